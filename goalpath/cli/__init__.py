@@ -1,0 +1,55 @@
+"""The `goalpath` command. Each sub-command is the `command` of the module of its name."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+# The summaries stand here so that `--help` imports none of the commands.
+COMMANDS = {
+    "demo": "Record a chat and score two runs, with no key and no network.",
+    "record": "Turn live chats into cases, through a local proxy.",
+    "import": "Turn logged runs into cases.",
+    "generate": "Make verified cases from user stories and tools.",
+    "check": "Report every fault of a dataset.",
+    "score": "Judge runs against their cases.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"goalpath.cli.{cmd_name.replace('import', 'import_runs')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from goalpath.llm.model import ModelError
+        from goalpath.report.console import warn
+        from goalpath.schemas.errors import InputError
+
+        try:
+            return super().invoke(ctx)
+        except (InputError, ModelError) as error:
+            warn(str(error))
+            sys.exit(2)
+        except KeyboardInterrupt:
+            warn("Interrupted.")
+            sys.exit(130)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="goalpath")
+def main() -> None:
+    """Record, generate, score and audit ground truth for tool-using agents.
+
+    Exit status: 0 all is well, 1 a run failed or a fault was found, 2 something could not be read, run or judged.
+    """

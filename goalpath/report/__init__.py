@@ -1,0 +1,1 @@
+"""What people and CI systems read: terminal, HTML, CSV and JUnit. Nothing here computes a score."""

@@ -1,0 +1,1 @@
+"""The data that every other part exchanges, and how it is stored."""

@@ -1,0 +1,97 @@
+"""A case: Orchestrate's dataset file, with goalpath's additions under the key `goalpath`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen, Open
+from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, NullIsEmpty
+from goalpath.schemas.graph import graph_faults
+from goalpath.schemas.matcher import Pattern
+from goalpath.schemas.tool import Effect
+
+
+def _any_arguments_unless_given(value: object) -> object:
+    if isinstance(value, str):
+        return {"tool_name": value, "args": {}}
+    return {**value, "args": {}} if isinstance(value, dict) and "args" not in value else value
+
+
+Calls = Annotated[CallPattern, BeforeValidator(_any_arguments_unless_given, json_schema_input_type=str | CallPattern)]
+
+
+class FailureRules(Frozen):
+    """Regular expressions that are searched in a call's result, ahead of the built-in signs of failure."""
+
+    failed: tuple[Pattern, ...] = ()
+    succeeded: tuple[Pattern, ...] = ()
+    """Outranks `failed`."""
+
+
+class Origin(Frozen):
+    kind: Literal["recorded", "imported", "generated", "merged"]
+    runs: tuple[str, ...] = ()
+    model: str | None = None
+    unverified: bool = False
+    """Some result behind this case was simulated, not returned by the real tool."""
+    redacted: bool = False
+    """The case holds stand-ins for private values, which a live agent would not know."""
+    notes: tuple[str, ...] = ()
+
+
+class CaseRules(Frozen):
+    format_version: FormatVersion = FORMAT_VERSION
+    effects: dict[str, Effect] = {}
+    """By tool name. Outranks the tools file and the verb in the name."""
+    allowed: tuple[Calls, ...] = ()
+    """Writes that may be made, any number of times, without meeting a goal. `*` in a tool name stands for any text."""
+    forbidden: tuple[Calls, ...] = ()
+    """Calls that fail the run when they succeed."""
+    failures: FailureRules = FailureRules()
+    origin: Origin | None = None
+
+
+class Case(Open):
+    """A story, goals, and edges between goals."""
+
+    name: str = Field(default="case", exclude=True, validation_alias="__name__")
+    """Not stored: a case is named by its file stem."""
+    agent: str | None = None
+    goals: dict[str, Annotated[tuple[str, ...], NullIsEmpty]]
+    """Each goal's name, with the goals that must come after it."""
+    goal_details: tuple[GoalDetail, ...] = Field(min_length=1)
+    story: str = Field(min_length=1)
+    starting_sentence: str | None = None
+    user_prompts: tuple[str, ...] | None = None
+    """The user's turns after the first, for playing the case without a model."""
+    dataset_name: str | None = None
+    tags: Annotated[tuple[str, ...], NullIsEmpty] = ()
+    max_user_turns: int | None = Field(default=None, ge=1)
+    runtime_context: dict[str, Any] | None = None
+    file_upload: dict[str, Any] | None = None
+    goalpath: CaseRules = CaseRules()
+
+    @model_validator(mode="after")
+    def _graph_is_sound(self) -> Self:
+        if faults := graph_faults(self.goals, self.named_goals):
+            raise ValueError("\n".join(faults))
+        return self
+
+    @property
+    def named_goals(self) -> list[Goal]:
+        return [goal for goal in self.goal_details if not isinstance(goal, Assertion)]
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        return [goal for goal in self.goal_details if isinstance(goal, Assertion)]
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        return [(first, later) for first, laters in self.goals.items() for later in laters]
+
+    @property
+    def unverified(self) -> bool:
+        return bool(self.goalpath.origin and self.goalpath.origin.unverified)
+
+    def named(self, name: str) -> Self:
+        return self.model_copy(update={"name": name})

@@ -1,0 +1,87 @@
+"""Reading and writing cases and datasets."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from goalpath.schemas.base import FORMAT_VERSION
+from goalpath.schemas.case import Case
+from goalpath.schemas.errors import InputError, faults_of
+from goalpath.schemas.files import StrPath, read_json, reading, write_json
+
+
+@dataclass(frozen=True)
+class Dataset:
+    cases: dict[str, Case]
+    """By name."""
+    unreadable: dict[str, str]
+    """By name, why each of the other files did not load."""
+
+
+def parse_case(data: object, name: str, where: str) -> Case:
+    """The case in a JSON value. The error has one line per fault, each starting with `where`."""
+    if not isinstance(data, dict):
+        raise InputError(
+            f"{where}: is not a case, which is an object with goals, goal_details and story. Move it away."
+        )
+    try:
+        return Case.model_validate(data).named(name)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{where}: {fault}" for fault in faults_of(error))) from None
+
+
+def load_case(path: StrPath) -> Case:
+    """The case in a file, named by the file's stem."""
+    file = Path(path)
+    return parse_case(read_json(file), file.stem, str(file))
+
+
+def case_paths(path: StrPath) -> list[Path]:
+    """The case files that `path` stands for: itself, or a folder's `*.json` files other than agent definitions."""
+    place = Path(path)
+    with reading(place):
+        place.stat()
+        if not place.is_dir():
+            return [place]
+        files = [file for file in sorted(place.iterdir()) if file.suffix.lower() == ".json" and file.is_file()]
+    files = [file for file in files if not file.name.startswith(".") and not file.name.endswith("agent.json")]
+    if not files:
+        hint = f"Did you mean {place / 'cases'}?" if (place / "cases").is_dir() else "Name a folder of *.json cases."
+        raise InputError(f"{place}: holds no cases. {hint}")
+    return files
+
+
+def load_dataset(path: StrPath) -> Dataset:
+    """The cases in a file or folder. One bad file does not hide the others."""
+    dataset = Dataset({}, {})
+    for file in case_paths(path):
+        try:
+            dataset.cases[file.stem] = load_case(file)
+        except InputError as error:
+            dataset.unreadable[file.stem] = str(error)
+    return dataset
+
+
+def dump_case(case: Case) -> dict[str, Any]:
+    """The JSON value of a case's file: what it was given and no more, in a stable order."""
+    data = case.model_dump(mode="json", exclude_unset=True)
+    data["goal_details"] = [
+        {key: goal[key] for key in ("type", "name") if key in goal} | goal for goal in data["goal_details"]
+    ]
+    if "goalpath" in data:
+        data["goalpath"] = {"format_version": FORMAT_VERSION} | data.pop("goalpath")
+    return data
+
+
+def save_case(case: Case, path: StrPath) -> None:
+    """Write a case atomically, with the keys of other tools that it was loaded with."""
+    write_json(Path(path), dump_case(case))
+
+
+def case_hash(case: Case) -> str:
+    """Changes with a case's content, and not with its file's spacing, key order or encoding."""
+    return hashlib.sha256(json.dumps(dump_case(case), sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,123 @@
+"""The kinds of goal: Orchestrate's fields, with goalpath's own under the key `goalpath`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Discriminator, Field, PlainValidator, Tag
+
+from goalpath.schemas.base import Frozen, Open
+from goalpath.schemas.matcher import Binding, Matcher
+
+Strategy = Literal["strict", "optional", "fuzzy", "ignore"]
+Name = Annotated[str, Field(min_length=1)]
+
+
+def _keyword(value: object) -> str | int | float:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("a keyword must be a text or a number")
+    return value
+
+
+Keyword = Annotated[str | int | float, PlainValidator(_keyword, json_schema_input_type=str | float)]
+NullIsEmpty = BeforeValidator(lambda value: () if value is None else value)
+
+
+class GoalRules(Frozen):
+    optional: bool = False
+    """The goal need not be met. If it is, its edges hold."""
+    note: str | None = None
+    """Why the goal is as it is, for whoever reads the case."""
+
+
+class CallRules(GoalRules):
+    matchers: dict[str, Matcher] = {}
+    """By argument name or dotted path."""
+    extra_args: Literal["allow", "forbid"] = "allow"
+    """`forbid` refuses top-level arguments that the goal does not name, unless they are null or the default."""
+    defaults: dict[str, Any] = {}
+    """The tool's default arguments, for scoring without a tools file."""
+    result_contains: tuple[Keyword, ...] = ()
+    """Values that must stand in the call's result."""
+    expect_failure: bool = False
+    """Only a call that fails meets this goal."""
+
+
+class TextRules(GoalRules):
+    bound_keywords: tuple[Binding, ...] = ()
+
+
+class CallPattern(Open):
+    """A description of calls."""
+
+    tool_name: Name
+    args: dict[str, Any] | None = None
+    """Only these keys are looked at. Null demands a call without arguments."""
+    arg_matching: dict[str, Strategy] | None = None
+    goalpath: CallRules = CallRules()
+
+
+class ToolGoal(CallPattern):
+    type: Literal["tool_call", "conversational_search"]
+    name: Name
+
+    @property
+    def bindings(self) -> list[Binding]:
+        return [matcher for matcher in self.goalpath.matchers.values() if matcher.from_result or matcher.run_date]
+
+
+class TextGoal(Open):
+    type: Literal["text"]
+    name: Name
+    response: str | None = None
+    """What the reply should say. Only a judge model checks it."""
+    keywords: Annotated[tuple[Keyword, ...], NullIsEmpty] = ()
+    goalpath: TextRules = TextRules()
+
+    @property
+    def bindings(self) -> list[Binding]:
+        return list(self.goalpath.bound_keywords)
+
+
+class Identifier(Open):
+    key: str
+    value: Any
+
+
+class InteractionGoal(Open):
+    """A widget that the agent must show."""
+
+    type: Literal["interaction"]
+    name: Name
+    identifier: Identifier
+    goalpath: GoalRules = GoalRules()
+
+    @property
+    def bindings(self) -> list[Binding]:
+        return []
+
+
+class Assertion(Frozen):
+    """A statement about the run for a judge model. It has no name and stands outside the graph."""
+
+    type: Literal["assert_llm"]
+    kind: Literal["observed", "policy"] = "observed"
+    check: Name
+    scope: Literal["conversation", "response"] = "conversation"
+
+
+def _kind(goal: object) -> str:
+    kind = goal.get("type") if isinstance(goal, dict) else getattr(goal, "type", None)
+    return "<tool_call>" if kind == "conversational_search" else f"<{kind}>"
+
+
+Goal = ToolGoal | TextGoal | InteractionGoal
+GoalDetail = Annotated[
+    Annotated[ToolGoal, Tag("<tool_call>")]
+    | Annotated[TextGoal, Tag("<text>")]
+    | Annotated[InteractionGoal, Tag("<interaction>")]
+    | Annotated[Assertion, Tag("<assert_llm>")],
+    Discriminator(
+        _kind,
+        custom_error_type="goal_type",
+        custom_error_message='must be an object whose "type" is tool_call, text, interaction or assert_llm',
+    ),
+]

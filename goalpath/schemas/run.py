@@ -1,0 +1,92 @@
+"""A run: one conversation as OpenAI chat messages.
+
+Messages stay plain dictionaries, since that is what agents take and return.
+"""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, with_config
+from typing_extensions import TypedDict
+
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Open
+from goalpath.schemas.files import StrPath, write_json
+
+_KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+
+class Function(TypedDict):
+    name: str
+    arguments: str
+    """JSON text, kept as the model wrote it even if it does not parse."""
+
+
+@with_config(_KEEP_UNKNOWN_KEYS)
+class ToolCall(TypedDict):
+    id: str
+    type: str
+    function: Function
+    arguments_unknown: NotRequired[bool]
+    """The log left the arguments out."""
+
+
+@with_config(_KEEP_UNKNOWN_KEYS)
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | None
+    tool_calls: NotRequired[list[ToolCall]]
+    tool_call_id: NotRequired[str]
+    name: NotRequired[str]
+    """On a result, the tool's name."""
+    is_error: NotRequired[bool]
+    """On a result: the protocol said that the call failed."""
+    agent: NotRequired[str]
+    """The sub-agent in whose conversation this message stands."""
+    internal: NotRequired[bool]
+    """The text passed between agents: the user neither wrote nor saw it."""
+    interaction: NotRequired[dict[str, Any]]
+    """A widget shown to the user."""
+    response_time: NotRequired[float]
+    """Seconds that the user waited for this message."""
+
+
+def _as_text(value: object) -> object:
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _iso_8601(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is no ISO 8601 date. Write it as 2025-01-05 or 2025-01-05T09:30:00+01:00") from None
+    return text
+
+
+class Run(Open):
+    """One conversation: messages, calls and results."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    id: str = "run"
+    case: str | None = None
+    started_at: Annotated[str, BeforeValidator(_as_text), AfterValidator(_iso_8601)] | None = None
+    """An ISO 8601 date or time, in the user's time zone. Words such as "tomorrow" count from its day."""
+    trial: int | None = None
+    """The run's number among those of its case, from 1."""
+    error: str | None = None
+    """Why the conversation broke off through no fault that can be judged. Such a run's verdict is `error`."""
+    messages: list[Message]
+
+    @property
+    def day(self) -> date | None:
+        return datetime.fromisoformat(self.started_at).date() if self.started_at else None
+
+
+def dump_run(run: Run) -> dict[str, Any]:
+    data = run.model_dump(mode="json")
+    return {key: value for key, value in data.items() if value is not None or key not in Run.model_fields}
+
+
+def save_run(run: Run, path: StrPath) -> None:
+    """Write a run atomically."""
+    write_json(Path(path), dump_run(run))

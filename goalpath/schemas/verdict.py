@@ -1,0 +1,139 @@
+"""What scoring says about one run, and about many."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+
+Outcome = Literal["pass", "fail", "error"]
+Cause = Literal[
+    "missing_call",
+    "wrong_argument",
+    "wrong_result",
+    "wrong_order",
+    "unexpected_write",
+    "forbidden_call",
+    "failed_call",
+    "missing_keyword",
+    "missing_reply",
+    "wrong_answer",
+]
+
+
+class Difference(Frozen):
+    """One place where a call departs from a goal."""
+
+    path: str
+    """Keys and list positions joined by dots."""
+    kind: Literal["differs", "missing", "extra"] = "differs"
+    expected: Any = None
+    actual: Any = None
+    rule: str | None = None
+    """In words, the matcher that applied, if any."""
+
+
+class Finding(Frozen):
+    """One reason for a failure. Positions count from 0; the text of `reason` counts messages from 1."""
+
+    cause: Cause
+    reason: str
+    goal: str | None = None
+    tool: str | None = None
+    message: int | None = None
+    """The position in the run of the message at fault, or of the nearest miss."""
+    call: int | None = None
+    """The position of the call among that message's calls."""
+    after: str | None = None
+    """For `wrong_order`, the goal that should have come first."""
+    differences: tuple[Difference, ...] = ()
+
+
+class GoalOutcome(Frozen):
+    name: str
+    status: Literal["met", "missed", "out_of_order", "skipped"]
+    """`skipped` is an optional goal that was not met."""
+    message: int | None = None
+    call: int | None = None
+
+
+class Metrics(Frozen):
+    """Orchestrate's metrics, under its names."""
+
+    total_steps: int = 0
+    llm_steps: int = 0
+    total_tool_calls: int = 0
+    expected_tool_calls: int = 0
+    correct_tool_calls: int = 0
+    relevant_tool_calls: int = 0
+    tool_calls_with_incorrect_parameter: int = 0
+    missed_tool_calls: int = 0
+    tool_call_recall: float = 0
+    tool_call_precision: float = 0
+    orchestrate_agent_routing_accuracy: float = 0
+    text_match: bool = False
+    journey_completion: float = 0
+    is_success: bool = False
+    is_error: bool = False
+    average_agent_response_time: float | None = None
+
+
+class Verdict(Frozen):
+    """The judgement of one run."""
+
+    id: str
+    case: str | None
+    verdict: Outcome
+    reasons: tuple[str, ...] = ()
+    """Why the run failed or could not be judged. On a pass, the guesses that it rests on."""
+    notes: tuple[str, ...] = ()
+    """What was not checked."""
+    metrics: Metrics
+    findings: tuple[Finding, ...] = ()
+    goals: tuple[GoalOutcome, ...] = ()
+    trial: int | None = None
+    unverified: bool = False
+    """The case rests on simulated results."""
+
+
+class Counts(Frozen):
+    """How many runs got each verdict. In JSON the keys are `pass`, `fail` and `error`."""
+
+    model_config = Frozen.model_config | {"serialize_by_alias": True, "validate_by_name": True}
+
+    passed: int = Field(default=0, alias="pass")
+    failed: int = Field(default=0, alias="fail")
+    errors: int = Field(default=0, alias="error")
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.failed + self.errors
+
+
+class Summary(Counts):
+    """In every rate, an error counts as a run that did not pass."""
+
+    pass_rate: float | None = None
+    pass_rate_interval: tuple[float, float] | None = None
+    """95%, allowing for runs of one case being alike."""
+    pass_hat_k: dict[str, float] = {}
+    """By k, the chance that k runs of a case all pass, averaged over cases."""
+    pass_at_k: dict[str, float] = {}
+    """By k, the chance that one of k runs of a case passes, averaged over cases."""
+    unverified: int = 0
+    """Runs whose case rests on simulated results."""
+    by_case: dict[str, Counts] = {}
+    cases_without_runs: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Files and lines that could not be read. Their runs are in none of the counts."""
+
+
+class Results(Frozen):
+    """The content of `results.json`."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    runs: tuple[Verdict, ...]
+    summary: Summary
+    case_hashes: dict[str, str] = {}
+    dataset_version: int | None = None
+    """The version of the audited dataset that was used, if it has a ledger."""

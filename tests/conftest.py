@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from goalpath.cli import main
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test data."""
+    folder = os.environ.get("GOALPATH_TEST_DATA")
+    if not folder:
+        pytest.skip("GOALPATH_TEST_DATA does not name the folder of public test data")
+    return Path(folder)
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process. A crash is raised, not turned into an exit status."""
+    return lambda *args, **options: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False, **options)
