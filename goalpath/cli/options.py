@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,3 +28,23 @@ api_base = click.option(
 
 def output_dir(purpose: str, *, required: bool = True) -> Callable[[Command], Command]:
     return click.option("-o", "--output-dir", type=PATH, metavar="DIR", required=required, help=purpose)
+
+
+def _load_env_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        from dotenv import dotenv_values
+
+        from goalpath.schemas.files import read_text
+
+        values = dotenv_values(stream=io.StringIO(read_text(path)))
+        os.environ.update({name: value for name, value in values.items() if value is not None})
+
+
+env_file = click.option(
+    "--env-file",
+    type=PATH,
+    metavar="FILE",
+    callback=_load_env_file,
+    expose_value=False,
+    help="NAME=VALUE lines, such as a provider's key, that are set in the environment first.",
+)
