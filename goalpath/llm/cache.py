@@ -1,0 +1,29 @@
+"""Replies kept on disk, so that a job that is run again does not pay twice."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from goalpath.schemas.base import FORMAT_VERSION
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import read_json, write_json
+
+
+def cached(folder: Path, request: object, fetch: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], bool]:
+    """The reply to `request`, and whether it came from `folder` and not from `fetch`.
+
+    Each reply has a file of its own that is written atomically, so threads and processes may share the folder.
+    A damaged file, or one of another format, is fetched anew.
+    """
+    path = folder / f"{hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]}.json"
+    try:
+        match read_json(path):
+            case {"format_version": version, "reply": dict(reply)} if version == FORMAT_VERSION:
+                return reply, True
+    except InputError:
+        pass
+    reply = fetch()
+    write_json(path, {"format_version": FORMAT_VERSION, "reply": reply})
+    return reply, False
