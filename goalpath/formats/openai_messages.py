@@ -1,0 +1,105 @@
+"""OpenAI chat messages, in all their spellings, as the one plain spelling that a run holds."""
+
+import json
+from typing import Any, cast
+
+from goalpath.schemas.run import Message, ToolCall
+
+_ROLES = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_FOREIGN_CALLS = {"tool_use", "tool_result", "tool_call", "tool-call", "function_call", "toolUse", "functionCall"}
+
+
+def to_messages(raw: list[Any]) -> list[Message]:
+    """Raises `ValueError`, naming the message, for anything that is not an OpenAI message."""
+    messages = []
+    for index, item in enumerate(raw):
+        try:
+            messages.append(_message(item))
+        except ValueError as error:
+            raise ValueError(f"messages[{index}] {error}") from None
+    return messages
+
+
+def text_of(content: Any) -> str | None:
+    """The text in a message's content, leaving out images and reasoning. Other JSON values are written as JSON."""
+    if content is None or isinstance(content, str):
+        return content
+    if isinstance(content, list) and content and all(_is_part(part) for part in content):
+        texts = [part.get(_TEXT_PARTS[part["type"]]) for part in content if part["type"] in _TEXT_PARTS]
+        return "\n".join(text for text in texts if isinstance(text, str)) or None
+    return json.dumps(content, ensure_ascii=False)
+
+
+def tool_call(name: str, arguments: Any, call_id: Any = None) -> ToolCall:
+    """A call whose `arguments` may be JSON text, a value, or nothing."""
+    if not isinstance(arguments, str):
+        arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    return {
+        "id": "" if call_id is None else str(call_id),
+        "type": "function",
+        "function": {"name": name, "arguments": arguments.strip() or "{}"},
+    }
+
+
+def _is_part(part: Any) -> bool:
+    """A part keeps its payload under its type's name, or under `text`. A tool's records with a `type` do not."""
+    if not isinstance(part, dict) or not isinstance(kind := part.get("type"), str):
+        return False
+    return kind in part or _TEXT_PARTS.get(kind) in part or kind in ("image", "reasoning", "redacted_thinking")
+
+
+def _message(item: Any) -> Message:
+    try:
+        role = _ROLES[item["role"]]
+    except (KeyError, TypeError):
+        raise ValueError("has no role that goalpath knows. Give it one of system, user, assistant and tool") from None
+    content = item.get("content")
+    if len(item) == 2 and type(content) is str and role == item["role"]:
+        return cast(Message, item)
+
+    if role != "tool" and (_holds_foreign_calls(content) or "parts" in item):
+        raise ValueError("is in a format that goalpath does not read. Convert it to OpenAI messages")
+    message = {key: value for key, value in item.items() if value is not None}
+    message["role"] = role
+    message["content"] = text_of(content) if content or role == "tool" else message.get("refusal")
+    if "tool_call_id" in message:
+        message["tool_call_id"] = str(message["tool_call_id"])
+    if role == "tool" and message.get("status") == "error":
+        message["is_error"] = True
+    calls = message.pop("tool_calls", None)
+    if legacy := message.pop("function_call", None):
+        calls = calls or [{"function": legacy}]
+    if calls:
+        if not isinstance(calls, list):
+            raise ValueError("has tool_calls that are not a list. Put them in one")
+        message["tool_calls"] = [_call(call) for call in calls]
+    return cast(Message, message)
+
+
+def _holds_foreign_calls(content: Any) -> bool:
+    parts = content if isinstance(content, list) else ()
+    return any(
+        isinstance(part, dict) and not _FOREIGN_CALLS.isdisjoint([*part, str(part.get("type"))]) for part in parts
+    )
+
+
+def _call(item: Any) -> ToolCall:
+    body = (item.get("function") or item.get("custom") or item) if isinstance(item, dict) else None
+    if not isinstance(body, dict) or not isinstance(name := body.get("name"), str):
+        raise ValueError("has a tool call without a name. Give it function.name")
+    if "arguments" in body:
+        arguments = body["arguments"]
+    else:
+        arguments = {"input": body["input"]} if "input" in body else body.get("args")
+    call = tool_call(name, arguments, item.get("id"))
+    if item.get("arguments_unknown"):
+        call["arguments_unknown"] = True
+    return call
