@@ -1,0 +1,126 @@
+"""Which objects in the user's modules are tools."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from goalpath.formats.json_refs import self_contained
+from goalpath.formats.tool_lists import effect_of_hints, effect_of_permission
+from goalpath.schemas.tool import Tool
+from goalpath.tools.orchestrate import OrchestrateTool
+from goalpath.tools.python_modules import source_of
+from goalpath.tools.runner import ToolResult
+from goalpath.tools.signatures import caller, described, without_titles
+
+
+class PythonTool(NamedTuple):
+    definition: Tool
+    run: Callable[[dict[str, Any]], Any]
+
+
+def tools_of(modules: list[ModuleType]) -> list[PythonTool]:
+    """Everything marked as a tool, and the plain functions that are not there to help other code."""
+    marked = {id(value): value for module in modules for value in _members(module) if _is_marked(value)}
+    wrapped = [_function_of(value) for value in marked.values()]
+    plain = {
+        id(function): function
+        for module in modules
+        for function in _plain_functions(module, modules, beside_marked=bool(marked))
+        if function not in wrapped
+    }
+    return [
+        *(
+            _orchestrate(value) if isinstance(value, OrchestrateTool) else _langchain(value)
+            for value in marked.values()
+        ),
+        *(PythonTool(described(function), caller(function)) for function in plain.values()),
+    ]
+
+
+def _members(module: ModuleType) -> Iterator[Any]:
+    """The module's public values, and those in its lists, such as `tools = [...]`."""
+    names = vars(module).get("__all__") or [name for name in vars(module) if not name.startswith("_")]
+    for value in (getattr(module, name) for name in names):
+        yield from value if isinstance(value, list | tuple) else [value]
+
+
+def _is_marked(value: object) -> bool:
+    langchain = sys.modules.get("langchain_core.tools.base")
+    return isinstance(value, OrchestrateTool) or bool(langchain and isinstance(value, langchain.BaseTool))
+
+
+def _function_of(tool: Any) -> Any:
+    return getattr(tool, "fn", None) or getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+
+
+def _plain_functions(module: ModuleType, modules: list[ModuleType], *, beside_marked: bool) -> list[Any]:
+    functions = [value for value in _members(module) if inspect.isroutine(value)]
+    if "__all__" in vars(module):
+        return functions
+    stem = Path(module.__file__ or "").stem
+    users = [other for other in modules if beside_marked or other is not module]
+    called = {name for other in users for name in _called_in(other.__file__)}
+    return [
+        function
+        for function in functions
+        if function.__module__ == module.__name__
+        and function.__name__ not in ("main", "<lambda>")
+        and not function.__name__.startswith("_")
+        and not {function.__name__, f"{stem}.{function.__name__}"} & called
+        and (function.__doc__ or not beside_marked)
+    ]
+
+
+@cache
+def _called_in(file: str) -> set[str]:
+    """What the functions of a file call or are decorated with. A `main` that tries out the tools does not count."""
+    called: list[ast.expr] = []
+    for node in ast.walk(ast.parse(source_of(Path(file)))):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name != "main":
+            called += [*node.decorator_list, *(call.func for call in ast.walk(node) if isinstance(call, ast.Call))]
+    return {ast.unparse(name) for name in called}
+
+
+def _orchestrate(tool: OrchestrateTool) -> PythonTool:
+    written = {key: tool.options[key] for key in ("name", "description") if tool.options.get(key)}
+    permission = tool.options.get("permission")
+    effect = effect_of_permission(getattr(permission, "value", permission))
+    return PythonTool(described(tool.fn).model_copy(update=written | {"effect": effect}), caller(tool.fn))
+
+
+def _langchain(tool: Any) -> PythonTool:
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    function = _function_of(tool)
+    own = described(function) if inspect.isroutine(function) else Tool(name=tool.name)
+    parameters = convert_to_openai_tool(tool)["function"].get("parameters") or {"type": "object"}
+    parameters = without_titles(self_contained(parameters))
+    for name, schema in parameters.get("properties", {}).items():
+        if description := own.properties.get(name, {}).get("description"):
+            schema.setdefault("description", description)
+    definition = Tool(
+        name=tool.name,
+        description=tool.description,
+        parameters=parameters,
+        returns=own.returns if tool.response_format == "content" else None,
+        effect=effect_of_hints(tool.metadata),
+    )
+
+    def as_result(message: Any) -> Any:
+        content = getattr(message, "content", message)
+        return ToolResult(str(content), is_error=True) if getattr(message, "status", None) == "error" else content
+
+    async def run_async(call: dict[str, Any]) -> Any:
+        return as_result(await tool.ainvoke(call))
+
+    def run(arguments: dict[str, Any]) -> Any:
+        # Given a whole call, LangChain answers with the message that an agent would see, and says if it is an error.
+        call = {"type": "tool_call", "id": "call", "name": tool.name, "args": arguments}
+        return run_async(call) if inspect.iscoroutinefunction(function) else as_result(tool.invoke(call))
+
+    return PythonTool(definition, run)
