@@ -10,19 +10,35 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "Case": "schemas.case",
     "InputError": "schemas.errors",
+    "Results": "schemas.verdict",
     "Run": "schemas.run",
     "Tool": "schemas.tool",
     "Verdict": "schemas.verdict",
+    "load_case": "schemas.case_files",
+    "load_runs": "readers.runs",
+    "load_tools": "tools.sources",
+    "save_case": "schemas.case_files",
+    "save_run": "schemas.run",
+    "score": "evaluator.batch",
+    "score_run": "evaluator.scoring",
 }
 
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from goalpath.evaluator.batch import score as score
+    from goalpath.evaluator.scoring import score_run as score_run
+    from goalpath.readers.runs import load_runs as load_runs
     from goalpath.schemas.case import Case as Case
+    from goalpath.schemas.case_files import load_case as load_case
+    from goalpath.schemas.case_files import save_case as save_case
     from goalpath.schemas.errors import InputError as InputError
     from goalpath.schemas.run import Run as Run
+    from goalpath.schemas.run import save_run as save_run
     from goalpath.schemas.tool import Tool as Tool
+    from goalpath.schemas.verdict import Results as Results
     from goalpath.schemas.verdict import Verdict as Verdict
+    from goalpath.tools.sources import load_tools as load_tools
 else:
 
     def __getattr__(name: str) -> object:

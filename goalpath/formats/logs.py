@@ -25,7 +25,7 @@ def runs_in(value: Any) -> list[dict[str, Any]]:
 
 
 def _run(value: dict[str, Any]) -> dict[str, Any]:
-    run = value | {"messages": _messages(value["messages"])}
+    run: dict[str, Any] = value | {"messages": _messages(value["messages"])}
     for key in ("id", "case"):
         if type(run.get(key)) is int:
             run[key] = str(run[key])

@@ -4,8 +4,9 @@ import codecs
 import re
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -103,7 +104,7 @@ def _value_or_none(record: Record) -> Any:
 
 def _lines(path: Path) -> Generator[Record, None, None]:
     with reading(path), path.open("rb", buffering=2**20) as stream:
-        encoding = encoding_of(stream.peek(4)[:4])
+        encoding = encoding_of(cast(BufferedReader, stream).peek(4)[:4])
         if encoding not in (None, "utf-8-sig"):
             texts = enumerate(read_text(path).split("\n"), 1)
             yield from (Record(path, number, text) for number, text in texts if text.strip())

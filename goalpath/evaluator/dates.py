@@ -1,0 +1,108 @@
+"""Finding dates in text, however they are spelled. Month names are English."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
+
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>[12]\d{3})"
+_START = r"(?<![0-9a-z_])(?<![0-9a-z][-./])"
+_END = r"(?:t(?=\d\d:?\d\d)|(?![0-9a-z_]|[.:/-]\d))"
+_RANGE = r"(?:\s?(?:-|to|and)\s?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?"
+
+# Earlier spellings win where two overlap.
+_NUMERIC = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:{_START}|(?<=-\d\d[-/])){_YEAR}([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)(?:{_END}|(?=[-/]\d{{4}}-))",
+        rf"{_START}(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d){_END}",
+        rf"{_START}(?P<month>[0-3]?\d)(?P<mark>[-/.])(?P<day>[0-3]?\d)(?P=mark){_YEAR}{_END}",
+        rf"(?<!\d)(?:{_YEAR}\s?[年년]\s?)?(?P<month>[01]?\d)\s?[月월]\s?(?P<day>[0-3]?\d)\s?[日일号]",
+    )
+]
+_NAMED = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_START}{_DAY}{_RANGE}(?:\.?\s(?:of\s)?|-)?{_MONTH}\.?,?[\s-]?{_YEAR}{_END}",
+        rf"(?<![a-z]){_MONTH}\.?\s(?:the\s)?{_DAY}{_RANGE}(?:,\s?|\s(?:of\s)?){_YEAR}{_END}",
+        rf"(?<![a-z]){_MONTH}\.?\s(?:the\s)?{_DAY}(?:-(?P<last>[0-3]?\d))?{_END}(?!,\d{{3}})",
+        # "5 may be used" holds no date.
+        rf"{_START}{_DAY}\s(?:of\s)?(?!may\s(?!(?:and|to|at|or|until)\b)[a-z]){_MONTH}",
+        rf"(?<![a-z]){_MONTH}\.?,?\s{_YEAR}{_END}",
+    )
+]
+_ANY_MONTH = re.compile("|".join(_MONTH_NUMBERS))
+_LINK = re.compile(r"[\s,]*(?:and|or|to|through|until|&|-)?\s*")
+
+
+class Day(NamedTuple):
+    """A date of which the text may have left out the year or the day."""
+
+    year: int | None
+    month: int
+    day: int | None
+
+    def as_date(self) -> date | None:
+        return date(self.year, self.month, self.day) if self.year and self.day else None
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    readings: tuple[Day, ...]
+    """The likeliest first. `01/05/2025` has two, and a range such as `January 5-7` has both its ends."""
+
+
+def find_dates(folded: str) -> list[Span]:
+    """The dates in a text that went through `fold`, in order."""
+    spans: list[Span] = []
+    for pattern in _NUMERIC + _NAMED if _ANY_MONTH.search(folded) else _NUMERIC:
+        found = [Span(*match.span(), readings) for match in pattern.finditer(folded) if (readings := _read(match))]
+        folded = _blanked(folded, found)
+        spans += found
+    spans.sort()
+    # In "January 5 and March 11, 2025" the year is said once for both.
+    for index in reversed(range(len(spans) - 1)):
+        this, following = spans[index], spans[index + 1]
+        day, next_day = this.readings[0], following.readings[0]
+        if not day.year and next_day.year and _LINK.fullmatch(folded, this.end, following.start):
+            year = next_day.year - (day.month > next_day.month)
+            if readings := tuple(dated for d in this.readings if _exists(dated := d._replace(year=year))):
+                spans[index] = this._replace(readings=readings)
+    return spans
+
+
+def _blanked(text: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
+    for span in spans:
+        pieces += [text[position : span.start], "\0" * (span.end - span.start)]
+        position = span.end
+    return "".join(pieces) + text[position:]
+
+
+def _read(match: re.Match[str]) -> tuple[Day, ...]:
+    parts = match.groupdict()
+    year = int(parts["year"]) if parts.get("year") else None
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTH_NUMBERS[parts["month"][:3]]
+    day = int(parts["day"]) if parts.get("day") else None
+    readings = [Day(year, month, day)]
+    if parts.get("mark") and day:
+        readings.insert(0 if parts["mark"] == "." else 1, Day(year, day, month))
+    if parts.get("last"):
+        readings.append(Day(year, month, int(parts["last"])))
+    return tuple(filter(_exists, readings))
+
+
+def _exists(day: Day) -> bool:
+    try:
+        date(day.year or 2000, day.month, 1 if day.day is None else day.day)
+    except ValueError:
+        return False
+    return True

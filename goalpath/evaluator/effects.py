@@ -1,0 +1,90 @@
+"""Whether a tool changes the world."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from goalpath.evaluator.timeline import Call
+from goalpath.schemas.tool import Effect, Tool
+
+_READS = frozenset(
+    """analyse analyze browse calc calculate check classify compare compute convert count describe download estimate
+    explain extract fetch find get grep has inspect is list load locate look lookup ls parse preview query read
+    recommend retrieve search see show suggest summarise summarize think translate validate verify view""".split()
+)
+_WRITES = frozenset(
+    """accept activate add adjust append apply approve archive assign attach ban buy cancel change clear close confirm
+    create deactivate decline decrease delete deny deploy destroy detach disable dismiss downgrade drop edit enable
+    enrol enroll erase escalate execute grant hire increase insert install invite kill lock make mark merge modify move
+    notify overwrite patch pause pay place publish purge push put reassign reboot rebook redeem register reject remove
+    rename renew reopen replace reschedule reserve reset restart restore resume revert revoke rm rollback save sell
+    send set submit subscribe suspend terminate toggle truncate turn unassign uninstall unlock unsubscribe update
+    upgrade upload upsert wipe withdraw write""".split()
+)
+# These are nouns as often as verbs: `order_pizza` writes, and `order_status` and `order_lookup` do not.
+_WRITES_IF_FIRST = frozenset(
+    """block book charge checkout comment commit complete copy deposit email exchange file forward import issue log
+    message open order post purchase record refund reply request return schedule share ship sign start stop store
+    transfer""".split()
+)
+_READ_NOUNS = frozenset("availability balance details history info information policy status summary".split())
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HAND_OVER = re.compile(
+    r"(?:(?:transfer|hand_?off|hand_?over|delegate)(?:_back)?_to|chat_with_collaborator)_(.+)", re.IGNORECASE
+)
+
+
+class Known(NamedTuple):
+    effect: Effect
+    basis: Literal["declared", "hand-over", "verb", "unknown"]
+    verb: str = ""
+
+
+def words_of(name: str) -> list[str]:
+    """The lower-case words of a name in snake_case, camelCase or with dots."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def agent_named_by(tool: str) -> str | None:
+    """The agent to which a tool's name says that it hands over."""
+    match = _HAND_OVER.fullmatch(tool)
+    return match[1] if match else None
+
+
+def handed_to(call: Call) -> str | None:
+    """The agent to which a call hands over. `transfer_to_savings(amount=5)` moves money, not the conversation."""
+    agent = agent_named_by(call.tool)
+    return agent if agent and "amount" not in (call.arguments or ()) else None
+
+
+def effect_of(call: Call, declared: Mapping[str, Effect], tools: Mapping[str, Tool]) -> Known:
+    """By the case, then by the tool's definition, then by its name."""
+    tool = tools.get(call.tool)
+    if effect := declared.get(call.tool) or (tool and tool.effect):
+        return Known(effect, "declared")
+    return Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool)
+
+
+@lru_cache(maxsize=4096)
+def guess_effect(tool: str) -> Known:
+    """By the verb in a tool's name. An unknown verb counts as a read."""
+    words = words_of(tool)
+    own_words = words_of(re.split(r"__|[./:]", tool)[-1])
+    for link, word in pairwise(words):
+        if link in ("or", "and") and word in _WRITES | _WRITES_IF_FIRST:
+            return Known("write", "verb", word)
+    if own_words[:2] in (["check", "in"], ["check", "out"]) and own_words[-1] not in _READ_NOUNS:
+        return Known("write", "verb", " ".join(own_words[:2]))
+    for word in own_words + words:
+        if word in _WRITES:
+            return Known("write", "verb", word)
+        if word in _READS:
+            return Known("read", "verb", word)
+    # The last word is the object, unless it is the only one: `github_post_comment`, `refund`.
+    for word in own_words[:2][: max(len(own_words) - 1, 1)]:
+        if word in _WRITES_IF_FIRST and _READ_NOUNS.isdisjoint(own_words):
+            return Known("write", "verb", word)
+    return Known("read", "unknown")

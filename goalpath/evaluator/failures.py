@@ -1,0 +1,40 @@
+"""Telling from its result whether a call failed."""
+
+import re
+
+from goalpath.evaluator import patterns
+from goalpath.evaluator.values import parse
+from goalpath.schemas.case import FailureRules
+
+# "Error rate is 2%" and "Errors: 0" are answers, so the word must be followed as an error message would go on.
+_STARTS_AS_ERROR = re.compile(
+    r"""[\s"*]*(?:
+        (?:(?:tool|fatal|mcp|api|http|server|internal|internal\ server|unexpected|validation)\ )?(?:error|exception)
+            (?:[\s"*]*(?:[:!(\[]|-\s|\.\s|\.?$)|\ -?\d{3,}\b|\ (?:code\b:?\ ?\d|in\b|from\b|when\b|while\b|occurred
+            |(?:execut|call|invok|runn|fetch|process|retriev|connect|pars|read|writ|creat|updat|delet|gett|send)ing\b))
+      | \[(?:error|exception)\] | <(?:tool_use_)?error>
+      | (?-i:(?:[a-z_]+\.)*[A-Z]\w*(?:Error|Exception))(?:[:(]|$)
+      | traceback\ \(most\ recent\ call | an\ (?:unexpected\ )?error\ (?:has\ )?occurred
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NO_RULES = FailureRules()
+
+
+def failed(result: str | None, *, is_error: bool = False, rules: FailureRules = _NO_RULES) -> bool:
+    """`is_error` is what the protocol said. A call without a recorded result did not fail."""
+    if result:
+        if rules.succeeded and any(patterns.find(pattern, result) for pattern in rules.succeeded):
+            return False
+        if rules.failed and any(patterns.find(pattern, result) for pattern in rules.failed):
+            return True
+    return is_error or bool(result and _reads_as_failure(result))
+
+
+def _reads_as_failure(result: str) -> bool:
+    if _STARTS_AS_ERROR.match(result):
+        return True
+    if "rror" not in result:
+        return False
+    value = parse(result)
+    return isinstance(value, dict) and bool(value.get("error") or value.get("Error") or value.get("isError") is True)
