@@ -1,0 +1,212 @@
+"""watsonx Orchestrate's runs: the v1 stream, the v2 stream and a thread's stored messages.
+
+The shapes are those that IBM's clients send and expect. No Orchestrate server was at hand to try them on.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from goalpath.formats.openai_messages import text_of, tool_call
+from goalpath.formats.sse import Event
+from goalpath.formats.wire import Exchange, Request, result, said
+from goalpath.schemas.run import Message, ToolCall
+
+THREAD_HEADER = "X-IBM-THREAD-ID"
+
+_V1 = re.compile(r"/orchestrate/runs(/stream)?/?$")
+_V2 = re.compile(r"(?:/api/v2|/v\d/orchestrate)(?:/orchestrate)?/([^/]+)/chat/completions/?$")
+_THREAD = re.compile(r"/threads/([^/]+)/messages/?$")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the agent did in answer to one message."""
+
+    messages: list[Message]
+    thread_id: str | None = None
+    error: str | None = None
+    finished: bool = False
+
+
+def recognises(request: Request, events: list[Event]) -> bool:
+    if request.method == "GET":
+        return bool(_THREAD.search(request.path)) and bool(events) and all("role" in event for event in events)
+    if _V1.search(request.path):
+        return "message" in request.body
+    if "messages" not in request.body:
+        return False
+    if any(str(event.get("object")).startswith("thread.") for event in events[:3]):
+        return True
+    return bool(_V2.search(request.path)) and (not events or "thread_id" in events[0])
+
+
+def read(request: Request, events: list[Event]) -> Exchange:
+    body = request.body
+    if thread := _THREAD.search(request.path):
+        return Exchange(from_thread(events), [], continues=thread[1], known_as=(thread[1],), fetched=True)
+    if "message" in body:
+        sent, turn, agent = [body["message"]], from_v1_stream(events), body.get("agent_id")
+    else:
+        sent, turn, agent = body["messages"], from_v2_stream(events), (v2 := _V2.search(request.path)) and v2[1]
+    continues = body.get("thread_id") or request.headers.get(THREAD_HEADER)
+    name = turn.thread_id or continues
+    return Exchange(
+        sent=from_thread(sent),
+        reply=turn.messages,
+        continues=continues,
+        known_as=(name,) if name else (),
+        failed=turn.error is not None,
+        finished=turn.finished,
+        agent=agent,
+        context=body.get("context") or None,
+    )
+
+
+def agent_names(request: Request, events: list[Event]) -> dict[str, str]:
+    """Names by id, if this is the list of agents. Runs give only the id, and a case needs the name."""
+    listed = events if request.method == "GET" and request.path.rstrip("/").endswith("/orchestrate/agents") else []
+    return {str(agent["id"]): str(agent["name"]) for agent in listed if "id" in agent and "name" in agent}
+
+
+def from_v1_stream(events: list[Event]) -> Turn:
+    """The turn in the lines of `POST /v1/orchestrate/runs`, or in as many as have come."""
+    steps = _Steps()
+    thread_id = error = None
+    for event in events:
+        data = event.get("data") or {}
+        thread_id = data.get("thread_id") or event.get("thread_id") or thread_id
+        match event.get("event"):
+            case "run.step.delta":
+                steps.add_details((data.get("delta") or {}).get("step_details"))
+            case "message.delta":
+                steps.add_delta((data.get("delta") or {}).get("content"))
+            case "message.created" if data["message"].get("role") != "user":
+                steps.add_content(data["message"].get("content"))
+            case "run.failed" | "run.cancelled" | "error":
+                error = _error_in(data)
+    finished = any(event.get("event") in ("run.completed", "done") for event in events)
+    return Turn(steps.messages(), thread_id, error, finished)
+
+
+def from_v2_stream(events: list[Event]) -> Turn:
+    """The turn in the frames of `POST /api/v2/AGENT/chat/completions`, or in its answer if that is not streamed."""
+    steps = _Steps()
+    thread_id = error = None
+    finished = False
+    for event in events:
+        thread_id = event.get("thread_id") or thread_id
+        choice = (event.get("choices") or [{}])[0]
+        delta = choice.get("delta") or event.get("delta") or {}
+        finished = finished or bool(event.get("done") or choice.get("finish_reason"))
+        if event.get("object") == "error" or event.get("error"):
+            error = _error_in(event)
+        elif delta.get("step_details"):
+            steps.add_details(delta["step_details"])
+        elif event.get("object") == "thread.message.completed" or choice.get("message"):
+            message = choice.get("message") or event.get("message") or (event.get("data") or {}).get("message")
+            steps.add_content((message or delta).get("content"))
+            finished = True
+        elif event.get("object") != "thread.run.step.delta":
+            steps.add_delta(delta.get("content"))
+    return Turn(steps.messages(), thread_id, error, finished)
+
+
+def from_thread(stored: list[Any]) -> list[Message]:
+    """The messages in `GET /v1/threads/ID/messages`."""
+    messages: list[Message] = []
+    for item in stored:
+        if item["role"] in ("user", "system"):
+            messages.append({"role": item["role"], "content": "\n".join(map(_text, _items(item.get("content"))))})
+            continue
+        steps = _Steps()
+        for step in item.get("step_history") or ():
+            steps.add_details(step.get("step_details"))
+        steps.add_content(item.get("content"))
+        messages += steps.messages()
+    return messages
+
+
+def _error_in(data: dict[str, Any]) -> str:
+    error = data.get("error") or data.get("last_error") or data.get("message") or "the run failed"
+    return str(error.get("message") or error) if isinstance(error, dict) else str(error)
+
+
+def _items(content: Any) -> list[dict[str, Any]]:
+    items = content if isinstance(content, list) else [content] if content else []
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+def _text(item: dict[str, Any]) -> str:
+    text = item.get("text") or item.get("title") or ""
+    return str(text.get("value", "") if isinstance(text, dict) else text)
+
+
+class _Steps:
+    """One turn's calls, results and texts. A result may come before its call, and a call may come twice."""
+
+    def __init__(self) -> None:
+        self._messages: list[Message] = []
+        self._delta = ""
+
+    def add_details(self, details: Any) -> None:
+        for detail in _items(details):
+            match detail.get("type"):
+                case "tool_calls" | "tool_call":
+                    self._messages += said(self._delta, [_call(call) for call in detail.get("tool_calls", [detail])])
+                    self._delta = ""
+                case "tool_response":
+                    text = text_of(detail.get("content"))
+                    self._messages.append(result(text, detail.get("tool_call_id"), name=detail.get("name")))
+
+    def add_delta(self, content: Any) -> None:
+        self._delta += "".join(map(_text, _items(content)))
+
+    def add_content(self, content: Any) -> None:
+        """A whole message, which takes the place of the deltas that led up to it."""
+        items = _items(content)
+        for item in items:
+            if item.get("response_type") == "conversational_search":
+                self._add_search(item)
+        self._messages += said("\n".join(filter(None, map(_text, items))) or self._delta)
+        self._delta = ""
+
+    def _add_search(self, item: dict[str, Any]) -> None:
+        """A search's findings are its result. Its call is made up only if the turn has none."""
+        if not any("tool_calls" in message for message in self._messages):
+            query = (item.get("metadata") or {}).get("query")
+            self._messages += said(None, [tool_call("conversational_search", query and {"query": query}, "search")])
+        if calls := self._messages[-1].get("tool_calls"):
+            found = item.get("search_results") or item.get("citations") or item.get("text")
+            self._messages.append(result(text_of(found), calls[-1]["id"]))
+
+    def messages(self) -> list[Message]:
+        results = Counter(message.get("tool_call_id") for message in self._messages)
+        seen: Counter[str] = Counter()
+        kept: list[Message] = []
+        for message in self._messages:
+            if message["role"] == "tool":
+                kept.append(message)
+                continue
+            calls = []
+            for call in message.get("tool_calls", ()):
+                seen[str(call)] += 1
+                # A repeat is real only if it has a result of its own.
+                if seen[str(call)] <= max(results[call["id"]], 1):
+                    calls.append(call)
+            ids = {call["id"] for call in calls if call["id"] and seen[str(call)] == 1}
+            place = next((n for n, earlier in enumerate(kept) if _answers(earlier, ids, kept[:n])), len(kept))
+            kept[place:place] = said(message["content"], calls)
+        return kept + said(self._delta)
+
+
+def _answers(message: Message, ids: set[str], before: list[Message]) -> bool:
+    """Whether this is a result that came ahead of its call, which has one of `ids`."""
+    call_id = message.get("tool_call_id")
+    return call_id in ids and not any(call["id"] == call_id for m in before for call in m.get("tool_calls", ()))
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    body = call.get("function") or call
+    return tool_call(body["name"], body.get("args", body.get("arguments")), call.get("id") or call.get("tool_call_id"))
