@@ -123,7 +123,8 @@ def _body_slots(schema: dict[str, Any], *, required: bool) -> list[Slot]:
 
 def _fields(schema: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
     """An object's properties and which of them it needs, with those that it takes over through `allOf`."""
-    properties, needed = {}, set(schema.get("required") or ())
+    properties: dict[str, Any] = {}
+    needed = set(schema.get("required") or ())
     for part in schema.get("allOf") or ():
         inherited, also_needed = _fields(part)
         properties |= inherited

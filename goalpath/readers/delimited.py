@@ -42,9 +42,13 @@ def delimited_lines(text: str, wanted: Sequence[str], where: str) -> list[Line]:
 
 
 def _lines(text: str, dialect: _Dialect, where: str, *, strict: bool = True) -> Iterator[Line]:
-    quoting = csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE
-    stream = io.StringIO(text, newline="\n")
-    rows = csv.reader(stream, delimiter=dialect.separator, quoting=quoting, skipinitialspace=True, strict=strict)
+    rows = csv.reader(
+        io.StringIO(text, newline="\n"),
+        delimiter=dialect.separator,
+        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
     number = 0
     try:
         for number, row in enumerate(rows, 1):

@@ -50,7 +50,8 @@ class McpServer:
             if not self._connection:
                 self._connect()
             self._changed |= any(tool.name == name and tool.effect != "read" for tool in self.tools)
-            return self._portal.call(self._call, name, arguments)
+            result: ToolResult = self._portal.call(self._call, name, arguments)
+            return result
         except Exception as error:
             # An error that the server sent leaves it in order. After anything else, the connection is in doubt.
             if getattr(error, "code", None) not in (-32601, -32602, -32603):
