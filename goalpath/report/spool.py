@@ -1,0 +1,66 @@
+"""Scratch space on disk, so that a report's memory does not grow with the number of runs."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TextIO
+
+from goalpath.schemas.errors import InputError
+
+_BYTES_AT_ONCE = 2**18
+
+
+class Span(NamedTuple):
+    """Where a text stands in a spool, in bytes."""
+
+    start: int
+    size: int
+
+
+class Spool:
+    """Text that is written to the end first, and read afterwards."""
+
+    def __init__(self, folder: Path, file: BinaryIO) -> None:
+        self._folder = folder
+        self._file = file
+        self.size = 0
+
+    def write(self, text: str) -> Span:
+        try:
+            size = self._file.write(text.encode(errors="replace"))
+        except OSError as error:
+            raise _unwritable(self._folder, error) from None
+        self.size += size
+        return Span(self.size - size, size)
+
+    def read(self, span: Span) -> str:
+        self._file.seek(span.start)
+        return self._file.read(span.size).decode()
+
+    def copy_to(self, stream: TextIO) -> None:
+        self._file.seek(0)
+        while lines := self._file.readlines(_BYTES_AT_ONCE):
+            stream.write(b"".join(lines).decode())
+
+
+@contextmanager
+def spool_in(folder: Path) -> Iterator[Spool]:
+    """A spool that leaves nothing behind. It lies beside the reports, since the system's /tmp is often memory."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        file = tempfile.TemporaryFile(dir=folder, prefix=".")  # noqa: SIM115
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    try:
+        yield Spool(folder, file)
+    finally:
+        # On a full disk, closing would fail again and hide the first error.
+        with suppress(OSError):
+            file.close()
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{folder}: reports cannot be written there ({error.strerror}). Make room or choose another folder."
+    )
