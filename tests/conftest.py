@@ -20,3 +20,11 @@ def data():
 def cli():
     """Runs a command in this process. A crash is raised, not turned into an exit status."""
     return lambda *args, **options: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False, **options)
+
+
+@pytest.fixture(autouse=True)
+def cache_dir(tmp_path_factory, monkeypatch):
+    """Each test has its own cache of replies and vectors, and leaves that of the user alone."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("GOALPATH_CACHE_DIR", str(folder))
+    return folder

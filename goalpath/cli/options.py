@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import functools
+import inspect
 import io
 import os
 from collections.abc import Callable
@@ -48,3 +50,74 @@ env_file = click.option(
     expose_value=False,
     help="NAME=VALUE lines, such as a provider's key, that are set in the environment first.",
 )
+
+
+def _as_mapping(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs:
+        variable, _, column = (part.strip() for part in pair.partition("="))
+        if not (variable and column):
+            raise click.BadParameter(f"{pair!r} is not VARIABLE=COLUMN, such as input=Question.")
+        if mapping.setdefault(variable.lower(), column) != column:
+            raise click.BadParameter(f"{variable!r} is given two columns. Keep one.")
+    return mapping
+
+
+def column_map(flag: str, name: str, purpose: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, multiple=True, metavar="VARIABLE=COLUMN", callback=_as_mapping, help=purpose)
+
+
+_GROUNDING = {
+    "reference": click.option(
+        "--reference", type=PATH, metavar="TABLE", help="A table of inputs and correct outputs. Grounds the judge."
+    ),
+    "mapping": column_map(
+        "--map", "mapping", "Which column of the reference holds a variable, such as input=Question or expected=Answer."
+    ),
+    "examples": click.option(
+        "--examples",
+        type=click.IntRange(min=0),
+        default=3,
+        show_default=True,
+        metavar="N",
+        help="How many of the most similar reference rows the judge is shown.",
+    ),
+    "embedder": click.option(
+        "--embedder", metavar="MODEL", help="An embedding model by its litellm name, in place of the local one."
+    ),
+    "embedder_api_base": click.option("--embedder-api-base", metavar="URL", help="Where that model is served."),
+}
+
+
+def grounding(command: Command) -> Command:
+    for option in reversed(_GROUNDING.values()):
+        command = option(command)
+    return command
+
+
+def judge(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `--judge` and its options. The command gets `make_judge`: None, or a picklable function that builds it.
+
+    A command with an `--api-base` of its own shares it with the judge, unless `--judge-api-base` is given.
+    """
+    address = ["--judge-api-base"] + ([] if "api_base" in inspect.signature(command).parameters else ["--api-base"])
+
+    @click.option("--judge", metavar="MODEL", help="A model that checks the meaning of replies, and assert_llm goals.")
+    @click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")
+    @grounding
+    @functools.wraps(command)
+    def with_judge(judge: str | None, judge_api_base: str | None, **given: Any) -> Any:
+        settings = {name: given.pop(name) for name in _GROUNDING}
+        if settings["mapping"] and not settings["reference"]:
+            raise click.UsageError("--map names the columns of a table. Add --reference TABLE.")
+        if judge is None:
+            if settings["reference"]:
+                raise click.UsageError("--reference grounds a judge. Add --judge MODEL.")
+            return command(**given, make_judge=None)
+        from goalpath.grader.judges import judge_for
+        from goalpath.report.progress import show_progress
+
+        settings |= {"api_base": judge_api_base or given.get("api_base"), "progress": show_progress}
+        return command(**given, make_judge=functools.partial(judge_for, judge, **settings))
+
+    return with_judge

@@ -93,6 +93,11 @@ class Client:
             ]
         return cast(Message, self._cached(request, lambda: _message(self._send(**request).message)))
 
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """One vector for each text, if this is an embedding model."""
+        found = self._call("embedding", lambda response: response.data, input=list(texts))
+        return [item["embedding"] for item in sorted(found, key=lambda item: item.get("index") or 0)]
+
     def _cached(self, request: object, fetch: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         if self._cache_dir is None:
             return fetch()
@@ -146,7 +151,11 @@ class Client:
         return choice
 
     def _send(self, **request: Any) -> Any:
-        """The first choice of a completion. Rate limits and outages are waited out, for a while."""
+        """The first choice of a completion."""
+        return self._call("completion", lambda response: response.choices[0], **request)
+
+    def _call(self, function: str, pick: Callable[[Any], Any], **request: Any) -> Any:
+        """A part of what one of litellm's functions returns. Rate limits and outages are waited out, for a while."""
         litellm = import_litellm()
         request |= self._address(litellm)
         attempt = 0
@@ -154,9 +163,9 @@ class Client:
             attempt += 1
             self._count(Usage(calls=1))
             try:
-                response = litellm.completion(**request, timeout=self._timeout, max_retries=0, drop_params=True)
+                response = getattr(litellm, function)(**request, timeout=self._timeout, max_retries=0, drop_params=True)
                 self._count(_usage_of(response))
-                return response.choices[0]
+                return pick(response)
             except Exception as error:  # litellm's errors share no base class of its own
                 if attempt >= _attempts_for(error, litellm):
                     raise self._explained(error, litellm) from None

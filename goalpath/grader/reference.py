@@ -1,0 +1,74 @@
+"""A reference: a table of inputs and correct outputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from goalpath.evaluator.folding import fold
+from goalpath.grader.mapping import (
+    ROLES,
+    STANDARD,
+    Values,
+    as_text,
+    check_answers,
+    columns_of,
+    no_column,
+    saved_mapping,
+)
+from goalpath.readers.tables import read_table
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import StrPath
+
+
+class ReferenceRow(NamedTuple):
+    key: str
+    """Its id, else its input, so that it outlasts sorting and new rows. Two rows may have the same key."""
+    number: int
+    """As the user sees it in the file."""
+    values: Values
+
+
+@dataclass(frozen=True)
+class Reference:
+    path: Path
+    columns: dict[str, str]
+    """By variable, for those that the table has. `expected` is always among them."""
+    rows: tuple[ReferenceRow, ...]
+
+    @property
+    def subjects(self) -> list[str]:
+        """The variables by which rows are alike."""
+        return [variable for variable in self.columns if variable not in ROLES]
+
+
+def load_reference(
+    path: StrPath, mapping: Mapping[str, str] | None = None, *, variables: Sequence[str] = ()
+) -> Reference:
+    """The table under its saved mapping, which `mapping` overrides. `variables` are read besides the standard ones."""
+    mapping = saved_mapping(Path(path)) | dict(mapping or {})
+    variables = [*STANDARD, *variables]
+    table = read_table(path, wanted=[*mapping.values(), *variables])
+    if not table.rows:
+        raise InputError(f"{table.path}: has no rows. Add some below the header.")
+    columns = columns_of(table, variables, mapping)
+    if "expected" not in columns:
+        raise no_column(table, "expected", "--map", columns.values())
+    if columns.keys() <= {"expected", "explanation"}:
+        raise no_column(table, "input", "--map", columns.values())
+    check_answers(table, columns["expected"])
+    rows = []
+    for row in table.rows:
+        values = {variable: row.cells[column] for variable, column in columns.items()}
+        rows.append(ReferenceRow(key_of(values), row.number, values))
+    return Reference(table.path, columns, tuple(rows))
+
+
+def key_of(values: Values) -> str:
+    """A row's id, else its input, else its output."""
+    return next((as_text(values[v]) for v in ("id", "input", "output") if values.get(v, "") != ""), "")
+
+
+def plain(value: Any) -> str:
+    """A value without what retyping changes: letter case, spacing and the form of quotation marks."""
+    return " ".join(fold(as_text(value)).split())
