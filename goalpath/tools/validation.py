@@ -21,13 +21,15 @@ _PATTERN = pydantic.TypeAdapter(Pattern)
 _FORMATS = FormatChecker(["date", "email", "uuid"])
 
 
-def argument_faults(tool: Tool, arguments: Any) -> list[str]:
+def argument_faults(tool: Tool, arguments: Any, *, partial: bool = False) -> list[str]:
     """One line for each way in which `arguments` break the tool's schema, starting with the argument's path.
 
     A schema that cannot be applied is a fault too: the arguments were not shown to fit. No `$ref` is ever fetched.
+    `partial` arguments may lack required keys, as those of a goal do.
     """
     is_older = "draft-0" in str(tool.parameters.get("$schema"))
-    checker = validators.extend(Draft7Validator if is_older else Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    keywords = {"pattern": _pattern} | ({"required": lambda *_: ()} if partial else {})
+    checker = validators.extend(Draft7Validator if is_older else Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     try:
         schema = _harmless(tool.parameters, set(_keys(arguments)))
         errors = checker(schema, registry=Registry(), format_checker=_FORMATS).iter_errors(arguments)
