@@ -1,0 +1,154 @@
+"""The replies by which a run is judged, and their keywords: values from calls, never the model's phrasing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise, zip_longest
+from typing import Any
+
+from goalpath.distill.arguments import read_arguments
+from goalpath.distill.conversation import Conversation
+from goalpath.distill.kinds import facts_in, is_filler, is_long, is_small, key_words
+from goalpath.distill.relative_dates import date_in, rule_for
+from goalpath.distill.sources import Source, source_of
+from goalpath.evaluator.effects import words_of
+from goalpath.evaluator.keywords import mentions
+from goalpath.evaluator.timeline import Call, Reply
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import leaves, spelled
+
+FEW = 6
+"""Keywords for one reply, unless more reads than that feed it."""
+
+_CORRECTS = re.compile(r"\W*(no|nope|not|oops|sorry|wait)\b|.*\b(actually|i meant?|instead|wrong)\b", re.I | re.S)
+_OFFERS_HELP = re.compile(r"[^.!?\n]*\b(anything|something|what) else\b[^.!?\n]*\?", re.IGNORECASE)
+_BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    keywords: dict[str, Source | None]
+    """In the order of the reply, each with the result that it came from."""
+    reads: list[Call]
+    """The reads that it rests on, whether or not it repeats something of them."""
+
+
+def answers_in(chat: Conversation) -> list[Answer]:
+    """The reply that follows the last read, after the earlier replies that answered questions of their own."""
+    reads = _reads(chat)
+    later = [reply for reply in chat.replies if not reads or reply.message > _known_at(reads[-1])]
+    if not later:
+        return []
+    last = max((answer_from(chat, reply) for reply in later) if reads else [Answer(later[-1], {}, [])], key=_news)
+    earlier = []
+    for turn, following in pairwise(chat.turns):
+        replies = [reply for reply in chat.replies if turn.message < reply.message < following.message]
+        if not replies or following.message > (last.reads[-1].message if last.reads else 0):
+            continue
+        asks_back = "?" in _OFFERS_HELP.sub("", replies[-1].text)
+        if not asks_back and not _CORRECTS.match(following.text):
+            answer = answer_from(chat, replies[-1])
+            if _news(answer) and answer.reads[-1].message > turn.message:
+                earlier.append(answer)
+    return [*earlier, last]
+
+
+def answer_from(chat: Conversation, reply: Reply) -> Answer:
+    reads = [call for call in _reads(chat) if _known_at(call) < reply.message]
+    if not reads:
+        return Answer(reply, {}, [])
+    found = {word: source_of(chat, word, reply.message) for word in _repeated_results(chat, reply)}
+    # An id that only led to the next look-up is a step on the way, which another answer need not name.
+    steps = [spelled(value) for call in chat.calls for _, value in read_arguments(chat, call).flows]
+    found = {word: source for word, source in found.items() if word not in steps} or found
+    by_source: dict[Call, list[str]] = {}
+    for word, source in found.items():
+        if source:
+            by_source.setdefault(source.call, []).append(word)
+    kept = [*by_source, *_siblings(chat, reply, reads, [*by_source, reads[-1]]), _first_alike(reads, reads[-1])]
+    given = [word for call in kept for word in _repeated_arguments(chat, call, reply) if word not in steps]
+    in_turn = (word for words in zip_longest(*by_source.values()) for word in words if word)
+    words = _distinct([*in_turn, *given, *found])[: max(FEW, len(by_source))]
+    words.sort(key=lambda word: _position(reply.text, word))
+    kept = sorted(set(kept), key=lambda call: (call.message, call.position))
+    return Answer(reply, {word: found.get(word) for word in words}, kept)
+
+
+def _reads(chat: Conversation) -> list[Call]:
+    reads = (call for call, known in chat.calls.items() if known.effect == "read" and known.basis != "hand-over")
+    return [call for call in reads if words_of(call.tool) != ["think"]]
+
+
+def _known_at(call: Call) -> int:
+    return call.result_message or call.message
+
+
+def _news(answer: Answer) -> int:
+    return sum(source is not None for source in answer.keywords.values())
+
+
+def _first_alike(reads: list[Call], read: Call) -> Call:
+    return next(c for c in reads if (c.tool, c.arguments, c.result) == (read.tool, read.arguments, read.result))
+
+
+def _repeated_results(chat: Conversation, reply: Reply) -> Iterator[str]:
+    for call in chat.answered_before(reply.message):
+        for path, leaf in leaves(call.value):
+            if is_filler(leaf) or not _BOOKKEEPING.isdisjoint(key_words(path)[-1:]):
+                continue
+            text = spelled(leaf).strip()
+            whole = not is_long(text) and not text.endswith((".", "!")) and mentions(reply.text, text)
+            # The digits of a short label such as "Room 5" are no fact of their own, unless the label is the result.
+            parts = [fact for fact in facts_in(text) if is_long(text) or not path or not is_small(fact)]
+            for word in [text] if whole else (_as_written(part, text) for part in parts):
+                if mentions(reply.text, word) and not _moves_with_the_day(chat, word, reply):
+                    yield word
+
+
+def _as_written(folded: str, text: str) -> str:
+    match = re.search(re.escape(folded.removesuffix("t") if date_in(folded.removesuffix("t")) else folded), text, re.I)
+    return match[0] if match else folded
+
+
+def _repeated_arguments(chat: Conversation, call: Call, reply: Reply) -> list[str]:
+    loose = read_arguments(chat, call).loose
+    values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in loose and not is_filler(leaf))
+    return [spelled(value) for value in values if mentions(reply.text, spelled(value))]
+
+
+def _moves_with_the_day(chat: Conversation, value: Any, reply: Reply) -> bool:
+    dated = date_in(value)
+    return bool(dated and chat.day and rule_for(dated[0], chat.day, chat.said_before(reply.message)))
+
+
+def _siblings(chat: Conversation, reply: Reply, reads: list[Call], kept: list[Call]) -> Iterator[Call]:
+    """The branches of a fan-out that brought nothing new ("and none for Lee"), but whose subject the reply names."""
+    asked = max((turn.message for turn in chat.turns if turn.message < reads[-1].message), default=0)
+    for call in reads:
+        alike = [other for other in kept if other.tool == call.tool]
+        if alike and call not in kept and call.message > asked and _first_alike(reads, call) is call:
+            own = _lineage(chat, call).difference(*(_lineage(chat, other) for other in alike))
+            if any(mentions(reply.text, value) for value in own):
+                yield call
+
+
+def _lineage(chat: Conversation, call: Call) -> set[str]:
+    """A call's compared arguments, and those of the calls that supplied them."""
+    reading = read_arguments(chat, call)
+    values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in reading.loose)
+    own = {spelled(value) for value in values if not is_filler(value) and not is_small(value)}
+    return own.union(*(_lineage(chat, source) for source in {source.call for source, _ in reading.flows}))
+
+
+def _distinct(words: list[str]) -> list[str]:
+    """One spelling of each value."""
+    firsts: dict[object, str] = {}
+    for word in words:
+        firsts.setdefault(tuple(token.meanings[0] for token in tokens_of(word)), word)
+    return [word for meanings, word in firsts.items() if meanings]
+
+
+def _position(text: str, word: str) -> int:
+    wanted = tokens_of(word)[0].meanings[0]
+    return next(chain((i for i, token in enumerate(tokens_of(text)) if wanted in token.meanings), [0]))

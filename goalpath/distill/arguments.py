@@ -1,0 +1,162 @@
+"""How strictly a goal compares each argument of the call that it is made from."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from goalpath.distill import kinds
+from goalpath.distill.conversation import Conversation
+from goalpath.distill.relative_dates import counted_rule_for, date_in, rule_for, speaks_relatively
+from goalpath.distill.sources import Source, source_of, user_said
+from goalpath.evaluator.expected import IGNORE
+from goalpath.evaluator.folding import fold
+from goalpath.evaluator.keywords import mentions
+from goalpath.evaluator.timeline import Call
+from goalpath.evaluator.values import Path, dotted, leaves, same, spelled
+from goalpath.schemas.goal import Strategy
+from goalpath.schemas.matcher import RunDate
+
+_DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
+
+
+@dataclass
+class Reading:
+    """What one call's arguments turned out to be. A leaf that is in none of the first four is compared as it is."""
+
+    ignored: set[Path] = field(default_factory=set)
+    patterns: dict[Path, str] = field(default_factory=dict)
+    dates: dict[Path, RunDate] = field(default_factory=dict)
+    bound: dict[Path, tuple[Source, Any]] = field(default_factory=dict)
+    queries: list[Path] = field(default_factory=list)
+    flows: list[tuple[Source, Any]] = field(default_factory=list)
+    """The values that came from earlier results."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def loose(self) -> set[Path]:
+        return {*self.ignored, *self.patterns, *self.dates, *self.bound}
+
+
+def declared_arguments(chat: Conversation, call: Call) -> dict[str, Any]:
+    """A call's arguments, without inner keys that its tool does not declare: models copy whole records into them."""
+    tool = chat.tools.get(call.tool)
+
+    def pruned(value: Any, path: Path) -> Any:
+        if isinstance(value, list):
+            return [pruned(item, (*path, index)) for index, item in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        schema = kinds.schema_at(tool, path)
+        known = value if not path or schema.get("additionalProperties") else schema.get("properties") or value
+        return {key: pruned(item, (*path, key)) for key, item in value.items() if key in known}
+
+    return dict(pruned(call.arguments or {}, ()))
+
+
+def read_arguments(chat: Conversation, call: Call) -> Reading:
+    reading = Reading()
+    for path, value in leaves(declared_arguments(chat, call)):
+        if not kinds.is_filler(value):
+            _read_leaf(chat, call, path, value, reading)
+    return reading
+
+
+def _read_leaf(chat: Conversation, call: Call, path: Path, value: Any, reading: Reading) -> None:
+    said = chat.said_before(call.message)
+    is_choice = "enum" in kinds.schema_at(chat.tools.get(call.tool), path)
+    source = source_of(chat, value, call.message, (call, path))
+    if not chat.is_write(call) and kinds.is_paging(path):
+        reading.ignored.add(path)
+    elif not chat.is_write(call) and not is_choice and kinds.is_query(call.tool, path, value):
+        reading.queries.append(path)
+        reading.ignored.add(path)
+    elif rule := _relative_date(chat, said, value, source):
+        reading.dates[path] = rule
+    elif source and not (kinds.is_prose(path, value) and not _is_whole(source, value)):
+        reading.flows.append((source, value))
+        if chat.is_write(source.call):
+            reading.bound[path] = source, value
+    elif not is_choice and kinds.is_prose(path, value):
+        _read_prose(chat, call, path, value, reading)
+    elif not user_said([*said, chat.instructions], value):
+        _read_stray(chat, call, path, value, reading)
+
+
+def _is_whole(source: Source, value: Any) -> bool:
+    return any(path == source.path and same(leaf, value) for path, leaf in leaves(source.call.value))
+
+
+def _relative_date(chat: Conversation, said: list[str], value: Any, source: Source | None) -> RunDate | None:
+    dated = date_in(value)
+    if not (dated and chat.day) or user_said(said, value) or len(kinds.content_words(dated[1])) > 4:
+        return None
+    day, within = dated
+    if rule := rule_for(day, chat.day, said) or (None if source else counted_rule_for(day, chat.day, said)):
+        return rule.model_copy(update={"within": within})
+    # Today's date, unasked, comes from a clock, and so does any time beside it.
+    from_clock = source is None or not (source.call.arguments or source.path)
+    return RunDate(days=0) if day == chat.day and from_clock else None
+
+
+def _read_prose(chat: Conversation, call: Call, path: Path, text: str, reading: Reading) -> None:
+    """Words that the user dictated are compared. Words taken from the user must keep their topic. The rest is free."""
+    said = chat.said_before(call.message)
+    quoted = re.compile(rf"(?:{_DICTATING}|\A)\s*{re.escape(fold(text).strip(' .'))}(?!\w)")
+    is_hand_over = chat.calls[call].basis == "hand-over"
+    if not is_hand_over and any(mentions(turn, text) for turn in said):
+        # The opening line, passed on whole, is no dictation. A later turn that is just this text answers a question.
+        if any(quoted.search(fold(turn)) for turn in [f"\0{said[0]}", *said[1:]]):
+            return
+        if pattern := topic_pattern(text):
+            reading.patterns[path] = pattern
+            return
+    reading.ignored.add(path)
+    for fact in () if is_hand_over else kinds.facts_in(text):
+        if not kinds.is_small(fact) and (source := source_of(chat, fact, call.message)):
+            reading.flows.append((source, fact))
+
+
+def topic_pattern(text: str) -> str | None:
+    """Matches any text that has one of this text's words, whatever its ending."""
+    stems = dict.fromkeys(re.escape(word[:5]) for word in kinds.content_words(text))
+    pattern = f"(?is).*(?:{'|'.join(list(stems)[:12])}).*"
+    return pattern if stems and re.fullmatch(pattern, text) else None
+
+
+def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading: Reading) -> None:
+    """A value without a source is compared, since the model worked it out, unless it cannot be the same twice."""
+    if kinds.is_one_off(path, value):
+        reading.ignored.add(path)
+    elif date_in(value) and speaks_relatively(chat.said_before(call.message)):
+        why = "is counted in a way that a case cannot hold" if chat.day else 'cannot follow: the run has no "started_at"'
+        reading.notes.append(
+            f"{dotted(path)} of {call.tool} is fixed at {value}. If the user meant a day relative to today, it {why}."
+        )
+    elif isinstance(value, str):
+        for part in re.split(r"[/:?=&,\s]+", value):
+            source = None if kinds.is_small(part) or part == value else source_of(chat, part, call.message)
+            if source and any(character.isdigit() for character in part):
+                reading.flows.append((source, part))
+                if chat.is_write(source.call):
+                    reading.patterns[path] = re.escape(value).replace(re.escape(part), r"[\w.-]+")
+
+
+def written_out(
+    arguments: dict[str, Any], loose: set[Path], defaults: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Strategy]]:
+    """`args` and `arg_matching`. Older Orchestrate refuses dotted paths, so an inner value gives way to `<IGNORE>`."""
+
+    def blanked(value: Any, path: Path) -> Any:
+        if isinstance(value, dict):
+            return {key: blanked(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [blanked(item, (*path, index)) for index, item in enumerate(value)]
+        return IGNORE if path in loose and len(path) > 1 else value
+
+    strategies: dict[str, Strategy] = {}
+    for key, value in arguments.items():
+        if (key,) in loose:
+            strategies[key] = "ignore"
+        elif value is None or (key in defaults and spelled(defaults[key]) == spelled(value)):
+            strategies[key] = "optional"
+    return blanked(arguments, ()), strategies

@@ -1,0 +1,123 @@
+"""The case that a run gives."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from goalpath.distill import goals
+from goalpath.distill.answers import Answer, answer_from, answers_in
+from goalpath.distill.arguments import Reading
+from goalpath.distill.conversation import Conversation, conversation_of
+from goalpath.distill.kinds import is_filler
+from goalpath.distill.sources import user_said
+from goalpath.distill.story import answered_turns, story_of
+from goalpath.evaluator.checking import HELLO_PASSES, passes_on_hello
+from goalpath.evaluator.effects import guess_effect
+from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.timeline import Call
+from goalpath.evaluator.values import leaves
+from goalpath.llm.model import Model
+from goalpath.schemas.case import Case
+from goalpath.schemas.case_files import parse_case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Effect, Tool
+
+
+def distill(
+    run: Run,
+    tools: Iterable[Tool] = (),
+    *,
+    kind: Literal["recorded", "imported", "generated"] = "recorded",
+    agent: str | None = None,
+    redacted: bool = False,
+    model: Model | None = None,
+) -> Case:
+    """A case that `run` passes, named after it. What a person should look at is in its `origin.notes`.
+
+    `model` writes the story. Raises `InputError` if the run gives no case.
+    """
+    chat = conversation_of(run, tools)
+    compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
+    story = story_of(chat, compared, model)
+    calls, answers = _judged_by(chat, asked_a_question=story.asked_a_question)
+    if not calls and not answers:
+        raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
+
+    readings = goals.with_their_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
+    names = goals.goal_names(list(readings))
+    details = [goals.tool_goal(chat, call, readings, names, answers) for call in readings]
+    edges = list(goals.call_edges(chat, readings, names))
+    for number, answer in enumerate(answers, 1):
+        name = "summarize" if answer is answers[-1] else f"answer-{number}"
+        details.append(goals.text_goal(chat, name, answer, names))
+        edges += [(names[call], name) for call in (*chat.writes, *answer.reads)]
+
+    turns = [turn.text for turn in answered_turns(chat)]
+    origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
+    if model and not story.note:
+        origin["model"] = model.name
+    effects = _effects_worth_keeping(chat)
+    data = {
+        "agent": agent or _agent_of(run),
+        "goals": goals.graph_without_implied_edges([detail["name"] for detail in details], edges),
+        "goal_details": details,
+        "story": story.text,
+        "starting_sentence": turns[0] if turns else "",
+        "user_prompts": turns[1:],
+        "goalpath": ({"effects": effects} if effects else {}) | {"origin": origin},
+    }
+    return checked(data, run.id, [run], [*filter(None, [story.note]), *_notes(chat, readings)])
+
+
+def checked(data: dict[str, Any], name: str, runs: Sequence[Run], notes: list[str]) -> Case:
+    """The case in `data`, with `notes` in its origin, once each of its runs has passed it."""
+    case = parse_case(data, name, name)
+    for run in runs:
+        if (verdict := score_run(case, run)).verdict != "pass":
+            raise InputError(f"{run.id}: would not pass its own case, so none was made. {' '.join(verdict.reasons)}")
+    if notes := list(dict.fromkeys([*notes, *([HELLO_PASSES] if passes_on_hello(case) else [])])):
+        data["goalpath"]["origin"]["notes"] = notes
+    return parse_case(data, name, name)
+
+
+def _judged_by(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
+    """A run's writes; without any, the hand-over that ends it; without that, its answers."""
+    if writes := chat.writes:
+        closing = [reply for reply in chat.replies if reply.message > writes[-1].message]
+        if closing and asked_a_question:
+            return writes, [max((answer_from(chat, reply) for reply in closing), key=lambda a: len(a.keywords))]
+        return writes, [Answer(reply, {}, []) for reply in closing[:1]]
+    calls = list(chat.calls)
+    if calls and chat.calls[calls[-1]].basis == "hand-over" and "back" not in calls[-1].tool.lower().split("_"):
+        return calls[-1:], []
+    answers = answers_in(chat)
+    return [] if answers else calls[-1:], answers
+
+
+def _agent_of(run: Run) -> str:
+    named = (run.model_extra or {}).get("agent")
+    return named if isinstance(named, str) and named else "agent"
+
+
+def _effects_worth_keeping(chat: Conversation) -> dict[str, Effect]:
+    """What the tools declare and their names do not tell, so that the case is scored alike without a tools file."""
+    return {
+        name: tool.effect
+        for name, tool in sorted(chat.tools.items())
+        if tool.effect and (guess_effect(name).basis == "unknown" or guess_effect(name).effect != tool.effect)
+    }
+
+
+def _notes(chat: Conversation, readings: Mapping[Call, Reading]) -> Iterator[str]:
+    for call, known in chat.calls.items():
+        if known.basis == "unknown":
+            yield f"{call.tool} was taken for a read, since its name has no known verb. If it writes, say so with --tools."
+    for call, reading in readings.items():
+        yield from reading.notes
+        if call.arguments_unknown or call.arguments is None:
+            yield f"The run does not hold readable arguments of {call.tool}, so its goal accepts any."
+        for source, value in reading.bound.values():
+            if user_said(chat.said_before(call.message), value):
+                yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
+    if not chat.turns:
+        yield "The run holds no user message. Write the story and the starting sentence before evaluating."

@@ -1,0 +1,63 @@
+"""A run, sorted into what the user said, what was done, and what was answered."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from goalpath.evaluator.effects import Known, effect_of
+from goalpath.evaluator.failures import failed
+from goalpath.evaluator.timeline import Call, Reply, timeline
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
+
+
+class Turn(NamedTuple):
+    message: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Conversation:
+    turns: list[Turn]
+    """The user's."""
+    instructions: str
+    """The system messages."""
+    calls: dict[Call, Known]
+    """Those that did not fail, in order, with their effect."""
+    replies: list[Reply]
+    tools: Mapping[str, Tool]
+    day: date | None
+
+    @property
+    def writes(self) -> list[Call]:
+        return [call for call, known in self.calls.items() if known.effect == "write"]
+
+    def is_write(self, call: Call) -> bool:
+        return self.calls[call].effect == "write"
+
+    def said_before(self, message: int) -> list[str]:
+        return [turn.text for turn in self.turns if turn.message < message]
+
+    def answered_before(self, message: int) -> list[Call]:
+        """The calls whose results were known by then, the earliest result first."""
+        known = [call for call in self.calls if call.result_message is not None and call.result_message < message]
+        return sorted(known, key=lambda call: call.result_message or 0)
+
+
+def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
+    by_name = {tool.name: tool for tool in tools}
+    events = timeline(run.messages)
+    calls = [event for event in events if isinstance(event, Call) and not failed(event.result, is_error=event.is_error)]
+    return Conversation(
+        turns=[
+            Turn(index, text)
+            for index, message in enumerate(run.messages)
+            if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
+        ],
+        instructions="\n".join(message["content"] or "" for message in run.messages if message["role"] == "system"),
+        calls={call: effect_of(call, {}, by_name) for call in calls},
+        replies=[event for event in events if isinstance(event, Reply) and event.text.strip()],
+        tools=by_name,
+        day=run.day,
+    )

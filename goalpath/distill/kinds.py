@@ -1,0 +1,103 @@
+"""What kind of thing a value is, as far as its name and its looks tell."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from goalpath.evaluator.effects import words_of
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import Path, as_number, spelled
+from goalpath.schemas.tool import Tool
+
+_ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
+_PROSE_WORDS = frozenset(
+    """body caption comment comments content description details explanation instruction instructions justification memo
+    message msg note notes prompt question rationale reason remark remarks request subject summary task text thought
+    title""".split()
+)
+_QUERY_WORDS = frozenset("expression keyword keywords phrase q queries query question search sql term terms".split())
+_SEARCH_VERBS = frozenset("ask query retrieve retriever search".split())
+_PAGING = re.compile(r"k|n|top( [kn])?|limit|offset|cursor|page( size| token)?|per page|(max|num|n) results")
+_ONE_OFF = re.compile(r"\b(request|req|trace|correlation|call) (id|key|token)|idempotency|nonce|timestamp")
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_STOP_WORDS = frozenset(
+    """a about after all also an and any are as at be been before but by can could did do does done false for from get
+    had has have here how i if in into is it its may me more my no none not null of ok okay on or our out per please so
+    success than that the their them then there these they this to true up us was we were what when which who will with
+    would yes you your""".split()
+)
+_LONGEST_NAME = 6
+"""In tokens. A longer text is prose, whatever its key."""
+
+
+def key_words(path: Path) -> list[str]:
+    """The words of the last key on a path."""
+    return words_of(next((step for step in reversed(path) if isinstance(step, str)), ""))
+
+
+def is_id_key(path: Path) -> bool:
+    return not _ID_WORDS.isdisjoint(key_words(path)[-1:])
+
+
+def is_paging(path: Path) -> bool:
+    return bool(_PAGING.fullmatch(" ".join(key_words(path))))
+
+
+def is_one_off(path: Path, value: Any) -> bool:
+    """Whether a value that has no source was made up for this one call."""
+    return bool(_ONE_OFF.search(" ".join(key_words(path))) or _UUID.fullmatch(spelled(value)))
+
+
+def is_query(tool: str, path: Path, value: Any) -> bool:
+    if not isinstance(value, str) or [token.kind for token in tokens_of(value)] in ([], ["id"], ["number"], ["date"]):
+        return False
+    last = key_words(path)[-1:]
+    searches = not _SEARCH_VERBS.isdisjoint(words_of(tool))
+    return not _QUERY_WORDS.isdisjoint(last) or (searches and last in (["text"], ["input"], ["topic"], ["string"]))
+
+
+def is_prose(path: Path, value: Any) -> bool:
+    if not isinstance(value, str) or is_id_key(path):
+        return False
+    tokens = tokens_of(value)
+    if not _PROSE_WORDS.isdisjoint(key_words(path)[-1:]):
+        return any(token.kind == "word" for token in tokens) and (len(tokens) > 1 or "_" not in value)
+    return is_long(value)
+
+
+def is_long(text: str) -> bool:
+    """Scripts without spaces have a token for each character, so those count for less."""
+    return sum(1 if token.text.isascii() or len(token.text) > 1 else 0.4 for token in tokens_of(text)) > _LONGEST_NAME
+
+
+def is_small(value: Any) -> bool:
+    """Whether a value is so short that two places may hold it by chance."""
+    number = as_number(value)
+    return abs(number) < 100 and number == int(number) if number is not None else len(spelled(value)) < 2
+
+
+def is_filler(value: Any) -> bool:
+    return value is None or isinstance(value, bool) or spelled(value).strip().casefold() in {"", *_STOP_WORDS}
+
+
+def content_words(text: str) -> list[str]:
+    """The words, numbers and ids that carry a text's meaning."""
+    return [token.text for token in tokens_of(text) if token.kind != "symbol" and token.text not in _STOP_WORDS]
+
+
+def facts_in(text: str) -> list[str]:
+    """The numbers, dates, times and ids in a text."""
+    return [token.text for token in tokens_of(text) if token.kind not in ("word", "symbol")]
+
+
+def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:
+    """The schema of the argument at `path`, or an empty one."""
+    schema: Any = tool.parameters if tool else {}
+    for step in path:
+        inside = schema.get("items") if isinstance(step, int) else schema.get("properties", {})
+        schema = inside.get(step) if isinstance(step, str) and isinstance(inside, dict) else inside
+        if not isinstance(schema, dict):
+            return {}
+        branches = [b for b in schema.get("anyOf") or () if isinstance(b, dict) and b.get("type") != "null"]
+        schema = branches[0] if len(branches) == 1 else schema
+    return dict(schema)

@@ -1,0 +1,90 @@
+"""Dates that the user gave in words such as "tomorrow"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from goalpath.evaluator.bindings import WEEKDAYS, date_for
+from goalpath.evaluator.dates import find_dates
+from goalpath.evaluator.folding import fold
+from goalpath.schemas.matcher import RunDate
+
+_DAYS = {
+    0: r"\b(today|tonight|this (morning|afternoon|evening)|heute|aujourd'hui|hoy|hoje|oggi)\b|今日|今天",
+    1: r"\b(tomorrow|morgen|demain|mañana|amanhã|domani)\b|明日|明天",
+    2: r"\b(day after tomorrow|übermorgen|après-demain|pasado mañana)\b|明後日|后天",
+    -1: r"\b(yesterday|last night|gestern|ayer|ontem|ieri)\b|昨日|昨天",
+    -2: r"\b(day before yesterday|vorgestern|avant-hier)\b",
+}
+_COUNTS = {"a": 1, "an": 1, "the": 1} | {
+    word: count for count, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)
+}
+_COUNT = rf"(?P<count>\d{{1,2}}|[1-3]\d\d|{'|'.join(_COUNTS)})"
+_UNIT = r"(?P<unit>day|week|fortnight|month|year)s?"
+_SPANS = (
+    (1, re.compile(rf"\b(?:in|within|next|coming) (?:{_COUNT} )?{_UNIT}\b")),
+    (1, re.compile(rf"\b{_COUNT} {_UNIT} from (?:now|today)\b")),
+    (-1, re.compile(rf"\b(?:last|past) (?:{_COUNT} )?{_UNIT}\b")),
+    (-1, re.compile(rf"\b{_COUNT} {_UNIT} ago\b")),
+)
+_WEEKDAY = re.compile(rf"\b(?:(last|next) )?({'|'.join(WEEKDAYS)})\b")
+_PERIOD = re.compile(r"\b(this|next|last|end of( the)?) (weekend|week|month|quarter|year)\b")
+
+
+def date_in(value: object) -> tuple[date, str] | None:
+    """The one date that an argument holds, and the argument with `{date}` in its place."""
+    if not isinstance(value, str):
+        return None
+    folded = fold(value)
+    spans = find_dates(folded)
+    if len(spans) != 1 or len(folded) != len(value) or not (day := spans[0].readings[0].as_date()):
+        return None
+    start, end, _ = spans[0]
+    return day, f"{value[:start]}{{date}}{value[end - (folded[end - 1] == 't') :]}"
+
+
+def speaks_relatively(said: Sequence[str]) -> bool:
+    return any(_rules(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
+
+
+def rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+    """The rule by which the user's words lead from `today` to `day`."""
+    for text in reversed(said):
+        for rule in _rules(fold(text), weekdays=True):
+            if date_for(rule, today) == day:
+                return rule
+    return None
+
+
+def counted_rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+    """For a date that was worked out from a relative one, such as the end of "three nights from tomorrow"."""
+    folded = fold("\n".join(said))
+    if find_dates(folded) or _PERIOD.search(folded) or _WEEKDAY.search(folded) or abs((day - today).days) > 366:
+        return None
+    rules = _rules(folded, weekdays=False)
+    return RunDate(days=(day - today).days) if rules and not any(rule.months for rule in rules) else None
+
+
+def _rules(folded: str, *, weekdays: bool) -> list[RunDate]:
+    days = [RunDate(days=count) for count, words in _DAYS.items() if re.search(words, folded)]
+    return [*days, *_spans(folded), *(_weekdays(folded) if weekdays else ())]
+
+
+def _spans(folded: str) -> Iterator[RunDate]:
+    for sign, pattern in _SPANS:
+        for match in pattern.finditer(folded):
+            word = match["count"] or "one"
+            count = sign * (_COUNTS.get(word) or int(word))
+            if days := {"day": 1, "week": 7, "fortnight": 14}.get(match["unit"]):
+                yield RunDate(days=count * days)
+            elif abs(months := count * (12 if match["unit"] == "year" else 1)) <= 1200:
+                yield RunDate(months=months)
+
+
+def _weekdays(folded: str) -> Iterator[RunDate]:
+    """People disagree on "next Friday", so each reading is offered, and the run shows which one was meant."""
+    for which, weekday in _WEEKDAY.findall(folded):
+        starts = {"last": (-7, -14), "next": (1, 8), "": (1, 0, -6)}[which]
+        yield from (RunDate(days=start, weekday=weekday) for start in starts)
+    if "next week" in folded:
+        yield RunDate(days=1, weekday="monday")

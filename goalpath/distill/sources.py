@@ -1,0 +1,116 @@
+"""Where a value came from: the user if they said it before it was used, else the earliest result that holds it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from goalpath.distill.conversation import Conversation
+from goalpath.distill.kinds import is_filler, is_id_key, is_small, key_words, schema_at
+from goalpath.distill.relative_dates import date_in
+from goalpath.evaluator.bindings import value_at
+from goalpath.evaluator.dates import Day
+from goalpath.evaluator.effects import words_of
+from goalpath.evaluator.keywords import holds, mentions
+from goalpath.evaluator.timeline import Call
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import Path, dotted, leaves, same, spelled
+from goalpath.schemas.matcher import FromResult
+
+_QUANTITIES = frozenset("amount count days level nights num priority qty quantity rating size total".split())
+_TOKEN = r"\w+(?:[-.:/@]\w+)*"
+
+
+class Source(NamedTuple):
+    call: Call
+    path: Path
+    """Where in the call's result the value stands, alone or within a text."""
+
+
+def user_said(said: Sequence[str], value: Any) -> bool:
+    """`one_way` counts as said by "one way", and `2025-01-05` by "January 5"."""
+    if dated := date_in(value):
+        wanted = {Day(year, dated[0].month, dated[0].day) for year in (dated[0].year, None)}
+        return any(not wanted.isdisjoint(token.meanings[:2]) for text in said for token in tokens_of(text))
+    spellings = {spelled(value), spelled(value).replace("_", " ")}
+    return any(mentions(text, spelling) for text in said for spelling in spellings)
+
+
+def source_of(chat: Conversation, value: Any, message: int, use: tuple[Call, Path] | None = None) -> Source | None:
+    """The result from which a value in `message` came, if any did. `use` is the argument that holds the value."""
+    if is_filler(value):
+        return None
+    for call in chat.answered_before(message):
+        if not _informs(chat, call) or (path := _place(chat, call, value, use)) is None:
+            continue
+        # What a write made is new in every run, even if the user then reads it back to the agent.
+        said = chat.said_before(call.message if chat.is_write(call) else message)
+        return None if user_said(said, value) else Source(call, path)
+    return None
+
+
+def is_scratch_work(tool: str) -> bool:
+    """Whether a model could do without this tool."""
+    return words_of(tool) in (["think"], ["calculate"], ["calculator"], ["calc"])
+
+
+def _informs(chat: Conversation, call: Call) -> bool:
+    return chat.calls[call].basis != "hand-over" and not (is_scratch_work(call.tool) and chat.writes)
+
+
+def _place(chat: Conversation, call: Call, value: Any, use: tuple[Call, Path] | None) -> Path | None:
+    if _echoes(call, value):
+        return None
+    places = [path for path, leaf in leaves(call.value) if same(leaf, value)]
+    if use and (is_small(value) or value in schema_at(chat.tools.get(use[0].tool), use[1]).get("enum", ())):
+        return _weak_place(call, value, places, *use)
+    if places:
+        return min(places, key=lambda path: not (use and _related(path, use[1])))
+    within = (path for path, leaf in leaves(call.value) if isinstance(leaf, str) and mentions(leaf, spelled(value)))
+    return next(within, () if holds(call.value, spelled(value)) else None)
+
+
+def _echoes(call: Call, value: Any) -> bool:
+    """A result that repeats its call's argument is not that value's source."""
+    return any(
+        same(leaf, value) or (not is_small(value) and isinstance(leaf, str) and mentions(leaf, spelled(value)))
+        for _, leaf in leaves(call.arguments or {})
+    )
+
+
+def _weak_place(call: Call, value: Any, places: list[Path], user: Call, argument: Path) -> Path | None:
+    """A small number, or one of a tool's few choices, stands in many results by chance. It takes more to show a flow."""
+    if not is_small(value):
+        others = (leaf for path, leaf in leaves(user.arguments or {}) if is_id_key(path) and not is_filler(leaf))
+        same_subject = any(holds([call.arguments, call.value], spelled(other)) for other in others)
+        return next((path for path in places if not path or (same_subject and _related(path, argument))), None)
+    may_be_id = _QUANTITIES.isdisjoint(key_words(argument))
+    for path in sorted(places, key=lambda path: not _related(path, argument)):
+        if not key_words(path) or _related(path, argument) or (is_id_key(path) and may_be_id):
+            return path
+    named = is_id_key(argument) or any(word in str(call.value).lower() for word in key_words(argument))
+    return () if isinstance(call.value, str) and named and mentions(call.value, spelled(value)) else None
+
+
+def _related(first: Path, second: Path) -> bool:
+    return not {word.rstrip("s") for word in key_words(first)}.isdisjoint(w.rstrip("s") for w in key_words(second))
+
+
+def binding_to(source: Source, goal: str, value: Any) -> FromResult | None:
+    """How to find, in another run's result, what stands where `value` stands in this one."""
+    place: dict[str, Any] = {"goal": goal, "path": dotted(source.path)} if source.path else {"goal": goal}
+    text = spelled(value_at(FromResult(**place), source.call))
+    for rule in ({}, *({"pattern": pattern} for pattern in _patterns(text, spelled(value)))):
+        binding = FromResult(**place, **rule)
+        if same(value_at(binding, source.call), value):
+            return binding
+    return None
+
+
+def _patterns(text: str, value: str) -> Iterator[str]:
+    """From the one that leans least on the words around the value."""
+    if prefix := re.match(r"[A-Za-z]+[-_]", value):
+        yield rf"\b({re.escape(prefix[0])}{_TOKEN})"
+    sign = re.escape(value[0]) if not value[0].isalnum() else ""
+    for before in re.finditer(rf"(?:^|[^\W\d_]+)\W*(?={re.escape(value)}(?!\w))", text, re.IGNORECASE):
+        yield f"{re.escape(before[0]) or '^'}({sign}{_TOKEN})"
+    yield rf"({sign}\b(?=[\w-]*\d){_TOKEN})"
