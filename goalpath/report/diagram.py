@@ -23,7 +23,7 @@ Demand = tuple[str, str]
 """What is looked at, and what it must be."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Node:
     name: str
     action: str

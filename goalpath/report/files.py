@@ -8,6 +8,7 @@ from typing import Protocol, TextIO
 from goalpath.evaluator.batch import Scored
 from goalpath.report.junit import JUnit
 from goalpath.report.metrics_csv import MetricsCsv
+from goalpath.report.page.page import Page
 from goalpath.report.results_json import ResultsJson
 from goalpath.report.spool import Spool, spool_in
 from goalpath.schemas.files import writing
@@ -26,6 +27,7 @@ REPORTS: dict[str, Callable[[Spool], Report]] = {
     "results.json": ResultsJson,
     "summary_metrics.csv": MetricsCsv,
     "junit.xml": JUnit,
+    "report.html": Page,
 }
 
 

@@ -22,3 +22,9 @@ UNVERIFIED = "The case is unverified: it rests on simulated tool results."
 def clipped(text: str, length: int) -> str:
     """`text`, or its start with a note of how much is left out."""
     return text if len(text) <= length else f"{text[:length]}… [{len(text) - length:,} more characters]"
+
+
+def percent(share: float) -> str:
+    """Such as `42%` or `41.7%`. Only all is 100% and only none is 0%."""
+    bounded = share if share in (0, 1) else min(max(share, 0.001), 0.999)
+    return f"{bounded * 100:.1f}".removesuffix(".0") + "%"

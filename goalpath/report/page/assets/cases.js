@@ -1,0 +1,160 @@
+// The list of cases, with its search and filters.
+
+const CASES_AT_ONCE = 100;
+const TRIALS_AT_ONCE = 24;
+
+const runs = new Map(read("runs"));
+const groups = groupByCase();
+const STATES = {
+  All: () => true,
+  Failing: (group) => group.state === "fail",
+  Flaky: (group) => group.state === "flaky",
+  Errors: (group) => group.counts.error > 0,
+  Passing: (group) => group.state === "pass",
+  Unverified: (group) => group.unverified,
+};
+const filter = { state: "All", spot: null, limit: CASES_AT_ONCE };
+
+/** One group per case, those that never pass first. */
+function groupByCase() {
+  const counts = new Map(read("counts"));
+  const byName = new Map([...counts.keys()].map((name) => [name, []]));
+  for (const [key, run] of runs) {
+    run.key = key;
+    if (!byName.has(run.case)) byName.set(run.case, []);
+    byName.get(run.case).push(run);
+  }
+  const order = ["fail", "flaky", "error", "pass"];
+  return [...byName]
+    .map(([name, listed]) => groupOf(name, listed, counts.get(name)))
+    .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.first - b.first);
+}
+
+function groupOf(name, listed, known) {
+  const count = (verdict) => listed.filter((run) => run.verdict === verdict).length;
+  const counts = known ?? { pass: count("pass"), fail: count("fail"), error: count("error") };
+  const group = {
+    name: name ?? "Runs without a case",
+    first: listed[0]?.key ?? Number.MAX_SAFE_INTEGER,
+    runs: listed.sort((a, b) => a.trial - b.trial),
+    counts,
+    total: counts.pass + counts.fail + counts.error,
+    state: counts.fail ? (counts.pass ? "flaky" : "fail") : counts.error ? "error" : "pass",
+    unverified: listed.some((run) => run.unverified),
+  };
+  for (const run of listed) run.group = group;
+  return group;
+}
+
+function searchText(run) {
+  const faults = run.findings.flatMap((finding) => [words.causes[finding.cause], finding.tool]);
+  run.searchText ??= [run.group.name, run.id, run.opening, ...reasonsOf(run), ...faults].join("\n").toLowerCase();
+  return run.searchText;
+}
+
+/** Whether a finding lies at the cause, tool or argument that was chosen in the summary. */
+function atSpot(finding) {
+  const { cause, tool, argument } = filter.spot ?? {};
+  return (
+    (cause === undefined || finding.cause === cause) &&
+    (tool === undefined || finding.tool === tool) &&
+    (argument === undefined || finding.differences.some((difference) => difference.argument === argument))
+  );
+}
+
+function trialLink(run, { faded = false, current = false }) {
+  const { sign, word } = VERDICTS[run.verdict];
+  const label = `${run.id}: ${word.toLowerCase()}`;
+  const attributes = { href: `#run=${run.key}`, title: label, "aria-label": label, "aria-current": current || null };
+  return el(`a.trial.${run.verdict}.${faded ? "faded" : ""}`, attributes, sign);
+}
+
+/** A case's runs side by side. Of very many, those that are `wanted` come first. */
+function trialsOf(group, wanted, current) {
+  const chosen = new Set(wanted);
+  const link = (run) => trialLink(run, { faded: !chosen.has(run), current: run === current });
+  const start = Math.max(0, wanted.indexOf(current) - TRIALS_AT_ONCE / 2);
+  const first = group.runs.length > TRIALS_AT_ONCE ? wanted.slice(start, start + TRIALS_AT_ONCE) : group.runs;
+  const strip = el("div.trials", { role: "group", "aria-label": "Trials" }, first.map(link));
+  if (first.length < group.runs.length) {
+    const showAll = () => {
+      strip.replaceChildren(el("div.trials", {}, group.runs.map(link)));
+      strip.querySelector("a").focus();
+    };
+    strip.append(el("button.link", { click: showAll }, `${number(group.runs.length - first.length)} more`));
+  }
+  return strip;
+}
+
+function caseRow({ group, matching }) {
+  const run = matching.find((one) => one.verdict === "fail") ?? matching.find((one) => one.verdict === "error");
+  const finding = run?.findings.find(atSpot);
+  const target = run ?? matching[0];
+  const label = { fail: "✗ Failing", flaky: "~ Flaky", error: "! Error", pass: "✓ Passing" }[group.state];
+  const leftOut = group.total - group.runs.length;
+  return el("li.case", {},
+    badge(group.state, label),
+    el("div.about", {},
+      el("p.clamp", {},
+        target ? el("a.name", { href: `#run=${target.key}` }, group.name) : el("span.name", {}, group.name),
+        group.unverified && badge("unverified", "? Unverified"),
+        el("span.quiet", {}, target?.opening)),
+      run && el("p.reason.clamp", {}, finding && el("b", {}, `${words.causes[finding.cause]} `),
+        finding?.reason ?? run.reasons[0])),
+    trialsOf(group, matching),
+    el("span.tally", {}, `${number(group.counts.pass)}/${number(group.total)}`,
+      leftOut > 0 && el("small", {}, `${number(leftOut)} not listed`)));
+}
+
+function drawCases() {
+  const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const found = (text) => terms.every((term) => text.includes(term));
+  const matches = (run) => (!filter.spot || run.findings.some(atSpot)) && (!terms.length || found(searchText(run)));
+  const rows = groups
+    .filter(STATES[filter.state])
+    .map((group) => ({ group, matching: group.runs.filter(matches) }))
+    .filter(({ group, matching }) => matching.length || (!filter.spot && found(group.name.toLowerCase())));
+
+  const { cause, tool, argument } = filter.spot ?? {};
+  const spot = filter.spot ? ` · ${[words.causes[cause], tool, argument].filter(Boolean).join(" › ")}` : "";
+  byId("shown").textContent = printable(`${number(rows.length)} of ${counted(groups.length, "case")}${spot}`);
+  byId("clear").hidden = !filter.spot && !terms.length && filter.state === "All";
+  byId("cases").replaceChildren(...rows.slice(0, filter.limit).map(caseRow));
+  byId("more").hidden = rows.length <= filter.limit;
+  for (const button of byId("states").children) button.setAttribute("aria-pressed", button.value === filter.state);
+  for (const button of document.querySelectorAll("[data-spot]")) {
+    button.setAttribute("aria-pressed", button.spot === filter.spot);
+  }
+}
+
+function setFilter(change) {
+  Object.assign(filter, { limit: CASES_AT_ONCE }, change);
+  drawCases();
+}
+
+function startCases() {
+  for (const [state, holds] of Object.entries(STATES)) {
+    const count = groups.filter(holds).length;
+    const attributes = { value: state, click: () => setFilter({ state }) };
+    if (count) byId("states").append(el("button", attributes, `${state} `, el("b", {}, number(count))));
+  }
+  for (const button of document.querySelectorAll("[data-spot]")) {
+    button.spot = JSON.parse(button.dataset.spot);
+    button.addEventListener("click", () => {
+      setFilter({ spot: filter.spot === button.spot ? null : button.spot, state: "All" });
+      if (filter.spot) byId("cases").firstChild?.scrollIntoView({ block: "nearest" });
+    });
+  }
+  byId("search").addEventListener("input", () => setFilter({}));
+  byId("more").addEventListener("click", () => {
+    const shown = filter.limit;
+    setFilter({ limit: shown + CASES_AT_ONCE });
+    byId("cases").children[shown].querySelector("a")?.focus();
+  });
+  byId("clear").addEventListener("click", () => {
+    byId("search").value = "";
+    setFilter({ state: "All", spot: null });
+    byId("states").firstChild.focus();
+  });
+  drawCases();
+}

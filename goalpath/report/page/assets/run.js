@@ -1,0 +1,87 @@
+// The view of one run: why it failed, and its goal graph beside its transcript.
+
+let details;
+
+/** Transcripts and cases are most of the page, so they are parsed only when a run is first opened. */
+function detailsOf(run) {
+  details ??= { transcripts: new Map(read("transcripts")), cases: new Map(read("cases")) };
+  return { turns: details.transcripts.get(run.key), drawn: details.cases.get(run.case) };
+}
+
+function runHeader(run) {
+  const { sign, word } = VERDICTS[run.verdict];
+  const [correct, expected, made] = run.calls;
+  const facts = [
+    run.id !== run.group.name && `Run ${run.id}`,
+    expected + made > 0 && `${correct} of ${counted(expected, "expected call")} among ${number(made)} made`,
+  ];
+  return el("header.run-head", {},
+    el("a.button", { href: "#", title: "Esc" }, "← All cases"),
+    el("div.about", {},
+      el("h1", { tabindex: -1 }, run.group.name, badge(run.verdict, `${sign} ${word}`)),
+      el("p.quiet", {}, facts.filter(Boolean).join(" · "))),
+    run.group.runs.length > 1 && trialsOf(run.group, run.group.runs, run));
+}
+
+function reasonsCard(run, chooseFinding) {
+  const title = { fail: "Why it failed", error: "Why it could not be judged", pass: "This pass rests on" };
+  const items = [
+    ...run.findings.map((finding) => el("button", { click: () => chooseFinding(finding) },
+      el("span.clamp", {}, el("b", {}, `${words.causes[finding.cause]} `), finding.reason))),
+    ...run.reasons.map((reason) => el("p", {}, reason)),
+  ];
+  if (!items.length) return null;
+  return el(`section.card.reasons.${run.verdict}`, {},
+    el("h2", {}, title[run.verdict]), el("ul", {}, items.map((item) => el("li", {}, item))));
+}
+
+/** Opens `row` and shows its call or reply: in the transcript, and for narrow screens in the row too. */
+function showRow(row, rows, pane) {
+  for (const other of rows) {
+    other.button.setAttribute("aria-expanded", other === row);
+    other.item.querySelector(".detail")?.remove();
+  }
+  pane.querySelector(".chosen")?.classList.remove("chosen");
+  const card = row.at && pane.querySelector(`[data-place="${placeOf(row.at)}"]`);
+  const what = row.status === "missed" && !row.outside ? "Nearest miss in" : "In";
+  row.item.append(el("div.detail", {},
+    rowDetail(row, rows),
+    card && el("button.link", { click: () => card.focus() }, `${what} message ${row.at.message + 1} →`),
+    card && el("div.copy", {}, card.cloneNode(true))));
+  if (card) {
+    card.classList.add("chosen");
+    pane.scrollTop = card.offsetTop - Math.max(40, (pane.clientHeight - card.offsetHeight) / 2);
+  }
+}
+
+function drawRun(run) {
+  const { turns, drawn } = detailsOf(run);
+  const rows = rowsOf(run, drawn?.nodes ?? []);
+  const pane = el("div.pane", { tabindex: 0, role: "region", "aria-label": "Transcript" }, transcriptOf(run, turns));
+  const rowOf = (finding) => rows.find((row) => row.findings.includes(finding));
+  const choose = (row) => {
+    showRow(row, rows, pane);
+    row.button.scrollIntoView({ block: "nearest" });
+  };
+  const chooseFinding = (finding) => {
+    choose(rowOf(finding));
+    rowOf(finding).button.focus();
+  };
+  const remarks = [
+    !drawn && run.goals.length > 0 && "The graph was left out to keep the page quick.",
+    run.unverified && words.unverified,
+    ...run.notes,
+  ];
+  byId("run").replaceChildren(
+    runHeader(run),
+    el("div.columns", {},
+      el("div.findings", {},
+        reasonsCard(run, chooseFinding),
+        (drawn || rows.length > 0) && el("section.card.goals", {},
+          el("h2", {}, "Goals"), graphOf(rows, choose), drawn?.rules.length > 0 && pairs(drawn.rules)),
+        drawn && drawn.story !== run.opening && el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, drawn.story)),
+        remarks.filter(Boolean).map((remark) => el("p.quiet", {}, remark))),
+      el("section.card.transcript", {}, el("h2", {}, "Transcript"), pane)));
+  const first = rowOf(run.findings.find(atSpot) ?? run.findings[0]) ?? rows[0];
+  if (first) showRow(first, rows, pane);
+}
