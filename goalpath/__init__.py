@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "Case": "schemas.case",
+    "Grades": "grader.grades",
     "InputError": "schemas.errors",
     "Results": "schemas.verdict",
     "Run": "schemas.run",
     "Tool": "schemas.tool",
     "Verdict": "schemas.verdict",
+    "check": "evaluator.checking",
+    "grade": "grader.grading",
+    "import_runs": "distill.importing",
     "load_case": "schemas.case_files",
     "load_runs": "readers.runs",
     "load_tools": "tools.sources",
@@ -26,8 +30,12 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from goalpath.distill.importing import import_runs as import_runs
     from goalpath.evaluator.batch import score as score
+    from goalpath.evaluator.checking import check as check
     from goalpath.evaluator.scoring import score_run as score_run
+    from goalpath.grader.grades import Grades as Grades
+    from goalpath.grader.grading import grade as grade
     from goalpath.readers.runs import load_runs as load_runs
     from goalpath.schemas.case import Case as Case
     from goalpath.schemas.case_files import load_case as load_case
