@@ -13,11 +13,12 @@ from goalpath.grader.mapping import (
     as_text,
     check_answers,
     columns_of,
+    mapping_file,
     no_column,
     saved_mapping,
 )
 from goalpath.readers.tables import read_table
-from goalpath.schemas.errors import InputError
+from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath
 
 
@@ -43,15 +44,27 @@ class Reference:
 
 
 def load_reference(
-    path: StrPath, mapping: Mapping[str, str] | None = None, *, variables: Sequence[str] = ()
+    path: StrPath,
+    mapping: Mapping[str, str] | None = None,
+    *,
+    variables: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> Reference:
-    """The table under its saved mapping, which `mapping` overrides. `variables` are read besides the standard ones."""
-    mapping = saved_mapping(Path(path)) | dict(mapping or {})
+    """The table under its saved mapping, which `mapping` overrides.
+
+    `variables` are read besides the standard ones. The `optional` ones may be mapped to a column that is not there.
+    """
+    saved = {v: name for v, name in saved_mapping(Path(path)).items() if v not in (mapping or ())}
+    mapping = saved | dict(mapping or {})
     variables = [*STANDARD, *variables]
     table = read_table(path, wanted=[*mapping.values(), *variables])
     if not table.rows:
         raise InputError(f"{table.path}: has no rows. Add some below the header.")
-    columns = columns_of(table, variables, mapping)
+    for name in saved.values():
+        if not table.find(name):
+            hint = did_you_mean(name, table.columns)
+            raise InputError(f"{mapping_file(table.path)}: the table has no column {name!r}. Correct the name.{hint}")
+    columns = columns_of(table, variables, {v: c for v, c in mapping.items() if v not in optional or table.find(c)})
     if "expected" not in columns:
         raise no_column(table, "expected", "--map", columns.values())
     if columns.keys() <= {"expected", "explanation"}:

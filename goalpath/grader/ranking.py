@@ -1,0 +1,104 @@
+"""Measures of a ranked list of items against the relevant ones, as trec_eval defines them."""
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from math import inf, log2
+from typing import Any
+
+from goalpath.grader.grades import Mark, UngradableError, mark_against
+from goalpath.grader.mapping import as_text
+from goalpath.readers.grid import cell_text
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import parse_json
+
+Measure = Callable[[Sequence[float], Sequence[float], int | None], float]
+"""From the gains of the first k items found, the gains of all relevant items from high to low, and k."""
+
+_SEPARATORS = "\n|;,"
+_LISTED = 5
+
+
+def recall(found: Sequence[float], relevant: Sequence[float], _k: int | None) -> float:
+    return len(_ranks(found)) / len(relevant)
+
+
+def precision(found: Sequence[float], _relevant: Sequence[float], k: int | None) -> float:
+    return len(_ranks(found)) / (k or len(found) or 1)
+
+
+def ndcg(found: Sequence[float], relevant: Sequence[float], k: int | None) -> float:
+    return _discounted(found) / _discounted(relevant[:k])
+
+
+def average_precision(found: Sequence[float], relevant: Sequence[float], _k: int | None) -> float:
+    return sum(hits / rank for hits, rank in enumerate(_ranks(found), 1)) / len(relevant)
+
+
+def reciprocal_rank(found: Sequence[float], _relevant: Sequence[float], _k: int | None) -> float:
+    return 1 / min(_ranks(found), default=inf)
+
+
+def hit(found: Sequence[float], _relevant: Sequence[float], _k: int | None) -> float:
+    return float(any(found))
+
+
+def rank(measure: Measure, expected: Any, output: Any, k: int | None = None, threshold: float | None = None) -> Mark:
+    """Without a `threshold`, a list passes if none could score higher."""
+    gains = _gains(expected)
+    if not gains:
+        raise UngradableError("`expected` lists no relevant item, so there is nothing to find. Add one.")
+    items = _items(_parsed(output, "output"), "output")[:k]
+    found, relevant = [gains.get(item, 0) for item in items], sorted(gains.values(), reverse=True)
+    ranks = _ranks(found)
+    detail = f"{len(ranks)} of {len(gains)} relevant items are among the first {k or len(items)}"
+    detail += f", at rank {_some(ranks)}." if ranks else "."
+    if absent := sorted(gains.keys() - items):
+        detail += f" Not among them: {_some(absent)}."
+    best = measure(relevant[:k], relevant, k)
+    return mark_against(best if threshold is None else threshold, measure(found, relevant, k), detail)
+
+
+def _ranks(found: Sequence[float]) -> list[int]:
+    return [position for position, gain in enumerate(found, 1) if gain]
+
+
+def _discounted(gains: Sequence[float]) -> float:
+    return sum(gain / log2(position + 1) for position, gain in enumerate(gains, 1))
+
+
+def _some(items: Sequence[object]) -> str:
+    return ", ".join(str(item)[:60] for item in items[:_LISTED]) + (", …" if len(items) > _LISTED else "")
+
+
+def _gains(expected: Any) -> dict[str, float]:
+    """A list gives each item the gain 1. An object gives each its own."""
+    value = _parsed(expected, "expected")
+    if not isinstance(value, Mapping):
+        return dict.fromkeys(_items(value, "expected"), 1)
+    if not all(isinstance(gain, int | float) and -inf < gain < inf for gain in value.values()):
+        raise UngradableError('`expected` is an object, so each value must be a number: {"doc-1": 2, "doc-2": 1}.')
+    return {cell_text(item): gain for item, gain in value.items() if gain > 0}
+
+
+def _items(value: Any, variable: str) -> list[str]:
+    """Each item once, where it first stands."""
+    if not isinstance(value, list | tuple):
+        raise UngradableError(f'`{variable}` is not a list. Write it in order, as ["doc-1", "doc-2"].')
+    texts = (as_text(item) if isinstance(item, list | dict) else cell_text(item) for item in value)
+    return [text for text in dict.fromkeys(texts) if text]
+
+
+def _parsed(value: Any, variable: str) -> Any:
+    """A cell's list: in JSON, as Python prints one, or with the first of `_SEPARATORS` that it holds."""
+    if not isinstance(value, str):
+        return value
+    if not value.startswith(("[", "{")):
+        return value.split(next((separator for separator in _SEPARATORS if separator in value), "\n"))
+    with suppress(InputError):
+        return parse_json(value, variable)
+    # NumPy prints ['a' 'b'], which Python would read as ['ab'].
+    if "' '" not in value and "'\n '" not in value:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(value)
+    raise UngradableError(f'`{variable}` starts like a list, but is none. Write it as ["doc-1", "doc-2"].')
