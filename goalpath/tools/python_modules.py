@@ -34,6 +34,11 @@ def _is_users(module: ModuleType) -> bool:
     return bool(file) and not str(file).startswith(_LIBRARIES) and "-packages" not in str(file)
 
 
+def forget_users_modules(keep: set[str]) -> None:
+    for name in [name for name in sys.modules.keys() - keep if _is_users(sys.modules[name])]:
+        del sys.modules[name]
+
+
 class Importer:
     """Libraries stay imported between loads, which is what makes fresh state cheap. The user's own modules do not."""
 
@@ -47,8 +52,7 @@ class Importer:
         self._path = list(sys.path)
 
     def fresh_modules(self) -> list[ModuleType]:
-        for name in [name for name in sys.modules.keys() - self._modules if _is_users(sys.modules[name])]:
-            del sys.modules[name]
+        forget_users_modules(self._modules)
         if os.environ != self._environment:
             os.environ.clear()
             os.environ.update(self._environment)
