@@ -31,7 +31,11 @@ def _files(folder: Path) -> list[Path]:
 def _is_users(module: ModuleType) -> bool:
     attributes = getattr(module, "__dict__", {})
     file = attributes.get("__file__") or next(iter(attributes.get("__path__") or ()), None)
-    return bool(file) and not str(file).startswith(_LIBRARIES) and "-packages" not in str(file)
+    return bool(file) and is_users_file(str(file))
+
+
+def is_users_file(file: str) -> bool:
+    return not file.startswith((*_LIBRARIES, "<")) and "-packages" not in file
 
 
 def forget_users_modules(keep: set[str]) -> None:
