@@ -1,0 +1,106 @@
+"""Playing a dataset against a live agent, and scoring the runs."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from goalpath.evaluator.batch import Scored, Scorer
+from goalpath.schemas.case_files import Dataset
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import StrPath
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
+from goalpath.schemas.verdict import Results
+from goalpath.simulator.casting import selected_cases, trials_of, warnings_about
+from goalpath.simulator.schedule import as_played
+from goalpath.simulator.settings import Settings, settings_from
+from goalpath.simulator.stage import open_stage
+from goalpath.simulator.store import open_store
+from goalpath.simulator.trial import Trial, play
+from goalpath.tools.sources import load_tools
+
+
+class Evaluated(NamedTuple):
+    scored: list[Scored]
+    scorer: Scorer
+
+
+def evaluate(cases: StrPath, *, agent: Any, output_dir: StrPath, resume: bool | None = None, **options: Any) -> Results:
+    """Play each case's user against a live agent, save the runs in `output_dir/runs`, and judge them.
+
+    `agent` is what `--agent` takes, or a function or LangChain runnable. `options` are the other long flags of
+    `goalpath evaluate` that shape the runs and verdicts, such as `runs=3`, `tags=["refunds"]` or `user_model=...`;
+    `setup` may be a function too. Raises `InputError` before any run starts if a case cannot be played.
+    """
+    settings = settings_from(options | {"test_paths": cases, "agent": agent})
+    scored, scorer = play_dataset(settings, Path(output_dir), resume, warnings.warn, lambda done, total: None)
+    return scorer.results(tuple(one.verdict for one in scored))
+
+
+def play_dataset(
+    settings: Settings,
+    folder: Path,
+    resume: bool | None,
+    tell: Callable[[str], None],
+    progress: Callable[[int, int], None],
+) -> Evaluated:
+    if folder.resolve() == settings.test_paths.resolve():
+        raise InputError(f"{folder}: holds the cases, and results would be taken for cases. Choose another folder.")
+    dataset, tools = selected_cases(settings), load_tools(settings.tools) if settings.tools else []
+    trials = _all_trials(dataset, settings, tools)
+    scorer = scorer_for(dataset, settings, tools)
+    for warning in warnings_about(trials, settings):
+        tell(warning)
+    with _players(settings, tools) as (start, one_at_a_time), open_store(folder, trials, settings, resume) as store:
+
+        def company(trial: Trial) -> int:
+            # A setup would reset the world under any other trial.
+            disturbs = (trial.writes or settings.setup is not None) and not settings.parallel_writes
+            return 1 if disturbs or one_at_a_time() else settings.jobs
+
+        if store.runs:
+            tell(f"Resuming with {len(store.runs)} of {len(trials)} runs already made. --restart plays all again.")
+        progress(len(store.runs), len(trials))
+        with closing(as_played([t for t in trials if t.id not in store.runs], start, company)) as played:
+            for trial, future in played:
+                store.save(trial, future.result())
+                progress(len(store.runs), len(trials))
+        return Evaluated([scorer.score(store.runs[trial.id]) for trial in trials], scorer)
+
+
+def scorer_for(dataset: Dataset, settings: Settings, tools: list[Tool]) -> Scorer:
+    if settings.judge is None:
+        return Scorer(dataset, tools)
+    from goalpath.grader.judges import judge_for
+
+    return Scorer(dataset, tools, judge_for(settings.judge, api_base=settings.api_base))
+
+
+def _all_trials(dataset: Dataset, settings: Settings, tools: Sequence[Tool]) -> list[Trial]:
+    trials, faults = [], []
+    for case in dataset.cases.values():
+        try:
+            trials += trials_of(case, settings, tools)
+        except InputError as error:
+            faults.append(str(error))
+    if faults or not trials:
+        raise InputError("\n".join(dict.fromkeys([*dataset.unreadable.values(), *faults])))
+    return trials
+
+
+@contextmanager
+def _players(
+    settings: Settings, tools: Sequence[Tool]
+) -> Iterator[tuple[Callable[[Trial], Future[Run]], Callable[[], bool]]]:
+    """How to start a trial, and whether the agent can as yet hold only one conversation at a time."""
+    if settings.cluster:
+        from goalpath.simulator.cluster import workers_at
+
+        with workers_at(settings.cluster, settings, tools) as start:
+            yield start, lambda: False
+    else:
+        with open_stage(settings, tools) as stage:
+            yield lambda trial: stage.loop.start(play(trial, stage)), lambda: stage.agent.one_at_a_time
