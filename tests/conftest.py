@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from goalpath.cli import main
+from tests.dask_cluster import running_cluster
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,10 @@ def cache_dir(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("GOALPATH_CACHE_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A real Dask scheduler with two worker processes on loopback."""
+    with running_cluster(tmp_path_factory.mktemp("dask")) as running:
+        yield running

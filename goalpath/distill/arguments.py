@@ -128,7 +128,9 @@ def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading:
     if kinds.is_one_off(path, value):
         reading.ignored.add(path)
     elif date_in(value) and speaks_relatively(chat.said_before(call.message)):
-        why = "is counted in a way that a case cannot hold" if chat.day else 'cannot follow: the run has no "started_at"'
+        why = (
+            "is counted in a way that a case cannot hold" if chat.day else 'cannot follow: the run has no "started_at"'
+        )
         reading.notes.append(
             f"{dotted(path)} of {call.tool} is fixed at {value}. If the user meant a day relative to today, it {why}."
         )

@@ -10,8 +10,8 @@ from goalpath.distill.conversation import Conversation, conversation_of
 from goalpath.distill.kinds import is_filler
 from goalpath.distill.sources import user_said
 from goalpath.distill.story import answered_turns, story_of
-from goalpath.evaluator.checking import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.effects import guess_effect
+from goalpath.evaluator.lint import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.scoring import score_run
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import leaves

@@ -39,7 +39,11 @@ def goal_names(calls: Sequence[Call]) -> dict[Call, str]:
 
 
 def tool_goal(
-    chat: Conversation, call: Call, readings: Mapping[Call, Reading], names: Mapping[Call, str], answers: Sequence[Answer]
+    chat: Conversation,
+    call: Call,
+    readings: Mapping[Call, Reading],
+    names: Mapping[Call, str],
+    answers: Sequence[Answer],
 ) -> Detail:
     reading, arguments = readings[call], declared_arguments(chat, call)
     matchers: dict[str, Any] = {dotted(path): {"pattern": pattern} for path, pattern in reading.patterns.items()}
@@ -67,7 +71,9 @@ def tool_goal(
     return goal | _filled({"arg_matching": strategies, "goalpath": _filled(rules)})
 
 
-def _must_find(chat: Conversation, call: Call, readings: Mapping[Call, Reading], answers: Sequence[Answer]) -> list[str]:
+def _must_find(
+    chat: Conversation, call: Call, readings: Mapping[Call, Reading], answers: Sequence[Answer]
+) -> list[str]:
     """The values that later calls took from a search, or else the documents that an answer drew on."""
     taken = [spelled(value) for reading in readings.values() for source, value in reading.flows if source.call is call]
     if taken or call.result is None:

@@ -17,7 +17,8 @@ _DAYS = {
     -2: r"\b(day before yesterday|vorgestern|avant-hier)\b",
 }
 _COUNTS = {"a": 1, "an": 1, "the": 1} | {
-    word: count for count, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)
+    word: count
+    for count, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)
 }
 _COUNT = rf"(?P<count>\d{{1,2}}|[1-3]\d\d|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|fortnight|month|year)s?"

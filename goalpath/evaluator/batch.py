@@ -29,8 +29,12 @@ class Scored(NamedTuple):
 class Scorer:
     """Judges runs against the cases of one dataset, and keeps count."""
 
-    def __init__(self, dataset: Dataset, tools: list[Tool], judge: Judge | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, tools: list[Tool], judge: Judge | None = None, *, version: int | None = None
+    ) -> None:
         self.dataset = dataset
+        self.version = version
+        """The audited version that `dataset` is, if it has a ledger."""
         self.problems = list(dataset.unreadable.values())
         self._tools = tools
         self._judge = judge
@@ -55,8 +59,12 @@ class Scorer:
             if name not in self._plans:
                 self._plans[name] = plan_for(case, self._tools)
             verdict = verdict_on(self._plans[name], run, self._judge)
+        return self.count(verdict, run)
+
+    def count(self, verdict: Verdict, run: Run) -> Scored:
+        """Take in a verdict, also one that was reached in another process."""
         self._tally.add(verdict)
-        return Scored(verdict, run, case)
+        return Scored(verdict, run, self.dataset.cases.get(verdict.case or ""))
 
     def summary(self) -> Summary:
         return self._tally.summary(self.dataset.cases, self.problems)
@@ -64,7 +72,7 @@ class Scorer:
     def results(self, verdicts: tuple[Verdict, ...] = ()) -> Results:
         """A caller that streams the verdicts gives none, and gets all the rest."""
         hashes = {name: case_hash(case) for name, case in self.dataset.cases.items()}
-        return Results(runs=verdicts, summary=self.summary(), case_hashes=hashes)
+        return Results(runs=verdicts, summary=self.summary(), case_hashes=hashes, dataset_version=self.version)
 
     def _case_of(self, run: Run, file: Path | None) -> str | None:
         if run.case:

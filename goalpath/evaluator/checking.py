@@ -8,22 +8,16 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from goalpath.evaluator.expected import Expected, expected_arguments, spellings
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.scoring import score_run
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import dotted, leaves, shown
+from goalpath.evaluator.lint import warnings_for
+from goalpath.evaluator.values import dotted
 from goalpath.schemas.base import Frozen
-from goalpath.schemas.case import Case
 from goalpath.schemas.case_files import case_paths, parse_case
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath, read_json
-from goalpath.schemas.goal import Assertion, Goal, GoalDetail, TextGoal, ToolGoal
+from goalpath.schemas.goal import Assertion, Goal, GoalDetail, ToolGoal
 from goalpath.schemas.graph import graph_faults
-from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools
-
-HELLO_PASSES = 'An agent that only says "Hello" passes this case. Give it a tool goal or keywords.'
 
 
 class Checked(Frozen):
@@ -58,15 +52,9 @@ def check(cases: StrPath, *, tools: StrPath | None = None) -> Checked:
         except InputError as error:
             unreadable += [line for line in str(error).split("\n") if line not in in_graph]
         else:
-            faults += [f"{file}: {HELLO_PASSES}"] if passes_on_hello(case) else []
-            warnings += [f"{file}: {warning}" for warning in _disagreements(case)]
+            warnings += [f"{file}: {warning}" for warning in warnings_for(case)]
         faults += [*in_graph, *_tool_goal_faults(file, goals, definitions)]
     return Checked(cases=len(files), faults=tuple(faults), warnings=tuple(warnings), unreadable=tuple(unreadable))
-
-
-def passes_on_hello(case: Case) -> bool:
-    hello = Run(messages=[{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}])
-    return score_run(case, hello).verdict == "pass"
 
 
 def _goals_in(data: Any) -> tuple[list[Goal], bool]:
@@ -133,26 +121,3 @@ def _free_paths(place: Expected) -> Iterator[str]:
         yield dotted(place.path)
     for inner in (*(place.keys or {}).values(), *(place.items or ())):
         yield from _free_paths(inner)
-
-
-def _disagreements(case: Case) -> Iterator[str]:
-    """Two parts of one label that say different things."""
-    for goal in case.named_goals:
-        if isinstance(goal, TextGoal) and goal.response:
-            for keyword in goal.keywords:
-                if not mentions(goal.response, keyword):
-                    yield f"goal {goal.name!r} has the keyword {shown(keyword)}, which its own response lacks."
-    told = [token for token in tokens_of(f"{case.story}\n{case.starting_sentence or ''}") if token.kind == "date"]
-    used = [
-        (goal, path, token)
-        for goal in case.named_goals
-        if isinstance(goal, ToolGoal)
-        for path, leaf in leaves(goal.args or {})
-        if isinstance(leaf, str) and (goal.arg_matching or {}).get(str(path[0])) != "ignore"
-        for token in tokens_of(leaf)
-        if token.kind == "date"
-    ]
-    unused = [date for date in told if not any(date.meanings[0] in token.meanings for *_, token in used)]
-    for goal, path, token in used:
-        if not any(date.meanings[0] in token.meanings for date in told) and unused:
-            yield f"goal {goal.name!r} has {dotted(path)} = {token.text}, but the story says {unused[0].text}."

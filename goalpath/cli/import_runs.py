@@ -1,0 +1,41 @@
+import sys
+from pathlib import Path
+
+import click
+
+from goalpath.cli import options
+from goalpath.distill.importing import import_runs
+from goalpath.report.console import counted, say, warn
+
+
+@click.command("import")
+@click.argument("runs", type=options.PATH, nargs=-1, required=True)
+@options.output_dir("Write cases/ and runs/ here.")
+@options.tools
+@click.option("--merge", is_flag=True, help="Make one case from all the runs of a task, which must be correct ones.")
+@click.option("--model", metavar="MODEL", help="A model that writes the stories.")
+@options.api_base
+@options.env_file
+@click.option("--overwrite", is_flag=True, help="Replace cases of the same name.")
+def command(
+    runs: tuple[Path, ...],
+    output_dir: Path,
+    tools: str | None,
+    merge: bool,
+    model: str | None,
+    api_base: str | None,
+    overwrite: bool,
+) -> None:
+    """Make a case from each of RUNS, which are files or folders of correct runs.
+
+    OpenAI, Orchestrate, Anthropic and LangChain messages and OpenTelemetry traces are told apart by their content.
+    """
+    done = import_runs(runs, output_dir, tools=tools, merge=merge, model=model, api_base=api_base, overwrite=overwrite)
+    for path, case in done.cases.items():
+        say(str(path), (f"  {counted(len(case.goal_details), 'goal')}, {counted(len(case.edges), 'edge')}", "dim"))
+        for note in case.goalpath.origin.notes if case.goalpath.origin else ():
+            say(("  note: ", "yellow"), note)
+    for problem in done.problems:
+        warn(problem)
+    say(f"{counted(len(done.cases), 'case')} in {output_dir / 'cases'}")
+    sys.exit(2 if done.problems else 0)

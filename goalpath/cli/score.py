@@ -1,0 +1,48 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from goalpath.cli import options
+from goalpath.cli.outcome import present
+from goalpath.evaluator.judge import Judge
+from goalpath.evaluator.parallel import Setup, score_files
+from goalpath.schemas.case_files import load_dataset
+from goalpath.tools.sources import load_tools
+
+
+@click.command()
+@click.argument("cases", type=options.PATH)
+@click.argument("runs", type=options.PATH)
+@options.tools
+@options.output_dir("Write results.json, summary_metrics.csv, junit.xml and report.html here.", required=False)
+@options.as_json
+@click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Score in N processes.")
+@click.option("--cluster", metavar="ADDRESS", help="Score on a Dask cluster, whose workers can read RUNS.")
+@click.option(
+    "--min-pass-rate",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with 1 only if fewer runs than this pass, from 0 to 1.",
+)
+@options.env_file
+@options.judge
+def command(
+    cases: Path,
+    runs: Path,
+    tools: str | None,
+    output_dir: Path | None,
+    as_json: bool,
+    jobs: int,
+    cluster: str | None,
+    min_pass_rate: float | None,
+    make_judge: Callable[[], Judge] | None,
+) -> None:
+    """Judge RUNS against their CASES, and say why each failure failed.
+
+    CASES is a case file or a folder of them. RUNS is a JSON or JSON Lines file, or a folder.
+    """
+    setup = Setup(load_dataset(cases), load_tools(tools) if tools else [], make_judge, output_dir is not None)
+    scorer, scored = score_files(runs, setup, jobs=jobs, cluster=cluster)
+    sys.exit(present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate))

@@ -1,0 +1,172 @@
+"""One case from several correct runs of a task: what all did is required, and what only some did is allowed."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from itertools import product
+from typing import Any
+
+import networkx as nx
+
+from goalpath.distill.case import checked, distill
+from goalpath.distill.goals import Detail, graph_without_implied_edges
+from goalpath.evaluator.keywords import mentions
+from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.values import leaves, same, shown
+from goalpath.llm.model import Model
+from goalpath.schemas.case import Case
+from goalpath.schemas.case_files import dump_case, parse_case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
+
+Group = dict[int, Detail]
+"""Goals that stand for the same step, by the number of their run."""
+
+
+def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: Model | None = None) -> Case:
+    """A case that all of `runs` pass. Its story is the first run's. Each loosening is in its `origin.notes`."""
+    cases = [distill(run, tools, kind="imported", model=None if index else model) for index, run in enumerate(runs)]
+    own = [dump_case(case) for case in cases]
+    groups = _grouped([data["goal_details"] for data in own])
+    notes = [note for data in own for note in data["goalpath"]["origin"].get("notes", ())]
+    shared = {group[0]["name"]: group for group in groups if len(group) == len(runs)}
+    details = [_merged(group, notes) for group in shared.values()]
+    for detail in details:
+        _drop_bindings_outside(detail, list(shared))
+    allowed = []
+    for group in groups:
+        if len(group) < len(runs) and _is_write(detail := _merged(group, notes)):
+            _drop_bindings_outside(detail, [])
+            allowed.append({key: value for key, value in detail.items() if key not in ("type", "name")})
+            notes.append(
+                f"{detail['tool_name']} is allowed and not required: {len(group)} of {len(runs)} runs call it."
+            )
+    if not details:
+        raise InputError(f"{name}: its runs have no step in common, so they give no case. Merge runs of one task.")
+
+    rules = {"effects": own[0]["goalpath"].get("effects"), "allowed": allowed}
+    origin = {**own[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs], "notes": []}
+    data = own[0] | {"goal_details": details, "goalpath": {k: v for k, v in rules.items() if v} | {"origin": origin}}
+    data["goals"] = _order_that_all_keep(data, list(_edges_in(cases, shared)), runs, notes)
+    del origin["notes"]
+    return checked(data, name, runs, notes)
+
+
+def _grouped(details_by_run: Sequence[list[Detail]]) -> list[Group]:
+    """Pair each run's goals with the groups so far, the most alike first."""
+    groups: list[Group] = []
+    for run, details in enumerate(details_by_run):
+        firsts = [next(iter(group.values())) for group in groups]
+        pairs = [
+            (_likeness(first, detail), -g, -d)
+            for (g, first), (d, detail) in product(enumerate(firsts), enumerate(details))
+        ]
+        placed = set()
+        for likeness, g, d in sorted(pairs, reverse=True):
+            if likeness >= 0 and run not in groups[-g] and -d not in placed:
+                groups[-g][run] = details[-d]
+                placed.add(-d)
+        groups += [{run: detail} for index, detail in enumerate(details) if index not in placed]
+    for run in range(1, len(details_by_run)):
+        _rename_sources(groups, run)
+    return groups
+
+
+def _likeness(first: Detail, second: Detail) -> int:
+    """How many values two goals share. Below 0 if they cannot be the same step."""
+    if first["type"] == "text" or second["type"] == "text":
+        return 0 if first["name"] == second["name"] else -1
+    if first["tool_name"] != second["tool_name"]:
+        return -1
+    theirs = dict(leaves(second["args"]))
+    return sum(path in theirs and same(value, theirs[path]) for path, value in leaves(first["args"]))
+
+
+def _rename_sources(groups: list[Group], run: int) -> None:
+    """Have one run's bindings call their source what the first run calls it."""
+    names = {group[run]["name"]: group[0]["name"] if 0 in group else "" for group in groups if run in group}
+    for group in groups:
+        for matcher in group.get(run, {}).get("goalpath", {}).get("matchers", {}).values():
+            if "from_result" in matcher:
+                matcher["from_result"]["goal"] = names[matcher["from_result"]["goal"]]
+
+
+def _is_write(detail: Detail) -> bool:
+    return bool(detail.get("goalpath", {}).get("extra_args") == "forbid")
+
+
+def _merged(group: Group, notes: list[str]) -> Detail:
+    details = list(group.values())
+    merged = deepcopy(details[0])
+    if merged["type"] == "text":
+        merged["keywords"] = [
+            word for word in merged["keywords"] if all(mentions(d["response"], word) for d in details)
+        ]
+        if any(detail.get("goalpath") != merged.get("goalpath") for detail in details):
+            merged.pop("goalpath", None)
+        return merged
+    rules, strategies = merged.setdefault("goalpath", {}), merged.setdefault("arg_matching", {})
+    matchers = rules.setdefault("matchers", {})
+    for key in dict.fromkeys(key for detail in details for key in detail["args"]):
+        having = [detail for detail in details if key in detail["args"]]
+        values = list({shown(d["args"][key], 10**6).casefold(): d["args"][key] for d in having}.values())
+        own_rules = [_matchers_of(detail, key) for detail in having]
+        merged["args"].setdefault(key, values[0])
+        matchers.update(own_rules[0])
+        is_free = any(detail.get("arg_matching", {}).get(key) == "ignore" for detail in having)
+        subject = f"{key} of {merged['name']}"
+        if any(other != own_rules[0] for other in own_rules) or (own_rules[0] and len(having) < len(details)):
+            for path in own_rules[0]:
+                del matchers[path]
+            strategies[key] = "ignore"
+            notes.append(f"{subject} is ignored, since the runs fill it in different ways.")
+        elif is_free:
+            strategies[key] = "ignore"
+        elif len(values) > 1:
+            matchers[key] = {"one_of": values}
+            strategies[key] = "ignore" if len(having) == len(details) else "optional"
+            notes.append(f"{subject} varied between the runs, and may be any of {', '.join(map(shown, values))}.")
+        elif len(having) < len(details):
+            strategies[key] = "optional"
+            notes.append(f"{subject} is optional: {len(having)} of {len(details)} runs give it.")
+    found = [detail.get("goalpath", {}).get("result_contains", []) for detail in details]
+    rules["result_contains"] = [mark for mark in found[0] if all(mark in marks for marks in found)]
+    merged["goalpath"] = {key: value for key, value in rules.items() if value}
+    return {key: value for key, value in merged.items() if value or key == "args"}
+
+
+def _matchers_of(detail: Detail, key: str) -> dict[str, Any]:
+    matchers = detail.get("goalpath", {}).get("matchers", {})
+    return {path: matcher for path, matcher in matchers.items() if path == key or path.startswith(f"{key}.")}
+
+
+def _drop_bindings_outside(detail: Detail, goals: list[str]) -> None:
+    """The argument stays, marked `ignore` or as `<IGNORE>`."""
+    matchers = detail.get("goalpath", {}).get("matchers", {})
+    for path, matcher in list(matchers.items()):
+        if "from_result" in matcher and matcher["from_result"]["goal"] not in goals:
+            del matchers[path]
+
+
+def _edges_in(cases: Sequence[Case], shared: dict[str, Group]) -> Iterator[tuple[str, str]]:
+    """The order among the shared goals that any run's own case demands."""
+    for run, case in enumerate(cases):
+        names = {group[run]["name"]: name for name, group in shared.items()}
+        for first, later in nx.transitive_closure_dag(nx.DiGraph(case.edges)).edges:
+            if first in names and later in names:
+                yield names[first], names[later]
+
+
+def _order_that_all_keep(
+    data: dict[str, Any], edges: list[tuple[str, str]], runs: Sequence[Run], notes: list[str]
+) -> dict[str, list[str]]:
+    names = [detail["name"] for detail in data["goal_details"]]
+    kept: list[tuple[str, str]] = []
+    for edge in dict.fromkeys(edges):
+        if nx.is_directed_acyclic_graph(nx.DiGraph([*kept, edge])):
+            case = parse_case(data | {"goals": graph_without_implied_edges(names, [*kept, edge])}, "merged", "merged")
+            if all(score_run(case, run).verdict == "pass" for run in runs):
+                kept.append(edge)
+                continue
+        notes.append(f"{' and '.join(sorted(edge))} may come in either order, as they do in the runs.")
+    return graph_without_implied_edges(names, kept)

@@ -1,0 +1,85 @@
+"""Verdicts in the terminal: each failure with its reasons, then the figures."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from goalpath.report.console import counted, say
+from goalpath.schemas.verdict import Summary, Verdict
+
+LISTED = 200
+"""Runs that did not pass. The others are only counted."""
+FEW = 20
+"""With no more runs than this, passes are listed too."""
+
+_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
+_REASONS = 8
+
+
+class Digest:
+    """What the terminal shows of a stream of verdicts."""
+
+    def __init__(self) -> None:
+        self.listed: list[Verdict] = []
+        self.causes: Counter[str] = Counter()
+        self.remarks: dict[str, None] = {}
+        self._seen = 0
+
+    def add(self, verdict: Verdict) -> None:
+        if self._seen == FEW:
+            self.listed = [listed for listed in self.listed if listed.verdict != "pass"]
+        if (self._seen < FEW or verdict.verdict != "pass") and len(self.listed) < LISTED:
+            self.listed.append(verdict)
+        self._seen += 1
+        self.causes.update({finding.cause for finding in verdict.findings})
+        if len(self.remarks) < FEW:
+            self.remarks |= dict.fromkeys((*verdict.notes, *(verdict.reasons if verdict.verdict == "pass" else ())))
+
+
+def print_verdict(verdict: Verdict) -> None:
+    case = f"  case {verdict.case}" if verdict.case and verdict.case != verdict.id else ""
+    unverified = "  (unverified case)" if verdict.unverified else ""
+    say((f"{verdict.verdict.upper():<6}", _STYLES[verdict.verdict]), verdict.id, (case + unverified, "dim"))
+    reasons = () if verdict.verdict == "pass" else verdict.reasons
+    for reason in reasons[:_REASONS]:
+        say("      ", reason.replace("\n", "\n      "))
+    if len(reasons) > _REASONS:
+        say((f"      … and {len(reasons) - _REASONS} more", "dim"))
+
+
+def print_digest(digest: Digest, summary: Summary, version: int | None = None) -> None:
+    for verdict in digest.listed:
+        print_verdict(verdict)
+    if (left := summary.failed + summary.errors - sum(v.verdict != "pass" for v in digest.listed)) > 0:
+        say(f"… and {left:,} more that did not pass. -o DIR or --json gives them all.")
+    say()
+    counts = {"pass": f"{summary.passed:,} passed", "fail": f"{summary.failed:,} failed"}
+    counts["error"] = counted(summary.errors, "error")
+    totals = (summary.passed, summary.failed, summary.errors)
+    parts = [(text, _STYLES[kind] if total else "") for (kind, text), total in zip(counts.items(), totals, strict=True)]
+    say(f"{counted(summary.total, 'run')}: ", parts[0], ", ", parts[1], ", ", parts[2])
+    for line in _figures(digest, summary, version):
+        say(line)
+    for remark in digest.remarks:
+        say((remark, "dim"))
+
+
+def _figures(digest: Digest, summary: Summary, version: int | None) -> Iterable[str]:
+    if summary.pass_rate is not None and summary.pass_rate_interval:
+        low, high = summary.pass_rate_interval
+        yield f"Pass rate {summary.pass_rate:.0%} (95% interval {low:.0%} to {high:.0%})"
+    if len(summary.pass_hat_k) > 1:
+        for sign, rates in (("^", summary.pass_hat_k), ("@", summary.pass_at_k)):
+            ks = dict.fromkeys([*list(rates)[:4], list(rates)[-1]])
+            yield "  ".join(f"pass{sign}{k} {rates[k]:.2f}" for k in ks)
+    if digest.causes:
+        causes = sorted(digest.causes.items(), key=lambda pair: (-pair[1], pair[0]))
+        yield "Failed runs by cause: " + ", ".join(f"{cause.replace('_', ' ')} {count:,}" for cause, count in causes)
+    if summary.unverified:
+        yield f"Unverified cases, whose tool results were simulated, judged {counted(summary.unverified, 'run')}."
+    if missing := summary.cases_without_runs:
+        more = ", …" if len(missing) > 5 else ""
+        yield f"No run for {counted(len(missing), 'case')}: {', '.join(missing[:5])}{more}"
+    if summary.problems:
+        yield f"Not counted: {counted(len(summary.problems), 'file or line', 'files or lines')} that could not be read."
+    if version is not None:
+        yield f"Dataset version {version}"
