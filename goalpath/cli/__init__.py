@@ -14,6 +14,7 @@ COMMANDS = {
     "generate": "Make verified cases from user stories and tools.",
     "check": "Report every fault of a dataset.",
     "score": "Judge runs against their cases.",
+    "grade": "Grade a table of outputs against a reference.",
 }
 
 
