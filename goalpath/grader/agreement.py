@@ -23,7 +23,7 @@ def labels_in(table: Table, name: str) -> list[Outcome | None]:
     for row, word in zip(table.rows, words, strict=True):
         if word and word not in _LABELS:
             raise InputError(
-                f"{table.path}: row {row.number} has the label {word[:40]!r}. Write pass or fail, yes or no, or nothing."
+                f"{table.path}: row {row.number} has the label {word[:40]!r}. Write pass or fail, or yes or no."
             )
     if not any(words):
         raise InputError(f"{table.path}: {column!r} holds no labels. Write pass or fail into it.")

@@ -65,10 +65,11 @@ def grade(
     return grade_against(reference_for(chosen, reference, settings) if reference else None, outputs, chosen, settings)
 
 
-def reference_for(template: Template, path: StrPath, settings: Settings) -> Reference:
+def reference_for(template: Template | None, path: StrPath, settings: Settings) -> Reference:
     """`--map output=` may mean a column of the outputs, since most references have none."""
-    check_variables(settings.mapping, template.variables)
-    return load_reference(path, settings.mapping, variables=template.variables, optional=["output"])
+    variables = template.variables if template else ()
+    check_variables(settings.mapping, variables)
+    return load_reference(path, settings.mapping, variables=variables, optional=["output"] if template else [])
 
 
 def grade_against(reference: Reference | None, outputs: StrPath, template: Template, settings: Settings) -> Grades:

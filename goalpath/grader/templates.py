@@ -48,7 +48,8 @@ class Template:
 
     @property
     def reads(self) -> tuple[str, ...]:
-        return (*self.optional, *self.variables)
+        """The output stands last, after all that it is judged by."""
+        return tuple(sorted((*self.optional, *self.variables), key=lambda variable: variable == "output"))
 
 
 def _comparing(compare: Callable[..., Mark], **options: object) -> Marker:
