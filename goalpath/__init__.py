@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "Case": "schemas.case",
+    "Comparison": "schemas.comparison",
     "Grades": "grader.grades",
     "InputError": "schemas.errors",
     "Results": "schemas.verdict",
@@ -16,6 +17,7 @@ _HOMES = {
     "Tool": "schemas.tool",
     "Verdict": "schemas.verdict",
     "check": "evaluator.checking",
+    "compare": "evaluator.comparison",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
     "load_case": "schemas.case_files",
@@ -25,6 +27,7 @@ _HOMES = {
     "save_run": "schemas.run",
     "score": "evaluator.batch",
     "score_run": "evaluator.scoring",
+    "to_mermaid": "report.mermaid",
 }
 
 __all__ = sorted(_HOMES)
@@ -33,13 +36,16 @@ if TYPE_CHECKING:
     from goalpath.distill.importing import import_runs as import_runs
     from goalpath.evaluator.batch import score as score
     from goalpath.evaluator.checking import check as check
+    from goalpath.evaluator.comparison import compare as compare
     from goalpath.evaluator.scoring import score_run as score_run
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
     from goalpath.readers.runs import load_runs as load_runs
+    from goalpath.report.mermaid import to_mermaid as to_mermaid
     from goalpath.schemas.case import Case as Case
     from goalpath.schemas.case_files import load_case as load_case
     from goalpath.schemas.case_files import save_case as save_case
+    from goalpath.schemas.comparison import Comparison as Comparison
     from goalpath.schemas.errors import InputError as InputError
     from goalpath.schemas.run import Run as Run
     from goalpath.schemas.run import save_run as save_run

@@ -15,6 +15,8 @@ COMMANDS = {
     "check": "Report every fault of a dataset.",
     "score": "Judge runs against their cases.",
     "grade": "Grade a table of outputs against a reference.",
+    "show": "Print a case's goal graph, or one run against it.",
+    "compare": "Tell what changed between two scorings, and whether it is more than noise.",
 }
 
 

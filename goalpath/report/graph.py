@@ -6,7 +6,7 @@ from rich.text import Text
 
 from goalpath.report.console import out, styled
 from goalpath.report.diagram import Node, diagram_of, rules_of
-from goalpath.report.words import SIGNS, STATUSES, clipped
+from goalpath.report.words import SIGNS, STATUSES, bare_reason, clipped
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import GoalOutcome, Verdict
 
@@ -29,7 +29,7 @@ def print_graph(case: Case, verdict: Verdict | None = None) -> None:
         else:
             beside, below = sign + " ", styled("  ")
         lines = [_heading(node, outcome), *_details(node, nodes)]
-        lines += [styled((f.reason.removeprefix(f"{f.goal}: "), "red")) for f in findings if f.goal == node.name]
+        lines += [styled((bare_reason(f), "red")) for f in findings if f.goal == node.name]
         print_beside(beside, below, lines)
     for label, rule in rules_of(case):
         print_beside(styled(("· ", "dim")), styled("  "), [styled((f"{label}: ", "dim"), rule)])

@@ -1,6 +1,6 @@
 """What the reports call things, so that the page and the terminal agree."""
 
-from goalpath.schemas.verdict import Cause
+from goalpath.schemas.verdict import Cause, Finding
 
 CAUSES: dict[Cause, str] = {
     "missing_call": "Missing call",
@@ -17,6 +17,11 @@ CAUSES: dict[Cause, str] = {
 STATUSES = {"met": "met", "missed": "missed", "out_of_order": "out of order", "skipped": "skipped"}
 SIGNS = {"met": "✓", "missed": "✗", "out_of_order": "↕", "skipped": "○"}
 UNVERIFIED = "The case is unverified: it rests on simulated tool results."
+
+
+def bare_reason(finding: Finding) -> str:
+    """The reason without its leading goal name, for places where the goal is plain to see."""
+    return finding.reason.removeprefix(f"{finding.goal}: ")
 
 
 def clipped(text: str, length: int) -> str:

@@ -1,9 +1,13 @@
 """Where failures gather."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
 
 from goalpath.report.marking import shape_of
 from goalpath.schemas.verdict import Cause, Finding
+
+Key = TypeVar("Key")
 
 
 class Hotspots:
@@ -12,15 +16,19 @@ class Hotspots:
     def __init__(self) -> None:
         self.causes: Counter[Cause] = Counter()
         self.tools: Counter[str] = Counter()
-        self.arguments: dict[str, Counter[str]] = defaultdict(Counter)
-        """By tool."""
+        self.causes_by_tool: dict[str, Counter[Cause]] = defaultdict(Counter)
+        self.arguments_by_tool: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, findings: tuple[Finding, ...]) -> None:
-        # Dictionaries, not sets, so that ties come out in the same order every time.
-        for cause in dict.fromkeys(finding.cause for finding in findings):
-            self.causes[cause] += 1
+        _count_once(self.causes, (finding.cause for finding in findings))
         for tool in dict.fromkeys(finding.tool for finding in findings if finding.tool):
+            its = [finding for finding in findings if finding.tool == tool]
             self.tools[tool] += 1
-            paths = (difference.path for f in findings if f.tool == tool for difference in f.differences)
-            for argument in dict.fromkeys(map(shape_of, paths)):
-                self.arguments[tool][argument] += 1
+            _count_once(self.causes_by_tool[tool], (finding.cause for finding in its))
+            _count_once(self.arguments_by_tool[tool], (shape_of(d.path) for f in its for d in f.differences))
+
+
+def _count_once(counts: Counter[Key], keys: Iterable[Key]) -> None:
+    # A dictionary, not a set, so that ties come out in the same order every time.
+    for key in dict.fromkeys(keys):
+        counts[key] += 1

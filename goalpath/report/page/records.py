@@ -8,7 +8,7 @@ from goalpath.evaluator.values import shown
 from goalpath.report.diagram import diagram_of, rules_of
 from goalpath.report.marking import VALUE_WIDTH, shape_of
 from goalpath.report.transcript import transcript_of
-from goalpath.report.words import clipped
+from goalpath.report.words import bare_reason, clipped
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Difference, Finding
 
@@ -36,11 +36,7 @@ def run_record(scored: Scored) -> str:
             "notes": verdict.notes,
             "findings": [_finding(finding) for finding in verdict.findings],
             "goals": verdict.goals,
-            "calls": [
-                verdict.metrics.correct_tool_calls,
-                verdict.metrics.expected_tool_calls,
-                verdict.metrics.total_tool_calls,
-            ],
+            "calls": verdict.metrics.total_tool_calls,
         }
     )
 
@@ -54,7 +50,8 @@ def case_record(case: Case) -> str:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    return vars(finding) | {"differences": [_difference(difference) for difference in finding.differences]}
+    differences = [_difference(difference) for difference in finding.differences]
+    return vars(finding) | {"reason": bare_reason(finding), "differences": differences}
 
 
 def _difference(difference: Difference) -> dict[str, Any]:

@@ -47,7 +47,7 @@ function groupOf(name, listed, known) {
 }
 
 function searchText(run) {
-  const faults = run.findings.flatMap((finding) => [words.causes[finding.cause], finding.tool]);
+  const faults = run.findings.flatMap((finding) => [words.causes[finding.cause], finding.goal, finding.tool]);
   run.searchText ??= [run.group.name, run.id, run.opening, ...reasonsOf(run), ...faults].join("\n").toLowerCase();
   return run.searchText;
 }

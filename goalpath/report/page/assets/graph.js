@@ -57,6 +57,11 @@ function rowsOf(run, nodes) {
   return [...goals, ...others];
 }
 
+function gistOf(row) {
+  const demands = row.demands.map(([label, demand]) => `${label}: ${demand}`).join(", ");
+  return [row.optional && "optional", row.action, demands].filter(Boolean).join(" · ");
+}
+
 function rowDetail(row, rows) {
   const explain = (finding) =>
     finding.differences.length ? differenceTable(finding.differences) : el("p", {}, finding.reason);
@@ -99,7 +104,7 @@ function graphOf(rows, choose) {
     sign.style.left = `${laneX(row) - SIGN_RADIUS}px`;
     row.button = el("button.goal", { "aria-expanded": false, click: () => choose(row) },
       sign,
-      el("span.title", {}, el("b", {}, row.name), el("small", {}, row.action, row.optional && " (optional)")),
+      el("span.title", {}, el("b", {}, row.name), el("small.clamp", {}, gistOf(row))),
       el("span.state", {}, row.state));
     row.item = el(`li.${row.status ?? ""}.${row.outside ? "outside" : ""}`, {}, row.button);
   }

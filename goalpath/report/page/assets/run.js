@@ -10,10 +10,11 @@ function detailsOf(run) {
 
 function runHeader(run) {
   const { sign, word } = VERDICTS[run.verdict];
-  const [correct, expected, made] = run.calls;
+  const goals = run.goals.filter((goal) => goal.status !== "skipped");
   const facts = [
     run.id !== run.group.name && `Run ${run.id}`,
-    expected + made > 0 && `${correct} of ${counted(expected, "expected call")} among ${number(made)} made`,
+    goals.length > 0 && `${goals.filter((goal) => goal.status === "met").length} of ${counted(goals.length, "goal")} met`,
+    run.calls > 0 && counted(run.calls, "call"),
   ];
   return el("header.run-head", {},
     el("a.button", { href: "#", title: "Esc" }, "← All cases"),
@@ -32,7 +33,8 @@ function reasonsCard(run, chooseFinding) {
   ];
   if (!items.length) return null;
   return el(`section.card.reasons.${run.verdict}`, {},
-    el("h2", {}, title[run.verdict]), el("ul", {}, items.map((item) => el("li", {}, item))));
+    el("h2", {}, title[run.verdict], items.length > 1 && `: ${items.length} reasons`),
+    el(items.length > 2 ? "ul.many" : "ul", {}, items.map((item) => el("li", {}, item))));
 }
 
 /** Opens `row` and shows its call or reply: in the transcript, and for narrow screens in the row too. */

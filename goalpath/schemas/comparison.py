@@ -1,0 +1,40 @@
+"""What comparing two scorings says."""
+
+from typing import Literal
+
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+from goalpath.schemas.verdict import Counts
+
+Change = Literal["newly_failing", "newly_passing", "flaky", "still_failing", "still_passing"]
+Trend = Literal["better", "worse", "noise"]
+
+
+class CaseChange(Frozen):
+    case: str
+    change: Change
+    """`newly_*` is a turn from all runs to none or back, or a change of this case alone that is more than noise."""
+    before: Counts
+    after: Counts
+    edited: bool
+    """The two sides were scored against different versions of the case."""
+    reason: str | None
+    """The first reason for a failure after."""
+
+
+class Comparison(Frozen):
+    """Speaks of the cases that have a judged run on both sides."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    regression: bool
+    pass_rate_before: float
+    """The share of a case's judged runs that pass, averaged over cases."""
+    pass_rate_after: float
+    p_value: float
+    """The chance of a change this large, either way, if the agent were the same."""
+    trend: Trend
+    """`noise` unless `p_value` is below 0.05."""
+    cases: tuple[CaseChange, ...]
+    """The largest drop first."""
+    not_judged: tuple[str, ...]
+    """Cases that were judged before and have only errors after. They may hide a regression."""
+    warnings: tuple[str, ...]
