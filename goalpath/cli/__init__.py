@@ -1,5 +1,6 @@
 """The `goalpath` command. Each sub-command is the `command` of the module of its name."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -39,6 +40,9 @@ class Commands(click.Group):
         from goalpath.report.console import warn
         from goalpath.schemas.errors import InputError
 
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A pipe on Windows takes a legacy code page, which lacks most characters.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except (InputError, ModelError) as error:

@@ -9,7 +9,7 @@ import click
 from goalpath.cli import options
 from goalpath.evaluator.comparison import compare
 from goalpath.report.comparison import as_markdown, print_comparison
-from goalpath.report.console import say, warn
+from goalpath.report.console import warn
 
 
 @click.command("compare")
@@ -38,7 +38,7 @@ def command(before: Path, after: Path, markdown: bool, significant_only: bool, a
     if as_json:
         click.echo(json.dumps(comparison.model_dump(), indent=2))
     elif markdown:
-        say(as_markdown(comparison))
+        click.echo(as_markdown(comparison).encode())
     else:
         print_comparison(comparison)
     sys.exit(2 if comparison.not_judged else int(comparison.regression))

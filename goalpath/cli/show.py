@@ -48,7 +48,9 @@ def command(
     scored = _most_telling(case, runs, run_id, tools) if runs else None
     verdict = scored.verdict if scored else None
     if mermaid:
-        say(to_mermaid(case, verdict=verdict).rstrip())
+        click.echo(to_mermaid(case, verdict=verdict).encode(), nl=False)
+        if verdict and verdict.verdict == "error":
+            warn("\n".join(verdict.reasons))
     else:
         say(
             (case.name, "bold"),

@@ -61,7 +61,7 @@ def _details(node: Node, nodes: Sequence[Node]) -> Iterator[Text]:
     if node.after:
         yield styled(("  after ", "dim"), (", ".join(nodes[row].name for row in node.after), "dim"))
     for label, demand in node.demands:
-        yield styled((f"  {label}: ", "dim"), clipped(demand, _DEMAND_LENGTH))
+        yield styled((f"  {label}: ", "dim"), clipped(demand, _DEMAND_LENGTH).replace("\n", "\n    "))
     if not node.demands:
         yield styled(("  any will do", "dim"))
     if node.note:
