@@ -1,0 +1,160 @@
+"""`goalpath record`."""
+
+import logging
+import shlex
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from goalpath.cli import options
+from goalpath.report.console import counted, err, say, styled, warn
+from goalpath.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from goalpath.recorder.recording import Recorded
+
+_LISTED = 20
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@click.command()
+@click.option("--upstream", required=True, metavar="URL", help="The base URL that your agent uses now.")
+@options.output_dir("Where cases/, runs/, tools.json and the journal go. An interrupted recording there is recovered.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8787, metavar="N", help="Default 8787; 0 takes any free port."
+)
+@options.tools
+@click.option("--agent", metavar="NAME", help="The agent's name in the cases.")
+@click.option("--redact", is_flag=True, help="Store stand-ins for e-mail addresses, phone numbers and card numbers.")
+@click.option(
+    "--redact-pattern",
+    "redact_patterns",
+    multiple=True,
+    metavar="REGEX",
+    help="Also store stand-ins for what this matches. Implies --redact; may be repeated.",
+)
+@click.option(
+    "--poll",
+    is_flag=True,
+    help="Run no proxy, but read an Orchestrate server's new runs. Its token is GOALPATH_AGENT_TOKEN.",
+)
+@click.option("--model", metavar="MODEL", help="A litellm model that writes the stories when the recording ends.")
+@options.api_base
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Listen here instead of on loopback.")
+@click.option(
+    "--allow-host",
+    "allow_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Also answer under this name, such as host.docker.internal. May be repeated.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=600,
+    metavar="SECONDS",
+    help="Answer 504 when the upstream is silent for this long. Default 600.",
+)
+@options.env_file
+def command(upstream: str, output_dir: Path, **settings: Any) -> None:
+    """Turn live chats into cases, through a local proxy.
+
+    Give your agent the proxy's address as its base URL, use it as always, and press Ctrl+C when you are done. A request
+    for /x/y goes to URL/x/y. The OpenAI, Anthropic, Gemini and Orchestrate protocols are recognised without a flag.
+    """
+    from goalpath.recorder.addresses import parse_upstream
+    from goalpath.recorder.recording import record
+
+    with _logging_to_terminal(), _ending_signal() as ended, record(upstream, output_dir, **settings) as recording:
+        if settings["poll"]:
+            say("Reading new runs from ", (recording.url, "bold"), ". Chat there as always.")
+        else:
+            say("Recording on ", (recording.url, "bold"), f", which stands for {parse_upstream(upstream).base}")
+            say("Give that to your agent as its base URL.")
+        say("Press Ctrl+C to finish.")
+        while not ended.wait(0.5):  # With a limit, since Windows does not interrupt an endless wait.
+            pass
+        logging.getLogger("goalpath").setLevel(logging.WARNING)
+        if settings["model"]:
+            say("\nWriting the stories. Another Ctrl+C leaves the rest for the next recording in this folder.")
+    _summarise(recording.result, output_dir)
+    if recording.result.unwritten:
+        raise InputError(f"{output_dir}: not everything could be written. Make room, and start record here again.")
+
+
+def _summarise(result: "Recorded", folder: Path) -> None:
+    from goalpath.schemas.case_files import load_case
+
+    say((f"\nRecorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
+    for path in result.cases[:_LISTED]:
+        with suppress(InputError):  # Someone may be editing it.
+            case = load_case(path)
+            say(f"  {path}  ", (", ".join(goal.name for goal in case.named_goals), "dim"))
+            for note in case.goalpath.origin.notes if case.goalpath.origin else ():
+                say((f"    {note}", "yellow"))
+    if len(result.cases) > _LISTED:
+        say(f"  and {len(result.cases) - _LISTED:,} more")
+    if result.tools:
+        say(f"Tool definitions: {result.tools}")
+    _list("Passed on, but not understood", result.not_understood)
+    _list("Passed on, but not readable", result.unreadable)
+    _list("Failed", result.failed)
+    _list("Not stored", result.unwritten)
+    if result.cases:
+        say("\nRead the cases, then score runs against them:")
+        say("  ", shlex.join(["goalpath", "score", str(folder / "cases"), str(folder / "runs")]))
+    elif any("status 404" in what for what in result.failed):
+        say("A 404 often means that /v1 stands in both --upstream and the agent's base URL, or in neither.")
+
+
+def _list(heading: str, counts: Mapping[str, int]) -> None:
+    if counts:
+        say((f"{heading}:", "yellow"))
+    for what, count in counts.items():
+        say(f"  {count:,} × {what}")
+
+
+@contextmanager
+def _ending_signal() -> Iterator[threading.Event]:
+    """An event that the first signal sets. A second Ctrl+C interrupts."""
+    ended = threading.Event()
+
+    def end(number: int, _frame: object) -> None:
+        if ended.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        ended.set()
+
+    # Under nohup, a hang-up stays ignored.
+    numbers = [n for n in _ENDING_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
+    before = {number: signal.signal(number, end) for number in numbers}
+    try:
+        yield ended
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class _Terminal(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            if record.levelno >= logging.WARNING:
+                warn(record.getMessage())
+            elif err.is_terminal:
+                err.print(styled((record.getMessage(), "dim")))
+
+
+@contextmanager
+def _logging_to_terminal() -> Iterator[None]:
+    logger, handler = logging.getLogger("goalpath"), _Terminal()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)

@@ -1,0 +1,23 @@
+"""What the proxy saw of one request."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from goalpath.recorder.bodies import Body
+
+
+@dataclass(slots=True, repr=False)
+class Traffic:
+    """Filled in as the bytes pass. It holds credentials, and is never stored."""
+
+    method: str
+    path: str
+    query: str
+    headers: Mapping[str, str]
+    request: Body
+    response: Body = field(default_factory=Body)
+    status: int = 0
+    broke: str | None = "the client hung up"
+    """Why the response did not come to its end."""
+    started: float = field(default_factory=time.time)
