@@ -23,6 +23,7 @@ _HOMES = {
     "load_case": "schemas.case_files",
     "load_runs": "readers.runs",
     "load_tools": "tools.sources",
+    "record": "recorder.recording",
     "save_case": "schemas.case_files",
     "save_run": "schemas.run",
     "score": "evaluator.batch",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
     from goalpath.readers.runs import load_runs as load_runs
+    from goalpath.recorder.recording import record as record
     from goalpath.report.mermaid import to_mermaid as to_mermaid
     from goalpath.schemas.case import Case as Case
     from goalpath.schemas.case_files import load_case as load_case
