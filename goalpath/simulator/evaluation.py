@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from goalpath.evaluator.batch import Scored, Scorer
+from goalpath.evaluator.judge import Judge
 from goalpath.schemas.case_files import Dataset
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
@@ -16,9 +17,9 @@ from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Results
 from goalpath.simulator.casting import selected_cases, trials_of, warnings_about
 from goalpath.simulator.schedule import as_played
-from goalpath.simulator.settings import Settings, settings_from
+from goalpath.simulator.settings import Settings, checked
 from goalpath.simulator.stage import open_stage
-from goalpath.simulator.store import open_store
+from goalpath.simulator.store import Store, open_store
 from goalpath.simulator.trial import Trial, play
 from goalpath.tools.sources import load_tools
 
@@ -35,23 +36,25 @@ def evaluate(cases: StrPath, *, agent: Any, output_dir: StrPath, resume: bool | 
     `goalpath evaluate` that shape the runs and verdicts, such as `runs=3`, `tags=["refunds"]` or `user_model=...`;
     `setup` may be a function too. Raises `InputError` before any run starts if a case cannot be played.
     """
-    settings = settings_from(options | {"test_paths": cases, "agent": agent})
-    scored, scorer = play_dataset(settings, Path(output_dir), resume, warnings.warn, lambda done, total: None)
+    settings = checked(Settings, options | {"test_paths": cases, "agent": agent})
+    scored, scorer = play_dataset(settings, Path(output_dir), judge_of(settings), resume=resume)
     return scorer.results(tuple(one.verdict for one in scored))
 
 
 def play_dataset(
     settings: Settings,
     folder: Path,
-    resume: bool | None,
-    tell: Callable[[str], None],
-    progress: Callable[[int, int], None],
+    judge: Judge | None,
+    *,
+    resume: bool | None = None,
+    tell: Callable[[str], None] = warnings.warn,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluated:
     if folder.resolve() == settings.test_paths.resolve():
         raise InputError(f"{folder}: holds the cases, and results would be taken for cases. Choose another folder.")
     dataset, tools = selected_cases(settings), load_tools(settings.tools) if settings.tools else []
     trials = _all_trials(dataset, settings, tools)
-    scorer = scorer_for(dataset, settings, tools)
+    scorer = Scorer(dataset, tools, judge)
     for warning in warnings_about(trials, settings):
         tell(warning)
     with _players(settings, tools) as (start, one_at_a_time), open_store(folder, trials, settings, resume) as store:
@@ -61,8 +64,8 @@ def play_dataset(
             disturbs = (trial.writes or settings.setup is not None) and not settings.parallel_writes
             return 1 if disturbs or one_at_a_time() else settings.jobs
 
-        if store.runs:
-            tell(f"Resuming with {len(store.runs)} of {len(trials)} runs already made. --restart plays all again.")
+        for remark in _remarks_on(store, trials, settings):
+            tell(remark)
         progress(len(store.runs), len(trials))
         with closing(as_played([t for t in trials if t.id not in store.runs], start, company)) as played:
             for trial, future in played:
@@ -71,12 +74,21 @@ def play_dataset(
         return Evaluated([scorer.score(store.runs[trial.id]) for trial in trials], scorer)
 
 
-def scorer_for(dataset: Dataset, settings: Settings, tools: list[Tool]) -> Scorer:
+def judge_of(settings: Settings) -> Judge | None:
     if settings.judge is None:
-        return Scorer(dataset, tools)
+        return None
     from goalpath.grader.judges import judge_for
 
-    return Scorer(dataset, tools, judge_for(settings.judge, api_base=settings.api_base))
+    return judge_for(settings.judge, api_base=settings.judge_api_base or settings.api_base)
+
+
+def _remarks_on(store: Store, trials: Sequence[Trial], settings: Settings) -> Iterator[str]:
+    if store.set_aside:
+        yield f"The earlier runs that are played again were moved to {store.set_aside}."
+    if store.runs:
+        yield f"Resuming with {len(store.runs):,} of {len(trials):,} runs already made. --restart plays all again."
+        if settings.setup is None and any(trial.writes and trial.id not in store.runs for trial in trials):
+            yield "Without --setup, a trial that was cut short may find its own earlier writes."
 
 
 def _all_trials(dataset: Dataset, settings: Settings, tools: Sequence[Tool]) -> list[Trial]:

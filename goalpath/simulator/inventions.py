@@ -58,10 +58,8 @@ def _is_known(token: Token, known: set[Hashable]) -> bool:
         return any(d in known or (d._replace(year=None) in known and Decimal(d.year or 0) in known) for d in fullest)
     if ordinal := _ORDINAL.fullmatch(token.text):
         return Decimal(ordinal[1]) in known
-    return (
-        not known.isdisjoint(token.meanings)
-        or (token.kind == "id" or token.text.isdigit())
-        and _bare(token.text) in known
+    return not known.isdisjoint(token.meanings) or (
+        (token.kind == "id" or token.text.isdigit()) and _bare(token.text) in known
     )
 
 

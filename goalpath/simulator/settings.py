@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, ValidationError
 
@@ -39,6 +39,7 @@ class Settings(AgentSettings):
     user_model: str | None = None
     user_api_base: str | None = None
     judge: str | None = None
+    judge_api_base: str | None = None
     setup: Any = None
     """`FILE:NAME`, `MODULE:NAME`, or the function itself."""
     jobs: Count = 4
@@ -61,11 +62,21 @@ class _Project(Settings):
 _SYNONYMS = {"tag": "tags", "tools_path": "tools"}
 
 
-def settings_from(given: Mapping[str, Any]) -> Settings:
+Kind = TypeVar("Kind", bound=AgentSettings)
+
+
+def checked(kind: type[Kind], given: Mapping[str, Any]) -> Kind:
+    """The settings in `given`, where None stands for the default."""
     try:
-        return Settings.model_validate({key: value for key, value in given.items() if value is not None})
+        return kind.model_validate({key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError("\n".join(f"The setting {fault}" for fault in faults_of(error))) from None
+
+
+def with_absolute_paths(settings: Settings) -> Settings:
+    """For a process that has another working folder."""
+    paths = {key: getattr(settings, key) for key in ("tools", "system_prompt") if getattr(settings, key)}
+    return settings.model_copy(update={key: _anchored(key, path, settings.folder) for key, path in paths.items()})
 
 
 def project_settings(start: Path) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 
 from goalpath.evaluator.values import shown
@@ -13,7 +12,7 @@ from goalpath.schemas.run import Run
 from goalpath.simulator.agents.agent import AgentError, Conversation, OutOfSteps, Scene
 from goalpath.simulator.stage import Stage
 from goalpath.simulator.threads import in_thread
-from goalpath.simulator.turns import take_turn
+from goalpath.simulator.turns import now, take_turn
 from goalpath.simulator.user_model import Line, next_line
 from goalpath.simulator.users_code import Raised, takes
 from goalpath.simulator.waiting import open_question
@@ -34,8 +33,7 @@ class Trial:
         return f"{self.case.name}.run{self.number}"
 
     def new_run(self, error: str | None = None) -> Run:
-        now = datetime.now().astimezone().isoformat(timespec="seconds")
-        return Run(id=self.id, case=self.case.name, started_at=now, trial=self.number, error=error, messages=[])
+        return Run(id=self.id, case=self.case.name, started_at=now(), trial=self.number, error=error, messages=[])
 
 
 class _BrokeOff(Exception):

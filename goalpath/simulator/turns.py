@@ -1,10 +1,16 @@
 """One turn of a conversation, within a time limit."""
 
 import asyncio
+from datetime import datetime
 from time import perf_counter
 
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import AgentError, Conversation, Show
+
+
+def now() -> str:
+    """In the local time zone, from whose day "tomorrow" counts."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 async def take_turn(

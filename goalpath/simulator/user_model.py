@@ -7,6 +7,7 @@ from goalpath.evaluator.values import shown
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.run import Message
 from goalpath.simulator.inventions import invented
+from goalpath.simulator.transcript import seen_in
 
 ATTEMPTS = 3
 
@@ -59,11 +60,3 @@ def next_line(model: Model, story: str, messages: Sequence[Message]) -> Line:
     raise ModelError(
         f"after {ATTEMPTS} tries its message still {fault}. Add what it lacks to the story, or try a stronger model."
     )
-
-
-def seen_in(message: Message) -> str:
-    """What the user wrote or was shown in a message."""
-    if message["role"] not in ("user", "assistant") or message.get("internal"):
-        return ""
-    widget = shown(message["interaction"], 1000) if "interaction" in message else None
-    return "\n".join(filter(None, (message["content"], widget))).strip()

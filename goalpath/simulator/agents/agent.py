@@ -45,6 +45,8 @@ class Conversation:
     send: Send
     blind: str | None = None
     """Why the agent's calls cannot be seen, for as long as that is so."""
+    agent: str | None = None
+    """The name that the server knows the agent by, once it has answered."""
 
 
 class Agent(Protocol):

@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
-from goalpath.formats.langchain_messages import from_langchain
-from goalpath.formats.logs import runs_in
 from goalpath.formats.wire import said
-from goalpath.schemas.errors import faults_of
-from goalpath.schemas.run import Message, Run
+from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show
+from goalpath.simulator.live_messages import messages_in
 from goalpath.simulator.users_code import Raised, UsersCode, takes
 
 
@@ -39,38 +35,25 @@ class FunctionAgent(Agent):
                 if isinstance(raised.cause, AgentError):
                     raise raised.cause from None
                 raise AgentError(f"The agent crashed: {raised}.") from None
-            new = _after(asked, messages_in(returned))
+            new = said(returned) if isinstance(returned, str) else _after(asked, _read(returned))
             history.extend([asked, *new])
             return new
 
         yield Conversation(send)
 
 
-def messages_in(returned: Any) -> list[Message]:
-    """The messages in a text, a message, a list of them or a state that holds one, in any format that goalpath reads."""
-    if isinstance(returned, str):
-        return said(returned)
-    if isinstance(returned, dict) and "messages" in returned:
-        returned = returned["messages"]
-    items = list(returned) if isinstance(returned, list | tuple) else [returned]
+def _read(returned: Any) -> list[Message]:
     try:
-        if odd := [item for item in items if not isinstance(item, dict | BaseModel)]:
-            raise ValueError(f"{odd[0]!r:.60} is not a message")
-        if any(hasattr(item, "lc_attributes") for item in items):
-            return from_langchain(items)
-        plain = [item if isinstance(item, dict) else item.model_dump(exclude_none=True) for item in items]
-        # The round trip refuses, now, what could not be saved later.
-        return Run.model_validate(Run(**runs_in({"messages": plain})[0]).model_dump(mode="json")).messages
-    except (ValueError, TypeError) as error:
-        fault = faults_of(error)[0] if isinstance(error, ValidationError) else str(error)
+        return messages_in(returned)
+    except ValueError as error:
         raise AgentError(
-            f"What the agent returned cannot be read: {fault.rstrip('.')}. Return the new messages as a list."
+            f"What the agent returned cannot be read: {error}. Return a list of the new messages."
         ) from None
 
 
 def _after(asked: Message, messages: list[Message]) -> list[Message]:
     """Many functions return the whole conversation, whose earlier calls must not count twice."""
-    echoes = [place for place, message in enumerate(messages, 1) if message == asked]
+    echoes = [place for place, message in enumerate(messages, 1) if message.items() >= asked.items()]
     return messages[max(echoes, default=0) :]
 
 
@@ -84,7 +67,7 @@ async def _drained_async(stream: Any, show: Show) -> list[Message]:
 
 def _shown(item: Any, show: Show) -> list[Message]:
     # Pieces of text are refused: each would count as a reply of its own, and none would hold all keywords.
-    messages = messages_in([item] if isinstance(item, str) else item)
+    messages = _read(item)
     for message in messages:
         show(message)
     return messages

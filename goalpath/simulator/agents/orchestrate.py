@@ -11,7 +11,7 @@ import aiohttp
 
 from goalpath.evaluator.effects import handed_to
 from goalpath.evaluator.timeline import Call, timeline
-from goalpath.formats.orchestrate_runs import Turn, from_v1_stream, from_v2_stream, v2_history
+from goalpath.formats.orchestrate_runs import Turn, from_v1_stream, from_v2_stream
 from goalpath.formats.sse import Event
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.files import read_bytes
@@ -30,7 +30,7 @@ class Orchestrate(Agent):
     @asynccontextmanager
     async def conversation(self, scene: Scene) -> AsyncIterator[Conversation]:
         async with new_session() as session:
-            yield Conversation(_Thread(session, self.url, scene).send)
+            yield _Thread(session, self.url, scene).conversation
 
 
 class _Thread:
@@ -45,8 +45,9 @@ class _Thread:
         self._agent_id: str | None = None
         self._thread_id: str | None = None
         self._history: list[dict[str, Any]] = []
+        self.conversation = Conversation(self._send)
 
-    async def send(self, text: str, show: Show) -> list[Message]:
+    async def _send(self, text: str, show: Show) -> list[Message]:
         with understanding(self._base):
             self._agent_id = self._agent_id or await self._find_agent()
             messages = await self._turn(text, show)
@@ -65,6 +66,7 @@ class _Thread:
             raise AgentError(
                 f"The server has no agent named {name!r}. Choose one with --agent-name.{did_you_mean(name, ids)}"
             )
+        self.conversation.agent = name
         return ids[name]
 
     async def _turn(self, text: str, show: Show) -> list[Message]:
@@ -99,7 +101,7 @@ class _Thread:
         events = await fetch(self._session, "POST", url, _watcher(from_v2_stream, show), json=body)
         turn = from_v2_stream(events)
         self._version = "2"
-        self._history += [message, *v2_history(events)]
+        self._history += [message, *map(_replayed, turn.messages)]
         return turn
 
     async def _send_file(self, upload: Upload) -> str:
@@ -107,6 +109,11 @@ class _Thread:
         form.add_field("files", read_bytes(upload.path), filename=upload.path.name, content_type=upload.content_type)
         stored = await fetch(self._session, "POST", f"{self._base}/v1/orchestrate/upload-to-s3", data=form)
         return str(stored[0]["url"])
+
+
+def _replayed(message: Message) -> dict[str, Any]:
+    keys = ("role", "tool_calls", "tool_call_id", "name")
+    return {key: value for key, value in message.items() if key in keys} | {"content": message["content"] or ""}
 
 
 def _awaits_a_file(messages: list[Message]) -> bool:

@@ -1,0 +1,17 @@
+"""Cases as pytest tests. Pytest loads this in every project, so it imports nothing of goalpath until it is asked for."""
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("goalpath", "cases played against a live agent")
+    group.addoption("--goalpath", action="store_true", help="Also run the cases that [tool.goalpath] names.")
+    group.addoption("--goalpath-cases", metavar="CASES", help="Also run this case, or the cases in this folder.")
+    group.addoption("--goalpath-agent", metavar="SPEC", help="The agent, as in `goalpath evaluate --agent`.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.goalpath or config.option.goalpath_cases or config.option.goalpath_agent:
+        from goalpath.pytest_plugin.cases import Cases
+
+        config.pluginmanager.register(Cases(config), "goalpath-cases")
