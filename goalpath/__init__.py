@@ -16,8 +16,11 @@ _HOMES = {
     "Run": "schemas.run",
     "Tool": "schemas.tool",
     "Verdict": "schemas.verdict",
+    "assert_passes": "simulator.assertion",
+    "chat": "simulator.chat",
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
+    "evaluate": "simulator.evaluation",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
     "load_case": "schemas.case_files",
@@ -54,6 +57,9 @@ if TYPE_CHECKING:
     from goalpath.schemas.tool import Tool as Tool
     from goalpath.schemas.verdict import Results as Results
     from goalpath.schemas.verdict import Verdict as Verdict
+    from goalpath.simulator.assertion import assert_passes as assert_passes
+    from goalpath.simulator.chat import chat as chat
+    from goalpath.simulator.evaluation import evaluate as evaluate
     from goalpath.tools.sources import load_tools as load_tools
 else:
 

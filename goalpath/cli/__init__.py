@@ -11,10 +11,12 @@ import click
 COMMANDS = {
     "demo": "Record a chat and score two runs, with no key and no network.",
     "record": "Turn live chats into cases, through a local proxy.",
+    "chat": "Talk to an agent, and keep the conversation as a case.",
     "import": "Turn logged runs into cases.",
     "generate": "Make verified cases from user stories and tools.",
     "check": "Report every fault of a dataset.",
     "score": "Judge runs against their cases.",
+    "evaluate": "Play cases against a live agent, and judge the runs.",
     "grade": "Grade a table of outputs against a reference.",
     "show": "Print a case's goal graph, or one run against it.",
     "compare": "Tell what changed between two scorings, and whether it is more than noise.",

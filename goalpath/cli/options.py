@@ -23,6 +23,12 @@ tools = click.option(
     help="Tool definitions: a Python file or folder, an OpenAPI, OpenAI or MCP list, or an MCP server.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+min_pass_rate = click.option(
+    "--min-pass-rate",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with 1 only if fewer runs than this pass, from 0 to 1.",
+)
 api_base = click.option(
     "--api-base", metavar="URL", help="Where the model is served, such as http://127.0.0.1:8080/v1."
 )

@@ -20,12 +20,7 @@ from goalpath.tools.sources import load_tools
 @options.as_json
 @click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Score in N processes.")
 @click.option("--cluster", metavar="ADDRESS", help="Score on a Dask cluster, whose workers can read RUNS.")
-@click.option(
-    "--min-pass-rate",
-    type=click.FloatRange(0, 1),
-    metavar="SHARE",
-    help="Exit with 1 only if fewer runs than this pass, from 0 to 1.",
-)
+@options.min_pass_rate
 @options.env_file
 @options.judge
 def command(
