@@ -56,8 +56,6 @@ def answers_in(chat: Conversation) -> list[Answer]:
 
 def answer_from(chat: Conversation, reply: Reply) -> Answer:
     reads = [call for call in _reads(chat) if _known_at(call) < reply.message]
-    if not reads:
-        return Answer(reply, {}, [])
     found = {word: source_of(chat, word, reply.message) for word in _repeated_results(chat, reply)}
     # An id that only led to the next look-up is a step on the way, which another answer need not name.
     steps = [spelled(value) for call in chat.calls for _, value in read_arguments(chat, call).flows]
@@ -66,7 +64,9 @@ def answer_from(chat: Conversation, reply: Reply) -> Answer:
     for word, source in found.items():
         if source:
             by_source.setdefault(source.call, []).append(word)
-    kept = [*by_source, *_siblings(chat, reply, reads, [*by_source, reads[-1]]), _first_alike(reads, reads[-1])]
+    kept = list(by_source)
+    if reads and not chat.writes:
+        kept += [_first_alike(reads, reads[-1]), *_siblings(chat, reply, reads, [*kept, reads[-1]])]
     given = [word for call in kept for word in _repeated_arguments(chat, call, reply) if word not in steps]
     in_turn = (word for words in zip_longest(*by_source.values()) for word in words if word)
     words = _distinct([*in_turn, *given, *found])[: max(FEW, len(by_source))]

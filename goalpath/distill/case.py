@@ -111,7 +111,7 @@ def _effects_worth_keeping(chat: Conversation) -> dict[str, Effect]:
 def _notes(chat: Conversation, readings: Mapping[Call, Reading]) -> Iterator[str]:
     for call, known in chat.calls.items():
         if known.basis == "unknown":
-            yield f"{call.tool} was taken for a read, since its name has no known verb. If it writes, say so with --tools."
+            yield f"{call.tool} has no known verb in its name, so it counts as a read. If it writes, say so in --tools."
     for call, reading in readings.items():
         yield from reading.notes
         if call.arguments_unknown or call.arguments is None:

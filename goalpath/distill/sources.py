@@ -78,7 +78,7 @@ def _echoes(call: Call, value: Any) -> bool:
 
 
 def _weak_place(call: Call, value: Any, places: list[Path], user: Call, argument: Path) -> Path | None:
-    """A small number, or one of a tool's few choices, stands in many results by chance. It takes more to show a flow."""
+    """A small number, or one of a tool's few choices, stands in many results by chance. A flow needs more signs."""
     if not is_small(value):
         others = (leaf for path, leaf in leaves(user.arguments or {}) if is_id_key(path) and not is_filler(leaf))
         same_subject = any(holds([call.arguments, call.value], spelled(other)) for other in others)

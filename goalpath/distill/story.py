@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from goalpath.distill.conversation import Conversation, Turn
@@ -42,7 +43,7 @@ def plain_story(chat: Conversation) -> str:
     if not turns:
         return "The log does not hold what the user asked for. Write it here."
     lines = [f'You want this, in your own words: "{turns[0].text.strip()}"']
-    for before, turn in zip(turns, turns[1:], strict=False):
+    for before, turn in pairwise(turns):
         replies = [reply.text for reply in chat.replies if before.message < reply.message < turn.message]
         questions = _QUESTION.findall(replies[-1]) if replies else []
         cue = f'When asked "{questions[-1].strip()}", you say' if questions else "Later you say"

@@ -98,7 +98,8 @@ def _against_definition(goal: ToolGoal, tools: Mapping[str, Tool]) -> Iterator[s
 
     tool = tools.get(goal.tool_name)
     if tool is None:
-        yield f"calls {goal.tool_name!r}, which is not among the tools. Correct it.{did_you_mean(goal.tool_name, tools)}"
+        hint = did_you_mean(goal.tool_name, tools)
+        yield f"calls {goal.tool_name!r}, which is not among the tools. Correct it.{hint}"
         return
     expected = expected_arguments(goal, tool)
     if "properties" in tool.parameters and not tool.parameters.get("additionalProperties"):
