@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from goalpath.formats.openai_messages import text_of, to_messages, tool_call
+from goalpath.formats.sub_agents import with_sub_agents
 from goalpath.formats.wire import MALFORMED, result, said
 from goalpath.schemas.run import Message
 
@@ -35,7 +36,7 @@ def from_langchain(messages: Iterable[Any]) -> list[Message]:
                 converted += _convert(_as_object(item))
         except (*MALFORMED, NotImplementedError):
             raise ValueError(f"messages[{index}] is not a LangChain message. Correct or remove it") from None
-    return _with_sub_agents(converted)
+    return with_sub_agents(converted)
 
 
 def _unwrapped(item: dict[str, Any]) -> dict[str, Any] | None:
@@ -101,18 +102,3 @@ def _assistant(message: "AIMessage") -> list[Message]:
     if converted and message.name:
         converted[0]["agent"] = message.name
     return converted
-
-
-def _with_sub_agents(messages: list[Message]) -> list[Message]:
-    """The first agent to speak leads. Another one's text was meant for it, if it speaks again before the user does."""
-    lead = next((message.get("agent") for message in messages if message["role"] == "assistant"), None)
-    lead_follows = False
-    for message in reversed(messages):
-        if message["role"] == "user":
-            lead_follows = False
-        elif message["role"] == "assistant" and message.get("agent", lead) == lead:
-            message.pop("agent", None)
-            lead_follows = True
-        elif message["role"] == "assistant" and lead_follows and message["content"]:
-            message["internal"] = True
-    return messages

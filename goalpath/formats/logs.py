@@ -3,29 +3,79 @@
 from typing import Any
 
 from goalpath.formats import orchestrate_messages
-from goalpath.formats.openai_messages import to_messages
+from goalpath.formats.adk_evalsets import is_evalset, runs_of_evalset
+from goalpath.formats.anthropic import from_anthropic, holds_blocks
+from goalpath.formats.gemini import from_contents
+from goalpath.formats.langchain_messages import from_langchain, is_langchain
+from goalpath.formats.openai_messages import OtherFormat, text_of, to_messages
+from goalpath.formats.openai_responses import from_items
+from goalpath.formats.part_messages import from_parts
+from goalpath.formats.traces.spans import holds_spans
+from goalpath.formats.wire import MALFORMED, system
 from goalpath.schemas.run import Message
 
 _DATE_KEYS = ("started_at", "date", "timestamp", "created_at")
+_ITEMS = ("function_call", "function_call_output", "custom_tool_call", "mcp_call", "reasoning", "web_search_call")
 
 
-def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and "role" in value
+def is_piece(value: Any) -> bool:
+    """Whether a JSON value is only part of a run, so that it must be read together with its neighbours."""
+    return _is_message(value) or holds_spans(value)
 
 
 def runs_in(value: Any) -> list[dict[str, Any]]:
     """The fields of each run in a JSON value. Raises `ValueError` with the place and the remedy."""
     if isinstance(value, dict) and isinstance(value.get("messages"), list):
         return [_run(value)]
+    if holds_spans(value):
+        from goalpath.formats.traces.conversations import runs_of_spans
+
+        return runs_of_spans(value)
     if isinstance(value, list) and value:
-        if is_message(value[0]):
+        if _is_message(value[0]):
             return [{"messages": _messages(value)}]
-        return [run for item in value for run in runs_in(item)]
-    raise ValueError('is not a run. A run is {"id": ..., "case": ..., "messages": [...]}, or a list of messages')
+        return [run for place, item in enumerate(value, 1) for run in _runs_at(place, item)]
+    if isinstance(value, dict):
+        if is_evalset(value):
+            return runs_of_evalset(value)
+        if (inner := _unwrapped(value)) is not None:
+            return runs_in(inner)
+    raise ValueError(
+        'is not a run. A run is {"id": ..., "case": ..., "messages": [...]}, a list of messages, or a trace'
+    )
+
+
+def _runs_at(place: int, item: Any) -> list[dict[str, Any]]:
+    try:
+        return runs_in(item)
+    except ValueError as error:
+        raise ValueError(f"item {place}: {error}") from None
+
+
+def _is_message(value: Any) -> bool:
+    if not isinstance(value, dict) or "messages" in value:
+        return False
+    return "role" in value or "parts" in value or value.get("type") in _ITEMS or is_langchain(value)
+
+
+def _unwrapped(value: dict[str, Any]) -> Any:
+    """A list of runs, or a run from a LangGraph state, a Gemini request, or a Responses request and its output."""
+    if isinstance(value.get("runs"), list):
+        return value["runs"]
+    if isinstance(state := value.get("values"), dict) and "messages" in state:
+        return {key: item for key, item in value.items() if key != "values"} | {"messages": state["messages"]}
+    keys = [key for key in ("contents", "items", "input", "output") if isinstance(value.get(key), list)]
+    messages = [item for key in keys for item in value[key]]
+    if not (messages and _is_message(messages[0])):
+        return None
+    asked = [{"role": "user", "content": value["input"]}] if isinstance(value.get("input"), str) else []
+    return {key: item for key, item in value.items() if key not in keys} | {"messages": asked + messages}
 
 
 def _run(value: dict[str, Any]) -> dict[str, Any]:
     run: dict[str, Any] = value | {"messages": _messages(value["messages"])}
+    if isinstance(run.get("system"), str | list):
+        run["messages"][:0] = system(text_of(run.pop("system") or None))
     for key in ("id", "case"):
         if type(run.get(key)) is int:
             run[key] = str(run[key])
@@ -38,4 +88,33 @@ def _run(value: dict[str, Any]) -> dict[str, Any]:
 def _messages(raw: list[Any]) -> list[Message]:
     if orchestrate_messages.recognises(raw):
         return orchestrate_messages.from_orchestrate(raw)
-    return to_messages(raw)
+    try:
+        return to_messages(raw)
+    except OtherFormat as error:
+        return _other_messages(raw, error)
+
+
+def _other_messages(raw: list[Any], refusal: OtherFormat) -> list[Message]:
+    if any(is_langchain(item) or isinstance(item, list) for item in raw):
+        return from_langchain(raw)
+    if not all(isinstance(item, dict) for item in raw):
+        raise refusal
+    if holds_blocks(raw):
+        return from_anthropic(raw)
+    parts = [part for item in raw if isinstance(item.get("parts"), list) for part in item["parts"]]
+    try:
+        if any(item.get("type") in _ITEMS for item in raw):
+            return from_items(raw)
+        if parts and all("parts" in item for item in raw) and not any(_is_typed(part) for part in parts):
+            return from_contents([item | {"parts": list(map(_as_part, item["parts"] or ()))} for item in raw])
+    except MALFORMED:
+        raise refusal from None
+    return from_parts(raw)
+
+
+def _is_typed(part: Any) -> bool:
+    return isinstance(part, dict) and not {"type", "part_kind"}.isdisjoint(part)
+
+
+def _as_part(part: Any) -> Any:
+    return {"text": part} if isinstance(part, str) else part

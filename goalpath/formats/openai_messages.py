@@ -14,7 +14,11 @@ _ROLES = {
     "function": "tool",
 }
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
-_FOREIGN_CALLS = {"tool_use", "tool_result", "tool_call", "tool-call", "function_call", "toolUse", "functionCall"}
+_FOREIGN_CALLS = ("tool_use", "tool_result", "tool_call", "function_call", "function")
+
+
+class OtherFormat(ValueError):
+    """The message is no OpenAI message, but may be well formed in another format."""
 
 
 def to_messages(raw: list[Any]) -> list[Message]:
@@ -24,7 +28,7 @@ def to_messages(raw: list[Any]) -> list[Message]:
         try:
             messages.append(_message(item))
         except ValueError as error:
-            raise ValueError(f"messages[{index}] {error}") from None
+            raise type(error)(f"messages[{index}] {error}") from None
     return messages
 
 
@@ -60,13 +64,13 @@ def _message(item: Any) -> Message:
     try:
         role = _ROLES[item["role"]]
     except (KeyError, TypeError):
-        raise ValueError("has no role that goalpath knows. Give it one of system, user, assistant and tool") from None
+        raise OtherFormat("has no role that goalpath knows. Make it system, user, assistant or tool") from None
     content = item.get("content")
     if len(item) == 2 and type(content) is str and role == item["role"]:
         return cast(Message, item)
 
-    if role != "tool" and (_holds_foreign_calls(content) or "parts" in item):
-        raise ValueError("is in a format that goalpath does not read. Convert it to OpenAI messages")
+    if "parts" in item or (type(content) is list and _is_foreign(content, role)):
+        raise OtherFormat("is in a format that goalpath does not read. Convert it to OpenAI messages")
     message = {key: value for key, value in item.items() if value is not None}
     message["role"] = role
     message["content"] = text_of(content) if content or role == "tool" else message.get("refusal")
@@ -84,11 +88,11 @@ def _message(item: Any) -> Message:
     return cast(Message, message)
 
 
-def _holds_foreign_calls(content: Any) -> bool:
-    parts = content if isinstance(content, list) else ()
-    return any(
-        isinstance(part, dict) and not _FOREIGN_CALLS.isdisjoint([*part, str(part.get("type"))]) for part in parts
-    )
+def _is_foreign(content: list[Any], role: str) -> bool:
+    """A tool may return any list. In any other message, a list that is not OpenAI's parts may hide a call."""
+    if role == "tool":
+        return any(isinstance(part, dict) and part.get("type") == "tool-result" for part in content)
+    return not all(_is_part(part) and part["type"] not in _FOREIGN_CALLS for part in content)
 
 
 def _call(item: Any) -> ToolCall:

@@ -2,23 +2,26 @@
 
 import codecs
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
 from pydantic import ValidationError
 
-from goalpath.formats.logs import is_message, runs_in
+from goalpath.formats.logs import is_piece, runs_in
 from goalpath.schemas.errors import InputError, faults_of
-from goalpath.schemas.files import StrPath, encoding_of, parse_json, read_text, reading
+from goalpath.schemas.files import MAX_FILE_BYTES, StrPath, encoding_of, parse_json, read_text, reading, too_large
 from goalpath.schemas.run import Run
 
 MAX_LINE_BYTES = 128 * 2**20
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _FILE_NAME = re.compile(r"(?P<id>(?P<case>.*?)(\.run(?P<trial>\d+))?)(\.messages)?", re.DOTALL)
+# Where one indented JSON document ends and the next begins, as OpenTelemetry's console exporter and `jq` write them.
+_SEAM = re.compile(r"(?<=\n)\}(\s*\n\{)")
 # What Orchestrate's framework leaves beside the runs in its `messages` folder.
 _NOT_RUNS = (".metrics.json", ".analyze.json", ".metadata.json")
 
@@ -80,19 +83,29 @@ def records_in(path: Path) -> Iterator[Record]:
     second = next(lines, None)
     if second is None:
         yield Record(path, None, first.text)
-    elif is_message(opening := _value_or_none(first)):
-        yield Record(path, None, b"[%b]" % b",".join(_as_bytes(line.text) for line in (first, second, *lines)))
+    elif is_piece(opening := _value_or_none(first)):
+        yield Record(path, None, _as_list(chain((first, second), lines)))
     elif opening is not None or (path.suffix.lower() in _SUFFIXES[1:] and len(first.text.strip()) > 1):
         yield first
         yield second
         yield from lines
     else:
         lines.close()
-        yield Record(path, None, read_text(path))
+        text, seams = _SEAM.subn(r"},\1", read_text(path))
+        yield Record(path, None, f"[{text}]" if seams else text)
 
 
-def _as_bytes(text: str | bytes) -> bytes:
-    return text.encode() if isinstance(text, str) else text
+def _as_list(lines: Iterable[Record]) -> bytes:
+    """The lines as one JSON list, each still on its own line so that a fault is reported there."""
+    joined, number = bytearray(b"["), 1
+    for record in lines:
+        assert record.line
+        text = record.text.encode() if isinstance(record.text, str) else record.text
+        joined += b"\n" * (record.line - number) + text.rstrip() + b","
+        number = record.line
+        if len(joined) > MAX_FILE_BYTES:
+            raise too_large(record.path)
+    return bytes(joined[:-1] + b"]")
 
 
 def _value_or_none(record: Record) -> Any:

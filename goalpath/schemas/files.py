@@ -42,10 +42,14 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
 
 
+def too_large(path: Path) -> InputError:
+    return InputError(f"{path}: is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it into smaller files.")
+
+
 def read_bytes(path: Path) -> bytes:
     with reading(path):
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it into smaller files.")
+            raise too_large(path)
         return path.read_bytes()
 
 

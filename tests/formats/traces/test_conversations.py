@@ -1,0 +1,183 @@
+import json
+import random
+
+import pytest
+
+from goalpath import Run
+from goalpath.formats.logs import runs_in
+from tests.spans import asks, calls, chat, execution, made, owners, replies, returns, span, text, user_turns
+
+PAY = text("user", "Pay invoice 7")
+PAYMENT = [
+    chat(1, [PAY], asks("pay", {"id": 7})),
+    execution(3, "pay", {"id": 7}, "paid"),
+    chat(5, [PAY, asks("pay", {"id": 7}), returns("paid")], text("assistant", "Done")),
+]
+
+
+def runs(*spans):
+    return [Run(**fields | {"id": fields["id"] or "alone"}) for fields in runs_in(list(spans))]
+
+
+def agent(name, start, end, more=None, **fields):
+    attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name} | (more or {})
+    return span(name, start, end, attributes, **fields)
+
+
+def test_a_call_that_three_spans_mention_is_one_call_in_any_order_of_the_file():
+    for seed in range(6):
+        [run] = runs(*random.Random(seed).sample(PAYMENT * 2, 6))
+        assert (calls(run), made(run)[0].result, replies(run)) == ([("pay", {"id": 7})], "paid", ["Done"])
+
+
+def test_tools_that_are_only_offered_are_no_calls():
+    offered = {"gen_ai.tool.definitions": '[{"name": "wipe"}]', "llm.tools.0.tool.name": "wipe"}
+    [run] = runs(span("chat", 1, 2, offered), execution(3, "pay", {"id": 7}))
+    assert calls(run) == [("pay", {"id": 7})]
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"ai.toolCall.name": "pay", "ai.toolCall.args": '{"id": 7}', "ai.toolCall.result": "paid"},
+        {"acme.tool_name": "pay", "acme.tool_input": '{"id": 7}', "acme.tool_output": "paid"},
+        {"mlflow.spanType": '"TOOL"', "mlflow.spanInputs": '{"id": 7}', "mlflow.spanOutputs": '"paid"'},
+        {"traceloop.span.kind": "tool", "traceloop.entity.input": '{"args": [], "kwargs": {"id": 7}}'}
+        | {"traceloop.entity.output": '"paid"'},
+    ],
+)
+def test_other_attribute_names_still_give_the_call(attributes):
+    [run] = runs(span("pay", 1, 2, attributes))
+    assert (calls(run), made(run)[0].result) == ([("pay", {"id": 7})], "paid")
+
+
+def test_spans_in_which_nothing_is_recognised_are_refused():
+    with pytest.raises(ValueError, match="holds 1 spans, but no tool call or message"):
+        runs(span("GET /", 1, 2, {"http.method": "GET"}))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "arguments"),
+    [
+        ({}, None),
+        ({"input.value": "__REDACTED__"}, None),
+        ({"input.value": '{"id": "cut sh'}, None),
+        ({"input.value": '{"args": [7], "kwargs": {}}'}, None),
+        ({"gcp.vertex.agent.tool_call_args": "{}", "gcp.vertex.agent.tool_response": "{}"}, None),
+        ({"input.value": "{}"}, {}),
+        ({"input.value": '{"args": [7], "kwargs": {}}', "tool.parameters": '{"id": {}}'}, {"id": 7}),
+    ],
+)
+def test_arguments_that_were_left_out_are_unknown_not_empty(attributes, arguments):
+    [run] = runs(span("pay", 1, 2, {"tool.name": "pay"} | attributes))
+    assert calls(run) == [("pay", arguments)]
+
+
+def test_arguments_come_from_whichever_span_has_them():
+    [by_model] = runs(chat(1, [PAY], asks("pay", {"id": 7})), execution(3, "pay"))
+    [by_tool] = runs(chat(1, [PAY], asks("pay", None)), execution(3, "pay", {"id": 7}))
+    assert calls(by_model) == calls(by_tool) == [("pay", {"id": 7})]
+
+
+def test_a_repeated_write_stays_two_calls():
+    [run] = runs(execution(1, "pay", {"id": 7}), execution(3, "pay", {"id": 7}))
+    assert len({call.message for call in made(run)}) == 2
+
+
+def test_a_servers_span_inside_the_clients_is_the_same_call():
+    [run] = runs(execution(1, "pay", {"id": 7}, end=9), execution(2, "pay", parent="pay1"))
+    assert calls(run) == [("pay", {"id": 7})]
+
+
+def test_calls_that_overlap_are_simultaneous():
+    [run] = runs(execution(1, "a", {}, end=5), execution(2, "b", {}, end=4), execution(6, "c", {}))
+    assert [call.message for call in made(run)] == [0, 0, 1]
+
+
+def test_a_span_that_ended_in_error_is_a_failed_call():
+    [run] = runs(execution(1, "pay", {}, status={"code": 2, "message": "declined"}))
+    assert (made(run)[0].is_error, made(run)[0].result) == (True, "declined")
+
+
+def test_a_call_inside_a_sub_agent_is_kept_with_its_owner():
+    [run] = runs(
+        agent("shop", 0, 20),
+        execution(1, "ask_billing", {}, end=10, parent="shop"),
+        agent("billing", 2, 9, parent="ask_billing1"),
+        execution(3, "invoice", {"n": 3}, parent="billing"),
+        chat(5, [text("user", "Invoice 3")], text("assistant", "40 EUR"), parent="billing"),
+    )
+    assert (owners(run), replies(run), user_turns(run)) == ([None, "billing"], [], [])
+
+
+def test_a_guardrails_verdict_is_no_reply():
+    [run] = runs(chat(-5, [text("system", "Is it safe?"), PAY], text("assistant", "safe")), *PAYMENT)
+    assert (user_turns(run), replies(run)) == (["Pay invoice 7"], ["Done"])
+
+
+def test_a_title_that_is_written_after_the_answer_is_no_reply():
+    title = chat(8, [text("system", "Give a title"), text("user", "Chat: pay")], text("assistant", "Payment"))
+    [run] = runs(agent("shop", 0, 20, {"output.value": "Done"}), *PAYMENT, title)
+    assert (user_turns(run), replies(run)) == (["Pay invoice 7"], ["Done"])
+
+
+def test_a_user_may_say_the_same_twice_where_the_server_keeps_the_history():
+    session, yes = {"gen_ai.conversation.id": "s"}, [text("user", "Yes")]
+    [run] = runs(
+        chat(1, yes, text("assistant", "Sure?"), session), chat(5, yes, text("assistant", "Done"), session, trace="t2")
+    )
+    assert (user_turns(run), replies(run)) == (["Yes", "Yes"], ["Sure?", "Done"])
+
+
+def test_conversations_with_the_same_opening_stay_apart_and_name_their_case():
+    first, second = runs(*PAYMENT, chat(2, [PAY], text("assistant", "No"), {"goalpath.case": "pay"}, trace="t2"))
+    assert (first.id, replies(first)) == ("t1", ["Done"])
+    assert (second.id, second.case, replies(second)) == ("t2", "pay", ["No"])
+
+
+def test_an_output_that_was_cut_short_makes_only_its_own_run_an_error():
+    cut = chat(2, [PAY], None, {"gen_ai.output.messages": '[{"role": "assis'}, trace="t2")
+    whole, broken = runs(*PAYMENT, cut)
+    assert whole.error is None
+    assert "gen_ai.output.messages is not whole JSON" in broken.error
+
+
+def otlp(attributes):
+    return [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
+
+
+TOOL = {"gen_ai.tool.name": "pay", "gen_ai.tool.call.arguments": '{"id": 7}'}
+SECONDS = 1_736_069_400
+OTLP_SPAN = {"traceId": "a", "spanId": "b", "startTimeUnixNano": f"{SECONDS}000000000", "attributes": otlp(TOOL)}
+JAEGER_SPAN = {"traceID": "a", "spanID": "b", "startTime": SECONDS * 10**6, "duration": 5}
+JAEGER_SPAN["tags"] = [{"key": key, "type": "string", "value": value} for key, value in TOOL.items()]
+PHOENIX_ROW = {"context.trace_id": "a", "context.span_id": "b", "start_time": SECONDS * 1000, "span_kind": "TOOL"}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"resourceSpans": [{"scopeSpans": [{"spans": [OTLP_SPAN]}]}]},
+        {"batches": [{"instrumentationLibrarySpans": [{"spans": [OTLP_SPAN]}]}]},
+        {"data": [{"traceID": "a", "spans": [JAEGER_SPAN]}]},
+        [{"traceId": "a", "id": "b", "timestamp": SECONDS * 10**6, "duration": 5, "tags": TOOL}],
+        [PHOENIX_ROW | {"attributes.tool.name": "pay", "attributes.input.value": '{"id": 7}'}],
+        [PHOENIX_ROW | {"attributes": {"tool": {"name": "pay"}, "input": {"value": '{"id": 7}'}}}],
+    ],
+)
+def test_each_envelope_gives_the_call_and_the_time(document):
+    [run] = runs(document)
+    assert (calls(run), run.started_at) == ([("pay", {"id": 7})], "2025-01-05T09:30:00+00:00")
+
+
+def test_messages_may_stand_in_log_records_beside_their_span():
+    def record(name, body):
+        return {"traceId": "t1", "spanId": "chat", "eventName": name, "body": {"stringValue": json.dumps(body)}}
+
+    records = [
+        record("gen_ai.user.message", {"content": "Hi"}),
+        record("gen_ai.choice", {"message": {"content": "Hello"}}),
+    ]
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+    [run] = runs(span("chat", 1, 2, {"gen_ai.operation.name": "chat"}), logs)
+    assert (user_turns(run), replies(run)) == (["Hi"], ["Hello"])
