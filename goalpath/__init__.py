@@ -21,6 +21,7 @@ _HOMES = {
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
     "evaluate": "simulator.evaluation",
+    "generate": "generator.job",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
     "load_case": "schemas.case_files",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from goalpath.evaluator.checking import check as check
     from goalpath.evaluator.comparison import compare as compare
     from goalpath.evaluator.scoring import score_run as score_run
+    from goalpath.generator.job import generate as generate
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
     from goalpath.readers.runs import load_runs as load_runs
