@@ -8,7 +8,7 @@ from goalpath.distill.answers import Answer, answer_from, answers_in
 from goalpath.distill.arguments import Reading
 from goalpath.distill.conversation import Conversation, conversation_of
 from goalpath.distill.kinds import is_filler
-from goalpath.distill.sources import user_said
+from goalpath.distill.sources import source_of, user_said
 from goalpath.distill.story import answered_turns, story_of
 from goalpath.evaluator.effects import guess_effect
 from goalpath.evaluator.lint import HELLO_PASSES, passes_on_hello
@@ -31,15 +31,21 @@ def distill(
     agent: str | None = None,
     redacted: bool = False,
     model: Model | None = None,
+    keywords: Sequence[str] | None = None,
 ) -> Case:
     """A case that `run` passes, named after it. What a person should look at is in its `origin.notes`.
 
-    `model` writes the story. Raises `InputError` if the run gives no case.
+    `model` writes the story. `keywords` are for a run that was planned: each of its calls is a goal, and its last reply
+    must state just these. Raises `InputError` if the run gives no case.
     """
     chat = conversation_of(run, tools)
     compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
     story = story_of(chat, compared, model)
     calls, answers = _judged_by(chat, asked_a_question=story.asked_a_question)
+    if keywords is not None:
+        calls, reply = list(chat.calls), chat.replies[-1]
+        stated = {word: source_of(chat, word, reply.message) for word in keywords}
+        answers = [Answer(reply, stated, [call for call in calls if not chat.is_write(call)])]
     if not calls and not answers:
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
 
@@ -88,7 +94,7 @@ def _judged_by(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call
             return writes, [max((answer_from(chat, reply) for reply in closing), key=lambda a: len(a.keywords))]
         return writes, [Answer(reply, {}, []) for reply in closing[:1]]
     calls = list(chat.calls)
-    if calls and chat.calls[calls[-1]].basis == "hand-over" and "back" not in calls[-1].tool.lower().split("_"):
+    if calls and chat.is_hand_over(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
         return calls[-1:], []
     answers = answers_in(chat)
     return [] if answers else calls[-1:], answers

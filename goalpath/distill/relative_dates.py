@@ -45,13 +45,13 @@ def date_in(value: object) -> tuple[date, str] | None:
 
 
 def speaks_relatively(said: Sequence[str]) -> bool:
-    return any(_rules(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
+    return any(rules_in(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
 
 
 def rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | None:
     """The rule by which the user's words lead from `today` to `day`."""
     for text in reversed(said):
-        for rule in _rules(fold(text), weekdays=True):
+        for rule in rules_in(fold(text), weekdays=True):
             if date_for(rule, today) == day:
                 return rule
     return None
@@ -62,11 +62,11 @@ def counted_rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | N
     folded = fold("\n".join(said))
     if find_dates(folded) or _PERIOD.search(folded) or _WEEKDAY.search(folded) or abs((day - today).days) > 366:
         return None
-    rules = _rules(folded, weekdays=False)
+    rules = rules_in(folded, weekdays=False)
     return RunDate(days=(day - today).days) if rules and not any(rule.months for rule in rules) else None
 
 
-def _rules(folded: str, *, weekdays: bool) -> list[RunDate]:
+def rules_in(folded: str, *, weekdays: bool) -> list[RunDate]:
     days = [RunDate(days=count) for count, words in _DAYS.items() if re.search(words, folded)]
     return [*days, *_spans(folded), *(_weekdays(folded) if weekdays else ())]
 
