@@ -1,0 +1,69 @@
+"""The answer to a request, from results alone. It states what was asked for and no more, as each value is demanded."""
+
+import re
+from typing import Any
+
+from goalpath.evaluator.keywords import holds
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import leaves, spelled
+from goalpath.generator.bench import is_empty
+from goalpath.generator.coverage import Reading
+from goalpath.generator.requests import Clause
+from goalpath.generator.supplies import objects_of
+from goalpath.generator.vocabulary import IDENTIFIERS, among, name_words
+
+MAX_KEYWORDS = 10
+_YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b|\bwhether\b", re.IGNORECASE)
+
+
+def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
+    """A sentence, and the keywords in it."""
+    chain = reading.chain
+    if not chain.made:
+        return f"Done: {' '.join(name_words(chain.tool.name))}.", []
+    topic = " ".join(objects_of(chain.tool)).capitalize()
+    if any(step.simulated for step in chain.made):
+        return f"{topic}: as the tool gives it.", []
+    values = [value for record in reading.records if not is_empty(record) for value in _asked(record, reading, request)]
+    sentence = f"{topic}: {', '.join(map(spelled, values)).rstrip('.') or 'none'}."
+    is_count = request.says("many") and isinstance(chain.made[0].value, list) and len(chain.made) == 1
+    if _YES_OR_NO.search(request.text) or (is_count and not any(isinstance(value, int) for value in values)):
+        return sentence, []
+    keywords = [keyword for value in values for keyword in _keywords(value) if not holds(chain.calls, keyword)]
+    return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]
+
+
+def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
+    """The fields that the request names, or else the one that tells the record from others."""
+    objects = objects_of(reading.chain.tool)
+    fields = [
+        ([word for key in path if isinstance(key, str) for word in name_words(key)], leaf)
+        for path, leaf in leaves(record)
+        if leaf is not None and (not path or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
+    ]
+    if request.says("when"):
+        fields = [(key, leaf) for key, leaf in fields if _has_a_time(leaf)] or fields
+    if not request.says(*IDENTIFIERS):
+        fields = [(key, leaf) for key, leaf in fields if not IDENTIFIERS.intersection(key[-1:])] or fields
+    particular = [word for word in reading.evidence if not among(word, objects)]
+    for wanted in (particular, reading.evidence):
+        scores = [sum(among(word, key) for word in wanted) for key, _ in fields]
+        if any(scores):
+            best = 1 if request.says("and") else max(scores)
+            return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
+    named = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
+    return (named or [leaf for _, leaf in fields])[:1]
+
+
+def _has_a_time(leaf: Any) -> bool:
+    return any(token.kind in ("date", "time") for token in tokens_of(spelled(leaf)))
+
+
+def _keywords(value: Any) -> list[str]:
+    """A short value as it is. Of a sentence, which an agent would reword, only the numbers, dates and ids."""
+    if isinstance(value, bool):
+        return []
+    tokens = tokens_of(spelled(value))
+    exact = [token.text for token in tokens if token.kind in ("number", "date", "time", "id")]
+    is_short = len(tokens) == 1 or (len(tokens) <= 3 and not exact and "," not in spelled(value))
+    return [spelled(value)] if is_short else exact

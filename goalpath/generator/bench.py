@@ -1,0 +1,106 @@
+"""The tools at work on one story."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from goalpath.evaluator.effects import guess_effect
+from goalpath.evaluator.failures import failed
+from goalpath.evaluator.values import leaves, parse, shown
+from goalpath.generator.plan import Step, call_text
+from goalpath.generator.slots import slots_of
+from goalpath.generator.vocabulary import among, content_words, is_action, name_words
+from goalpath.schemas.tool import Effect, Tool
+from goalpath.tools.toolbox import Toolbox
+from goalpath.tools.validation import argument_faults
+
+# Many tools report a miss in plain words. Scoring lets that pass, but no case should be built on it.
+_MISS = re.compile(
+    r"\bnot (?:be )?found\b|\bno such\b|\bdoes ?n[o']t exist\b|\b(?:could ?n[o']t|cannot|can't|unable to|failed to) "
+    r"|^\W*(?:unknown|invalid|unauthori[sz]ed|forbidden|denied|insufficient|sorry|failed|failure|error|none|null)\b"
+    r"(?! ?[a-z]+ (?:is|are)\b)",
+    re.IGNORECASE,
+)
+
+
+class CallFailed(Exception):
+    """The call broke its schema, or its result is a failure."""
+
+
+class Bench:
+    def __init__(self, toolbox: Toolbox, *, without: Collection[str] = ()) -> None:
+        toolbox.reset()
+        self.tools = {tool.name: tool for tool in toolbox.tools if tool.name not in without}
+        self.calls = 0
+        self._toolbox = toolbox
+        self._reads: dict[str, Step | str] = {}
+
+    def call(self, tool: Tool, arguments: dict[str, Any]) -> Step:
+        """A read is made only once between two writes."""
+        text = call_text(tool.name, arguments)
+        outcome = self._reads.get(text) or self._made(tool, arguments)
+        if effect_of(tool) == "read":
+            self._reads[text] = outcome
+        else:
+            self._reads.clear()
+        if isinstance(outcome, str):
+            raise CallFailed(f"{text} {outcome}")
+        return outcome
+
+    def _made(self, tool: Tool, arguments: dict[str, Any]) -> Step | str:
+        if faults := argument_faults(tool, arguments):
+            return f"breaks the schema: {'; '.join(faults)}"
+        self.calls += 1
+        if not self._toolbox.can_run(tool.name):
+            return Step(tool.name, arguments, json.dumps(self._stand_in(tool, arguments)), simulated=True)
+        text, is_error = self._toolbox.call(tool.name, arguments)
+        is_silent_write = effect_of(tool) != "read" and text.strip() in ("null", "None")
+        if failed(text, is_error=is_error) or (_is_a_miss(parse(text)) and not is_silent_write):
+            return f"failed: {shown(parse(text), 200)}"
+        return Step(tool.name, arguments, text)
+
+    def _stand_in(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A result with a made-up value for each id that the tool seems to supply, and for each declared field."""
+        about = [*name_words(tool.name), *content_words(tool.description)]
+        slots = [slot for other in self.tools.values() for slot in slots_of(other) if slot.kind == "id"]
+        ids = {s.path[-1]: s for s in slots if s.path[0] not in arguments and among(s.subject[-1], about)}
+        number = 900_000 + 100 * self.calls
+        fields: dict[str, Any] = dict.fromkeys((tool.returns or {}).get("properties", ()), "simulated")
+        return {"simulated": True} | fields | {key: s.typed(number + n) for n, (key, s) in enumerate(ids.items())}
+
+
+def effect_of(tool: Tool) -> Effect | None:
+    """By the definition, the verb in the name, or the one that starts the description. None if none of them tells."""
+    guess = guess_effect(tool.name)
+    if tool.effect or guess.basis == "verb":
+        return tool.effect or guess.effect
+    if any(map(is_action, name_words(tool.name)[:1])) and len(name_words(tool.name)) > 1:
+        return None if name_words(tool.name)[0] != "".join(tool.description.lower().split()[:1]) else "write"
+    verb = "".join(tool.description.lower().split()[:1]).removesuffix("s")
+    if verb in ("return", "give", "tell", "track") or guess_effect(verb)[:2] == ("read", "verb"):
+        return "read"
+    return "write" if is_action(verb) else None
+
+
+def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:
+    """A read that only gave again what it gave before is left out."""
+    firsts: dict[object, Step] = {}
+    for step in steps:
+        firsts.setdefault((str(step), step.result) if effect_of(bench.tools[step.tool]) == "read" else step, step)
+    return tuple(firsts.values())
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip() or bool(re.match(r"no\b", value, re.IGNORECASE))
+    return value == [] or value == {} or (isinstance(value, dict) and [] in value.values())
+
+
+def _is_a_miss(value: Any) -> bool:
+    if isinstance(value, dict):
+        said = [leaf for path, leaf in leaves(value) if path in (("message",), ("detail",), ("result",))]
+        status = str(value.get("status")).lower().replace("_", " ")
+        flagged = any(value.get(key) is False for key in ("success", "ok", "found"))
+        return flagged or status in ("error", "not found") or any(map(_is_a_miss, said))
+    return isinstance(value, str) and len(value) < 200 and bool(_MISS.search(value))

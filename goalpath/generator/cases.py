@@ -1,0 +1,78 @@
+"""From a plan and an opening to a case that passes its own run and fails that run's mutants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from goalpath.distill.case import distill
+from goalpath.distill.relative_dates import speaks_relatively
+from goalpath.evaluator.keywords import holds
+from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.values import leaves
+from goalpath.generator.bench import effect_of
+from goalpath.generator.mutants import messages_of, mutants_of
+from goalpath.generator.openings import Opening
+from goalpath.generator.plan import Plan, Refusal, Step
+from goalpath.readers.stories import Story
+from goalpath.schemas.case import Case
+from goalpath.schemas.case_files import dump_case, parse_case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Message, Run
+from goalpath.schemas.tool import Tool
+
+ASKING_BACK = "Certainly. Could you give me the details?"
+
+
+@dataclass(frozen=True)
+class CaseMaker:
+    story: Story
+    tools: Sequence[Tool]
+    model: str
+    today: date
+
+    def verified(self, name: str, plan: Plan, opening: Opening) -> tuple[Case, Run]:
+        if speaks_relatively([self.story.text]):
+            # What the tools say about "tomorrow" will be different tomorrow.
+            plan = replace(plan, keywords=())
+        run = self._run(name, opening, [*plan.steps, plan.answer])
+        tools = [tool.model_copy(update={"effect": self._effect(tool, plan)}) for tool in self.tools]
+        try:
+            distilled = distill(run, tools, kind="generated", agent=self.story.agent, keywords=plan.keywords)
+        except InputError as error:
+            raise Refusal(str(error).removeprefix(f"{name}: ")) from None
+        case = parse_case(self._completed(dump_case(distilled), plan, opening), name, name)
+        if (verdict := score_run(case, run)).verdict != "pass":
+            raise Refusal(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
+        for change, steps in mutants_of(plan, case, {tool.name for tool in tools if tool.effect == "write"}):
+            if score_run(case, self._run(name, opening, steps)).verdict != "fail":
+                raise Refusal(f"The case would pass a run {change}.")
+        return case, run
+
+    def _effect(self, tool: Tool, plan: Plan) -> str | None:
+        """A tool of unknown effect that was called for no answer of its own was called for its effect."""
+        own = [step for step in plan.steps if step.tool == tool.name]
+        for_effect = own and own[-1] is plan.steps[-1] and not any(holds(own[-1].value, k) for k in plan.keywords)
+        return effect_of(tool) or ("write" if for_effect else None)
+
+    def _run(self, name: str, opening: Opening, steps: Sequence[Step | str]) -> Run:
+        messages: list[Message] = [{"role": "user", "content": opening.line}]
+        if opening.details:
+            messages += [*messages_of([ASKING_BACK]), {"role": "user", "content": opening.details}]
+        return Run(id=name, case=name, started_at=self.today.isoformat(), messages=[*messages, *messages_of(steps)])
+
+    def _completed(self, data: dict[str, Any], plan: Plan, opening: Opening) -> dict[str, Any]:
+        origin = data["goalpath"]["origin"]
+        origin["model"] = self.model
+        if simulated := [step for step in plan.steps if step.simulated]:
+            names = ", ".join(dict.fromkeys(step.tool for step in simulated))
+            origin["unverified"] = True
+            origin["notes"] = [*origin.get("notes", ()), f"Not run, so the result is simulated: {names}."]
+            made_up = [step.value for step in simulated]
+            for goal in data["goal_details"][: len(plan.steps)]:
+                for key, value in goal["args"].items():
+                    if any(holds(made_up, leaf) for _, leaf in leaves(value) if not holds(self.story.text, leaf)):
+                        goal.setdefault("arg_matching", {})[key] = "ignore"
+                        goal.get("goalpath", {}).get("matchers", {}).pop(key, None)
+                goal.get("goalpath", {}).pop("result_contains", None)
+        return data | {"story": self.story.text, "tags": [*self.story.tags, f"variant:{opening.style}"]}

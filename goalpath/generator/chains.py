@@ -1,0 +1,132 @@
+"""Working back from a tool to the story, through the tools that supply its arguments.
+
+Reads are really made on the way, so a chain that a tool refuses ends there. Writes are only prepared.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice, product
+from typing import Any
+
+from goalpath.generator.bench import Bench, CallFailed, effect_of, is_empty
+from goalpath.generator.facts import Fact
+from goalpath.generator.options import Chain, Option, from_result, from_story
+from goalpath.generator.plan import Step
+from goalpath.generator.requests import Clause
+from goalpath.generator.slots import Fit, Slot, slots_of
+from goalpath.generator.supplies import gist_of, objects_of
+from goalpath.generator.vocabulary import among
+from goalpath.schemas.tool import Tool
+
+MAX_DEPTH = 4
+MAX_READS = 150
+"""For one story."""
+MAX_TRIES = 60
+"""Sets of arguments for one tool at one depth."""
+MAX_SUPPLIERS = 12
+
+
+@dataclass
+class Search:
+    """The chains that could serve one request."""
+
+    bench: Bench
+    story: str
+    request: Clause
+    facts: list[Fact]
+    earlier: list[Step]
+    """The calls for the story's earlier requests."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """By tool, the first thing that stood in its way."""
+    _found: dict[tuple[str, int], list[Chain]] = field(default_factory=dict)
+
+    def chains(self, tool: Tool, depth: int = MAX_DEPTH) -> list[Chain]:
+        if (tool.name, depth) not in self._found:
+            self._found[tool.name, depth] = list(self._chains(tool, depth))
+        return self._found[tool.name, depth]
+
+    def _chains(self, tool: Tool, depth: int) -> Iterator[Chain]:
+        choices: list[list[Option | None]] = []
+        for slot in slots_of(tool):
+            options = sorted(self._options(slot, depth), key=lambda option: (-option.fit, len(option.steps)))
+            if not slot.required:
+                choices.append([*(option for option in options if option.fit > Fit.GUESS or not option.steps), None])
+                continue
+            choices.append([*options])
+            if depth == MAX_DEPTH and all(option.fit is Fit.GUESS for option in options):
+                self.obstacles.setdefault(tool.name, self._lack(slot))
+            if not options:
+                return
+        picks = (tuple(filter(None, pick)) for pick in islice(product(*choices), 100 * MAX_TRIES))
+        for options_ in islice(filter(_go_together, picks), MAX_TRIES):
+            chain = Chain(tool, options_)
+            if effect_of(tool) != "read":
+                yield chain
+            elif self.bench.calls < MAX_READS:
+                try:
+                    yield self._made(chain)
+                except CallFailed as error:
+                    if all(option.fit > Fit.GUESS for option in options_):
+                        self.obstacles.setdefault(tool.name, str(error))
+
+    def _options(self, slot: Slot, depth: int) -> Iterator[Option]:
+        told = list(from_story(slot, self.facts, self.story))
+        yield from told
+        if slot.kind not in ("id", "text", "email") or not depth:
+            return
+        for step in self.earlier:
+            yield from from_result(slot, Chain(self.bench.tools[step.tool], (), (step,)), self.request, self.facts)
+        for supplier in self._suppliers(slot):
+            for chain in self.chains(supplier, depth - 1):
+                if slot.required or slot.kind == "id":
+                    yield from from_result(slot, chain, self.request, self.facts)
+            if supplier.name in self.obstacles and any(among(word, objects_of(supplier)) for word in slot.subject):
+                self.obstacles.setdefault(f"{slot.tool.name} {slot.path}", self.obstacles[supplier.name])
+
+    def _suppliers(self, slot: Slot) -> list[Tool]:
+        wanted = [*slot.subject, *slot.subject, *(word.text for word in self.request.words)]
+        reads = [tool for tool in self.bench.tools.values() if effect_of(tool) == "read" and tool is not slot.tool]
+        return sorted(reads, key=lambda tool: -sum(among(word, gist_of(tool)) for word in wanted))[:MAX_SUPPLIERS]
+
+    def _lack(self, slot: Slot) -> str:
+        if vague := [fact.text for fact in self.facts if fact.value is None and slot.kind == "date"]:
+            return f"{vague[0]!r} could mean several days. Write it with its year, such as 2027-03-05"
+        cause = self.obstacles.get(f"{slot.tool.name} {slot.path}")
+        lack = f"{slot.tool.name} needs {'.'.join(slot.path)}, which neither the story nor a result gives"
+        return f"{lack} ({cause})" if cause and " failed: " in cause else lack
+
+    def _made(self, chain: Chain) -> Chain:
+        steps = tuple(self.bench.call(chain.tool, arguments) for arguments in chain.calls)
+        options = tuple(replace(o, fit=Fit.SURE) if self._confirms(steps, o) else o for o in chain.options)
+        return Chain(chain.tool, options, steps)
+
+    def _confirms(self, steps: tuple[Step, ...], option: Option) -> bool:
+        """Whether the tool knows this value: it finds something for it, and nothing for a made-up one."""
+        slot = option.slot
+        found = [step for step in steps if not is_empty(step.value) and not step.simulated]
+        if option.fit is Fit.SURE or slot.kind not in ("id", "text") or not found:
+            return False
+        made_up: Any = 987654321 if slot.has_type("integer") else "zqxjv"
+        try:
+            control = self.bench.call(slot.tool, option.put(found[0].arguments, [made_up] if slot.is_list else made_up))
+        except CallFailed as error:
+            return " failed: " in str(error)
+        return is_empty(control.value)
+
+
+def _go_together(options: tuple[Option, ...]) -> bool:
+    """One piece of the story does not fill two arguments, and a period does not end before it starts."""
+    if sum(len(option.values) > 1 and not option.slot.is_list for option in options) > 1:
+        return False
+    for first, second in combinations(options, 2):
+        one, other = first.anchor, second.anchor
+        if one and other and one.kind == other.kind == "date":
+            start, end = (other, one) if first.slot.direction == "to" else (one, other)
+            is_period = {first.slot.direction, second.slot.direction} == {"from", "to"}
+            if start.value > end.value if is_period else one.overlaps(other):
+                return False
+        elif one and other and one.overlaps(other):
+            both_told = not first.steps and not second.steps
+            if both_told or first.values == second.values or first.slot.subject == second.slot.subject:
+                return False
+    return True

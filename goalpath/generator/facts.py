@@ -1,0 +1,159 @@
+"""The pieces of a story that could be an argument, each with the words around it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import groupby
+from typing import Any, Literal
+
+from goalpath.generator.days import days_in
+from goalpath.generator.requests import QUOTED, Clause
+from goalpath.generator.vocabulary import DESTINATIONS, FILLERS, ORIGINS, VAGUE, is_action
+
+Kind = Literal["date", "time", "number", "email", "code", "quote", "name", "words", "tail"]
+"""A `name` is capitalised, `words` are any run of meaningful words, and a `tail` runs to the end of its clause."""
+Direction = Literal["from", "to"]
+
+LONGEST_RUN = 5
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_PATTERNS: dict[Kind, re.Pattern[str]] = {
+    "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+    "time": re.compile(r"\b([0-2]?\d)(?::([0-5]\d)|(?= ?[ap]m\b))(?: ?([ap])m)?\b", re.I),
+    "code": re.compile(r"\+?\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|\b0\d+\b(?!\.\d)"),
+    "number": re.compile(
+        rf"(?<![\w.,/-])-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)|\b(?:{'|'.join(_NUMBER_WORDS)})\b"
+    ),
+}
+_CODE = re.compile(r"\w+(?:[-_./]\w+)*")
+_TAIL = re.compile(r"(?:\b(?:to|is|about|saying|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
+_SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is) $", re.I)
+_LINKS = frozenset("is are s the a an my your his her their our of called named titled".split())
+
+
+@dataclass(frozen=True)
+class Fact:
+    kind: Kind
+    text: str
+    value: Any
+    """None for a date that could mean several days."""
+    start: int
+    end: int
+    labels: tuple[str, ...] = ()
+    """The words just before it: `account` for "account 17", `username` for "my username is ann"."""
+    unit: str | None = None
+    """The word just after it."""
+    direction: Direction | None = None
+    stated: bool = False
+    """The story says outright what it is: "my username is ann"."""
+    is_self: bool = False
+    """It says who the user is."""
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether this is surely a value, and no mere wording."""
+        return self.kind not in ("words", "tail") or (self.kind == "words" and self.stated)
+
+    def overlaps(self, other: "Fact") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def covers(self, start: int, end: int) -> bool:
+        return self.start <= start and end <= self.end
+
+
+def facts_of(story: str, clauses: list[Clause], today: date) -> list[Fact]:
+    """Dates, numbers, codes and quotations do not overlap. Words and tails are guesses, and do."""
+    exact: list[Fact] = []
+    for fact in _exact(story, today):
+        if all(not fact.overlaps(other) or (fact.direction and other.direction) for other in exact):
+            exact.append(fact)
+    found = []
+    for clause in clauses:
+        inside = [fact for fact in exact if clause.start <= fact.start < clause.end]
+        found += [_placed(fact, story, clause) for fact in (*inside, *_wordings(story, clause, inside))]
+    return sorted(found, key=lambda fact: fact.start)
+
+
+def _exact(story: str, today: date) -> Iterator[Fact]:
+    for match in QUOTED.finditer(story):
+        yield Fact("quote", match[0][1:-1], match[0][1:-1], match.start() + 1, match.end() - 1)
+    for start, end, days in days_in(story, today):
+        fact = Fact("date", story[start:end], days[0] if days else None, start, end)
+        if len(days) == 2:
+            yield from (replace(fact, direction="from"), replace(fact, value=days[1], direction="to"))
+        else:
+            yield fact
+    for kind, pattern in _PATTERNS.items():
+        yield from (Fact(kind, match[0], _value(kind, match), *match.span()) for match in pattern.finditer(story))
+    for match in _CODE.finditer(story):
+        if re.search(r"[\d_./]", match[0]):
+            yield Fact("code", match[0], match[0], *match.span())
+
+
+def _value(kind: Kind, match: re.Match[str]) -> Any:
+    if kind == "time":
+        hour = int(match[1]) % 12 + 12 * (match[3].lower() == "p") if match[3] else int(match[1])
+        return f"{hour:02}:{match[2] or '00'}"
+    if kind != "number":
+        return match[0]
+    if match[0] in _NUMBER_WORDS:
+        return _NUMBER_WORDS.index(match[0])
+    digits = re.sub("[$€£,]", "", match[0])
+    return float(digits) if "." in digits else int(digits)
+
+
+def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
+    def piece(kind: Kind, start: int, end: int) -> Fact:
+        return Fact(kind, story[start:end], story[start:end], start, end)
+
+    runs: list[list[tuple[int, int]]] = []
+    for text, start, end in clause.words:
+        is_verb = text == clause.verb and clause.is_request and is_action(text)
+        if text in FILLERS or is_verb or any(fact.covers(start, end) for fact in exact):
+            continue
+        if runs and story[runs[-1][-1][1] : start] in (" ", "-", "'"):
+            runs[-1].append((start, end))
+        else:
+            runs.append([(start, end)])
+    for run in runs:
+        capitalised = groupby(run, lambda word: story[word[0]].isupper() and word[0] > clause.words[0].start)
+        names = [(words[0][0], words[-1][1]) for upper, group in capitalised if upper and (words := list(group))]
+        yield from (piece("name", *name) for name in names)
+        for first, (start, _) in enumerate(run):
+            for _, end in run[first : first + LONGEST_RUN]:
+                if (start, end) not in names and story[start:end].lower() not in VAGUE:
+                    yield piece("words", start, end)
+    for match in _TAIL.finditer(story, clause.start, clause.end):
+        yield piece("tail", match.end(), clause.end)
+    if not clause.is_request:
+        yield piece(
+            "tail", clause.words[clause.says("because")].start if clause.words[1:] else clause.start, clause.end
+        )
+
+
+def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
+    before = [word.text for word in clause.words if word.end <= fact.start]
+    after = [word.text for word in clause.words if word.start >= fact.end]
+    labels: list[str] = []
+    direction = None
+    for word in reversed(before):
+        if word in ORIGINS or word in DESTINATIONS or (word == "and" and "between" in before):
+            direction = direction or ("from" if word in ORIGINS else "to")
+        if word in FILLERS and word not in _LINKS:
+            break
+        if word not in _LINKS and not word.isdigit() and (word != clause.verb or not clause.is_request):
+            labels.append(word)
+    ends_there = not after or after[0] in FILLERS or story[fact.end] == ","
+    introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
+    said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
+    # In "how much is left", `left` is no value.
+    said = said and (fact.kind != "words" or before[0] in ("my", "your", "the") or ":" in story[: fact.start][-2:])
+    owned = before[:1] in (["my"], ["your"]) and not clause.is_request
+    return replace(
+        fact,
+        labels=tuple(labels[:3]),
+        unit=after[0] if after and after[0] not in FILLERS and story[fact.end] in " -" else None,
+        direction=fact.direction or direction,  # type: ignore[arg-type]
+        stated=introduced or said,
+        is_self=introduced or (said and owned and labels[0] in ("username", "login", "email", "name")),
+    )

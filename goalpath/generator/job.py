@@ -1,0 +1,162 @@
+"""Generating a dataset: each story on its own, a few at a time."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+
+from goalpath.distill.saving import case_path, save_pair
+from goalpath.generator.plan import Refusal
+from goalpath.generator.trial import can_plan
+from goalpath.generator.variants import Variants
+from goalpath.llm.client import Client, connect
+from goalpath.llm.model import ModelError
+from goalpath.readers.stories import Story, read_stories
+from goalpath.schemas.base import Frozen
+from goalpath.schemas.case_files import load_case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import StrPath
+from goalpath.tools.toolbox import Toolbox, open_toolbox
+
+CACHE_FOLDER = ".cache"
+
+
+class StoryOutcome(Frozen):
+    row: int
+    story: str
+    made: tuple[Path, ...] = ()
+    kept: tuple[Path, ...] = ()
+    """Cases of this story that were there already."""
+    unverified: bool = False
+    """A result behind its cases was simulated."""
+    reason: str | None = None
+    """Why the story has no case, or fewer than were asked for."""
+
+
+class Generated(Frozen):
+    stories: tuple[StoryOutcome, ...]
+    model_planned: bool | None
+    """Whether the model passed the trial and planned, or code led. None if there was nothing to do."""
+    requests: int
+    cached_replies: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float
+    """In US dollars, as far as litellm knows the model's price."""
+
+    @property
+    def refused(self) -> list[StoryOutcome]:
+        return [story for story in self.stories if not story.made and not story.kept]
+
+
+def generate(
+    stories: StrPath,
+    tools: StrPath,
+    output_dir: StrPath,
+    *,
+    model: str,
+    api_base: str | None = None,
+    variants: int = 2,
+    jobs: int = 4,
+    allow_writes: bool = False,
+    overwrite: bool = False,
+    timeout: float = 300,
+    tool_timeout: float = 30,
+    progress: Callable[[int, int], None] | None = None,
+) -> Generated:
+    """Write `variants` verified cases for each story to `output_dir/cases`, and their runs to `output_dir/runs`.
+
+    This runs the tools. `progress` is told how many stories are done, and of how many.
+    """
+    if variants < 1 or jobs < 1:
+        raise InputError("variants and jobs must be at least 1.")
+    rows, folder = read_stories(stories), Path(output_dir)
+    client = connect(model, api_base=api_base, cache_dir=folder / CACHE_FOLDER, timeout=timeout)
+    # A story that is given twice is worked on once.
+    firsts = {_stem(story): story for story in reversed(rows)}
+    todo = [story for story in rows if firsts[_stem(story)] is story]
+    with ExitStack() as stack:
+        job = _Job(folder, client, variants, overwrite, allow_writes, SimpleQueue())
+        # Stories that write to one server could disturb each other.
+        workers = 1 if allow_writes else min(jobs, len(todo))
+        for _ in range(workers):
+            job.toolboxes.put(stack.enter_context(open_toolbox(tools, allow_writes=allow_writes, timeout=tool_timeout)))
+        report = progress or (lambda done, total: None)
+        report(0, len(todo))
+        trusted = can_plan(client) if any(map(job.missing, todo)) else None
+        pool = ThreadPoolExecutor(workers)
+        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
+        futures = {_stem(story): pool.submit(job.outcome, story, bool(trusted)) for story in todo}
+        for done, _ in enumerate(as_completed(futures.values()), 1):
+            report(done, len(todo))
+    usage = client.usage
+    return Generated(
+        stories=tuple(_for_row(futures[_stem(story)].result(), story) for story in rows),
+        model_planned=trusted,
+        requests=usage.calls,
+        cached_replies=usage.cached,
+        prompt_tokens=usage.prompt_tokens,
+        completion_tokens=usage.completion_tokens,
+        cost=usage.cost,
+    )
+
+
+@dataclass(frozen=True)
+class _Job:
+    folder: Path
+    client: Client
+    variants: int
+    overwrite: bool
+    allow_writes: bool
+    toolboxes: SimpleQueue[Toolbox]
+
+    def names(self, story: Story) -> list[str]:
+        return [f"{_stem(story)}-{number}" for number in range(1, self.variants + 1)]
+
+    def missing(self, story: Story) -> list[str]:
+        return [name for name in self.names(story) if self.overwrite or not case_path(self.folder, name).exists()]
+
+    def outcome(self, story: Story, trusted: bool) -> StoryOutcome:
+        names, missing = self.names(story), self.missing(story)
+        kept = [case_path(self.folder, name) for name in names if name not in missing]
+        made, reason = [], None
+        toolbox = self.toolboxes.get()
+        try:
+            for case, run in (
+                Variants(story, toolbox, self.client, trusted, self.allow_writes).made(names) if missing else ()
+            ):
+                if case.name in missing:
+                    made.append(save_pair(case, run, self.folder))
+            if (count := len(made) + len(kept)) < len(names):
+                reason = f"Only {count} of {len(names)} variants differ enough and agree with the story."
+        except (Refusal, ModelError, InputError) as error:
+            reason = str(error)
+        finally:
+            self.toolboxes.put(toolbox)
+        unverified = any(map(_is_unverified, [*made, *kept]))
+        return StoryOutcome(row=story.row, story=story.text, made=made, kept=kept, unverified=unverified, reason=reason)
+
+
+def _is_unverified(path: Path) -> bool:
+    try:
+        return load_case(path).unverified
+    except InputError:
+        return False  # `check` reports a case that no longer loads.
+
+
+def _stem(story: Story) -> str:
+    """A name that stays the same when rows are added or moved."""
+    words = "-".join(re.findall(r"[a-z0-9]+", story.text.lower()))[:40].rpartition("-")[0] or "story"
+    return f"{words}-{hashlib.sha256(f'{story.agent}/{story.text}'.encode()).hexdigest()[:8]}"
+
+
+def _for_row(outcome: StoryOutcome, story: Story) -> StoryOutcome:
+    if outcome.row == story.row:
+        return outcome
+    cases = (*outcome.made, *outcome.kept)
+    reason = f"It repeats row {outcome.row}."
+    return outcome.model_copy(update={"row": story.row, "made": (), "kept": cases, "reason": reason})

@@ -1,0 +1,182 @@
+"""The user's turns in each variant of a story. A line from the model is used only if it agrees with the story."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from goalpath.evaluator.keywords import holds, mentions
+from goalpath.generator.facts import Fact
+from goalpath.generator.grounding import Grounds
+from goalpath.generator.plan import Plan, Refusal
+from goalpath.generator.questions import Questions
+from goalpath.generator.requests import QUOTED, clauses_of
+from goalpath.generator.vocabulary import ASKING, VAGUE, among, content_words, is_action, name_words, words_in
+
+NEAR_DUPLICATE = 85
+"""The likeness of two lines' words, out of 100, from which they count as one."""
+
+_MANNERS = {
+    "casual": "in a casual, chatty tone, keeping every detail.",
+    "formal": "in a formal, polite tone, keeping every detail.",
+    "hurried": "as someone in a great hurry, keeping every detail.",
+    "newcomer": "as a shy first-time user, keeping every detail.",
+}
+_WITHOUT_DETAILS = "as one short request without any names, numbers or dates."
+_SMALL_TALK = frozenset(
+    """able appreciate appreciated asap assist assistance assistant curious dear grateful greatly hope hurry immediately
+    information inquire interested madam moment possible question quick quickly really regarding request sir soon sorry
+    sure urgent urgently""".split()
+)
+_FIRST_PERSON = {"you are": "I am", "you were": "I was", "you're": "I'm", "yours": "mine", "your": "my", "you": "I"}
+
+
+class Opening(NamedTuple):
+    style: str
+    line: str
+    details: str | None = None
+    """The user's second turn, for an opening line that leaves something out."""
+
+
+@dataclass
+class Openings:
+    grounds: Grounds
+    plan: Plan
+    questions: Questions
+    trusted: bool
+    """The model has passed the trial, so it may bring words of its own."""
+
+    def __iter__(self) -> Iterator[Opening]:
+        """Each differs from all before it. The model is asked only when the next one is wanted."""
+        lines: list[str] = []
+        for candidates in self._candidates():
+            for opening in candidates:
+                if all(_likeness(opening.line, line) < NEAR_DUPLICATE for line in lines):
+                    lines.append(opening.line)
+                    yield opening
+                    break
+
+    def _candidates(self) -> Iterator[Iterator[Opening]]:
+        """For each style, the lines to try."""
+        whole = in_first_person(self.grounds.story)
+        yield iter([Opening("complete", whole)])
+        yield self._intents(whole)
+        first, *others = (self._reworded(style, whole) for style in _MANNERS)
+        yield from (first, self._corrected(whole), *others)
+        yield iter([Opening("vague", "Hello, could you help me with something?", whole)])
+
+    @property
+    def _given(self) -> list[Fact]:
+        """The values in the story."""
+        arguments = [step.arguments for step in self.plan.steps]
+        return [
+            fact
+            for fact in self.grounds.facts
+            if fact.is_firm or (fact.kind == "words" and any(fact.text in call.values() for call in arguments))
+        ]
+
+    def _intents(self, whole: str) -> Iterator[Opening]:
+        requests = " ".join(clause.text.rstrip(".") + "." for clause in clauses_of(whole) if clause.is_request)
+        line = self._from_model(requests.replace("?.", "?"), _WITHOUT_DETAILS)
+        for text in (line, requests.replace("?.", "?")):
+            if text and self._agrees(text) and not any(mentions(text, fact.text) for fact in self._given):
+                yield Opening("intent", text, whole)
+        verb, *objects = name_words(self.plan.steps[-1].tool) or [""]
+        said = content_words(whole)
+        if topic := " ".join(word for word in objects if among(word, said) and not holds(self._texts, word)):
+            yield Opening(
+                "intent", f"I {'need help with' if is_action(verb) else 'have a question about'} the {topic}.", whole
+            )
+        yield Opening("intent", "I would like some help, please.", whole)
+
+    @property
+    def _texts(self) -> list[str]:
+        return [fact.text for fact in self._given]
+
+    def _reworded(self, style: str, whole: str) -> Iterator[Opening]:
+        line = self._from_model(whole, _MANNERS[style])
+        if line and self._agrees(line) and self._keeps_all(line):
+            yield Opening(style, line)
+
+    def _corrected(self, whole: str) -> Iterator[Opening]:
+        """The slip is mended within the line, since an agent would rightly act on it otherwise."""
+        arguments = [step.arguments for step in self.plan.steps]
+        for fact in reversed(self._given):
+            if whole.count(fact.text) == 1 and holds(arguments, fact.text) and (slip := _slip(fact)):
+                if not holds([whole, arguments], slip):
+                    mended = f"Oh wait, sorry, I mistyped that: it should be {fact.text}, not {slip}."
+                    yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
+
+    def _from_model(self, text: str, manner: str) -> str | None:
+        try:
+            return self.questions.reworded(text, manner)
+        except Refusal:
+            return None
+
+    def _agrees(self, line: str) -> bool:
+        """The line is a request on the story's topic, and brings no value, deed or denial of its own."""
+        story = self.grounds.story
+        said, words = content_words(story), content_words(line)
+        new = [word for word in words if not among(word, said) and word not in _SMALL_TALK | VAGUE]
+        if any(not self.trusted or is_action(word) or word in ("not", "never") or not word.isalpha() for word in new):
+            return False
+        own, asked = ([c for c in clauses_of(text) if c.is_request] for text in (line, story))
+        deeds, wanted = ([c.verb for c in clauses if c.verb and is_action(c.verb)] for clauses in (own, asked))
+        topic = [word for clause in asked for word in content_words(clause.text) if not holds(self._texts, word)]
+        return (
+            bool(own)
+            and all(mentions(story, fact.text) for fact in self._facts_in(line) if fact.is_firm and fact.kind != "name")
+            and all(among(deed, wanted) for deed in deeds)
+            and all(among(deed, words) for deed in wanted[:1])
+            and 2 * sum(among(word, words) for word in topic) > len(topic) - self.trusted
+            and not re.search(r"\byour?\b", re.sub(r"\b(?:can|could|would|will|thank|if) you\b", "", line.lower()))
+        )
+
+    def _keeps_all(self, line: str) -> bool:
+        """Each value of the story is there, in the same order, and so is each word that a request turns on."""
+        places = [line.lower().find(fact.text.lower()) for fact in self._given if not fact.is_self]
+        directions = [{(f.text.lower(), f.direction) for f in facts} for facts in (self._given, self._facts_in(line))]
+        asked = [word for c in clauses_of(self.grounds.story) if c.is_request for word in content_words(c.text)]
+        return (
+            all(mentions(line, text) for text in self._texts)
+            and places == sorted(places)
+            and all(pair in directions[1] for pair in directions[0] if pair[1])
+            and (self.trusted or all(among(word, content_words(line)) for word in asked if word not in VAGUE))
+        )
+
+    def _facts_in(self, line: str) -> list[Fact]:
+        return Grounds(line, self.grounds.today).facts
+
+
+def in_first_person(story: str) -> str:
+    """A story that addresses the user ("You want…") as that user would say it."""
+    outside_quotes = QUOTED.sub("", story)
+    if re.search(r"\b(?:I|[Mm]y|[Mm]e)\b", outside_quotes) or not re.search(r"(?:^|[.!?] )Your?\b", outside_quotes):
+        return story
+
+    def turned(match: re.Match[str]) -> str:
+        before = story[: match.start()].lower().split()[-1:]
+        if match[0].lower() not in _FIRST_PERSON:
+            return match[0]
+        is_object = match[0] == "you" and any(
+            word in ("to", "for", "with", *ASKING) or is_action(word) for word in before
+        )
+        word = "me" if is_object else _FIRST_PERSON[match[0].lower()]
+        return word[0].upper() + word[1:] if match[0][0].isupper() else word
+
+    return re.sub(rf"{QUOTED.pattern}|\b(?:{'|'.join(_FIRST_PERSON)})\b", turned, story, flags=re.IGNORECASE)
+
+
+def _slip(fact: Fact) -> str | None:
+    """A near miss of a value: its last digit is off by one, or two of its letters are swapped."""
+    text = fact.text
+    if fact.kind in ("number", "code") and text[-1].isdigit():
+        return text[:-1] + str((int(text[-1]) + 1) % 10)
+    return text[0] + text[2] + text[1] + text[3:] if fact.stated and text[:4].isalpha() and len(text) > 3 else None
+
+
+def _likeness(first: str, second: str) -> float:
+    words: Sequence[list[str]] = [[word.text for word in words_in(text)] for text in (first, second)]
+    return float(fuzz.ratio(*map(sorted, words)))

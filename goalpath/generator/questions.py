@@ -1,0 +1,66 @@
+"""The small questions that even a weak model can answer. Prompts are short, and start alike so that servers reuse them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from goalpath.generator.plan import Refusal
+from goalpath.generator.slots import Slot
+from goalpath.llm.model import Model
+from goalpath.llm.replies import UnusableReplyError
+from goalpath.schemas.run import Message
+from goalpath.schemas.tool import Tool
+
+MAX_QUESTIONS = 12
+"""For one story. With the retries of one unusable reply and the trial, that is under 20 requests."""
+NO_TOOL = "none"
+
+
+class Questions:
+    """The questions about one story. After one unusable reply, or too many, each further one is a `Refusal`."""
+
+    def __init__(self, model: Model, limit: int = MAX_QUESTIONS) -> None:
+        self._model = model
+        self._left = limit
+        self._why_not = f"The story took more than {limit} questions to the model. Split it, or try a stronger model."
+        self._answers: dict[tuple[str, str], Any] = {}
+
+    def tool_for(self, request: str, tools: Sequence[Tool], choices: Sequence[str]) -> str:
+        listed = "\n".join(f"{tool.name}: {tool.description.partition('. ')[0][:100]}" for tool in tools)
+        task = f"Tools:\n{listed}\nName the tool that serves the request."
+        return str(self._ask(task, request, "tool", {"enum": [*choices, NO_TOOL]}, 30))
+
+    def value_for(self, slot: Slot, story: str) -> str:
+        question = f"Text: {story}\nCopy the {' '.join(slot.words)} from the text."
+        return str(self._ask("Answer with words from the text.", question, slot.path[-1], _text(200), 50))
+
+    def synonyms_of(self, word: str, request: str) -> list[str]:
+        schema = {"type": "array", "items": _text(20), "maxItems": 4}
+        question = f'Give four synonyms of "{word}" as used in: {request}'
+        return [str(text).lower() for text in self._ask("You are a thesaurus.", question, "synonyms", schema, 40)]
+
+    def reworded(self, story: str, manner: str) -> str:
+        question = f"Message: {story}\nRewrite the message {manner}"
+        task = "You rewrite a user's message to an assistant. Write as that user."
+        return " ".join(str(self._ask(task, question, "message", _text(100 + 2 * len(story)), 40 + len(story))).split())
+
+    def _ask(self, task: str, question: str, key: str, schema: dict[str, Any], max_tokens: int) -> Any:
+        asked = (question, str(schema))
+        if asked not in self._answers:
+            if self._left <= 0:
+                raise Refusal(self._why_not)
+            self._left -= 1
+            messages: list[Message] = [{"role": "system", "content": task}, {"role": "user", "content": question}]
+            try:
+                self._answers[asked] = self._model.ask(messages, object_of({key: schema}), max_tokens=max_tokens)[key]
+            except UnusableReplyError as error:
+                self._left, self._why_not = 0, str(error)
+                raise Refusal(self._why_not) from None
+        return self._answers[asked]
+
+
+def object_of(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _text(longest: int) -> dict[str, Any]:
+    return {"type": "string", "maxLength": longest}

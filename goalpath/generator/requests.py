@@ -1,0 +1,75 @@
+"""Cutting a story into what it asks for and what it only tells."""
+
+import re
+from dataclasses import dataclass
+
+from goalpath.generator.vocabulary import ASKING, EVERY, FILLERS, VAGUE, Word, is_action, words_in
+
+QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'(.+?)'(?!\w)|‘(.+?)’(?!\w))""")
+
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?]+(?:\s+|$)|[;\n]\s*")
+_JOINT = re.compile(r"(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))|,? (?=because\b|since (?:i|it|my)\b)", re.I)
+_CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
+_WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
+_STATEMENT = re.compile(r"(?:i|my|we|our|you|your|this|the|it|there|because|since|\w+(?: \w+)? ?(?::| is))(?!\w)", re.I)
+_COURTESY = re.compile(r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there)?\W*", re.I)
+_INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    start: int
+    end: int
+    words: tuple[Word, ...]
+    """With their places in the whole story."""
+
+    @property
+    def is_request(self) -> bool:
+        """Whatever is not plainly a statement counts, so that no wish is passed over."""
+        return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not _STATEMENT.match(self.text))
+
+    @property
+    def verb(self) -> str | None:
+        """What the user wants done. None if they want to know something."""
+        for word in self.words:
+            if word.text == "get" and re.search(r"\bget (?:an?|some) ", self.text, re.IGNORECASE):
+                continue
+            if word.text in ASKING or word.text in ("my", "your", "the") or _INQUIRY.match(self.text):
+                return None
+            if word.text not in FILLERS | VAGUE:
+                return word.text
+        return None
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it starts as only a wish to know something does."""
+        return self.words[0].text in ("what", "which", "who", "when", "where", "how") and not self.says("please")
+
+    @property
+    def is_a_wish(self) -> bool:
+        return self.says("want", "wants", "need", "needs", "like", "wish")
+
+    @property
+    def wants_every(self) -> bool:
+        return self.says(*EVERY)
+
+    def says(self, *words: str) -> bool:
+        return any(word.text in words for word in self.words)
+
+
+def clauses_of(story: str) -> list[Clause]:
+    masked = QUOTED.sub(lambda match: "_" * len(match[0]), story)
+    cuts = [match.span() for match in _SENTENCE_END.finditer(masked)]
+    cuts += [match.span() for match in _JOINT.finditer(masked) if _starts_clause(match[1])]
+    words, clauses, start = words_in(story), [], 0
+    for end, following in [*sorted(cuts), (len(story), len(story))]:
+        if inside := tuple(word for word in words if start <= word.start < end):
+            mark = "?" if "?" in story[end:following] else ""
+            clauses.append(Clause(story[start:end].strip() + mark, start, end, inside))
+        start = max(start, following)
+    return clauses
+
+
+def _starts_clause(word: str | None) -> bool:
+    return word is None or word.lower() in _CLAUSE_STARTS or (word.islower() and is_action(word))

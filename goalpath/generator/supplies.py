@@ -1,0 +1,108 @@
+"""Finding, in a tool's result, the values that another tool takes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from goalpath.evaluator.keywords import holds
+from goalpath.evaluator.values import leaves
+from goalpath.generator.plan import Step
+from goalpath.generator.slots import Fit, Slot, slots_of
+from goalpath.generator.vocabulary import (
+    ASKING,
+    FILLERS,
+    IDENTIFIERS,
+    PEOPLE,
+    alike,
+    among,
+    content_words,
+    is_action,
+    name_words,
+)
+from goalpath.schemas.tool import Tool
+
+_CODE = re.compile(r"\b[\w-]*\d[\w-]*\b")
+
+
+class Supply(NamedTuple):
+    """One field of a result, across its records."""
+
+    records: list[Any]
+    values: list[Any]
+    fit: Fit
+
+
+def objects_of(tool: Tool) -> list[str]:
+    """What a tool's name says that it is about: `direct report` for `list_direct_reports_by_id`."""
+    words = name_words(tool.name)
+    words = words[: next((n for n, word in enumerate(words) if n > 1 and word in ("by", "for", "to")), len(words))]
+    verb = next((word for word in words if word in ASKING or is_action(word)), None)
+    after_verb = words[words.index(verb) + 1 :] if verb else words
+    return [word for word in after_verb or words if word not in FILLERS]
+
+
+def gist_of(tool: Tool) -> list[str]:
+    """The words for what a tool gives or does, without those for what it takes. Later sentences often digress."""
+    texts = (tool.description, str((tool.returns or {}).get("description", "")))
+    described = [word for text in texts for word in content_words(re.split(r"\.\s+(?!Gives|Returns)|\n\n", text)[0])]
+    taken = [word for slot in slots_of(tool) for word in slot.words]
+    return [*objects_of(tool), *(word for word in described if word not in taken)]
+
+
+def records_of(value: Any) -> list[Any]:
+    """The items of a result that is a list or only wraps one. Any other result is one record."""
+    if isinstance(value, dict):
+        lists = [item for item in value.values() if isinstance(item, list)]
+        if len(lists) == 1 and len(value) <= 3:
+            return lists[0]
+    return value if isinstance(value, list) else [value]
+
+
+def supplies(slot: Slot, step: Step, tool: Tool) -> Iterator[Supply]:
+    fields: dict[tuple[str, ...], list[tuple[Any, Any]]] = {}
+    for path, leaf in leaves(step.value):
+        if isinstance(leaf, str | int | float) and not isinstance(leaf, bool):
+            record = step.value
+            for key in path[: max((n + 1 for n, key in enumerate(path) if isinstance(key, int)), default=0)]:
+                record = record[key]
+            fields.setdefault(tuple(key for key in path if isinstance(key, str)), []).append((record, leaf))
+    for keys, found in fields.items():
+        values = [leaf if keys or slot.kind != "id" else _id_in(leaf, step) for _, leaf in found]
+        if None not in values and (fit := _fit(slot, keys, tool)):
+            yield Supply([record for record, _ in found], values, fit)
+
+
+def _id_in(leaf: Any, step: Step) -> Any:
+    """The one new code in a sentence such as "Opened ticket T-12"."""
+    if not isinstance(leaf, str) or " " not in leaf:
+        return leaf
+    codes = {code for code in _CODE.findall(leaf) if not holds(step.arguments, code)}
+    return codes.pop() if len(codes) == 1 else None
+
+
+def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
+    wanted = "".join(slot.subject[-1:])
+    if not keys or keys[-1] in ("result", "value", "data"):
+        objects = [word for word in objects_of(tool) if word not in IDENTIFIERS]
+        if objects and alike(wanted, objects[-1]):
+            return Fit.SURE
+        if objects and wanted in PEOPLE and objects[-1] in PEOPLE and slot.kind == "id":
+            return Fit.LIKELY
+        return Fit.LIKELY if among(wanted, gist_of(tool)[len(objects_of(tool)) :]) and slot.kind != "id" else Fit.GUESS
+    key = name_words(keys[-1])
+    if key == slot.words != ["id"]:
+        return Fit.SURE
+    if not key or (slot.kind == "id" and key[-1] not in IDENTIFIERS and key[-1] != f"{wanted}s"):
+        return None
+    if slot.kind != "id" and key[-1] in IDENTIFIERS and len(slot.words) > 1 and not slot.direction:
+        return None
+    subject = [word for word in key if word not in IDENTIFIERS]
+    if not subject or (subject == ["name"] and wanted != "name"):
+        subject = [*objects_of(tool), *(word for parent in keys[:-1] for word in name_words(parent))]
+    else:
+        subject = subject[-1:]
+    if among(wanted, subject):
+        return Fit.LIKELY
+    if wanted in PEOPLE and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
+        return Fit.LIKELY
+    return Fit.GUESS if among(subject[-1] if subject else "", objects_of(tool)) else None

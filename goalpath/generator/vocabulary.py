@@ -1,0 +1,123 @@
+"""English words: which carry meaning, and which mean the same."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from goalpath.evaluator.effects import guess_effect, words_of
+
+ASKING = frozenset(
+    """check display fetch find get give know learn list look lookup provide pull retrieve review search see show tell
+    view wonder wondering what which who whom when where whether""".split()
+)
+EVERY = frozenset("all each every both everyone everybody".split())
+# Words that change a request, such as "not", "if", "last" and "more", are left out so that they must be accounted for.
+FILLERS = (
+    ASKING
+    | EVERY
+    | frozenset(
+        """a about also am an and any are as at be been being between by called can could currently d did do does for
+        from had has have he hello help her here hey hi him his how i in into is it its just kindly let like ll m many
+        may me mine much my named need needs now of on onto our out please re right s she so some thank thanks that the
+        their them then there these they this those through till to trying until up us user's using ve via want wants
+        was we were will wish with would you your""".split()
+    )
+)
+VAGUE = frozenset(
+    """current data detail details entire full go going got info information new overview period record records
+    scheduled specific summary taken taking""".split()
+)
+"""Words that need no tool of their own."""
+IDENTIFIERS = frozenset("id ids code codes number numbers no key sku ref reference uuid identifier".split())
+PEOPLE = frozenset(
+    """user username login employee customer client member person people staff student patient guest passenger worker
+    assignee owner requester recipient sender author attendee profile name""".split()
+)
+ORIGINS = frozenset("from since start starting begin beginning source origin src departure between checkin".split())
+DESTINATIONS = frozenset("to into until till through end ending target destination dest dst checkout".split())
+
+# A word may stand in several groups. Two words are alike if they share one, so likeness does not spread.
+_GROUPS = """
+    create make add open file submit raise log place start issue | update change set modify edit correct
+    delete remove erase | cancel cancellation | book reserve schedule arrange | booking reservation
+    freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
+    buy order purchase | enroll enrol enrollment register join | assign reassign | close resolve | pay payment settle
+    reschedule move postpone | approve accept | reject decline deny | enable activate | disable deactivate
+    renew extend | borrow loan lend checkout | request apply submit | turn switch set | refund reimburse
+    price cost fee fare charge expensive | amount money dollar buck euro pound sum fund | balance left remaining money
+    dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty | total sum | status state progress
+    arrive arrival delivery deliver eta | location place address locate live | date day | due deadline
+    user username login | email mail | phone telephone mobile cell | timeoff vacation leave pto holiday
+    salary pay wage earn paid compensation | manager boss supervisor manage | report subordinate team | employee staff worker
+    customer client | product item article | stock inventory available availability | available availability free
+    parcel package shipment | ticket case incident issue | meeting event appointment | course class | grade mark score
+    exam test | weather forecast | city town | transaction statement | doctor physician | author wrote written writer
+    title name | teach teacher instructor professor | guest people person party | expire expiry expiration
+    depart departure leave | document doc article | car vehicle | job role position | department dept
+"""
+_PHRASES = {
+    "timeoff": r"(?:time|days?)[ -]offs?",
+    "enroll": r"sign(?: \w+)? up",
+    "email": r"e-mail(?: address)?|email address",
+    "username": r"(?:user|login) name",
+    "checkin": r"check[ -]in(?= date| day| on|$)|check-in",
+    "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
+    "create": r"set up",
+    "not": r"\w+n't|cannot",
+}
+_WORD = re.compile(
+    "|".join(rf"(?P<{word}>\b(?:{phrase})\b)" for word, phrase in _PHRASES.items()) + r"|[^\W_]+", re.IGNORECASE
+)
+
+
+class Word(NamedTuple):
+    text: str
+    """In lower case. A phrase such as "time off" is one word."""
+    start: int
+    end: int
+
+
+def words_in(text: str) -> list[Word]:
+    return [Word(match.lastgroup or match[0].lower(), *match.span()) for match in _WORD.finditer(text)]
+
+
+def content_words(text: str) -> list[str]:
+    return [word.text for word in words_in(text) if word.text not in FILLERS]
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a tool's, an argument's or a key's name."""
+    return [word.text for word in words_in(" ".join(words_of(name)))]
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=..[^su])s$|(?<=us)es$|(?<=^id)s$", "", word)
+    word = re.sub(r"(?<=...)(?:ing|ed|e)$", "", word)
+    return re.sub(r"(?<=..)([a-z])\1$", r"\1", word)
+
+
+_STEMMED_GROUPS = [frozenset(map(stem, group.split())) for group in re.split(r"[|\n]", _GROUPS)]
+
+
+@lru_cache(maxsize=65536)
+def alike(first: str, second: str) -> bool:
+    """Whether two words are forms of one, synonyms, or a typing mistake apart."""
+    stems = {stem(first), stem(second)}
+    if len(stems) == 1 or any(stems <= group for group in _STEMMED_GROUPS):
+        return True
+    return first[:2] == second[:2] and min(len(first), len(second)) > 5 and fuzz.ratio(first, second) > 90
+
+
+def among(word: str, others: Iterable[str]) -> bool:
+    return any(alike(word, other) for other in others)
+
+
+def is_action(word: str) -> bool:
+    """Whether this word, as a verb, changes something."""
+    also = "borrow drop extend freeze join lend postpone reimburse resolve switch unblock unfreeze wire".split()
+    return word in also or guess_effect(f"{word}_it").effect == "write"
