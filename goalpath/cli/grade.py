@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -82,8 +83,7 @@ def command(
     if outputs and chosen:
         grades = grade_against(table, outputs, chosen, settings)
         _present(grades, output_dir, as_json)
-        counts = grades.summary
-        status = exit_status(Summary(passed=counts.passed, failed=counts.failed, errors=counts.errors), min_pass_rate)
+        status = exit_status(Summary.model_validate(Counter(row.verdict for row in grades.rows)), min_pass_rate)
     if table and saving and settings.examples:
         embedded = _embed(table, settings)
         status = status if outputs or embedded else 2

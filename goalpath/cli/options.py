@@ -91,7 +91,9 @@ _GROUNDING = {
     "embedder": click.option(
         "--embedder", metavar="MODEL", help="An embedding model by its litellm name, in place of the local one."
     ),
-    "embedder_api_base": click.option("--embedder-api-base", metavar="URL", help="Where that model is served."),
+    "embedder_api_base": click.option(
+        "--embedder-api-base", metavar="URL", help="Where that model is served, if not beside the judge."
+    ),
 }
 
 

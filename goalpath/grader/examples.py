@@ -63,9 +63,9 @@ class Examples:
         def having(variable: str) -> list[int]:
             return self._by_value.get((variable, plain(values.get(variable, ""))), [])
 
-        rarest, *others = sorted(subjects, key=lambda variable: len(having(variable)))
+        first, *others = subjects
         rows = self.reference.rows
-        same = [p for p in having(rarest) if all(plain(rows[p].values[v]) in ("", plain(values[v])) for v in others)]
+        same = [p for p in having(first) if all(plain(rows[p].values[v]) in ("", plain(values[v])) for v in others)]
         return [*having("id"), *same]
 
     def _text(self, values: Values) -> str:

@@ -1,6 +1,6 @@
 """What grading says about one row, and about a table."""
 
-from typing import Any
+from typing import Any, Literal
 
 from goalpath.grader.claims import Quotation
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
@@ -37,8 +37,7 @@ class Grade(Mark, RowName):
 
 
 class Doubled(Frozen):
-    table: str
-    """`outputs` or `reference`."""
+    table: Literal["outputs", "reference"]
     key: str
     rows: tuple[int, ...]
 

@@ -49,11 +49,14 @@ def join(outputs: Sequence[Pair], path: Path, reference: Reference, wanted: Sequ
         answers[tuple(row.number for row in pair.own)].append(pair)
     unmatched = answers.pop((), [])
     answered = {number for numbers in answers for number in numbers}
-    doubled = [
-        Doubled(table=table, key=group[0].name.key, rows=rows)
-        for numbers, group in answers.items()
-        for table, rows in (("reference", numbers), ("outputs", tuple(pair.number for pair in group)))
-        if len(rows) > 1
+    # Rows with different ids are doubled too, for an output that has only their common input.
+    twins = {tuple(row.number for row in rows): rows[0].key for rows in index.same_keys()}
+    twins |= {numbers: key_of(group[0].values) for numbers, group in answers.items() if len(numbers) > 1}
+    doubled = [Doubled(table="reference", key=key, rows=numbers) for numbers, key in twins.items()]
+    doubled += [
+        Doubled(table="outputs", key=group[0].name.key, rows=tuple(pair.number for pair in group))
+        for group in answers.values()
+        if len(group) > 1
     ]
     missing = [RowName(row=row.number, key=row.key) for row in reference.rows if row.number not in answered]
     return Joined(pairs, tuple(missing), tuple(pair.name for pair in unmatched), tuple(doubled))
@@ -65,6 +68,10 @@ class _Index:
         for row in rows:
             for key in _keys(row.values):
                 self._rows[key].append(row)
+
+    def same_keys(self) -> list[list[ReferenceRow]]:
+        groups = ([row for row in rows if row.key == text] for (_, text), rows in self._rows.items() if len(rows) > 1)
+        return [rows for rows in groups if len(rows) > 1]
 
     def rows_for(self, values: Values) -> tuple[ReferenceRow, ...]:
         """An input that is written the same outranks one that was retyped. Two different ids never meet."""
@@ -84,8 +91,7 @@ def _keys(values: Values) -> list[tuple[str, str]]:
 
 def _filled(output: Pair, own: tuple[ReferenceRow, ...], wanted: Sequence[str]) -> Pair:
     if not own:
-        by = "id" if output.values.get("id") else "input"
-        return output._replace(fault=f"No reference row has this {by}. Correct it, or add the row to the reference.")
+        return output._replace(fault="No reference row has this id or input. Correct it, or add it to the reference.")
     first = own[0]
     if other := next((row for row in own if any(row.values[v] != first.values[v] for v in wanted)), None):
         fault = f"Rows {first.number} and {other.number} of the reference both fit, and differ. Give each its own id."

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from goalpath.evaluator.judge import Judge, Opinion
 from goalpath.grader.examples import EXAMPLES, Examples, Shown
 from goalpath.grader.mapping import Values, check_variables
-from goalpath.grader.models import cached_embedder, cached_model
 from goalpath.grader.reference import ReferenceRow, load_reference
+from goalpath.grader.settings import Settings
 from goalpath.llm.model import Model
 from goalpath.llm.vectors import Progress, unwatched
 from goalpath.schemas.files import StrPath
@@ -100,11 +100,15 @@ def judge_for(
 ) -> Judge:
     """The judge with this litellm name. With a `reference`, it is shown that many of its rows as `examples`."""
     check_variables(mapping or (), ())
-    grounding = None
-    if reference is not None and examples:
-        vectors = cached_embedder(embedder, embedder_api_base, progress)
-        grounding = Examples(load_reference(reference, mapping), vectors, examples)
-    return ModelJudge(cached_model(model, api_base), grounding)
+    settings = Settings(
+        judge=model,
+        api_base=api_base,
+        examples=examples,
+        embedder=embedder,
+        embedder_api_base=embedder_api_base,
+        progress=progress,
+    )
+    return ModelJudge(settings.model(), settings.grounding(load_reference(reference, mapping) if reference else None))
 
 
 def as_data(instructions: str, data: Values) -> list[Message]:

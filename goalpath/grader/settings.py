@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from goalpath.grader.examples import EXAMPLES
+from goalpath.grader.examples import EXAMPLES, Examples
 from goalpath.grader.models import cached_embedder, cached_model
+from goalpath.grader.reference import Reference
 from goalpath.llm.model import Model
 from goalpath.llm.vectors import Progress, Vectors, unwatched
 from goalpath.schemas.errors import InputError
@@ -46,4 +47,10 @@ class Settings:
         return cached_model(self.judge, self.api_base)
 
     def vectors(self) -> Vectors:
-        return cached_embedder(self.embedder, self.embedder_api_base, self.progress)
+        """A named embedder is served where the judge is, unless it has another provider or its own address."""
+        providers = {name.rpartition("/")[0].partition("/")[0] for name in (self.judge, self.embedder) if name}
+        shared = self.api_base if self.embedder and len(providers) == 1 else None
+        return cached_embedder(self.embedder, self.embedder_api_base or shared, self.progress)
+
+    def grounding(self, reference: Reference | None) -> Examples | None:
+        return Examples(reference, self.vectors(), self.examples) if reference and self.examples else None

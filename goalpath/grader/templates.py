@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from goalpath.grader import matching, ranking
 from goalpath.grader.claims import verify_claim
-from goalpath.grader.examples import Examples
 from goalpath.grader.grades import Mark, RowName, error_mark
 from goalpath.grader.join import Pair
 from goalpath.grader.judges import SAME_MEANING, ModelJudge
@@ -73,9 +73,7 @@ def _ranking(measure: ranking.Measure, task: Task) -> Marker:
 
 
 def _judging(instructions: str, task: Task) -> Marker:
-    settings, reference = task.settings, task.reference
-    examples = Examples(reference, settings.vectors(), settings.examples) if reference and settings.examples else None
-    judge = ModelJudge(settings.model(), examples)
+    judge = ModelJudge(task.settings.model(), task.settings.grounding(task.reference))
 
     def mark(pair: Pair) -> Mark:
         shown = judge.examples_for(pair.values, pair.own)
@@ -96,7 +94,7 @@ def _verifying(task: Task) -> Marker:
         raise InputError("verify_claim needs documents to check against. Name their folder with --sources DIR.")
     model, sources = task.settings.model(), load_sources(task.settings.sources, task.settings.vectors())
     if sources.skipped:
-        task.warn(f"Sources that are not plain text were not read ({len(sources.skipped)}): {sources.skipped[0]}, …")
+        task.warn(f"These sources are not plain text, and were not read: {shorten(', '.join(sources.skipped), 300)}")
 
     def mark(pair: Pair) -> Mark:
         context = "\n".join(as_text(pair.values[v]) for v in task.template.optional if pair.values.get(v))

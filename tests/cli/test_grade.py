@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from goalpath import Results
+from goalpath.grader.templates import TEMPLATES
+from tests.grader.tables import FAQ, table
+from tests.scripted_embedder import ScriptedEmbedder
+
+MAP = ["--map", "input=Question", "--map", "expected=Answer"]
+
+
+@pytest.fixture
+def reference(tmp_path):
+    return table(tmp_path / "faq.csv", "Question Answer Why", *FAQ)
+
+
+@pytest.fixture
+def outputs(tmp_path):
+    return table(tmp_path / "out.csv", "input output", (FAQ[4][0], "upstair"), (FAQ[0][0], "<b>Nine</b>\x1b[2J days"))
+
+
+@pytest.fixture
+def grade(cli, outputs, reference):
+    return lambda *flags: cli("grade", outputs, "--template", "fuzzy_match", "--reference", reference, *flags)
+
+
+def test_the_list_names_each_template_with_its_variables(cli):
+    lines = [" ".join(line.split()) for line in cli("grade", "--list").stdout.splitlines()]
+    assert "ground_truth_match output, expected, [input], [context]" in lines
+    assert [found["name"] for found in json.loads(cli("grade", "--list", "--json").stdout)["templates"]] == [*TEMPLATES]
+
+
+def test_json_is_one_document_and_remarks_go_to_standard_error(grade):
+    result = grade(*MAP, "--json")
+    document = json.loads(result.stdout)
+    assert [row["verdict"] for row in document["rows"]] == ["pass", "fail"]
+    assert (document["summary"]["pass"], document["summary"]["fail"], result.exit_code) == (1, 1, 1)
+    assert "no output for 3 reference rows" in result.stderr
+
+
+def test_the_terminal_gives_each_failure_its_reason_as_text(grade):
+    printed = grade(*MAP).stdout
+    assert 'Expected "Five days", got "<b>Nine</b>' in printed and "\x1b[2J" not in printed
+    assert "2 rows: 1 passed, 1 failed, 0 errors" in printed
+
+
+def test_the_exit_status_follows_the_verdicts(grade, outputs):
+    assert grade(*MAP, "--min-pass-rate", 0.5).exit_code == 0
+    assert grade(*MAP, "--min-pass-rate", 0.5, "--tolerance", 0).exit_code == 1
+    table(outputs, "input output", ("Unheard of?", "a"))
+    assert grade(*MAP).exit_code == 2
+
+
+def test_the_reports_are_those_of_score(grade, tmp_path):
+    grade(*MAP, "-o", tmp_path / "r")
+    results = Results.model_validate_json((tmp_path / "r" / "results.json").read_bytes())
+    assert [(run.case, run.verdict) for run in results.runs] == [(FAQ[4][0], "pass"), (FAQ[0][0], "fail")]
+    assert (results.runs[1].findings[0].cause, len(results.summary.cases_without_runs)) == ("wrong_answer", 3)
+    assert {"summary_metrics.csv", "junit.xml", "report.html"} < {path.name for path in (tmp_path / "r").iterdir()}
+
+
+def test_saving_a_mapping_embeds_the_rows_and_later_only_what_changed(cli, grade, reference):
+    def embedded(*flags):
+        embedder.texts.clear()
+        assert cli("grade", "--reference", reference, "--save-mapping", *embedder.flags, *flags).exit_code == 0
+        return sorted(embedder.texts)
+
+    with ScriptedEmbedder() as embedder:
+        assert embedded(*MAP) == sorted(row[0] for row in FAQ)
+        table(reference, "Question Answer Why", *FAQ, ("New?", "Yes", ""))
+        assert embedded() == ["New?"]
+        assert embedded("--map", "context=Why") == [f"{FAQ[0][0]}\n{FAQ[0][2]}"]
+        embedder.texts.clear()
+        assert grade(*embedder.flags).exit_code == 1
+        assert embedder.texts == []
+
+
+def test_results_come_before_embedding_and_do_not_depend_on_it(grade):
+    with ScriptedEmbedder(status=401) as embedder:
+        result = grade(*MAP, "--save-mapping", *embedder.flags)
+    assert result.output.index("1 passed") < result.output.index("not all embedded")
+    assert result.exit_code == 1
+
+
+def test_a_named_embedder_is_looked_for_at_the_api_base(grade):
+    with ScriptedEmbedder() as embedder:
+        grade(*MAP, "--template", "answer_similarity", "--embedder", "openai/words", "--api-base", embedder.url)
+    assert "Upstairs" in embedder.texts
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--template", "fuzy_match"], "Did you mean 'fuzzy_match'?"),
+        (["--template", "mine.txt"], "mine.txt: no such file"),
+        (["--template", "ground_truth_match"], "--judge MODEL"),
+        (["--template", "verify_claim"], "--sources DIR"),
+        (["--map", "Question"], "VARIABLE=COLUMN"),
+        (["--map", "input=Why"], "two columns"),
+        (["--threshold", "nan"], "from 0 to 1"),
+        (["--threshold", "1", "--tolerance", "0"], "Keep one"),
+    ],
+)
+def test_a_mistake_in_the_flags_names_the_remedy(grade, flags, message):
+    result = grade(*MAP, *flags)
+    assert result.exit_code == 2 and message in result.stderr

@@ -1,0 +1,115 @@
+import pytest
+
+from goalpath import InputError, grade
+from goalpath.grader.claims import STEPS, VoidAnswerError, verify_claim
+from goalpath.grader.sources import PASSAGE, load_sources
+from goalpath.llm.client import connect
+from goalpath.llm.vectors import Vectors
+from tests.grader.tables import data_of, table
+from tests.scripted_embedder import WordEmbedder
+from tests.scripted_model import ScriptedModel
+
+FARES = "Basic fares are non-refundable.\nA change costs 1,200 USD,\nand Ada's team may waive it."
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "sources"
+    (folder / "policy").mkdir(parents=True)
+    (folder / "policy" / "fares.md").write_text(FARES)
+    return folder
+
+
+@pytest.fixture
+def load(tmp_path, folder):
+    return lambda: load_sources(folder, Vectors(WordEmbedder(), tmp_path / "vectors"))
+
+
+def answer(verdict, *quotations, source="policy/fares.md"):
+    return {"quotations": [{"source": source, "text": q} for q in quotations], "rationale": "See.", "verdict": verdict}
+
+
+def verified(sources, *script, claim="Basic fares are refundable."):
+    with ScriptedModel(*script) as server:
+        return verify_claim(connect("openai/scripted", api_base=server.url), sources, claim, "Fares"), server.requests
+
+
+def test_a_question_finds_a_passage_that_the_claim_alone_does_not(folder, load):
+    for n in range(9):
+        (folder / f"{n}.txt").write_text(f"The waiver chief sits in Oslo says rumour {n}.")
+    (folder / "staff.txt").write_text("Ada works from Lima.")
+    script = {"question": "Where is it that Ada works from?"}, {"question": ""}
+    found, requests = verified(
+        load(),
+        *script,
+        answer("contradicted", "Ada works from Lima", source="staff.txt"),
+        claim="The waiver chief sits in Oslo",
+    )
+    first, _, last = ([passage["source"] for passage in data_of(request)["passages"]] for request in requests)
+    assert "staff.txt" not in first and "staff.txt" in last and len(set(last)) == len(last)
+    assert (found.verdict, found.questions) == ("contradicted", ("Where is it that Ada works from?",))
+    assert data_of(requests[0])["context"] == "Fares"
+
+
+def test_the_questions_come_to_an_end(folder, load):
+    for n in range(20):
+        (folder / f"{n}.txt").write_text(f"Note {n}.")
+    found, requests = verified(load(), {"question": "Who?"}, {"question": "Why?"}, answer("inconclusive"))
+    assert (found.verdict, len(requests)) == ("inconclusive", STEPS)
+
+
+@pytest.mark.parametrize("words", ["basic fares are non-refundable", "1,200 USD, and Ada’s team", '"A change costs"'])
+def test_a_quotation_may_differ_in_case_line_breaks_and_quotation_marks(load, words):
+    assert verified(load(), answer("contradicted", words))[0].verdict == "contradicted"
+
+
+@pytest.mark.parametrize(
+    "quotations",
+    [
+        ["Basic fares are refundable."],
+        ["refundable"],
+        ["A change costs 1"],
+        ["200 USD"],
+        ["Basic fares are", "Changes are free."],
+        ["."],
+        [],
+    ],
+)
+def test_a_quotation_that_does_not_stand_in_its_source_voids_the_answer(load, quotations):
+    with pytest.raises(VoidAnswerError, match="'supported' is void"):
+        verified(load(), answer("supported", *quotations))
+
+
+def test_a_quotation_from_another_document_voids_the_answer(folder, load):
+    (folder / "other.txt").write_text("Nothing here.")
+    with pytest.raises(VoidAnswerError, match=r"does not stand in other\.txt"):
+        verified(load(), answer("contradicted", "Basic fares are non-refundable.", source="other.txt"))
+
+
+@pytest.mark.parametrize(
+    "document", ["A short sentence. " * 200, "word " * 999, "x" * 2000, "これは文です。" * 300, "a,b\n" * 999]
+)
+def test_passages_are_short_and_lose_nothing(folder, load, document):
+    (folder / "policy" / "fares.md").write_text(document, encoding="utf-8")
+    passages = [passage.text for passage in load().passages]
+    assert max(map(len, passages)) <= PASSAGE + 1
+    assert "".join("".join(passages).split()) == "".join(document.split())
+
+
+def test_a_folder_without_text_is_refused(folder, load):
+    (folder / "policy" / "fares.md").rename(folder / "fares.pdf")
+    with pytest.raises(InputError, match="holds no text"):
+        load()
+
+
+def test_as_a_template_only_a_supported_claim_passes_and_a_void_answer_blames_nobody(tmp_path, folder):
+    (folder / "scan.pdf").write_bytes(b"%PDF")
+    claims = table(tmp_path / "claims.csv", "claim", *[(f"Claim {n}",) for n in range(4)])
+    script = answer("supported", "A change"), answer("contradicted", "Basic fares"), answer("inconclusive")
+    with ScriptedModel(*script, answer("supported", "Made up")) as server:
+        options = {"judge": "openai/scripted", "api_base": server.url, "sources": folder}
+        grades = grade(claims, "verify_claim", mapping={"output": "claim"}, **options)
+    assert [row.verdict for row in grades.rows] == ["pass", "fail", "fail", "error"]
+    assert grades.rows[1].reason == 'Contradicted. See. policy/fares.md: "Basic fares"'
+    assert grades.rows[0].quotations[0].text == "A change"
+    assert "scan.pdf" in grades.summary.notes[0]

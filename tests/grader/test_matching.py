@@ -1,0 +1,87 @@
+import pytest
+
+from goalpath import grade
+from goalpath.grader.matching import exact_match, fuzzy_match
+from tests.grader.tables import table
+
+
+@pytest.mark.parametrize(
+    ("expected", "output", "verdict"),
+    [
+        ("Paris", "Paris", "pass"),
+        ("café", "cafe\u0301", "pass"),
+        ({"b": 1, "a": [2]}, '{"a":[2],"b":1}', "pass"),
+        ("Paris", "paris", "fail"),
+        ("00501", "501", "fail"),
+        ({"paid": True}, {"paid": 1}, "fail"),
+        ("[draft]", "[final]", "fail"),
+    ],
+)
+def test_exact_match_wants_the_same_text_or_json_value(expected, output, verdict):
+    assert exact_match(expected, output).verdict == verdict
+
+
+def test_a_reason_shows_the_place_where_long_texts_part():
+    reason = exact_match("word " * 100 + "left", "word " * 100 + "right").reason
+    assert 'left"' in reason and 'right"' in reason and len(reason) < 200
+
+
+@pytest.mark.parametrize(
+    ("expected", "output"),
+    [
+        ("Refund is 100 USD", "refund is 100 usd."),
+        ("The order has been shipped", "The ordr has been shiped!"),
+        ("U.S.A.", "USA"),
+        ("e-mail", "Email"),
+        ("Smith, John", "John Smith"),
+        ("It takes five days", "It takes 5 days"),
+        ("$1,000.00", "1000"),
+        ("We don't ship there", "we dont ship there"),
+        ("We can't ship there", "We cannot ship there"),
+        ("We won't ship there", "we wont ship there"),
+        ("東京です。", "東京です"),
+    ],
+)
+def test_fuzzy_match_passes_over_case_punctuation_and_slips(expected, output):
+    assert fuzzy_match(expected, output).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("expected", "output"),
+    [
+        ("Refund is 100 USD", "Refund is 900 USD"),
+        ("The fee is 1.5 percent", "The fee is 15 percent"),
+        ("The balance is 50", "The balance is -50"),
+        ("Delivery takes five working days", "Delivery takes nine working days"),
+        ("Due on 2025-01-05", "Due on 2025-01-06"),
+        ("approved", "not approved"),
+        ("Your request is approved", "Your request isn't approved"),
+        ("The ticket is refundable", "The ticket is non-refundable"),
+        ("Paris", "Lyon"),
+        ("👍", "👎"),
+    ],
+)
+def test_fuzzy_match_fails_another_number_negation_or_word(expected, output):
+    assert fuzzy_match(expected, output).verdict == "fail"
+
+
+def test_loose_matching_counts_a_number_as_a_word():
+    assert fuzzy_match("Refund is 100 USD", "Refund is 900 USD", loose=True).verdict == "pass"
+    assert fuzzy_match("100", "987", loose=True).verdict == "fail"
+
+
+def test_no_tolerance_lets_another_number_through():
+    assert fuzzy_match("Refund is 100 USD", "Refund is 900 USD", 0).verdict == "fail"
+
+
+def test_answer_similarity_goes_by_meaning_and_warns_of_what_it_cannot_see(tmp_path):
+    outputs = table(
+        tmp_path / "out.csv",
+        "expected output",
+        ("The doctor bought a car.", "A physician purchased an automobile."),
+        ("The doctor bought a car.", "The canteen opens at noon."),
+        ("Refund is 100 USD", "Refund is 900 USD"),
+    )
+    alike, unlike, number = grade(outputs, "answer_similarity").rows
+    assert (alike.verdict, alike.notes, unlike.verdict) == ("pass", (), "fail")
+    assert "number" in number.notes[0]
