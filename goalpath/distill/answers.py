@@ -76,7 +76,7 @@ def answer_from(chat: Conversation, reply: Reply) -> Answer:
 
 
 def _reads(chat: Conversation) -> list[Call]:
-    reads = (call for call, known in chat.calls.items() if known.effect == "read" and known.basis != "hand-over")
+    reads = (call for call in chat.calls if not chat.is_write(call) and not chat.is_hand_over(call))
     return [call for call in reads if words_of(call.tool) != ["think"]]
 
 

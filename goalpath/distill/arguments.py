@@ -102,7 +102,7 @@ def _read_prose(chat: Conversation, call: Call, path: Path, text: str, reading: 
     """Words that the user dictated are compared. Words taken from the user must keep their topic. The rest is free."""
     said = chat.said_before(call.message)
     quoted = re.compile(rf"(?:{_DICTATING}|\A)\s*{re.escape(fold(text).strip(' .'))}(?!\w)")
-    is_hand_over = chat.calls[call].basis == "hand-over"
+    is_hand_over = chat.is_hand_over(call)
     if not is_hand_over and any(mentions(turn, text) for turn in said):
         # The opening line, passed on whole, is no dictation. A later turn that is just this text answers a question.
         if any(quoted.search(fold(turn)) for turn in [f"\0{said[0]}", *said[1:]]):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from goalpath.evaluator.effects import Known, effect_of
+from goalpath.evaluator.effects import Known, effect_of, handed_to
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.timeline import Call, Reply, timeline
 from goalpath.schemas.run import Run
@@ -35,6 +35,9 @@ class Conversation:
 
     def is_write(self, call: Call) -> bool:
         return self.calls[call].effect == "write"
+
+    def is_hand_over(self, call: Call) -> bool:
+        return not self.is_write(call) and handed_to(call) is not None
 
     def said_before(self, message: int) -> list[str]:
         return [turn.text for turn in self.turns if turn.message < message]

@@ -54,7 +54,7 @@ def is_scratch_work(tool: str) -> bool:
 
 
 def _informs(chat: Conversation, call: Call) -> bool:
-    return chat.calls[call].basis != "hand-over" and not (is_scratch_work(call.tool) and chat.writes)
+    return not chat.is_hand_over(call) and not (is_scratch_work(call.tool) and chat.writes)
 
 
 def _place(chat: Conversation, call: Call, value: Any, use: tuple[Call, Path] | None) -> Path | None:

@@ -244,11 +244,12 @@ def test_an_earlier_answer_counts_unless_the_user_corrects_the_question(follow_u
     assert len(goals_of(distill(chat))) == kept
 
 
-def test_a_hand_over_that_ends_a_run_is_its_goal_whatever_its_summary():
+@pytest.mark.parametrize("tools", [[], [Tool(name="transfer_to_human", effect="read")]])
+def test_a_hand_over_that_ends_a_run_is_its_goal_whatever_its_summary(tools):
     def handing(summary):
         return run(user("Refund me"), call("get_order", {}, "O-12345"), call("transfer_to_human", {"summary": summary}))
 
-    case = distill(handing("Wants a refund of O-12345"))
+    case = distill(handing("Wants a refund of O-12345"), tools)
     assert goals_of(case) == ["transfer_to_human-1"]
     assert passes(case, handing("Refund"))
 

@@ -1,0 +1,1 @@
+"""The files that the demo copies into its folder."""
