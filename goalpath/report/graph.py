@@ -62,7 +62,8 @@ def _details(node: Node, nodes: Sequence[Node]) -> Iterator[Text]:
         yield styled(("  after ", "dim"), (", ".join(nodes[row].name for row in node.after), "dim"))
     for label, demand in node.demands:
         yield styled((f"  {label}: ", "dim"), clipped(demand, _DEMAND_LENGTH).replace("\n", "\n    "))
-    if not node.demands:
+    # The line also leaves room for a lane to show between this goal and the next.
+    if not node.demands and not node.after:
         yield styled(("  any will do", "dim"))
     if node.note:
         yield styled((f"  {node.note}", "italic dim"))

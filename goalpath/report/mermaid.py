@@ -51,5 +51,5 @@ def _escaped(text: str) -> str:
 
     An underscore inside a word is safe, and so is a colon before a space.
     """
-    unsafe = r"""["#$%&*;<>\[\\\]`{|}~\t\n]|(?<![^\W_])_|_(?![^\W_])|:(?! )|^[-+]|(?<=^\d)[.)]"""
+    unsafe = r"""["#$%&*;<>\[\\\]`{|}~\t\n]|(?<![^\W_])_|_(?![^\W_])|:(?! )|^[-+]|(?<=\d)[.)](?= )"""
     return re.sub(unsafe, lambda sign: f"#{ord(sign[0])};", printable(text))

@@ -101,9 +101,9 @@ class Counts(Frozen):
 
     model_config = Frozen.model_config | {"serialize_by_alias": True, "validate_by_name": True}
 
-    passed: int = Field(default=0, alias="pass")
-    failed: int = Field(default=0, alias="fail")
-    errors: int = Field(default=0, alias="error")
+    passed: int = Field(default=0, ge=0, alias="pass")
+    failed: int = Field(default=0, ge=0, alias="fail")
+    errors: int = Field(default=0, ge=0, alias="error")
 
     @property
     def total(self) -> int:

@@ -41,10 +41,12 @@ class Page:
         self._earlier: dict[bool, Counter[str | None]] = {False: Counter(), True: Counter()}
         """By whether they went wrong, the number of each case's runs so far."""
         self._unverified: set[str | None] = set()
+        self._has_calls = False
 
     def add(self, scored: Scored) -> None:
         verdict, _, case = scored
         self._hotspots.add(verdict.findings)
+        self._has_calls |= verdict.metrics.total_tool_calls + verdict.metrics.expected_tool_calls > 0
         if verdict.unverified:
             self._unverified.add(verdict.case)
         went_wrong = verdict.verdict != "pass"
@@ -68,6 +70,7 @@ class Page:
             dataset_version=results.dataset_version,
             hotspots=self._hotspots,
             unverified_cases=len(self._unverified),
+            has_calls=self._has_calls,
             kept={"runs": len(runs), "transcripts": len(transcripts), "cases": len(counts)},
             data={
                 "words": [embedded(vocabulary | {"unverified": words.UNVERIFIED})],

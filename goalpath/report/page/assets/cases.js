@@ -69,12 +69,19 @@ function trialLink(run, { faded = false, current = false }) {
   return el(`a.trial.${run.verdict}.${faded ? "faded" : ""}`, attributes, sign);
 }
 
-/** A case's runs side by side. Of very many, those that are `wanted` come first. */
+/** Up to TRIALS_AT_ONCE of `wanted`, in order, with as many of each verdict as there is room for. */
+function sampleOf(wanted, current) {
+  const seen = { pass: 0, fail: 0, error: 0 };
+  const ranked = wanted.map((run) => ({ run, rank: run === current ? -1 : seen[run.verdict]++ }));
+  const sample = new Set(ranked.sort((a, b) => a.rank - b.rank).slice(0, TRIALS_AT_ONCE).map(({ run }) => run));
+  return wanted.filter((run) => sample.has(run));
+}
+
+/** A case's runs side by side. Of very many, it first shows a sample of the `wanted` ones. */
 function trialsOf(group, wanted, current) {
   const chosen = new Set(wanted);
   const link = (run) => trialLink(run, { faded: !chosen.has(run), current: run === current });
-  const start = Math.max(0, wanted.indexOf(current) - TRIALS_AT_ONCE / 2);
-  const first = group.runs.length > TRIALS_AT_ONCE ? wanted.slice(start, start + TRIALS_AT_ONCE) : group.runs;
+  const first = group.runs.length > TRIALS_AT_ONCE ? sampleOf(wanted, current) : group.runs;
   const strip = el("div.trials", { role: "group", "aria-label": "Trials" }, first.map(link));
   if (first.length < group.runs.length) {
     const showAll = () => {
@@ -99,8 +106,7 @@ function caseRow({ group, matching }) {
         target ? el("a.name", { href: `#run=${target.key}` }, group.name) : el("span.name", {}, group.name),
         group.unverified && badge("unverified", "? Unverified"),
         el("span.quiet", {}, target?.opening)),
-      run && el("p.reason.clamp", {}, finding && el("b", {}, `${words.causes[finding.cause]} `),
-        finding?.reason ?? run.reasons[0])),
+      run && el("p.reason.clamp", {}, finding ? findingLine(finding) : run.reasons[0])),
     trialsOf(group, matching),
     el("span.tally", {}, `${number(group.counts.pass)}/${number(group.total)}`,
       leftOut > 0 && el("small", {}, `${number(leftOut)} not listed`)));
@@ -109,7 +115,10 @@ function caseRow({ group, matching }) {
 function drawCases() {
   const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const found = (text) => terms.every((term) => text.includes(term));
-  const matches = (run) => (!filter.spot || run.findings.some(atSpot)) && (!terms.length || found(searchText(run)));
+  const matches = (run) =>
+    (filter.state !== "Errors" || run.verdict === "error") &&
+    (!filter.spot || run.findings.some(atSpot)) &&
+    (!terms.length || found(searchText(run)));
   const rows = groups
     .filter(STATES[filter.state])
     .map((group) => ({ group, matching: group.runs.filter(matches) }))

@@ -36,6 +36,11 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const badge = (kind, text) => el(`span.badge.${kind}`, {}, text);
 const reasonsOf = (run) => [...run.findings.map((finding) => finding.reason), ...run.reasons];
 
+/** A finding in one line. Its goal is named where the reason names no tool in its place. */
+function findingLine({ cause, goal, tool, after, reason }) {
+  return [el("b", {}, `${words.causes[cause]} `), goal && (after || !tool) && `${goal}: `, reason];
+}
+
 /** A list of [label, value] pairs. */
 function pairs(entries) {
   return el("dl.pairs", {}, entries.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));

@@ -91,7 +91,8 @@ function drawEdges(svg, rows, laneX) {
     const broken = row.findings.some((finding) => finding.after === from.name);
     return el(broken ? "path.broken" : "path", { d: `M${x1},${y(from)}${line}${head}` });
   }));
-  svg.replaceChildren(...edges);
+  // Edges share lanes, so broken ones are drawn last.
+  svg.replaceChildren(...edges.sort((a, b) => a.matches(".broken") - b.matches(".broken")));
 }
 
 /** Draws `rows`, giving each its `item` and `button`. */

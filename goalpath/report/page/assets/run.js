@@ -19,7 +19,8 @@ function runHeader(run) {
   return el("header.run-head", {},
     el("a.button", { href: "#", title: "Esc" }, "← All cases"),
     el("div.about", {},
-      el("h1", { tabindex: -1 }, run.group.name, badge(run.verdict, `${sign} ${word}`)),
+      el("h1", { tabindex: -1 }, run.group.name, badge(run.verdict, `${sign} ${word}`),
+        run.unverified && badge("unverified", "? Unverified")),
       el("p.quiet", {}, facts.filter(Boolean).join(" · "))),
     run.group.runs.length > 1 && trialsOf(run.group, run.group.runs, run));
 }
@@ -28,7 +29,7 @@ function reasonsCard(run, chooseFinding) {
   const title = { fail: "Why it failed", error: "Why it could not be judged", pass: "This pass rests on" };
   const items = [
     ...run.findings.map((finding) => el("button", { click: () => chooseFinding(finding) },
-      el("span.clamp", {}, el("b", {}, `${words.causes[finding.cause]} `), finding.reason))),
+      el("span.clamp", {}, findingLine(finding)))),
     ...run.reasons.map((reason) => el("p", {}, reason)),
   ];
   if (!items.length) return null;

@@ -1,0 +1,121 @@
+import csv
+import json
+import tracemalloc
+from itertools import repeat
+from xml.etree import ElementTree
+
+import pytest
+
+from goalpath import InputError, Results
+from goalpath.evaluator.batch import Scorer
+from goalpath.report.files import write_reports
+from goalpath.report.page import page
+from goalpath.report.page.shelf import Budget
+from goalpath.schemas.case_files import Dataset, case_hash
+from tests.builders import call, case, goal, run, user
+
+PAY = case(goal("pay", {"amount": 5}))
+FILES = {"results.json", "summary_metrics.csv", "junit.xml", "report.html"}
+
+
+def paying(amount, **fields):
+    return run(call("pay", {"amount": amount}), **fields)
+
+
+def rows_of(folder, **dialect):
+    with (folder / "summary_metrics.csv").open(encoding="utf-8", newline="") as stream:
+        return list(csv.reader(stream, **dialect))
+
+
+@pytest.fixture
+def folder(reports):
+    runs = [paying(5, id="good", case="pay"), paying(6, id="bad", case="pay")]
+    runs.append(run(user("Hi"), id="cut", case="pay", trial=7, error="The line went dead."))
+    return reports({"pay": PAY}, runs, {"loop": "loop.json: goals form a cycle."})
+
+
+def test_results_load_again_with_their_version_and_the_hashes_of_the_cases(folder):
+    assert {path.name for path in folder.iterdir()} == FILES
+    data = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+    assert data["format_version"] == 1
+    assert (data["summary"]["pass"], data["summary"]["fail"], data["summary"]["error"]) == (1, 1, 1)
+    results = Results.model_validate(data)
+    assert [verdict.verdict for verdict in results.runs] == ["pass", "fail", "error"]
+    assert results.case_hashes == {"pay": case_hash(PAY)}
+
+
+def test_junit_keeps_failures_and_errors_apart_and_counts_unreadable_input_as_an_error(folder):
+    suite = ElementTree.parse(folder / "junit.xml").find("testsuite")
+    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["4", "1", "2"]
+    tests = {test.get("name"): [child.tag for child in test] for test in suite}
+    assert tests == {"good": [], "bad": ["failure"], "cut": ["error"], "problem 1": ["error"]}
+    assert "amount = 6, expected 5" in suite.find("*/failure").get("message")
+
+
+def test_the_csv_has_orchestrates_columns_and_numbers_each_cases_runs(folder):
+    header, *rows = rows_of(folder)
+    assert (
+        header
+        == """dataset_name run_idx total_steps llm_steps total_tool_calls expected_tool_calls correct_tool_calls
+        relevant_tool_calls tool_calls_with_incorrect_parameter missed_tool_calls tool_call_recall tool_call_precision
+        orchestrate_agent_routing_accuracy text_match journey_completion is_success is_error
+        average_agent_response_time""".split()
+    )
+    columns = [header.index(name) for name in ("run_idx", "is_success", "is_error")]
+    assert [[row[column] for column in columns] for row in rows] == [
+        ["1", "True", "False"],
+        ["2", "False", "False"],
+        ["7", "False", "True"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "\r=1", "a;=1", "a\n=1", "＝1"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_rows(reports, name, delimiter):
+    rows = rows_of(reports({name: PAY}, [paying(5)]), delimiter=delimiter)
+    assert len(rows) == 2
+    assert not any(cell.strip().startswith(tuple("=+-@＝")) for cell in rows[1])
+
+
+def test_control_characters_and_half_an_emoji_leave_every_file_readable(reports):
+    odd = 'a\x00\x1b[31m\ufffe\ud83d]]><b>&"'
+    folder = reports({"pay": PAY}, [run(user("Hi")).model_copy(update={"id": odd, "error": odd}), paying(float("nan"))])
+    test = ElementTree.parse(folder / "junit.xml").find("*/testcase")
+    assert test.get("name") == test.find("error").text == 'a\\x00\\x1b[31m\\ufffe\\ud83d]]><b>&"'
+    results = json.loads((folder / "results.json").read_bytes(), parse_constant=pytest.fail)
+    assert results["runs"][0]["id"] == odd.replace("\ud83d", "?")
+
+
+def test_an_interrupted_scoring_leaves_the_earlier_reports_as_they_were(folder):
+    before = {path.name: path.read_bytes() for path in folder.iterdir()}
+    scorer = Scorer(Dataset({"pay": PAY}, {}), [])
+
+    def interrupted():
+        yield scorer.score(paying(5))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_reports(folder, interrupted(), scorer.results)
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_any_run_is_scored(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match=r"file: reports cannot be written"):
+        write_reports(tmp_path / "file", map(pytest.fail, ["a run was scored"]), pytest.fail)
+
+
+def test_memory_does_not_grow_with_the_number_of_runs(tmp_path, monkeypatch):
+    for budget in ("RUNS", "TRANSCRIPTS"):
+        monkeypatch.setattr(page, budget, Budget(texts=50, size=2**20))
+    scorer = Scorer(Dataset({"pay": PAY}, {}), [])
+    scored = scorer.score(paying(6))
+
+    def peak(runs):
+        tracemalloc.start()
+        write_reports(tmp_path, repeat(scored, runs), scorer.results)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(700) * 1.2 > peak(2800)
