@@ -59,6 +59,7 @@ def read(request: Request, events: list[Event]) -> Exchange:
         known_as=(name,) if name else (),
         failed=turn.error is not None,
         finished=turn.finished,
+        kept=bool(turn.thread_id),
         agent=agent,
         context=body.get("context") or None,
     )
@@ -94,18 +95,22 @@ def from_v2_stream(events: list[Event]) -> Turn:
     """The turn in the frames of `POST /api/v2/AGENT/chat/completions`, or in its answer if that is not streamed."""
     steps = _Steps()
     thread_id = error = None
-    finished = False
+    finished = streams_steps = False
     for event in events:
         thread_id = event.get("thread_id") or thread_id
         choice = (event.get("choices") or [{}])[0]
         delta = choice.get("delta") or event.get("delta") or {}
         finished = finished or bool(event.get("done") or choice.get("finish_reason"))
         if event.get("object") == "error" or event.get("error"):
-            error = _error_in(event)
+            error = _error_in({"message": delta.get("content")} | event)
         elif delta.get("step_details"):
             steps.add_details(delta["step_details"])
+            streams_steps = True
         elif event.get("object") == "thread.message.completed" or choice.get("message"):
-            message = choice.get("message") or event.get("message") or (event.get("data") or {}).get("message")
+            stored = (event.get("data") or {}).get("message") or {}
+            if not streams_steps:  # A server may be set to tell its steps only at the end.
+                steps.add_late_details(stored.get("step_details"))
+            message = stored if stored.get("content") else choice.get("message") or event.get("message")
             steps.add_content((message or delta).get("content"))
             finished = True
         elif event.get("object") != "thread.run.step.delta":
@@ -143,6 +148,20 @@ def _text(item: dict[str, Any]) -> str:
     return str(text.get("value", "") if isinstance(text, dict) else text)
 
 
+def _widget(item: dict[str, Any]) -> Message:
+    """An `option` item, in the shape that Orchestrate's own run files give it."""
+    about = (item.get("_meta") or {}).get("com.ibm.orchestrate/widget") or {}
+    prompt = item.get("description") or ""
+    choices = [str(o.get("value", o.get("label", o.get("text")))) for o in _items(item.get("options"))]
+    interaction = {
+        "type": about.get("type", "options"),
+        "prompt": prompt,
+        "input_schema": {"type": "string"} | ({"enum": choices} if choices else {}),
+        "payload": {"title": about.get("title", ""), "description": about.get("description", prompt)},
+    }
+    return {"role": "assistant", "content": prompt or None, "interaction": interaction}
+
+
 class _Steps:
     """One turn's calls, results and texts. A result may come before its call, and a call may come twice."""
 
@@ -160,6 +179,12 @@ class _Steps:
                     text = text_of(detail.get("content"))
                     self._messages.append(result(text, detail.get("tool_call_id"), name=detail.get("name")))
 
+    def add_late_details(self, details: Any) -> None:
+        """Steps that are told after the text which they led to."""
+        text, self._delta = self._delta, ""
+        self.add_details(details)
+        self._delta = text
+
     def add_delta(self, content: Any) -> None:
         self._delta += "".join(map(_text, _items(content)))
 
@@ -170,6 +195,7 @@ class _Steps:
             if item.get("response_type") == "conversational_search":
                 self._add_search(item)
         self._messages += said("\n".join(filter(None, map(_text, items))) or self._delta)
+        self._messages += [_widget(item) for item in items if item.get("response_type") == "option"]
         self._delta = ""
 
     def _add_search(self, item: dict[str, Any]) -> None:
@@ -186,7 +212,7 @@ class _Steps:
         seen: Counter[str] = Counter()
         kept: list[Message] = []
         for message in self._messages:
-            if message["role"] == "tool":
+            if message["role"] == "tool" or "interaction" in message:
                 kept.append(message)
                 continue
             calls = []
