@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from goalpath.recorder.addresses import LOOPBACK, listen, parse_upstream, url_of
@@ -31,17 +32,18 @@ class Tap:
         self._lock = threading.Lock()
 
     def conversations(
-        self, *, session: str | None = None, trace_id: str | None = None, since: float = 0
+        self, *, session: str | None = None, trace_id: str | None = None, since: float = 0, whole: bool = True
     ) -> list[list[Message]]:
         """The messages of each run that has a request with this session or trace id, oldest first.
 
         Given neither, those of all runs. Only requests from `since` on count, which is a value of `time.time()`, but
-        a run comes whole.
+        a run comes with its earlier requests too unless `whole` is false.
         """
         with self._lock:
             self._grouping.catch_up()
             runs = self._grouping.find(session and digest(session), trace_id and digest(trace_id.lower()), since)
-            return [assemble(self._grouping.group(run)) for run in runs]
+            groups = [self._grouping.group(run) for run in runs]
+        return [assemble(replace(g, entries=[e for e in g.entries if whole or e.started >= since])) for g in groups]
 
     def tools(self) -> list[Tool]:
         """The definitions seen in the requests."""
