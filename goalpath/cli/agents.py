@@ -33,7 +33,7 @@ _OPTIONS = (
     options.api_base,
     click.option("--upstream", metavar="URL", help="For openai:URL, its model's address: record its calls on the way."),
     click.option(
-        "--port", type=click.IntRange(1, 65535), metavar="N", help="With --upstream, the port that the service calls."
+        "--port", type=click.IntRange(1, 65535), metavar="N", help="With --upstream, the recorder's.  [default: 8787]"
     ),
     click.option(
         "--turn-timeout",
@@ -50,11 +50,16 @@ def agent_options(command: Command) -> Command:
     return command
 
 
+def _owns_stdout() -> bool:
+    """False where the command runs inside another program, which has put a stream of its own there."""
+    return sys.stdout is sys.__stdout__
+
+
 @contextmanager
 def prints_to_stderr() -> Iterator[None]:
     """Keep what an agent prints, also through a child process, out of standard output."""
     with ExitStack() as stack:
-        if sys.stdout is sys.__stdout__:
+        if _owns_stdout():
             sys.stdout.flush()
             saved = os.dup(1)
             stack.callback(os.close, saved)
@@ -67,7 +72,7 @@ def prints_to_stderr() -> Iterator[None]:
 
 def exit_in_any_case(status: int) -> NoReturn:
     """Exit, although a tool that hung may still hold a thread for which Python would wait for ever."""
-    if sys.stdout is sys.__stdout__:
+    if _owns_stdout():
         sys.stdout.flush()
         os.dup2(2, 1)  # Nor may it add to the output.
         watchdog = threading.Timer(_GRACE_SECONDS, os._exit, [status])

@@ -1,4 +1,4 @@
-"""Cases as pytest tests. Pytest loads this in every project, so it imports nothing of goalpath until it is asked for."""
+"""Cases as pytest tests. Pytest loads this in every project, so the rest is imported only when asked for."""
 
 import pytest
 

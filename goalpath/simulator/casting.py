@@ -74,15 +74,16 @@ def _beyond_its_script(case: Case) -> str | None:
         return "no starting_sentence"
     if case.user_prompts is not None:
         return None
-    for goal in _tool_goals(case):
-        strict = {
-            key: v for key, v in (goal.args or {}).items() if (goal.arg_matching or {}).get(key, "strict") == "strict"
-        }
-        for _, value in leaves({} if goal.goalpath.optional else strict):
-            if type(value) in (str, int, float) and value != "" and mentions(case.story, value):
-                if not holds([case.starting_sentence, case.runtime_context], value):
-                    return f"no user_prompts, and only its story tells {shown(value)}"
+    for value in (value for goal in _tool_goals(case) for value in _compared_values(goal)):
+        if mentions(case.story, value) and not holds([case.starting_sentence, case.runtime_context], value):
+            return f"no user_prompts, and only its story tells {shown(value)}"
     return None
+
+
+def _compared_values(goal: ToolGoal) -> Iterator[str | float]:
+    for key, argument in (goal.args or {}).items():
+        if not goal.goalpath.optional and (goal.arg_matching or {}).get(key, "strict") == "strict":
+            yield from (value for _, value in leaves(argument) if type(value) in (str, int, float) and value != "")
 
 
 def _upload(case: Case, settings: Settings) -> Upload | None:

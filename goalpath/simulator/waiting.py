@@ -11,8 +11,8 @@ from goalpath.schemas.tool import Tool
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"'*)]*\s+|(?<=[。！？])|\n+")
 _REQUEST = re.compile(
     r"""[?？؟](?!\w+=) | \b(?:
-        (?:please|kindly)\ (?:\w+\ )?(?:provide|tell|give|confirm|share|send|enter|specify|state|choose|select|pick|reply
-            |type|clarify|upload|say|verify|supply|indicate)
+        (?:please|kindly)\ (?:\w+\ )?(?:provide|tell|give|confirm|share|send|enter|specify|state|choose|select|pick
+            |reply|type|clarify|upload|say|verify|supply|indicate)
       | (?:i|we)(?:'ll|\ will|\ would|'d)?\ (?:\w+\ )?(?:need|require)\ (?:your|you\ to|to\ know|the|an?|some)
       | let\ me\ know | ^\W*(?:tell\ me|give\ me|provide|enter|confirm|reply)
     )\b""",

@@ -22,7 +22,7 @@ class FunctionAgent(Agent):
     @asynccontextmanager
     async def conversation(self, scene: Scene) -> AsyncIterator[Conversation]:
         history: list[Message] = []
-        context = {"context": deepcopy(scene.context) or {}} if takes(self.function, "context") else {}
+        context = {"context": deepcopy(scene.context or {})} if takes(self.function, "context") else {}
 
         async def send(text: str, show: Show) -> list[Message]:
             asked: Message = {"role": "user", "content": text}

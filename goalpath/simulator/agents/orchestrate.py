@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
@@ -88,9 +88,12 @@ class _Thread:
         if self._thread_id:
             body["thread_id"] = self._thread_id
         url = f"{self._base}/v1/orchestrate/runs?stream=true"
-        turn = from_v1_stream(await fetch(self._session, "POST", url, _watcher(from_v1_stream, show), json=body))
+        events = await fetch(self._session, "POST", url, _watcher(from_v1_stream, show), json=body)
+        turn = from_v1_stream(events)
         self._version, self._thread_id = "1", turn.thread_id or self._thread_id
-        return turn
+        # IBM's own client waits for no closing event, so a server need not send one after its message.
+        answered = bool(events) and events[-1].get("event") in ("message.created", "message.completed")
+        return replace(turn, finished=turn.finished or answered)
 
     async def _v2(self, message: dict[str, str], show: Show) -> Turn:
         """The whole conversation goes with each turn, since not every v2 server keeps threads."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -18,6 +18,8 @@ from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show
 from goalpath.simulator.agents.http import fetch, new_session, understanding
 
+DEFAULT_PORT = 8787
+"""That of `goalpath record`, so that a service which was set up for recording needs no change."""
 _ROUTE = "/chat/completions"
 
 
@@ -51,13 +53,10 @@ class Service(Agent):
 
 @contextmanager
 def open_service(url: str, upstream: str | None, port: int | None) -> Iterator[Service]:
-    if upstream is None and port is None:
-        yield Service(url, None)
-    elif upstream is None or port is None:
-        raise InputError("--upstream is the service's model, and --port is where it now looks for it. Give both.")
-    else:
-        with tap(upstream, port=port, warn=lambda _: None) as recorder:
-            yield Service(url, recorder)
+    if upstream is None and port is not None:
+        raise InputError("--port is the recorder's. Add --upstream URL, the address of the service's model.")
+    with nullcontext() if upstream is None else tap(upstream, port=port or DEFAULT_PORT) as recorder:
+        yield Service(url, recorder)
 
 
 class _Thread:
@@ -70,7 +69,7 @@ class _Thread:
         remedy = (
             f"none of its model traffic reached the recorder. Set its model's base URL to {service.recorder.url}"
             if service.recorder
-            else "its answers hold none. Record its model traffic with --upstream URL --port N"
+            else "its answers hold none. Record its model traffic with --upstream URL"
         )
         self.conversation = Conversation(self._send, blind=f"The agent's tool calls cannot be seen: {remedy}.")
 
