@@ -17,6 +17,13 @@ _HOMES = {
     "Tool": "schemas.tool",
     "Verdict": "schemas.verdict",
     "assert_passes": "simulator.assertion",
+    "audit_challenge": "audit.challenges",
+    "audit_export": "audit.export",
+    "audit_log": "audit.log",
+    "audit_propose": "audit.from_person",
+    "audit_restore": "audit.restore",
+    "audit_review": "audit.review",
+    "audit_rule": "audit.rulings",
     "chat": "simulator.chat",
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
@@ -38,6 +45,13 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from goalpath.audit.challenges import audit_challenge as audit_challenge
+    from goalpath.audit.export import audit_export as audit_export
+    from goalpath.audit.from_person import audit_propose as audit_propose
+    from goalpath.audit.log import audit_log as audit_log
+    from goalpath.audit.restore import audit_restore as audit_restore
+    from goalpath.audit.review import audit_review as audit_review
+    from goalpath.audit.rulings import audit_rule as audit_rule
     from goalpath.distill.importing import import_runs as import_runs
     from goalpath.evaluator.batch import score as score
     from goalpath.evaluator.checking import check as check

@@ -18,6 +18,7 @@ COMMANDS = {
     "score": "Judge runs against their cases.",
     "evaluate": "Play cases against a live agent, and judge the runs.",
     "grade": "Grade a table of outputs against a reference.",
+    "audit": "Challenge ground truth, rule on the challenges, and keep every version.",
     "show": "Print a case's goal graph, or one run against it.",
     "compare": "Tell what changed between two scorings, and whether it is more than noise.",
 }

@@ -32,6 +32,7 @@ def _read_settings(context: click.Context, _option: click.Parameter, ignore: boo
     "-p", "--test-paths", type=options.PATH, required=True, metavar="CASES", help="A case or a folder of them."
 )
 @options.output_dir("Write runs/, results.json, summary_metrics.csv, junit.xml and report.html here.")
+@options.dataset_version
 @agent_options
 @click.option(
     "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Only cases with this tag. May be repeated."

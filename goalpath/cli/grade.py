@@ -28,6 +28,7 @@ _SHARE = click.FloatRange(0, 1)
 @click.option("--template", metavar="NAME|FILE", help="How to grade: a name from --list, or a judge's instructions.")
 @click.option("--list", "listing", is_flag=True, help="List the templates and the variables that each needs.")
 @options.grounding
+@options.dataset_version
 @options.column_map("--output-map", "output_mapping", "As --map, for OUTPUTS, such as output=Response.")
 @click.option(
     "--save-mapping", "saving", is_flag=True, help="Keep the mapping beside the reference, and embed its rows."
@@ -70,6 +71,8 @@ def command(
         if given["threshold"] is not None:
             raise click.UsageError("--tolerance and --threshold set the same thing. Keep one.")
         given["threshold"] = 1 - tolerance
+    if given["dataset_version"] is not None and not reference:
+        raise click.UsageError("--dataset-version names a version of a reference. Add --reference TABLE.")
     if saving and not reference:
         raise click.UsageError("--save-mapping keeps the mapping of a reference. Add --reference TABLE.")
     if not (outputs and chosen) and (outputs or not saving):

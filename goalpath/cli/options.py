@@ -23,6 +23,12 @@ tools = click.option(
     help="Tool definitions: a Python file or folder, an OpenAPI, OpenAI or MCP list, or an MCP server.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+dataset_version = click.option(
+    "--dataset-version",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Use this version of audited ground truth, in place of the latest.",
+)
 min_pass_rate = click.option(
     "--min-pass-rate",
     type=click.FloatRange(0, 1),
@@ -95,6 +101,10 @@ _GROUNDING = {
         "--embedder-api-base", metavar="URL", help="Where that model is served, if not beside the judge."
     ),
 }
+
+
+def embedder(command: Command) -> Command:
+    return _GROUNDING["embedder"](_GROUNDING["embedder_api_base"](command))
 
 
 def grounding(command: Command) -> Command:

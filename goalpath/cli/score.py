@@ -8,7 +8,7 @@ from goalpath.cli import options
 from goalpath.cli.outcome import present
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.parallel import Setup, score_files
-from goalpath.schemas.case_files import load_dataset
+from goalpath.ledger.versions import open_dataset
 from goalpath.tools.sources import load_tools
 
 
@@ -16,6 +16,7 @@ from goalpath.tools.sources import load_tools
 @click.argument("cases", type=options.PATH)
 @click.argument("runs", type=options.PATH)
 @options.tools
+@options.dataset_version
 @options.output_dir("Write results.json, summary_metrics.csv, junit.xml and report.html here.", required=False)
 @options.as_json
 @click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Score in N processes.")
@@ -27,6 +28,7 @@ def command(
     cases: Path,
     runs: Path,
     tools: str | None,
+    dataset_version: int | None,
     output_dir: Path | None,
     as_json: bool,
     jobs: int,
@@ -38,6 +40,7 @@ def command(
 
     CASES is a case file or a folder of them. RUNS is a JSON or JSON Lines file, or a folder.
     """
-    setup = Setup(load_dataset(cases), load_tools(tools) if tools else [], make_judge, output_dir is not None)
-    scorer, scored = score_files(runs, setup, jobs=jobs, cluster=cluster)
+    dataset, version = open_dataset(cases, dataset_version)
+    setup = Setup(dataset, load_tools(tools) if tools else [], make_judge, output_dir is not None)
+    scorer, scored = score_files(runs, setup, jobs=jobs, cluster=cluster, version=version)
     sys.exit(present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate))

@@ -8,9 +8,10 @@ from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import error_verdict, verdict_on
 from goalpath.evaluator.summary import Tally
+from goalpath.ledger.versions import open_dataset
 from goalpath.readers.runs import case_named_by, read_runs
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import Dataset, case_hash, load_dataset
+from goalpath.schemas.case_files import Dataset, case_hash
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
@@ -89,7 +90,10 @@ class Scorer:
         return 'The run does not say which case it is for. Give it a "case", or name its file after the case.'
 
 
-def score(cases: StrPath, runs: StrPath, *, tools: StrPath | None = None) -> Results:
+def score(
+    cases: StrPath, runs: StrPath, *, tools: StrPath | None = None, dataset_version: int | None = None
+) -> Results:
     """Judge every run in a file or folder. Files and lines that cannot be read are in `summary.problems`."""
-    scorer = Scorer(load_dataset(cases), load_tools(tools) if tools else [])
+    dataset, version = open_dataset(cases, dataset_version)
+    scorer = Scorer(dataset, load_tools(tools) if tools else [], version=version)
     return scorer.results(tuple(scored.verdict for scored in scorer.score_files(runs)))

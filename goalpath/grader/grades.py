@@ -74,6 +74,8 @@ class Grades(Frozen):
     rows: tuple[Grade, ...]
     """In the order of the outputs."""
     summary: GradeSummary
+    dataset_version: int | None = None
+    """The version of the audited reference that was used, if it has a ledger."""
 
 
 class UngradableError(Exception):

@@ -14,6 +14,7 @@ from goalpath.grader.outputs import read_outputs
 from goalpath.grader.reference import Reference, load_reference
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import Marker, Task, Template, template_named
+from goalpath.grader.versions import audited
 from goalpath.llm.model import ModelError
 from goalpath.llm.replies import UnusableReplyError
 from goalpath.schemas.files import StrPath
@@ -29,6 +30,7 @@ def grade(
     reference: StrPath | None = None,
     mapping: Mapping[str, str] | None = None,
     output_mapping: Mapping[str, str] | None = None,
+    dataset_version: int | None = None,
     labels: str | None = None,
     k: int | None = None,
     threshold: float | None = None,
@@ -49,6 +51,7 @@ def grade(
     settings = Settings(
         mapping=mapping or {},
         output_mapping=output_mapping or {},
+        dataset_version=dataset_version,
         labels=labels,
         k=k,
         threshold=threshold,
@@ -69,7 +72,8 @@ def reference_for(template: Template | None, path: StrPath, settings: Settings) 
     """`--map output=` may mean a column of the outputs, since most references have none."""
     variables = template.variables if template else ()
     check_variables(settings.mapping, variables)
-    return load_reference(path, settings.mapping, variables=variables, optional=["output"] if template else [])
+    table = load_reference(path, settings.mapping, variables=variables, optional=["output"] if template else [])
+    return audited(table, settings.dataset_version)
 
 
 def grade_against(reference: Reference | None, outputs: StrPath, template: Template, settings: Settings) -> Grades:
@@ -95,7 +99,7 @@ def grade_against(reference: Reference | None, outputs: StrPath, template: Templ
         agreement=agreement(labels, verdicts) if labels else None,
         notes=tuple(notes),
     )
-    return Grades(rows=rows, summary=summary)
+    return Grades(rows=rows, summary=summary, dataset_version=reference.version if reference else None)
 
 
 class _Guarded:

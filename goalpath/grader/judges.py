@@ -10,6 +10,7 @@ from goalpath.grader.examples import EXAMPLES, Examples, Shown
 from goalpath.grader.mapping import Values, check_variables
 from goalpath.grader.reference import ReferenceRow, load_reference
 from goalpath.grader.settings import Settings
+from goalpath.grader.versions import audited
 from goalpath.llm.model import Model
 from goalpath.llm.vectors import Progress, unwatched
 from goalpath.schemas.files import StrPath
@@ -108,7 +109,8 @@ def judge_for(
         embedder_api_base=embedder_api_base,
         progress=progress,
     )
-    return ModelJudge(settings.model(), settings.grounding(load_reference(reference, mapping) if reference else None))
+    table = audited(load_reference(reference, mapping)) if reference else None
+    return ModelJudge(settings.model(), settings.grounding(table))
 
 
 def as_data(instructions: str, data: Values) -> list[Message]:

@@ -36,6 +36,8 @@ class Reference:
     columns: dict[str, str]
     """By variable, for those that the table has. `expected` is always among them."""
     rows: tuple[ReferenceRow, ...]
+    version: int | None = None
+    """Of an audited table, whose rulings are then applied to `rows`."""
 
     @property
     def subjects(self) -> list[str]:

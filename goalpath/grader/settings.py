@@ -18,6 +18,7 @@ class Settings:
 
     mapping: Mapping[str, str] = field(default_factory=dict)
     output_mapping: Mapping[str, str] = field(default_factory=dict)
+    dataset_version: int | None = None
     labels: str | None = None
     k: int | None = None
     threshold: float | None = None

@@ -47,11 +47,15 @@ class Sources:
 
     def hold(self, source: str, quotation: str) -> bool:
         """Whether these words stand in that document, whatever their case and spacing."""
-        document, words = plain(self.documents.get(source, "")), plain(quotation)
-        return any(character.isalnum() for character in words) and any(
-            not (_INSIDE.match(document, found.start()) or _INSIDE.match(document, found.end()))
-            for found in re.finditer(re.escape(words), document)
-        )
+        return stands_in(self.documents.get(source, ""), quotation)
+
+
+def stands_in(text: str, quotation: str) -> bool:
+    document, words = plain(text), plain(quotation)
+    return any(character.isalnum() for character in words) and any(
+        not (_INSIDE.match(document, found.start()) or _INSIDE.match(document, found.end()))
+        for found in re.finditer(re.escape(words), document)
+    )
 
 
 def load_sources(path: StrPath, vectors: Vectors) -> Sources:

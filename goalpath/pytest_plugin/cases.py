@@ -32,7 +32,7 @@ class Cases:
         config.add_cleanup(self._stack.close)
         try:
             self.settings = _settings_of(config)
-            self.dataset = selected_cases(self.settings)
+            self.dataset = selected_cases(self.settings).dataset
             self._tools = load_tools(self.settings.tools) if self.settings.tools else []
         except InputError as error:
             raise pytest.UsageError(printable(str(error))) from None

@@ -48,6 +48,8 @@ def print_grades(grades: Grades) -> None:
     if summary.mean_score is not None:
         scored = f" over the {counted(summary.total - summary.errors, 'row')} with a score" if summary.errors else ""
         say(f"Mean score of {summary.template}: {summary.mean_score:.3f}{scored}")
+    if grades.dataset_version is not None:
+        say(f"Dataset version {grades.dataset_version}")
     if summary.agreement:
         say(_agreement(summary.agreement))
 
@@ -84,7 +86,8 @@ def write_grade_reports(folder: Path, grades: Grades) -> None:
             yield one
 
     missing = [_case_name(row.key) for row in grades.summary.missing]
-    write_reports(folder, scored(), lambda: Results(runs=(), summary=tally.summary(missing)))
+    version = grades.dataset_version
+    write_reports(folder, scored(), lambda: Results(runs=(), summary=tally.summary(missing), dataset_version=version))
 
 
 def _as_run(row: Grade, summary: GradeSummary) -> Scored:

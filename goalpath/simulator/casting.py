@@ -10,8 +10,9 @@ from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import leaves, shown
 from goalpath.formats.openai_messages import tool_call
+from goalpath.ledger.versions import Versioned, open_dataset
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import Dataset, load_dataset
+from goalpath.schemas.case_files import Dataset
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.tool import Tool
@@ -21,15 +22,15 @@ from goalpath.simulator.settings import Settings
 from goalpath.simulator.trial import Trial
 
 
-def selected_cases(settings: Settings) -> Dataset:
+def selected_cases(settings: Settings) -> Versioned:
     """The cases that have any of the tags. An unreadable file may have one too, and stays in sight."""
-    dataset = load_dataset(settings.test_paths)
+    dataset, version = open_dataset(settings.test_paths, settings.dataset_version)
     known = {tag for case in dataset.cases.values() for tag in case.tags}
     if unknown := [tag for tag in settings.tags if tag not in known]:
         choice = f"Choose from {', '.join(sorted(known))}" if known else 'Give cases a list of "tags"'
         raise InputError(f"{settings.test_paths}: no case has the tag {unknown[0]!r}. {choice}.")
     cases = {name: c for name, c in dataset.cases.items() if not settings.tags or set(settings.tags) & set(c.tags)}
-    return Dataset(cases, dataset.unreadable)
+    return Versioned(Dataset(cases, dataset.unreadable), version)
 
 
 def trials_of(case: Case, settings: Settings, tools: Sequence[Tool]) -> list[Trial]:

@@ -52,9 +52,10 @@ def play_dataset(
 ) -> Evaluated:
     if folder.resolve() == settings.test_paths.resolve():
         raise InputError(f"{folder}: holds the cases, and results would be taken for cases. Choose another folder.")
-    dataset, tools = selected_cases(settings), load_tools(settings.tools) if settings.tools else []
+    dataset, version = selected_cases(settings)
+    tools = load_tools(settings.tools) if settings.tools else []
     trials = _all_trials(dataset, settings, tools)
-    scorer = Scorer(dataset, tools, judge)
+    scorer = Scorer(dataset, tools, judge, version=version)
     for warning in warnings_about(trials, settings):
         tell(warning)
     with _players(settings, tools) as (start, one_at_a_time), open_store(folder, trials, settings, resume) as store:

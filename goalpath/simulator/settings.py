@@ -34,6 +34,7 @@ class AgentSettings(Frozen):
 
 class Settings(AgentSettings):
     test_paths: Path
+    dataset_version: Count | None = None
     tags: Annotated[tuple[str, ...], BeforeValidator(lambda tags: [tags] if isinstance(tags, str) else tags)] = ()
     runs: Count = 1
     user_model: str | None = None

@@ -1,0 +1,143 @@
+"""The ledger for reading: who, when, why, before and after, and how often auditors got the probes right."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from goalpath.audit.store import Store
+from goalpath.audit.stores import store_for
+from goalpath.ledger.entries import AnyEntry, Change, Label, ProbeKind, Raised, Revision, Role, Round, Ruling
+from goalpath.ledger.history import History, Status
+from goalpath.ledger.journal import current_history
+from goalpath.schemas.base import Frozen
+from goalpath.schemas.files import StrPath
+
+
+class LoggedChange(Frozen):
+    case: str
+    change: tuple[str, ...]
+    before: Label | None
+    after: Label | None
+
+
+class Event(Frozen):
+    at: str
+    event: Literal["start", "edit", "restore", "challenge", "accept", "reject", "skip"]
+    version: int | None = None
+    """The version that it made."""
+    id: str | None = None
+    case: str | None = None
+    by: str | None = None
+    role: Role | None = None
+    reason: str
+    remark: str | None = None
+    """What else sets a ruling apart: it was on a probe or an undisputed label, was edited, or came too late."""
+    status: Status | None = None
+    """Of a challenge, today."""
+    changes: tuple[LoggedChange, ...] = ()
+    """Those made, or for a challenge those proposed."""
+
+
+class Accuracy(Frozen):
+    round: int
+    by: str
+    role: Role
+    probe: ProbeKind
+    right: int
+    total: int
+
+
+class Log(Frozen):
+    dataset_version: int | None
+    events: tuple[Event, ...]
+    accuracy: tuple[Accuracy, ...]
+
+
+def audit_log(labels: StrPath) -> Log:
+    """All that has happened to a folder of cases or a table, oldest first. A probe shows once it is decided."""
+    store = store_for(labels)
+    history = current_history(store)
+    versions = {id(entry): number for number, entry in enumerate(history.versions, 1)}
+    events = (_event(store, history, entry, versions.get(id(entry))) for entry in history.entries)
+    return Log(
+        dataset_version=history.version or None,
+        events=tuple(filter(None, events)),
+        accuracy=tuple(accuracy_in(history)),
+    )
+
+
+def accuracy_in(history: History) -> Iterator[Accuracy]:
+    """By round, auditor and kind of probe."""
+    for current in history.rounds:
+        total: Counter[tuple[str, Role, ProbeKind]] = Counter()
+        right = total.copy()
+        for ruling in current.rulings:
+            if (kind := history.raised[ruling.id].probe) and ruling.decision != "skip":
+                total[ruling.by, ruling.role, kind] += 1
+                right[ruling.by, ruling.role, kind] += _is_right(ruling, kind)
+        for (by, role, kind), count in sorted(total.items()):
+            yield Accuracy(round=current.number, by=by, role=role, probe=kind, right=right[by, role, kind], total=count)
+
+
+def _is_right(ruling: Ruling, kind: ProbeKind) -> bool:
+    return (ruling.decision == "accept") == (kind == "planted_error")
+
+
+def _event(store: Store, history: History, entry: AnyEntry, version: int | None) -> Event | None:
+    if isinstance(entry, Round):
+        return None
+    if isinstance(entry, Revision):
+        changes = _logged(store, entry.changes)
+        return Event(at=entry.at, event=entry.type, version=version, by=entry.by, reason=entry.reason, changes=changes)
+    if isinstance(entry, Ruling):
+        raised = history.raised[entry.id]
+        return Event(
+            at=entry.at,
+            event=entry.decision,
+            version=version,
+            id=entry.id,
+            case=raised.challenge.case,
+            by=entry.by,
+            role=entry.role,
+            reason=entry.reason,
+            remark=_remark(entry, raised),
+            changes=_logged(store, entry.changes),
+        )
+    challenge = entry.challenge
+    if entry.probe or challenge.after is None:
+        return None
+    return Event(
+        at=entry.at,
+        event="challenge",
+        id=challenge.id,
+        case=challenge.case,
+        by=challenge.challenger,
+        reason=challenge.rationale,
+        status=history.status(challenge.id),
+        changes=_logged(store, {challenge.case: Change(before=challenge.before, after=challenge.after)}),
+    )
+
+
+def _remark(ruling: Ruling, raised: Raised) -> str | None:
+    if ruling.moot:
+        return "too late to count"
+    if raised.probe and ruling.decision != "skip":
+        return f"probe, {raised.probe.replace('_', ' ')}, ruled {'rightly' if _is_right(ruling, raised.probe) else 'wrongly'}"
+    if raised.challenge.after is None:
+        found = "corrected" if ruling.edited else {"accept": "confirmed", "reject": "found wrong"}.get(ruling.decision)
+        return f"undisputed label, {found or 'skipped'}"
+    return "edited" if ruling.edited else None
+
+
+def _logged(store: Store, changes: dict[str, Change]) -> tuple[LoggedChange, ...]:
+    return tuple(
+        LoggedChange(
+            case=name,
+            change=tuple(store.describe(c.before, c.after))
+            if c.before and c.after
+            else ("added" if c.after else "removed",),
+            before=c.before,
+            after=c.after,
+        )
+        for name, c in changes.items()
+    )

@@ -1,0 +1,46 @@
+"""What a challenger hands in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from goalpath.ledger.entries import Challenge, digest
+from goalpath.llm.model import ModelError
+from goalpath.llm.replies import UnusableReplyError
+from goalpath.llm.vectors import Progress
+
+
+@dataclass(frozen=True)
+class Proposal:
+    challenge: Challenge
+    """It gets its id when it is entered in the ledger."""
+    grounds: tuple[str, ...]
+    """A digest of each piece of evidence. A rejected change returns only with one that it did not have."""
+
+    @classmethod
+    def on_its_evidence(cls, challenge: Challenge) -> "Proposal":
+        return cls(challenge, tuple(digest([item.source, item.text.casefold().split()]) for item in challenge.evidence))
+
+
+@dataclass
+class Harvest:
+    """All that the challengers of one round found."""
+
+    proposals: list[Proposal] = field(default_factory=list)
+    upheld: list[Challenge] = field(default_factory=list)
+    """Arguments for rows as they stand."""
+    void: list[str] = field(default_factory=list)
+    """Why each of a model's unusable answers was set aside."""
+    problems: list[str] = field(default_factory=list)
+    """What could not be read, or asked."""
+
+    def ask_about(self, subjects: Sequence[tuple[str, Callable[[], None]]], progress: Progress) -> None:
+        """Puts each named question. When the model goes away, what it found until then is kept."""
+        for done, (name, ask) in enumerate(subjects, 1):
+            try:
+                ask()
+            except UnusableReplyError as error:
+                self.void.append(f"{name}: {error}")
+            except ModelError as error:
+                self.problems.append(f"{error} Questions not put: {len(subjects) - done + 1}.")
+                return
+            progress("Asking the model", done, len(subjects))

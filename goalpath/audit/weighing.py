@@ -1,0 +1,125 @@
+"""What the story, the user and the tools' results say about one step of a repair."""
+
+from dataclasses import dataclass
+
+from goalpath.audit.hearing import Hearing
+from goalpath.audit.repairs import Step
+from goalpath.audit.witnesses import Weight, Witness, request_for, witness_of
+from goalpath.distill.kinds import is_small
+from goalpath.evaluator.timeline import Call
+from goalpath.evaluator.values import leaves, same, shown
+from goalpath.ledger.entries import Evidence
+from goalpath.schemas.goal import ToolGoal
+from goalpath.schemas.run import Run
+from goalpath.schemas.verdict import Difference
+
+_RUNS_SEARCHED = 12
+
+
+@dataclass(frozen=True)
+class Weighed:
+    lean: float
+    """From -1, all for the label, to 1, all for the run."""
+    evidence: list[Evidence]
+    suffices: bool
+    """It is worth a challenge even if no other run agrees."""
+
+
+def weigh(hearing: Hearing, run: Run, step: Step) -> Weighed:
+    match step.kind:
+        case "set":
+            return _together([_value(hearing, run, step, difference) for difference in step.values])
+        case "add":
+            return _new_write(hearing, run, step)
+        case "drop":
+            return _omission(hearing, run, step)
+        case "unorder":
+            return _order(hearing, run, step)
+
+
+def _together(parts: list[Weighed]) -> Weighed:
+    if not parts:
+        return Weighed(0, [], suffices=False)
+    evidence = [item for part in parts for item in part.evidence]
+    return Weighed(sum(part.lean for part in parts) / len(parts), evidence, all(part.suffices for part in parts))
+
+
+def _value(hearing: Hearing, run: Run, step: Step, difference: Difference) -> Weighed:
+    before = step.finding.message or 0
+    ours = witness_of(difference.actual, hearing.case, run, before)
+    theirs = witness_of(difference.expected, hearing.case, run, before)
+    theirs = theirs if theirs.weight else _in_any_run(hearing, difference.expected)
+    evidence = [
+        *_testimony(difference.actual, ours, run, for_the_label=False),
+        *_testimony(difference.expected, theirs, run, for_the_label=True),
+    ]
+    gap = ours.weight - theirs.weight
+    # A "2" stands in many a story by chance, so it does not outweigh other runs that met the goal.
+    by_chance = is_small(difference.actual) and _is_met(hearing, step.finding.goal)
+    return Weighed(max(min(gap / 2, 1), -1), evidence, suffices=gap > 0 and not by_chance)
+
+
+def _in_any_run(hearing: Hearing, value: object) -> Witness:
+    """A run that went wrong may never have looked the label's value up. What follows its use may only echo it."""
+    for run in hearing.runs[:_RUNS_SEARCHED]:
+        uses = (call.message for call in hearing.successful_calls(run) if _sends(call, value))
+        if (witness := witness_of(value, hearing.case, run, next(uses, len(run.messages)))).weight:
+            return witness._replace(weight=Weight.RESULT)
+    return Witness(Weight.NONE)
+
+
+def _sends(call: Call, value: object) -> bool:
+    return any(same(leaf, value) for _, leaf in leaves(call.arguments))
+
+
+def _testimony(value: object, witness: Witness, run: Run, *, for_the_label: bool) -> list[Evidence]:
+    if value is None or isinstance(value, bool):
+        return []
+    if witness.weight:
+        return [Evidence(source=witness.source, text=f"holds {shown(value)}: {witness.text}", against=for_the_label)]
+    text = f"{shown(value)} stands nowhere in the story, the user's words or the results before it."
+    return [Evidence(source=run.id, text=text, against=not for_the_label)]
+
+
+def _is_met(hearing: Hearing, name: str | None) -> bool:
+    return any(goal.name == name and goal.status == "met" for verdict in hearing.verdicts for goal in verdict.goals)
+
+
+def _new_write(hearing: Hearing, run: Run, step: Step) -> Weighed:
+    request = request_for(step.finding.tool or "", hearing.case)
+    evidence = [Evidence(source="the story", text=f"asks for it: {request}")] if request else []
+    witnesses = [(d.actual, witness_of(d.actual, hearing.case, run, step.finding.message or 0)) for d in step.values]
+    value, best = max(witnesses, key=lambda pair: pair[1].weight, default=(None, Witness(Weight.NONE)))
+    evidence += _testimony(value, best, run, for_the_label=False)
+    uncontested = sum(verdict.verdict == "pass" for verdict in hearing.verdicts) <= 1
+    suffices = bool(request) and (bool(best.weight) or not witnesses) and uncontested
+    return Weighed(bool(request) / 2 + best.weight / 6, evidence, suffices)
+
+
+def _omission(hearing: Hearing, run: Run, step: Step) -> Weighed:
+    goal = step.goal
+    if not isinstance(goal, ToolGoal):
+        return Weighed(0, [], suffices=False)
+    if not hearing.writes(goal):
+        text = f"meets the other goals without {goal.name}, so nothing needed its result."
+        skipped = step.finding.cause == "missing_call"
+        return Weighed(skipped / 2, [Evidence(source=run.id, text=text)], suffices=skipped)
+    evidence = []
+    for value in (goal.args or {}).values():
+        if isinstance(value, str) and not (witness := _in_any_run(hearing, value)).weight:
+            evidence += _testimony(value, witness, run, for_the_label=True)
+    lean = bool(evidence) / 2
+    if request := request_for(goal.tool_name, hearing.case):
+        evidence.append(Evidence(source="the story", text=f"may ask for it: {request}", against=True))
+        lean -= 0.5
+    return Weighed(lean, evidence, suffices=False)
+
+
+def _order(hearing: Hearing, run: Run, step: Step) -> Weighed:
+    """The order of calls leaves a trace in their results. That of "confirm, then pay" does not."""
+    calls = {goal.name for goal in hearing.case.named_goals if isinstance(goal, ToolGoal)}
+    first, later = step.finding.after, step.finding.goal
+    if not {first, later} <= calls:
+        return Weighed(0, [], suffices=False)
+    text = f"{later} succeeded with the right arguments before the result of {first} was known."
+    return Weighed(0.5, [Evidence(source=run.id, text=text)], suffices=True)

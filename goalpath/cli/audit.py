@@ -1,0 +1,204 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from goalpath.audit.agenda import PROBE_SHARE, SAMPLE
+from goalpath.audit.challenges import audit_challenge
+from goalpath.audit.export import audit_export
+from goalpath.audit.from_person import audit_propose
+from goalpath.audit.log import accuracy_in, audit_log
+from goalpath.audit.restore import audit_restore
+from goalpath.audit.review import audit_review
+from goalpath.audit.rulings import audit_rule
+from goalpath.audit.scores import round_scores
+from goalpath.audit.stores import audited_store
+from goalpath.cli import options
+from goalpath.ledger.journal import current_history
+from goalpath.report.audit import print_accuracy, print_challenges, print_log, print_ruled, print_scores
+from goalpath.report.console import counted, say, warn
+from goalpath.report.progress import show_progress
+from goalpath.schemas.base import Frozen
+from goalpath.schemas.errors import InputError
+
+
+def _as_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if wrong := next((pair for pair in pairs if "=" not in pair), None):
+        raise click.BadParameter(f"{wrong!r} is not PLACE=VALUE, such as pay-1.amount=50 or expected=Oslo.")
+    return {place.strip(): value for place, _, value in (pair.partition("=") for pair in pairs)}
+
+
+_cases = click.argument("cases", type=options.PATH)
+_by = click.option("--by", metavar="NAME", required=True, help="Who decides.")
+_reason = click.option("--reason", metavar="TEXT", required=True, help="Why.")
+_values = click.option(
+    "--set",
+    "values",
+    multiple=True,
+    metavar="PLACE=VALUE",
+    callback=_as_values,
+    help="A value of your own: GOAL.ARGUMENT=VALUE in a case, or expected=VALUE in a row.",
+)
+_replacement = click.option(
+    "--replacement", type=options.PATH, metavar="FILE", help="A JSON file with the whole case or row as it should be."
+)
+
+
+@click.group()
+def command() -> None:
+    """Challenge ground truth, rule on the challenges, and keep every version.
+
+    CASES is a folder of cases, one case, or a reference table. Its ledger is kept in `.audit`, in the same folder.
+    """
+
+
+@command.command()
+@_cases
+@click.argument("runs", type=options.PATH, required=False)
+@options.tools
+@click.option("--model", metavar="MODEL", help="A model that challenges too.")
+@options.api_base
+@click.option("--sources", type=options.PATH, metavar="DIR", help="Documents against which --model checks claims.")
+@options.embedder
+@options.column_map("--map", "mapping", "Which column of a table holds a variable. The ledger remembers it.")
+@options.column_map("--output-map", "output_mapping", "As --map, for the table's outputs.")
+@click.option(
+    "--template",
+    type=click.Choice(["fuzzy_match", "exact_match"]),
+    default="fuzzy_match",
+    help="How a table's outputs are graded in this round.",
+)
+@click.option("--label", metavar="NAME", help="Challenge this case or row yourself, without RUNS.")
+@_values
+@_replacement
+@click.option("--evidence", multiple=True, metavar="TEXT", help="With --label: what shows the label to be wrong.")
+@click.option("--rationale", default="", metavar="TEXT", help="With --label: why the change is right.")
+@click.option("--by", default="", metavar="NAME", help="With --label: who challenges.")
+@options.as_json
+@options.env_file
+def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, **given: Any) -> None:
+    """Propose changes to CASES, the strongest first. Nothing changes until one is accepted.
+
+    RUNS are the runs of the cases, or the outputs that answer a table.
+    """
+    own = {name: given.pop(name) for name in ("values", "replacement", "evidence", "rationale", "by")}
+    if label is None:
+        if any(own.values()):
+            raise click.UsageError("A challenge of your own needs --label NAME.")
+        found = audit_challenge(cases, runs, **given, progress=show_progress)
+    elif runs or given["model"]:
+        raise click.UsageError("--label is a challenge of your own. Give RUNS or --model in a command of their own.")
+    else:
+        found = audit_propose(cases, label, **own, mapping=given["mapping"])
+    for remark in (*found.void, *found.problems):
+        warn(remark)
+    if as_json:
+        _echo(found)
+    else:
+        print_challenges(found, cases)
+    sys.exit(2 if found.problems else 0)
+
+
+@command.command()
+@_cases
+@click.option("--by", metavar="NAME", help="Who decides. By default, your login name.")
+@click.option(
+    "--probes",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=PROBE_SHARE,
+    show_default=True,
+    metavar="SHARE",
+    help="The share of challenges that are hidden probes with a known answer.",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(min=0),
+    default=SAMPLE,
+    show_default=True,
+    metavar="N",
+    help="How many undisputed labels are reviewed in a round.",
+)
+@click.option("--auditor", "--model", "auditor", metavar="MODEL", help="Let this model rule, in place of the screen.")
+@options.api_base
+@click.option("--json", "as_json", is_flag=True, help="List what is open, for `audit rule`, in place of the screen.")
+@options.env_file
+def review(cases: Path, by: str | None, as_json: bool, **given: Any) -> None:
+    """Weigh each challenge against the standing label: accept, reject, edit or skip. Resumes where it stopped."""
+    on_screen = not (as_json or given["auditor"])
+    if on_screen and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("The review screen needs a terminal. In a script, use --json and `goalpath audit rule`.")
+    listed = audit_review(cases, **given, progress=show_progress)
+    store, left = audited_store(cases), len(listed.items)
+    if on_screen and left:
+        from goalpath.cli.audit_screen import run_review
+
+        left = run_review(store, by)
+    for note in listed.notes:
+        warn(note)
+    if as_json:
+        _echo(listed)
+        return
+    history = current_history(store)
+    say(f"{counted(left, 'item')} still open." if left else "Nothing is open.", f" Dataset version {history.version}.")
+    print_scores(round_scores(store, history))
+    if not left:  # Sooner, it would give the probes away.
+        print_accuracy(list(accuracy_in(history)))
+
+
+@command.command()
+@_cases
+@click.argument("challenge_id", metavar="ID")
+@click.option("--accept", is_flag=True, help="Make the change, as the next version.")
+@click.option("--reject", is_flag=True, help="Keep the label. The challenge returns only with new evidence.")
+@_by
+@_reason
+@_values
+@_replacement
+@options.as_json
+def rule(cases: Path, challenge_id: str, accept: bool, reject: bool, as_json: bool, **given: Any) -> None:
+    """Accept or reject one challenge. With --set or --replacement, accept it in another form."""
+    if accept == reject:
+        raise click.UsageError("Give one of --accept and --reject.")
+    ruled = audit_rule(cases, challenge_id, accept=accept, **given)
+    if as_json:
+        _echo(ruled)
+    else:
+        print_ruled(ruled)
+
+
+@command.command()
+@_cases
+@options.as_json
+def log(cases: Path, as_json: bool) -> None:
+    """Show every version, challenge and ruling, and the auditors' accuracy on probes."""
+    logged = audit_log(cases)
+    if as_json:
+        _echo(logged)
+    else:
+        print_log(logged)
+
+
+@command.command()
+@_cases
+@click.argument("version", type=int)
+@_by
+@_reason
+def restore(cases: Path, version: int, by: str, reason: str) -> None:
+    """Go back to the labels of VERSION, as a new version. Cases added since are removed, and stay in the ledger."""
+    say(f"Dataset version {audit_restore(cases, version, by=by, reason=reason)} has the labels of version {version}.")
+
+
+@command.command()
+@click.argument("table", type=options.PATH)
+@click.argument("output", type=options.PATH)
+@options.dataset_version
+def export(table: Path, output: Path, dataset_version: int | None) -> None:
+    """Write TABLE with its rulings applied to OUTPUT, a new .csv, .json or .jsonl file."""
+    if guarded := audit_export(table, output, version=dataset_version):
+        warn(f"{counted(guarded, 'cell')} got a leading ' so as not to run as a formula. JSON keeps cells as they are.")
+    say(f"Wrote {output}")
+
+
+def _echo(result: Frozen) -> None:
+    click.echo(result.model_dump_json().encode())
