@@ -1,5 +1,6 @@
 """What is put before an auditor: the open challenges with probes among them, and then some undisputed labels."""
 
+from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
@@ -68,7 +69,7 @@ def agenda(store: Store) -> list[Item]:
     return [
         Item(
             label=tuple(store.lines(challenge.before)),
-            precedent=_precedent(history, challenge.case),
+            precedent=tuple(_precedent(history, challenge.case)),
             **{name: getattr(challenge, name) for name in shared},
         )
         for challenge in waiting
@@ -103,10 +104,9 @@ def _draw_probes(store: Store, ledger: Ledger, share: float, chance: Random) -> 
     return wanted - len(probes)
 
 
-def _precedent(history: History, name: str) -> tuple[str, ...]:
-    rulings = ((ruling, history.raised[ruling.id]) for ruling in history.decided.values())
-    return tuple(
-        f'{ruling.by} {history.status(ruling.id)} "{"; ".join(raised.challenge.change) or "the label"}": {ruling.reason}'
-        for ruling, raised in rulings
-        if raised.challenge.case == name and not raised.probe
-    )
+def _precedent(history: History, name: str) -> Iterator[str]:
+    for ruling in history.decided.values():
+        raised = history.raised[ruling.id]
+        if raised.challenge.case == name and not raised.probe:
+            subject = "; ".join(raised.challenge.change) or "the label as it stood"
+            yield f"{ruling.by} {history.status(ruling.id)} [{subject}]: {ruling.reason}"

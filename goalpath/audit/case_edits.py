@@ -1,12 +1,13 @@
 """Small changes to the JSON of a case. Each returns a copy in which all else is as it was."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from itertools import count
 from typing import Any
 
 from goalpath.evaluator.expected import spellings
-from goalpath.evaluator.values import Path, dotted
+from goalpath.evaluator.values import Path, dotted, spelled
 from goalpath.ledger.entries import Label
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import Difference
@@ -79,6 +80,16 @@ def with_free_arguments(case: Label, name: str, rules: Mapping[Path, Matcher | N
 def with_keywords(case: Label, name: str, keywords: Iterable[Any]) -> Label:
     case = deepcopy(case)
     goal_in(case, name)["keywords"] = list(keywords)
+    return case
+
+
+def with_keyword_replaced(case: Label, name: str, old: Any, new: str) -> Label:
+    """In the goal's `response` too, which a judge holds replies to."""
+    case = with_keywords(case, name, (new if word == old else word for word in goal_in(case, name)["keywords"]))
+    goal = goal_in(case, name)
+    if goal.get("response"):
+        whole = rf"(?<![\w.,-]){re.escape(spelled(old))}(?![\w-]|[.,]\d)"
+        goal["response"] = re.sub(whole, lambda _: new, goal["response"])
     return case
 
 

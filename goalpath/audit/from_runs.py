@@ -114,8 +114,10 @@ class Candidate:
 
     def _evidence(self) -> Iterator[Evidence]:
         reasons = {id(run): v.reasons for run, v in zip(self.hearing.runs, self.hearing.verdicts, strict=True)}
-        for run in self.mended[:_RUNS_QUOTED]:
+        for run in self.mended[:1]:
             yield Evidence(source=run.id, text=f"fails only on this: {' '.join(reasons[id(run)])}")
+        for run in self.mended[1:_RUNS_QUOTED]:
+            yield Evidence(source=run.id, text="fails only on the same.")
         for run in self.seconders[:_RUNS_QUOTED]:
             yield Evidence(source=run.id, text="does the same, and has another fault.")
         for part in self.weighed:
@@ -144,7 +146,7 @@ def proposals_from_runs(hearing: Hearing) -> list[Proposal]:
     """The strongest first."""
     kept: list[Candidate] = []
     for candidate in candidates_in(hearing):
-        if candidate.is_warranted and all(map(candidate.adds_to, kept)):
+        if candidate.mended and candidate.is_warranted and all(map(candidate.adds_to, kept)):
             kept.append(candidate)
     return [candidate.proposal() for candidate in kept]
 

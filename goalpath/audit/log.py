@@ -122,7 +122,8 @@ def _remark(ruling: Ruling, raised: Raised) -> str | None:
     if ruling.moot:
         return "too late to count"
     if raised.probe and ruling.decision != "skip":
-        return f"probe, {raised.probe.replace('_', ' ')}, ruled {'rightly' if _is_right(ruling, raised.probe) else 'wrongly'}"
+        manner = "rightly" if _is_right(ruling, raised.probe) else "wrongly"
+        return f"probe, {raised.probe.replace('_', ' ')}, ruled {manner}"
     if raised.challenge.after is None:
         found = "corrected" if ruling.edited else {"accept": "confirmed", "reject": "found wrong"}.get(ruling.decision)
         return f"undisputed label, {found or 'skipped'}"

@@ -167,7 +167,7 @@ class _Trial:
         absent = [keyword for keyword in goal.keywords if not mentions(reply, keyword)]
         if len(absent) == 1:
             for value in self._stand_ins(absent[0], reply, goal):
-                label = edits.with_keywords(self.label, goal.name, (value if k in absent else k for k in goal.keywords))
+                label = edits.with_keyword_replaced(self.label, goal.name, absent[0], value)
                 yield Step("set", label, finding, goal, (Difference(path="keyword", expected=absent[0], actual=value),))
         if 0 < len(absent) < len(goal.keywords):
             label = edits.with_keywords(self.label, goal.name, (k for k in goal.keywords if k not in absent))

@@ -9,6 +9,7 @@ from goalpath.distill.kinds import is_small
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import leaves, same, shown
 from goalpath.ledger.entries import Evidence
+from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
@@ -47,8 +48,11 @@ def _together(parts: list[Weighed]) -> Weighed:
 def _value(hearing: Hearing, run: Run, step: Step, difference: Difference) -> Weighed:
     before = step.finding.message or 0
     ours = witness_of(difference.actual, hearing.case, run, before)
-    theirs = witness_of(difference.expected, hearing.case, run, before)
-    theirs = theirs if theirs.weight else _in_any_run(hearing, difference.expected)
+    # A goal is no witness for itself.
+    others = tuple(goal for goal in hearing.case.named_goals if goal.name != step.finding.goal)
+    rest = hearing.case.model_copy(update={"goal_details": others})
+    theirs = witness_of(difference.expected, rest, run, before)
+    theirs = theirs if theirs.weight else _in_any_run(hearing, rest, difference.expected)
     evidence = [
         *_testimony(difference.actual, ours, run, for_the_label=False),
         *_testimony(difference.expected, theirs, run, for_the_label=True),
@@ -59,11 +63,11 @@ def _value(hearing: Hearing, run: Run, step: Step, difference: Difference) -> We
     return Weighed(max(min(gap / 2, 1), -1), evidence, suffices=gap > 0 and not by_chance)
 
 
-def _in_any_run(hearing: Hearing, value: object) -> Witness:
+def _in_any_run(hearing: Hearing, case: Case, value: object) -> Witness:
     """A run that went wrong may never have looked the label's value up. What follows its use may only echo it."""
     for run in hearing.runs[:_RUNS_SEARCHED]:
         uses = (call.message for call in hearing.successful_calls(run) if _sends(call, value))
-        if (witness := witness_of(value, hearing.case, run, next(uses, len(run.messages)))).weight:
+        if (witness := witness_of(value, case, run, next(uses, len(run.messages)))).weight:
             return witness._replace(weight=Weight.RESULT)
     return Witness(Weight.NONE)
 
@@ -106,10 +110,11 @@ def _omission(hearing: Hearing, run: Run, step: Step) -> Weighed:
         return Weighed(skipped / 2, [Evidence(source=run.id, text=text)], suffices=skipped)
     evidence = []
     for value in (goal.args or {}).values():
-        if isinstance(value, str) and not (witness := _in_any_run(hearing, value)).weight:
+        if isinstance(value, str) and not (witness := _in_any_run(hearing, hearing.case, value)).weight:
             evidence += _testimony(value, witness, run, for_the_label=True)
     lean = bool(evidence) / 2
-    if request := request_for(goal.tool_name, hearing.case):
+    alike = [other for other in hearing.case.named_goals if getattr(other, "tool_name", None) == goal.tool_name]
+    if len(alike) == 1 and (request := request_for(goal.tool_name, hearing.case)):
         evidence.append(Evidence(source="the story", text=f"may ask for it: {request}", against=True))
         lean -= 0.5
     return Weighed(lean, evidence, suffices=False)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from goalpath.distill.kinds import is_small
 from goalpath.evaluator.dates import MONTHS, find_dates
 from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.folding import fold
 from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.values import dotted, leaves, parse, shown, spelled
+from goalpath.evaluator.values import dotted, leaves, parse, same, shown, spelled
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal
 from goalpath.schemas.run import Run
@@ -73,7 +74,7 @@ def _witnesses(value: str, case: Case, run: Run, before: int) -> Iterator[Witnes
         if message["role"] == "tool":
             yield from _in_result(forms, parse(message["content"] or ""), f"the result in {place}")
     for place, message in earlier:
-        if message["role"] == "system":
+        if message["role"] == "system" and not is_small(value):
             yield from _in_prose(forms, message["content"], Weight.RESULT, f"the instructions in {place}")
 
 
@@ -94,10 +95,11 @@ def _in_prose(forms: list[str], text: str | None, weight: Weight, source: str) -
 
 
 def _in_result(forms: list[str], result: Any, source: str) -> Iterator[Witness]:
+    value = forms[0]
     for path, leaf in leaves(result):
         if not path:
             yield from _in_prose(forms, spelled(leaf), Weight.RESULT, source)
-        elif forms[0] in path or mentions(spelled(leaf), forms[0]):
+        elif same(leaf, value) or (not is_small(value) and (value in path or mentions(spelled(leaf), value))):
             yield Witness(Weight.RESULT, source, f"{dotted(path)} = {shown(leaf)}")
 
 

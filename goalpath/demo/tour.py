@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from goalpath.demo import stand_in
+from goalpath.demo.audit_round import audit_a_round
 from goalpath.demo.example.agent import Message, agent, next_message
 from goalpath.evaluator.batch import Scorer
 from goalpath.recorder.recording import record
@@ -31,6 +32,8 @@ def run_demo(folder: Path) -> None:
     print_graph(case)
     say("get_days_left fed nothing, so it is no goal. The day and the request's id will follow each run.")
     _score_two_runs(folder, case)
+    heading("4. Audit a copy of the case, into which a typing mistake has been put")
+    audit_a_round(folder, case)
     _what_next(folder)
 
 
