@@ -11,7 +11,7 @@ from pathlib import Path
 from goalpath.recorder.addresses import LOOPBACK, listen, parse_upstream, url_of
 from goalpath.recorder.assembly import assemble
 from goalpath.recorder.grouping import Grouping
-from goalpath.recorder.journal import Journal
+from goalpath.recorder.journal import Entry, Journal
 from goalpath.recorder.likeness import digest
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.proxy import serving
@@ -37,13 +37,19 @@ class Tap:
         """The messages of each run that has a request with this session or trace id, oldest first.
 
         Given neither, those of all runs. Only requests from `since` on count, which is a value of `time.time()`, but
-        a run comes with its earlier requests too unless `whole` is false.
+        a run comes whole. With `whole=False` it comes without its earlier requests, and without those of another
+        session or trace that read so alike that they were joined to it.
         """
+        tags = session and digest(session), trace_id and digest(trace_id.lower())
+
+        def belongs(entry: Entry) -> bool:
+            own = {entry.session, entry.trace} - {None}
+            return whole or (entry.started >= since and not (own and any(tags) and own.isdisjoint(tags)))
+
         with self._lock:
             self._grouping.catch_up()
-            runs = self._grouping.find(session and digest(session), trace_id and digest(trace_id.lower()), since)
-            groups = [self._grouping.group(run) for run in runs]
-        return [assemble(replace(g, entries=[e for e in g.entries if whole or e.started >= since])) for g in groups]
+            groups = [self._grouping.group(run) for run in self._grouping.find(*tags, since)]
+        return [assemble(replace(group, entries=list(filter(belongs, group.entries)))) for group in groups]
 
     def tools(self) -> list[Tool]:
         """The definitions seen in the requests."""
