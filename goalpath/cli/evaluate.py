@@ -86,7 +86,9 @@ def command(
     judge = make_judge() if make_judge else None
     try:
         with prints_to_stderr(), _progress() as progress:
-            scored, scorer = play_dataset(settings, output_dir, judge, resume=resume, tell=warn, progress=progress)
+            scored, scorer = play_dataset(
+                settings, output_dir, judge, resume=resume, warn=warn, tell=warn, progress=progress
+            )
     except KeyboardInterrupt:
         warn("Interrupted. The runs that had ended are saved, and the same command resumes.")
         exit_in_any_case(130)

@@ -47,7 +47,8 @@ def play_dataset(
     judge: Judge | None,
     *,
     resume: bool | None = None,
-    tell: Callable[[str], None] = warnings.warn,
+    warn: Callable[[str], None] = warnings.warn,
+    tell: Callable[[str], None] = lambda remark: None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluated:
     if folder.resolve() == settings.test_paths.resolve():
@@ -57,7 +58,7 @@ def play_dataset(
     trials = _all_trials(dataset, settings, tools)
     scorer = Scorer(dataset, tools, judge, version=version)
     for warning in warnings_about(trials, settings):
-        tell(warning)
+        warn(warning)
     with _players(settings, tools) as (start, one_at_a_time), open_store(folder, trials, settings, resume) as store:
 
         def company(trial: Trial) -> int:

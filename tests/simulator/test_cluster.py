@@ -6,8 +6,6 @@ import pytest
 from goalpath import InputError
 from tests.simulator.shop import CANCEL, STATUS
 
-pytestmark = pytest.mark.filterwarnings("ignore:The earlier runs")
-
 # The worker that first cancels the order dies, if the file `die` is there.
 AGENT = f"""
 import os, signal, sys

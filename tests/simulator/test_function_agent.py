@@ -78,7 +78,7 @@ async def exits(messages):
         (exits, "crashed: SystemExit: 3"),
         (lambda messages: next(iter(())), "crashed: StopIteration"),
         (lambda messages: None, "None is not a message"),
-        (lambda messages: [{"content": "Hi"}], "has no role"),
+        (lambda messages: [{"content": "Hi"}], "cannot be read: messages[0]"),
         (lambda messages: iter(["It has ", "shipped"]), "'It has ' is not a message"),
     ],
 )

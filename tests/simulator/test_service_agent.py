@@ -6,16 +6,18 @@ from urllib.request import Request, urlopen
 import pytest
 
 from tests.builders import case_data, goal, text
-from tests.scripted_model import ScriptedModel, calls
 from tests.simulator.loopback import closed_port, serving
 from tests.simulator.shop import STATUS
 
 SHIPPED = {"choices": [{"message": {"role": "assistant", "content": "It has shipped."}}]}
 
 
-def order_model(request):
-    last = request["messages"][-1]
-    return calls(("get_order", {"id": last["content"]})) if last["role"] == "user" else "It has shipped."
+def order_model(path, headers, body):
+    """A scripted model. Its conversations read exactly alike, which is the hardest case for telling them apart."""
+    last = json.loads(body)["messages"][-1]
+    function = {"name": "get_order", "arguments": json.dumps({"id": last["content"]})}
+    message = {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "function": function}]}
+    return {"choices": [{"message": message}]} if last["role"] == "user" else SHIPPED
 
 
 def hiding_service(model_url, forwarded=None, before=lambda: None):
@@ -58,20 +60,20 @@ def test_each_hidden_call_goes_to_its_own_run_and_turn(play, saved, forwarded):
         if forwarded and next(turns) >= 3:
             together.wait(30)
 
-    cases = {name: about("A1", f"{name}2", "A1") for name in "BCDE"}
-    with ScriptedModel(order_model) as model, hiding_service(f"http://127.0.0.1:{port}/v1", forwarded, before) as url:
-        verdicts = play(f"openai:{url}/v1", cases, upstream=model.origin, port=port)
+    cases = {name: about("A1", "A1", f"{name}2") for name in "BCDE"}
+    with serving(order_model) as model, hiding_service(f"http://127.0.0.1:{port}", forwarded, before) as url:
+        verdicts = play(f"openai:{url}/v1", cases, upstream=model, port=port)
     assert [verdict.verdict for verdict in verdicts.values()] == ["pass"] * 4
     for name in cases:
         messages = saved(f"{name}.run1")["messages"]
         assert [message["role"] for message in messages] == ["user", "assistant", "tool", "assistant"] * 3
-        assert f"{name}2" in messages[5]["tool_calls"][0]["function"]["arguments"]
+        assert f"{name}2" in messages[9]["tool_calls"][0]["function"]["arguments"]
 
 
 def test_a_service_whose_calls_cannot_be_seen_gives_error(verdict):
-    with ScriptedModel(order_model) as model, hiding_service(model.url) as url:
+    with serving(order_model) as model, hiding_service(model) as url:
         unwatched = verdict(f"openai:{url}", about("A17"))
-        bypassed = verdict(f"openai:{url}", about("A17"), upstream=model.origin, port=free_port(), resume=True)
+        bypassed = verdict(f"openai:{url}", about("A17"), upstream=model, port=free_port(), resume=True)
     assert (unwatched.verdict, bypassed.verdict) == ("error", "error")
     assert "cannot be seen: its answers hold none" in unwatched.reasons[0]
     assert "none of its model traffic reached the recorder" in bypassed.reasons[0]
@@ -79,8 +81,8 @@ def test_a_service_whose_calls_cannot_be_seen_gives_error(verdict):
 
 def test_a_watched_service_that_makes_no_call_fails(verdict):
     port = free_port()
-    with ScriptedModel("It has shipped.") as model, hiding_service(f"http://127.0.0.1:{port}/v1") as url:
-        assert verdict(f"openai:{url}", STATUS, upstream=model.origin, port=port).verdict == "fail"
+    with serving(lambda *_: SHIPPED) as model, hiding_service(f"http://127.0.0.1:{port}/v1") as url:
+        assert verdict(f"openai:{url}", STATUS, upstream=model, port=port).verdict == "fail"
 
 
 def test_a_case_about_words_alone_needs_no_recorder(verdict):

@@ -8,8 +8,6 @@ from goalpath import InputError
 from tests.builders import call, reply
 from tests.simulator.shop import CANCEL, STATUS, clerk
 
-pytestmark = pytest.mark.filterwarnings("ignore:The earlier runs", "ignore:Resuming")
-
 STATEFUL = """
 from tests.builders import call, reply
 orders = {"A17"}

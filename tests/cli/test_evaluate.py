@@ -1,0 +1,124 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from tests.builders import write
+from tests.scripted_model import ScriptedModel
+from tests.simulator.shop import CANCEL, STATUS
+
+ROOT = Path(__file__).parents[2]
+BOT = f"""
+import os, sys, threading
+from concurrent.futures import ThreadPoolExecutor
+sys.path.append({str(ROOT)!r})
+from tests.simulator.shop import clerk
+print("loading")
+def agent(messages):
+    print("thinking")
+    with open("turns.log", "a") as log:
+        log.write(messages[-1]["content"] + "\\n")
+    if messages[-1]["content"] == os.environ.get("HANG_ON"):
+        os.system("echo hanging")
+        ThreadPoolExecutor().submit(threading.Event().wait).result()
+    return clerk(messages)
+"""
+EVALUATE = ["evaluate", "-p", "cases", "--agent", "python:bot.py:agent", "-o", "out"]
+WRONG = STATUS | {"starting_sentence": "Where is B2?", "user_prompts": []}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bot.py").write_text(BOT)
+    write(Path("cases/cancel.json"), CANCEL)
+    write(Path("cases/status.json"), STATUS | {"tags": ["reads"]})
+
+
+def test_the_runs_and_reports_are_written_and_score_agrees(cli):
+    write(Path("cases/wrong.json"), WRONG)
+    result = cli(*EVALUATE, "--runs", "2", "--json")
+    document = json.loads(result.stdout)
+    assert result.exit_code == 1
+    assert document["summary"]["pass_hat_k"] == pytest.approx({"1": 2 / 3, "2": 2 / 3})
+    assert all(words in result.stderr for words in ("thinking", "without --setup", "Runs: 6 of 6"))
+    assert all(
+        Path("out", name).exists() for name in ("results.json", "summary_metrics.csv", "junit.xml", "report.html")
+    )
+    assert json.loads(cli("score", "cases", "out/runs", "--json").stdout) == document
+
+
+def test_the_least_pass_rate_sets_the_exit_status_and_an_unreadable_case_outranks_it(cli):
+    write(Path("cases/wrong.json"), WRONG)
+    result = cli(*EVALUATE, "--min-pass-rate", "0.6")
+    assert result.exit_code == 0
+    assert 'id = "B2", expected "A17"' in result.stdout
+    assert "Response time per turn" in result.stdout
+    assert cli(*EVALUATE, "--min-pass-rate", "0.7").exit_code == 1
+    Path("cases/wrong.json").write_text("{")
+    result = cli(*EVALUATE, "--min-pass-rate", "0")
+    assert result.exit_code == 2
+    assert "2 passed" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("ruling", "verdict"), [("hmm", "error"), ({"reason": "Yes, I checked: it is wrong", "verdict": "fail"}, "fail")]
+)
+def test_only_the_judges_verdict_field_counts(cli, ruling, verdict):
+    with ScriptedModel(ruling) as judge:
+        result = cli(*EVALUATE, "--tag", "reads", "--judge", "openai/scripted", "--api-base", judge.url, "--json")
+    assert [run["verdict"] for run in json.loads(result.stdout)["runs"]] == [verdict]
+
+
+def test_settings_come_from_the_project_and_flags_outrank_them(cli, monkeypatch, tmp_path):
+    Path("pyproject.toml").write_text(
+        '[tool.goalpath]\ntest-paths = "cases"\nagent = "python:bot.py:agent"\noutput_dir = "out"\n'
+        'runs = 3\ntag = "reads"\n'
+    )
+    Path("deep").mkdir()
+    monkeypatch.chdir("deep")
+    assert "3 passed" in cli("evaluate").stdout
+    assert "2 passed" in cli("evaluate", "--runs", "2").stdout
+    assert (tmp_path / "out/results.json").exists()
+    assert "Missing option" in cli("evaluate", "--no-settings").stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ('user-modle = "x"', "Did you mean 'user-model'"),
+        ("runs = 0", "runs: Input should be greater"),
+        ("runs =", "line 2"),
+    ],
+)
+def test_a_wrong_setting_is_named(cli, table, message):
+    Path("pyproject.toml").write_text(f"[tool.goalpath]\n{table}\n")
+    result = cli(*EVALUATE)
+    assert result.exit_code == 2
+    assert "pyproject.toml" in result.stderr
+    assert message in result.stderr
+    assert cli("evaluate", "--help").exit_code == 0
+
+
+def test_a_killed_evaluation_resumes_where_it_was(cli, monkeypatch):
+    monkeypatch.setenv("HANG_ON", "It is A17")
+    with pexpect.spawn(sys.executable, ["-m", "goalpath", *EVALUATE], timeout=120) as terminal:
+        terminal.expect("hanging")
+        terminal.expect("1/2")
+        terminal.kill(signal.SIGKILL)
+    monkeypatch.delenv("HANG_ON")
+    result = cli(*EVALUATE)
+    assert result.exit_code == 0
+    assert "Resuming with 1 of 2" in result.stderr
+    assert Path("turns.log").read_text().count("Where is A17?") == 1
+
+
+def test_a_tool_that_hangs_for_ever_spoils_neither_the_exit_nor_the_json(monkeypatch):
+    monkeypatch.setenv("HANG_ON", "Where is A17?")
+    command = [sys.executable, "-m", "goalpath", *EVALUATE, "--tag", "reads", "--turn-timeout", "0.3", "--json"]
+    result = subprocess.run(command, capture_output=True, timeout=120)
+    assert (result.returncode, json.loads(result.stdout)["summary"]["error"]) == (2, 1)
