@@ -84,7 +84,7 @@ def _demands(goal: Goal) -> Iterator[Demand]:
         if keywords := [*map(shown, goal.keywords), *map(described, goal.bindings)]:
             yield "keywords", ", ".join(keywords)
         if goal.response:
-            yield "expected answer", goal.response
+            yield "reference answer", goal.response
 
 
 def _as_call(pattern: CallPattern) -> str:

@@ -23,7 +23,7 @@ def test_edges_run_in_lanes_beside_the_goals(capsys):
         "●─╯ tell  reply",
         "      after b, c",
         "      keywords: 5",
-        "      expected answer: 5",
+        "      reference answer: 5",
     ]
 
 

@@ -55,6 +55,25 @@ def test_the_airline_report_leads_from_a_cause_to_the_wrong_value(cli, data, vis
     expect(page.locator(".pane .chosen")).to_be_in_viewport()
 
 
+def test_the_demos_report_shows_the_wrong_day(cli, visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("demo").exit_code == 0
+    page = visit(tmp_path / "goalpath-demo" / "report")
+    page.get_by_role("button", name="Flaky").click()
+    page.locator(".trial.fail").first.click()
+    expect(page.locator(".differences tbody th")).to_have_text("day")
+    expect(page.locator(".pane .chosen mark")).to_have_text(page.locator(".actual").inner_text())
+
+
+def test_a_graded_row_shows_its_output_beside_the_reference(cli, visit, tmp_path):
+    (tmp_path / "rows.csv").write_text("input,output,expected\nCapital of Australia?,Sydney,Canberra\n")
+    cli("grade", tmp_path / "rows.csv", "--template", "fuzzy_match", "-o", tmp_path)
+    page = visit(tmp_path)
+    page.locator(".trial.fail").click()
+    expect(page.locator(".detail .pairs dd")).to_have_text("Canberra")
+    expect(page.locator(".pane .chosen")).to_contain_text("Sydney")
+
+
 def test_the_top_counts_errors_and_unverified_cases_apart_and_plots_pass_hat_k(mixed, visit):
     page = visit(mixed)
     expect(page.locator(".rate")).to_contain_text(re.compile(r"50%\s+95% interval"))

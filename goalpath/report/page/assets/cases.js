@@ -105,7 +105,7 @@ function caseRow({ group, matching }) {
       el("p.clamp", {},
         target ? el("a.name", { href: `#run=${target.key}` }, group.name) : el("span.name", {}, group.name),
         group.unverified && badge("unverified", "? Unverified"),
-        el("span.quiet", {}, target?.opening)),
+        target && !group.name.startsWith(target.opening.slice(0, 40)) && el("span.quiet", {}, target.opening)),
       run && el("p.reason.clamp", {}, finding ? findingLine(finding) : run.reasons[0])),
     trialsOf(group, matching),
     el("span.tally", {}, `${number(group.counts.pass)}/${number(group.total)}`,

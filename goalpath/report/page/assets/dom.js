@@ -36,9 +36,9 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const badge = (kind, text) => el(`span.badge.${kind}`, {}, text);
 const reasonsOf = (run) => [...run.findings.map((finding) => finding.reason), ...run.reasons];
 
-/** A finding in one line. Its goal is named where the reason names no tool in its place. */
-function findingLine({ cause, goal, tool, after, reason }) {
-  return [el("b", {}, `${words.causes[cause]} `), goal && (after || !tool) && `${goal}: `, reason];
+/** A finding in one line. Its goal is named only where the reason cannot be understood without it. */
+function findingLine({ cause, goal, after, reason }) {
+  return [el("b", {}, `${words.causes[cause]} `), after && `${goal} `, reason];
 }
 
 /** A list of [label, value] pairs. */

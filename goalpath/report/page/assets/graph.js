@@ -25,7 +25,7 @@ function differenceTable(differences) {
     const [wanted, got] = contrasted(expected ?? "", actual ?? "");
     return el("tr", {},
       el("th", { scope: "row" }, path),
-      el("td.expected", {}, expected === null ? absent : wanted, rule && el("i", {}, ` (${rule})`)),
+      el("td.expected", {}, expected === null ? absent : wanted, rule && el("small", {}, rule)),
       el("td.actual", {}, actual === null ? absent : got));
   };
   const head = el("tr", {}, ["Argument", "Expected", "Actual"].map((title) => el("th", { scope: "col" }, title)));

@@ -11,9 +11,10 @@ function detailsOf(run) {
 function runHeader(run) {
   const { sign, word } = VERDICTS[run.verdict];
   const goals = run.goals.filter((goal) => goal.status !== "skipped");
+  const met = goals.filter((goal) => goal.status === "met");
   const facts = [
     run.id !== run.group.name && `Run ${run.id}`,
-    goals.length > 0 && `${goals.filter((goal) => goal.status === "met").length} of ${counted(goals.length, "goal")} met`,
+    goals.length > 0 && `${met.length} of ${counted(goals.length, "goal")} met`,
     run.calls > 0 && counted(run.calls, "call"),
   ];
   return el("header.run-head", {},
@@ -82,7 +83,8 @@ function drawRun(run) {
         reasonsCard(run, chooseFinding),
         (drawn || rows.length > 0) && el("section.card.goals", {},
           el("h2", {}, "Goals"), graphOf(rows, choose), drawn?.rules.length > 0 && pairs(drawn.rules)),
-        drawn && drawn.story !== run.opening && el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, drawn.story)),
+        drawn && drawn.story !== turns?.[0]?.text &&
+          el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, drawn.story)),
         remarks.filter(Boolean).map((remark) => el("p.quiet", {}, remark))),
       el("section.card.transcript", {}, el("h2", {}, "Transcript"), pane)));
   const first = rowOf(run.findings.find(atSpot) ?? run.findings[0]) ?? rows[0];
