@@ -1,11 +1,15 @@
 """Whether a value stands in a text as a whole: `5` is not in `15`, and `20250105` is in `January 5, 2025`."""
 
+import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from goalpath.evaluator.folding import fold
 from goalpath.evaluator.tokens import Token, tokens_of
 from goalpath.evaluator.values import leaves, spelled
+
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def mentions(text: str, value: str | float) -> bool:
@@ -37,8 +41,17 @@ def holds(container: Any, value: str | float) -> bool:
 def _may_hold(text: str, token: Token) -> bool:
     """A quick look that spares most texts from being cut into tokens."""
     meaning = token.meanings[0]
-    if isinstance(meaning, Decimal) and token.text.isascii() and text.isascii():
-        return f"{meaning:f}".partition(".")[0].lstrip("-0")[-3:] in text
+    if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
+        if text.isascii():
+            return _whole_part(meaning).search(text) is not None
+        return bool(_whole_part(meaning).search(fold(text)) or _FOREIGN_DIGIT.search(text))
     if token.kind == "id":
         return token.text in fold(text).replace("\\", "").replace("**", "")
     return True
+
+
+@lru_cache(maxsize=1024)
+def _whole_part(number: Decimal) -> re.Pattern[str]:
+    """The look back comes second, since a pattern that starts with a plain character is searched much faster."""
+    first, *rest = f"{number:f}".lstrip("-").partition(".")[0]
+    return re.compile(rf"{first}(?<![1-9]{first}){''.join(f'[,.*]*{digit}' for digit in rest)}(?![0-9])")

@@ -16,6 +16,7 @@ Path = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _LONGEST_PYTHON_LITERAL = 200_000
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def parse(text: str) -> Any:
@@ -84,10 +85,10 @@ def spelled(value: Any) -> str:
     if isinstance(value, str):
         return value
     number = as_number(value)
-    return json.dumps(value, ensure_ascii=False) if number is None else f"{number:f}"
+    return _ENCODER.encode(value) if number is None else f"{number:f}"
 
 
 def shown(value: Any, width: int = 120) -> str:
     """A value as JSON on one line, for a message."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = _ENCODER.encode(value)
     return text if len(text) <= width else f"{text[: width - 1]}…"

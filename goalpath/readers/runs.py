@@ -12,6 +12,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from goalpath.formats.logs import is_piece, runs_in
+from goalpath.formats.plain_runs import plain_run
 from goalpath.schemas.errors import InputError, faults_of
 from goalpath.schemas.files import MAX_FILE_BYTES, StrPath, encoding_of, parse_json, read_text, reading, too_large
 from goalpath.schemas.run import Run
@@ -132,7 +133,8 @@ def _lines(path: Path) -> Generator[Record, None, None]:
 def parse_runs(record: Record) -> list[Run]:
     """The runs in a record. One without an id is named after its file, and its place there if the file has several."""
     try:
-        found = runs_in(parse_json(record.text, record.where))
+        plain = plain_run(record.text)
+        found = runs_in(plain | {"messages": []} if plain else parse_json(record.text, record.where))
         for position, fields in enumerate(found, 1):
             if not fields.get("id"):
                 name = _name_parts(record.path)
@@ -140,7 +142,10 @@ def parse_runs(record: Record) -> list[Run]:
                 fields["id"] = "-".join([name["id"], *(str(place) for place in places if place)])
                 if name["trial"]:
                     fields.setdefault("trial", int(name["trial"]))
-        return [Run.model_validate(fields) for fields in found]
+        runs = [Run.model_validate(fields) for fields in found]
+        if plain:
+            runs[0].messages.extend(plain["messages"])
+        return runs
     except ValidationError as error:
         raise InputError(f"{record.where}: {faults_of(error)[0]}") from None
     except ValueError as error:
