@@ -88,10 +88,8 @@ def main():
     challenges, outcomes = untouched(folder), airline.outcomes(folder)
     print(f"\nUntouched: {len(challenges)} challenges to {len({c.case for c in challenges})} of the cases")
     for challenge in challenges:
-        correct = sum(outcomes[run] for run in challenge.runs)
-        print(
-            f"  {challenge.case}  strength {challenge.strength:4.2f}  would pass {len(challenge.runs)}, {correct} of them correct"
-        )
+        passed = f"would pass {len(challenge.runs)}, {sum(outcomes[run] for run in challenge.runs)} of them correct"
+        print(f"  {challenge.case}  strength {challenge.strength:4.2f}  {passed}")
 
 
 if __name__ == "__main__":

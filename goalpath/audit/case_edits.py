@@ -14,7 +14,8 @@ from goalpath.schemas.verdict import Difference
 
 
 def goal_in(case: Label, name: str) -> dict[str, Any]:
-    return next(goal for goal in case["goal_details"] if goal.get("name") == name)
+    goals: list[dict[str, Any]] = case["goal_details"]
+    return next(goal for goal in goals if goal.get("name") == name)
 
 
 def path_in(value: Any, place: str) -> Path:

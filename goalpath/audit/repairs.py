@@ -118,7 +118,7 @@ class _Trial:
         elif isinstance(goal, ToolGoal) and call and finding.differences and self.hearing.writes(goal):
             yield from self._other_arguments(finding, goal, call, finding.differences)
         else:
-            if isinstance(goal, ToolGoal) and finding.cause == "wrong_argument":
+            if isinstance(goal, ToolGoal) and finding.cause in ("wrong_argument", "failed_call"):
                 yield from self._other_calls(finding, goal, spare)
             if isinstance(goal, TextGoal) and finding.cause == "missing_keyword":
                 yield from self._other_keywords(finding, goal)

@@ -107,7 +107,9 @@ def _omission(hearing: Hearing, run: Run, step: Step) -> Weighed:
     if not hearing.writes(goal):
         text = f"meets the other goals without {goal.name}, so nothing needed its result."
         skipped = step.finding.cause == "missing_call"
-        return Weighed(skipped / 2, [Evidence(source=run.id, text=text)], suffices=skipped)
+        # In a case without writes, another read in its place may well be the whole mistake.
+        has_writes = any(isinstance(other, ToolGoal) and hearing.writes(other) for other in hearing.case.named_goals)
+        return Weighed(skipped / 2, [Evidence(source=run.id, text=text)], suffices=skipped or has_writes)
     evidence = []
     for value in (goal.args or {}).values():
         if isinstance(value, str) and not (witness := _in_any_run(hearing, hearing.case, value)).weight:
