@@ -19,7 +19,8 @@ def recognises(request: Request, events: list[Event]) -> bool:
         return False
     if any(event.get("type") in ("message", "message_start") for event in events):
         return True
-    return request.path.rstrip("/").endswith(("/messages", ":rawPredict", ":streamRawPredict"))
+    failed = all(event.get("type") in ("error", "ping") for event in events)
+    return failed and request.path.rstrip("/").endswith(("/messages", ":rawPredict", ":streamRawPredict"))
 
 
 def read(request: Request, events: list[Event]) -> Exchange:

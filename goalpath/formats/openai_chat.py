@@ -39,7 +39,7 @@ def read(request: Request, events: list[Event]) -> Exchange:
             else:
                 continue
             if text := part.get("content") or part.get("refusal"):
-                texts.append(text_of(text) or "")
+                texts.append(_text(text))
     return Exchange(
         sent=_history(request.body["messages"]),
         reply=said("".join(texts), calls.joined()),
@@ -47,6 +47,13 @@ def read(request: Request, events: list[Event]) -> Exchange:
         failed=failed,
         finished=finished,
     )
+
+
+def _text(content: Any) -> str:
+    """Mistral sends lists of parts, with reasoning and references among them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return text_of(content) or ""
 
 
 def _history(raw: list[Any]) -> list[Message]:
@@ -78,9 +85,13 @@ class _Partial:
 
     def is_followed_by(self, call_id: str, name: str, arguments: str) -> bool:
         """Whether a fragment on this call's index opens another call. Some servers put all calls on one index."""
-        if call_id and self.id:
-            return call_id != self.id and (bool(name) or is_json(self.arguments))
-        return bool(name and self.name) and is_json(self.arguments) and (name != self.name or bool(arguments))
+        if call_id and self.id and call_id != self.id:
+            return bool(name) or is_json(self.arguments)
+        if not (name and self.name and is_json(self.arguments)):
+            return False
+        if call_id and self.id and self.arguments in (arguments, "{}"):
+            arguments = ""
+        return name != self.name or bool(arguments.strip())
 
 
 class _Calls:
@@ -102,6 +113,8 @@ class _Calls:
             self.streamed.append(call)
         if name and arguments == call.arguments and is_json(arguments):
             arguments = ""  # The whole call, sent once more.
+        elif call.arguments == "{}" and arguments.startswith("{") and not call.free_text:
+            call.arguments = ""  # A placeholder, sent ahead of the arguments.
         call.id = call.id or call_id
         call.name = name if name.startswith(call.name) else call.name + name
         call.arguments += arguments

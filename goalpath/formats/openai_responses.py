@@ -6,12 +6,20 @@ from typing import Any
 from goalpath.formats.openai_messages import text_of, to_messages, tool_call
 from goalpath.formats.sse import Event
 from goalpath.formats.wire import Exchange, Request, result, said, system
-from goalpath.schemas.run import Message
+from goalpath.schemas.run import Message, ToolCall
 
 Item = dict[str, Any]
 
 _CONVERSATION = re.compile(r"/conversations(?:/([^/]+)/items)?/?$")
 _RUNNING = ("queued", "in_progress")
+# Tools that the provider defines but the client runs, with the key that holds their arguments.
+_CLIENT_TOOLS = {
+    "apply_patch_call": "operation",
+    "computer_call": "action",
+    "local_shell_call": "action",
+    "shell_call": "action",
+}
+_CALLS = ("function_call", "custom_tool_call", "mcp_call", *_CLIENT_TOOLS)
 
 
 def recognises(request: Request, events: list[Event]) -> bool:
@@ -59,7 +67,7 @@ def read(request: Request, events: list[Event]) -> Exchange:
 
 
 def from_items(items: list[Item]) -> list[Message]:
-    """Input or output items as messages. Reasoning and the provider's built-in tools are left out."""
+    """Input or output items as messages. Reasoning and the tools that the provider runs are left out."""
     messages: list[Message] = []
     for item in items:
         match item.get("type") or "message":
@@ -67,9 +75,8 @@ def from_items(items: list[Item]) -> list[Message]:
                 messages += said(text_of(item.get("content") or None))
             case "message" if "role" in item:
                 messages += to_messages([{"role": item["role"], "content": item.get("content")}])
-            case "function_call" | "custom_tool_call" | "mcp_call" as kind:
-                arguments = {"input": item.get("input")} if kind == "custom_tool_call" else item.get("arguments")
-                call = tool_call(item["name"], arguments, item.get("call_id") or item.get("id"))
+            case kind if kind in _CALLS:
+                call = _call(item, kind)
                 if messages and messages[-1]["role"] == "assistant":
                     messages[-1].setdefault("tool_calls", []).append(call)
                 else:
@@ -77,9 +84,20 @@ def from_items(items: list[Item]) -> list[Message]:
                 if kind == "mcp_call":
                     error = item.get("error")
                     messages.append(result(text_of(error or item.get("output")), call["id"], is_error=bool(error)))
-            case "function_call_output" | "custom_tool_call_output":
-                messages.append(result(text_of(item.get("output")), item.get("call_id")))
+            case kind if kind.removesuffix("_output") in _CALLS:
+                text = None if kind == "computer_call_output" else text_of(item.get("output"))  # A screenshot.
+                call_id = item.get("call_id") or item.get("id")
+                messages.append(result(text, call_id, is_error=item.get("status") == "failed"))
     return messages
+
+
+def _call(item: Item, kind: str) -> ToolCall:
+    call_id = item.get("call_id") or item.get("id")
+    if kind in _CLIENT_TOOLS:
+        arguments = item.get(_CLIENT_TOOLS[kind]) or {"actions": item.get("actions")}
+        return tool_call(kind.removesuffix("_call"), arguments, call_id)
+    arguments = {"input": item.get("input")} if kind == "custom_tool_call" else item.get("arguments")
+    return tool_call(item["name"], arguments, call_id)
 
 
 def _id_of(conversation: Any) -> str | None:

@@ -36,6 +36,8 @@ class Exchange:
     """The response itself says that it is whole. Not all servers do, so this matters only if the connection broke."""
     fetched: bool = False
     """The client only read what the server holds, which may have been seen before."""
+    kept: bool = False
+    """The turn stays in the server's thread even if it failed, and its calls were made."""
     agent: str | None = None
     context: dict[str, Any] | None = None
 

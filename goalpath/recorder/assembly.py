@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 from typing import NamedTuple
 
-from goalpath.evaluator.effects import handed_to
 from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats.wire import is_json
+from goalpath.recorder.hand_overs import follow_hand_overs
 from goalpath.recorder.journal import Entry
 from goalpath.recorder.nesting import agent_of
 from goalpath.schemas.run import Message
@@ -41,7 +41,8 @@ def assemble(group: Group) -> list[Message]:
     chains = list(_chains(group.entries))
     numbers = {entry.number for entry in group.entries}
     outermost = [c for c in chains if c[0].after not in numbers and c[0].number not in group.hosts] or chains
-    main = max(outermost, key=_faces_user)
+    main = agent_of(max(outermost, key=_faces_user)[0])
+    facing = [chain[0] for chain in outermost if agent_of(chain[0]) == main]
     ids = Counter(c["id"] for chain in chains for m in conversation(chain) for c in m.get("tool_calls", ()))
     fresh_ids = (name for number in count(1) if (name := f"call_{number}") not in ids)
     names: dict[str, str] = {}
@@ -51,33 +52,51 @@ def assemble(group: Group) -> list[Message]:
         messages = [message for _, message in own]
         if len(chains) > 1:
             _make_ids_unique(messages, ids, fresh_ids)
-        if chain in outermost and agent_of(chain[0]) == agent_of(main[0]):
-            _follow_hand_overs(messages)
-        elif chain[0].after in numbers and not any(message["role"] == "tool" for message in messages[1:]):
-            continue  # A reply that was asked for again, and of which nothing came.
+        if chain[0] in facing:
+            follow_hand_overs(messages)
         else:
-            host = group.hosts.get(chain[0].number, Host(None, True))
+            host = group.hosts.get(chain[0].number, Host(None, answered=True))
             agent = host.tool or names.setdefault(agent_of(chain[0]), f"agent-{len(names) + 2}")
-            for message in messages:
-                message["agent"] = agent
-                if message["role"] != "tool" and (host.answered or message["role"] != "assistant"):
-                    message["internal"] = True
+            _mark_as_internal(messages, agent, replies_too=host.answered)
         timed += own
     # The user spoke first, even if a guardrail was the first to hear of it.
-    first = min(chain[0].started for chain in outermost if agent_of(chain[0]) == agent_of(main[0]))
+    first = min(entry.started for entry in facing)
     return [message for _, message in sorted(timed, key=lambda pair: 0 if pair[0] == first else pair[0])]
 
 
 def _chains(entries: list[Entry]) -> Iterator[list[Entry]]:
-    """The conversations. Where one branches, the branch that went on last keeps the shared beginning."""
-    left = {entry.number: entry for entry in entries}
-    for entry in reversed(entries):
-        chain, number = [], entry.number
-        while number in left:
-            chain.append(left.pop(number))
-            number = chain[-1].after or 0
-        if chain:
-            yield chain[::-1]
+    """The conversations, without the replies that were asked for again and of which nothing came.
+
+    Where one branches, the branch that went on last keeps the shared beginning.
+    """
+    by_number = {entry.number: entry for entry in entries}
+    taken: set[int] = set()
+    asked_later: set[tuple[str, str]] = set()
+    for last in reversed(entries):
+        if last.number in taken or _is_aside(last, by_number.get(last.after or 0)):
+            continue
+        chain = [last]
+        while (number := chain[0].after) in by_number and number not in taken:
+            chain.insert(0, by_number[number])
+            taken.add(number)
+        question = (agent_of(chain[0]), chain[0].keys.asked if chain[0].keys else "")
+        if len(chain) > 1 or not (last.after in taken or (not last.after and question in asked_later)):
+            yield chain
+        asked_later.add(question)
+
+
+def _is_aside(entry: Entry, before: Entry | None) -> bool:
+    """Whether a guardrail or a title writer was shown the conversation: other instructions, no tools, no results."""
+    if not before or not (entry.session or entry.trace) or any(message["role"] == "tool" for message in entry.sent):
+        return False
+    return bool(before.toolset and not entry.toolset and entry.system)
+
+
+def _mark_as_internal(messages: list[Message], agent: str, *, replies_too: bool) -> None:
+    for message in messages:
+        message["agent"] = agent
+        if message["role"] != "tool" and (replies_too or message["role"] != "assistant"):
+            message["internal"] = True
 
 
 def _timed(chain: Sequence[Entry]) -> list[Timed]:
@@ -89,7 +108,7 @@ def _timed(chain: Sequence[Entry]) -> list[Timed]:
         else:
             sent = entry.system + entry.sent
         reply = list(entry.reply)
-        if reply and following and (echo := following.echo) and echo.get("tool_calls"):
+        if reply and following and (echo := following.echo):
             reply[-1] = {**echo, "content": reply[-1]["content"] or echo["content"]}
         timed += [(entry.started, message.copy()) for message in sent]
         timed += [(entry.ended, message.copy()) for message in reply]
@@ -113,23 +132,3 @@ def _make_ids_unique(messages: list[Message], ids: Counter[str], fresh_ids: Iter
             calls[call.position] = {**call.sent, "id": next(fresh_ids)}
             if call.result_message not in (None, call.message):
                 messages[call.result_message or 0]["tool_call_id"] = calls[call.position]["id"]
-
-
-def _follow_hand_overs(messages: list[Message]) -> None:
-    """Name the agent of what follows a hand-over. What it says before handing back in the same turn is internal."""
-    agent, since = None, 0
-    hand_overs = {c.message: c for c in timeline(messages) if isinstance(c, Call) and handed_to(c)}
-    call = None
-    for place, message in enumerate(messages):
-        if agent and message["role"] in ("assistant", "tool"):
-            message["agent"] = agent
-        since = place if message["role"] == "user" else since
-        call = hand_overs.get(place, call)
-        if call and place == call.result_message:
-            if "back_to" in call.tool.lower():
-                for earlier in messages[since:place]:
-                    if earlier["role"] == "assistant" and "agent" in earlier:
-                        earlier["internal"] = True
-                agent = None
-            else:
-                agent, since = handed_to(call), place

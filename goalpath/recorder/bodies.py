@@ -4,7 +4,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 
-import brotli
+import brotli  # type: ignore[import-untyped]
 import zstandard
 
 MAX_BYTES = 64 * 2**20

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +25,8 @@ class Keys(Frozen):
     exact: str
     plain: str
     asked: str
-    reply: str
+    turn: str
+    reply: str | None = None
 
 
 class Entry(Frozen):
@@ -39,7 +41,7 @@ class Entry(Frozen):
     system: list[Message] = []
     """Only where it changed."""
     echo: Message | None = None
-    """The last message of the earlier reply as the client sent it back. Its call ids are those of the results."""
+    """The earlier reply's calls as the client sent them back, with the ids that the results have."""
     sent: list[Message] = []
     reply: list[Message] = []
     failed: str | None = None
@@ -122,10 +124,10 @@ class Journal:
         """The entries after `number`, up to the one that is the newest now."""
         return filter(None, map(self.get, range(number + 1, self.last + 1)))
 
-    def chain(self, number: int | None) -> list[Entry]:
-        """An entry and those that it continues, oldest first."""
-        entries = []
-        while entry := self.get(number):
+    def chain(self, number: int | None, limit: int = sys.maxsize) -> list[Entry]:
+        """An entry and the latest of those that it continues, oldest first."""
+        entries: list[Entry] = []
+        while len(entries) < limit and (entry := self.get(number)):
             entries.append(entry)
             number = entry.after if entry.after and entry.after < entry.number else None
         return entries[::-1]

@@ -27,20 +27,36 @@ class History:
     def __init__(self, messages: Sequence[Message], scope: str, prompt: str) -> None:
         self.messages = messages
         self._scope = scope
-        self._plain, self._exact = [scope], [prompt]
+        self._plain, self._exact, self._turn = [scope], [prompt], [scope]
         for message in messages:
-            self._plain.append(digest(self._plain[-1], *_atoms(message, beside_calls=False)))
+            atoms = list(_atoms(message, beside_calls=False))
+            self._plain.append(digest(self._plain[-1], *atoms))
             self._exact.append(_with_ids(self._exact[-1], message))
+            self._turn.append(digest(scope, *atoms) if message["role"] == "user" else self._turn[-1])
 
     def keys(self, place: int, reply: Message | None) -> Keys:
         """The keys of the exchange that answered the first `place` messages with `reply`.
 
-        `asked` stands for the request, `reply` for the reply, `plain` for both, and `exact` adds ids and system prompt.
+        `asked` stands for the request, `plain` adds the reply, and `exact` adds call ids and the system prompt. For a
+        history that was rewritten, `turn` stands for the user's last words and the reply, and `reply` for the reply
+        alone if it can hardly recur.
         """
-        gist = next(_atoms(reply, beside_calls=False), "") if reply else ""
+        gist = next(_atoms(reply, beside_calls=False)) if reply else ""
         plain = digest(self._plain[place], gist)
-        exact = digest(plain, _with_ids(self._exact[place], reply) if reply else "")
-        return Keys(exact=exact, plain=plain, asked=self._plain[place], reply=digest(self._scope, gist))
+        mark = _mark(reply) if reply else None
+        return Keys(
+            exact=digest(plain, _with_ids(self._exact[place], reply) if reply else ""),
+            plain=plain,
+            asked=self._plain[place],
+            turn=digest(self._turn[place], gist),
+            reply=mark and digest(self._scope, gist, mark),
+        )
+
+
+def _mark(reply: Message) -> str | None:
+    calls = reply.get("tool_calls")
+    mark, least = (calls[0]["id"], _UNIQUE_ID) if calls else ((reply["content"] or "").strip(), _UNIQUE_TEXT)
+    return mark if len(mark) >= least else None
 
 
 def _with_ids(so_far: str, message: Message) -> str:
@@ -63,9 +79,14 @@ def _call(call: ToolCall) -> str:
 
 def _canonical(arguments: str) -> str:
     try:
-        return json.dumps(json.loads(arguments, parse_int=float), sort_keys=True)
+        return json.dumps(json.loads(arguments, parse_float=_number), sort_keys=True)
     except (ValueError, RecursionError):
         return arguments
+
+
+def _number(text: str) -> float:
+    """Some clients send 5 back as 5.0."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 _remembered = lru_cache(1024)(_canonical)
@@ -77,20 +98,24 @@ def is_excerpt(part: Iterable[Message], whole: Iterable[Message]) -> bool:
     return all(atom in remaining for message in part for atom in _atoms(message))
 
 
-def is_unmistakable(echo: Message, reply: Message) -> bool:
-    """Whether an echo that reads as `reply` can only be of that one."""
-    if calls := echo.get("tool_calls"):
-        return len(calls[0]["id"]) >= _UNIQUE_ID and calls[0]["id"] in [c["id"] for c in reply.get("tool_calls", ())]
-    return len(echo["content"] or "") >= _UNIQUE_TEXT
+def is_same_turn(one: Iterable[Message], other: Iterable[Message]) -> bool:
+    """Whether the user's last words in one are within those in the other, as when documents were added to them."""
+    said = [
+        [message["content"] or "" for message in messages if message["role"] == "user"] for messages in (one, other)
+    ]
+    return not all(said) or said[0][-1] in said[1][-1] or said[1][-1] in said[0][-1]
 
 
 def is_rewording(echo: Message, reply: Message) -> bool:
-    """Whether the client may have made `echo` of `reply`, by mending arguments or trimming text."""
-    echoed, made = echo.get("tool_calls"), reply.get("tool_calls")
-    if echoed and made:
-        ids = echoed[0]["id"], made[0]["id"]
-        return echoed[0]["function"]["name"] == made[0]["function"]["name"] and (ids[0] == ids[1] or not ids[1])
-    return not made and fuzz.partial_ratio((echo["content"] or "")[:1000], (reply["content"] or "")[:1000]) >= 90
+    """Whether the client may have made `echo` of `reply`, by mending or reordering calls or by trimming text."""
+    if made := reply.get("tool_calls"):
+        return any(
+            _call(echoed) == _call(call)
+            or (echoed["function"]["name"] == call["function"]["name"] and call["id"] in ("", echoed["id"]))
+            for echoed in echo.get("tool_calls", ())
+            for call in made
+        )
+    return fuzz.partial_ratio((echo["content"] or "")[:1000], (reply["content"] or "")[:1000]) >= 90
 
 
 def unseen(fetched: Sequence[Message], known: Sequence[Message]) -> list[Message]:

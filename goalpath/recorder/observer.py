@@ -52,16 +52,14 @@ class Observer:
         self._agents |= orchestrate_runs.agent_names(request, events)
         wire = next((wire for wire in _WIRES if wire.recognises(request, events)), None)
         exchange = wire.read(request, events) if wire else None
-        failed = f"status {traffic.status}" if refused else None if exchange and exchange.finished else traffic.broke
-        if exchange and not failed and (exchange.failed or not events):
-            failed = "the response holds an error" if events else "the response holds no JSON"
+        failed = f"status {traffic.status}" if refused else _failure(exchange, traffic) if exchange else traffic.broke
         if failed:
             self.tally.count("failed", f"{_label(traffic)}: {failed}")
         if exchange:
             session = traffic.headers.get(SESSION_HEADER, "").strip()
             trace = _TRACEPARENT.match(traffic.headers.get("traceparent", "").strip().lower())
             source = Source(traffic.started, digest(session) if session else None, trace and digest(trace[1]))
-            self.keep(exchange, source, failed)
+            self.keep(exchange, source, None if exchange.kept and not refused else failed)
         elif not failed:
             self.tally.count("not_understood", _label(traffic))
 
@@ -76,6 +74,14 @@ class Observer:
             self.tally.count("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
         else:
             self.tally.recorded += not failed
+
+
+def _failure(exchange: Exchange, traffic: Traffic) -> str | None:
+    if traffic.broke and not exchange.finished:
+        return traffic.broke
+    if exchange.failed:
+        return "the response holds an error"
+    return None if exchange.reply or exchange.known_as else "the response holds no reply"
 
 
 def _label(traffic: Traffic) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import socket
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager
@@ -24,6 +25,8 @@ _HOP_BY_HOP = frozenset(
 _HEADER_BYTES = 2**16
 _READ_AT_ONCE = 2**20
 _GRACE_SECONDS = 2
+# Clients act on these without waiting for the body's end.
+_LAST_EVENT = re.compile(rb'(?:\[DONE\]|"message_stop" *\}) *\r?\n\r?\n\Z')
 # aiohttp logs the text of a request that it cannot parse, credentials and all.
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
@@ -101,11 +104,15 @@ class _Proxy:
             request.transport.close()  # Without the body's proper end, so the client can tell that it was cut.
             return response
         finally:
-            # Ahead of the last bytes: what a client has seen to its end is in the journal.
-            self.see(traffic)
-        await response.prepare(request)
+            self._see_once(traffic)
         await response.write_eof(rest)
         return response
+
+    def _see_once(self, traffic: Traffic) -> None:
+        """Called ahead of the last bytes, so that what a client has seen to its end is in the journal."""
+        if not traffic.seen:
+            traffic.seen = True
+            self.see(traffic)
 
     def _refusal(self, request: web.BaseRequest) -> str | None:
         if not request.raw_path.startswith("/"):
@@ -133,6 +140,9 @@ class _Proxy:
                 traffic.response.add(chunk)
                 if answer.content.at_eof():
                     return chunk
+                if _LAST_EVENT.search(chunk[-40:]):
+                    traffic.broke = None
+                    self._see_once(traffic)
                 await response.write(chunk)
 
     def _fault(self, error: Exception) -> tuple[int, str]:

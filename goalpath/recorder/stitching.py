@@ -5,7 +5,7 @@ their own; a request that finds none branches off, as a regenerated reply does.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -14,23 +14,26 @@ from goalpath.formats.tool_lists import tools_in
 from goalpath.formats.wire import Exchange
 from goalpath.recorder.assembly import conversation
 from goalpath.recorder.journal import Entry, Journal, Keys
-from goalpath.recorder.likeness import History, digest, is_excerpt, is_rewording, is_unmistakable, unseen
+from goalpath.recorder.likeness import History, digest, is_excerpt, is_rewording, is_same_turn, unseen
 from goalpath.recorder.scratch import scratch_database
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
 _SCHEMA = """
-CREATE TABLE entries (number INTEGER PRIMARY KEY, open, prompt, after, trace, exact, plain, asked, reply);
+CREATE TABLE entries (number INTEGER PRIMARY KEY, open, prompt, after, trace, exact, plain, asked, turn, reply);
 CREATE INDEX by_exact ON entries (exact, open);
 CREATE INDEX by_plain ON entries (plain, open);
 CREATE INDEX by_trace ON entries (trace, plain, open) WHERE trace IS NOT NULL;
 CREATE INDEX by_asked ON entries (asked) WHERE open;
-CREATE INDEX by_reply ON entries (reply) WHERE open;
+CREATE INDEX by_turn ON entries (turn) WHERE open;
+CREATE INDEX by_reply ON entries (reply) WHERE open AND reply IS NOT NULL;
 CREATE TABLE names (name PRIMARY KEY, number) WITHOUT ROWID;
 CREATE TABLE toolsets (definitions PRIMARY KEY, toolset) WITHOUT ROWID;
 """
 _CANDIDATES = 64
 """How many open entries are examined for a history that the client has rewritten."""
+_DROPPED = 200
+"""How many exchanges such a history may leave out between its first message and its last."""
 
 
 class Source(NamedTuple):
@@ -64,7 +67,7 @@ class Stitcher:
         echo = keys = None
         parent = self._named(exchange.continues)
         if exchange.fetched:
-            sent, reply = [], unseen(sent + reply, conversation(self._journal.chain(parent and parent.number)))
+            sent, reply = [], self._unseen(sent, reply, parent)
             if not reply:
                 return
         else:
@@ -80,7 +83,7 @@ class Stitcher:
             ended=time.time(),
             after=parent and parent.number,
             system=[] if parent and parent.prompt == prompt else system,
-            echo=echo,
+            echo=echo if echo and "tool_calls" in echo else None,
             sent=sent,
             reply=reply,
             failed=failed,
@@ -99,9 +102,9 @@ class Stitcher:
     def _note(self, entry: Entry) -> None:
         if entry.failed:
             return
-        keys = (entry.keys.exact, entry.keys.plain, entry.keys.asked, entry.keys.reply) if entry.keys else (None,) * 4
+        keys = [getattr(entry.keys, name, None) for name in ("exact", "plain", "asked", "turn", "reply")]
         row = (entry.number, entry.prompt, entry.after, entry.trace, *keys)
-        self._index.execute("INSERT INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._index.execute("INSERT INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         if entry.after:
             self._index.execute("UPDATE entries SET open = 0 WHERE number = ?", (entry.after,))
         for name in entry.known_as:
@@ -136,21 +139,28 @@ class Stitcher:
 
     def _rewritten(self, messages: Sequence[Message], keys: Keys) -> _Parent | None:
         """The open entry behind a history in which the client changed the reply, or dropped or changed the rest."""
-        echo = messages[-1]
+        for entry in self._open("turn", keys.turn):
+            if is_excerpt(messages, conversation(self._journal.chain(entry.number, len(messages) + _DROPPED))):
+                return _Parent(entry.number, True, entry.prompt)
         for entry in self._open("reply", keys.reply):
-            if is_unmistakable(echo, entry.reply[-1]) or is_excerpt(
-                messages, conversation(self._journal.chain(entry.number))
-            ):
+            if "tool_calls" in messages[-1] or is_same_turn(messages, entry.sent):
                 return _Parent(entry.number, True, entry.prompt)
         for entry in self._open("asked", keys.asked):
-            if is_rewording(echo, entry.reply[-1]):
+            if is_rewording(messages[-1], entry.reply[-1]):
                 return _Parent(entry.number, True, entry.prompt)
         return None
 
-    def _open(self, column: str, key: str) -> list[Entry]:
+    def _open(self, column: str, key: str | None) -> Iterator[Entry]:
         query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_CANDIDATES}"
-        entries = [self._journal.get(number) for (number,) in self._index.execute(query, (key,)).fetchall()]
-        return [entry for entry in entries if entry and entry.reply]
+        entries = (self._journal.get(number) for (number,) in self._index.execute(query, (key,)).fetchall())
+        return (entry for entry in entries if entry and entry.reply)
+
+    def _unseen(self, thread: list[Message], reply: list[Message], parent: _Parent | None) -> list[Message]:
+        """What is new in a whole thread, or in one response, that the client fetched."""
+        if thread:
+            return unseen(thread, conversation(self._journal.chain(parent and parent.number)))
+        started = self._journal.get(parent and parent.number)
+        return reply if started and not started.reply else []
 
     def _tools(self, listed: Any) -> tuple[str, str, list[Tool]]:
         """Digests of a request's definitions and of their names, and the tools if this list is new."""

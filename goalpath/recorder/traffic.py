@@ -18,6 +18,7 @@ class Traffic:
     request: Body
     response: Body = field(default_factory=Body)
     status: int = 0
-    broke: str | None = "the client hung up"
+    broke: str | None = "the client hung up, or the recording ended"
     """Why the response did not come to its end."""
+    seen: bool = False
     started: float = field(default_factory=time.time)

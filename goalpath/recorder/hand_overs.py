@@ -1,0 +1,24 @@
+"""Agents that take over a conversation, history and all, instead of opening one of their own."""
+
+from goalpath.evaluator.effects import handed_to
+from goalpath.evaluator.timeline import Call, timeline
+from goalpath.schemas.run import Message
+
+
+def follow_hand_overs(messages: list[Message]) -> None:
+    """Name the agent of what follows a hand-over. What it says before handing back in the same turn is internal."""
+    made = (call for call in timeline(messages) if isinstance(call, Call) and handed_to(call) and not call.is_error)
+    hand_overs = {call.result_message: call for call in made}
+    agent: str | None = None
+    said: list[Message] = []
+    for place, message in enumerate(messages):
+        if message["role"] == "user":
+            said = []
+        elif agent and message["role"] != "system":
+            message["agent"] = agent
+            said += [message] if message["role"] == "assistant" else []
+        if call := hand_overs.get(place):
+            back = "back_to" in call.tool.lower()
+            for report in said if back else ():
+                report["internal"] = True
+            agent, said = None if back else handed_to(call), []
