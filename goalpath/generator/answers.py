@@ -5,12 +5,12 @@ from typing import Any
 
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import leaves, spelled
+from goalpath.evaluator.values import spelled
 from goalpath.generator.bench import is_empty
 from goalpath.generator.coverage import Reading
 from goalpath.generator.requests import Clause
-from goalpath.generator.supplies import objects_of
-from goalpath.generator.vocabulary import IDENTIFIERS, among, name_words
+from goalpath.generator.supplies import fields_of, objects_of
+from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
 
 MAX_KEYWORDS = 10
 _YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b|\bwhether\b", re.IGNORECASE)
@@ -24,6 +24,9 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
     topic = " ".join(objects_of(chain.tool)).capitalize()
     if any(step.simulated for step in chain.made):
         return f"{topic}: as the tool gives it.", []
+    if any(option.slot.kind == "query" for option in chain.options) and not _names_a_field(reading):
+        # The case demands the documents. Which of their words answer the question takes a reader to tell.
+        return f"{topic}: {max(map(_text, reading.records), key=lambda text: _overlap(text, request))[:600]}", []
     values = [value for record in reading.records if not is_empty(record) for value in _asked(record, reading, request)]
     sentence = f"{topic}: {', '.join(map(spelled, values)).rstrip('.') or 'none'}."
     is_count = request.says("many") and isinstance(chain.made[0].value, list) and len(chain.made) == 1
@@ -37,9 +40,9 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
     """The fields that the request names, or else the one that tells the record from others."""
     objects = objects_of(reading.chain.tool)
     fields = [
-        ([word for key in path if isinstance(key, str) for word in name_words(key)], leaf)
-        for path, leaf in leaves(record)
-        if leaf is not None and (not path or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
+        (key, leaf)
+        for key, leaf in fields_of(record)
+        if leaf is not None and (not key or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
     ]
     if request.says("when"):
         fields = [(key, leaf) for key, leaf in fields if _has_a_time(leaf)] or fields
@@ -53,6 +56,20 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
             return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
     named = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
     return (named or [leaf for _, leaf in fields])[:1]
+
+
+def _names_a_field(reading: Reading) -> bool:
+    keys = [word for record in reading.records for key, _ in fields_of(record) for word in key[-1:]]
+    return any(among(word, keys) for word in reading.evidence)
+
+
+def _text(record: Any) -> str:
+    return " ".join(spelled(leaf) for _, leaf in fields_of(record))
+
+
+def _overlap(text: str, request: Clause) -> int:
+    words = set(content_words(text[:20_000]))
+    return sum(among(word, words) for word in content_words(request.text))
 
 
 def _has_a_time(leaf: Any) -> bool:

@@ -22,6 +22,8 @@ _MISS = re.compile(
     r"(?! ?[a-z]+ (?:is|are)\b)",
     re.IGNORECASE,
 )
+_READING_VERBS = frozenset("divide forecast give measure multiply predict provide return subtract tell track".split())
+_READ_NOUNS = frozenset("balance details forecast history info price rate status weather".split())
 
 
 class CallFailed(Exception):
@@ -75,12 +77,18 @@ def effect_of(tool: Tool) -> Effect | None:
     guess = guess_effect(tool.name)
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
-    if any(map(is_action, name_words(tool.name)[:1])) and len(name_words(tool.name)) > 1:
-        return None if name_words(tool.name)[0] != "".join(tool.description.lower().split()[:1]) else "write"
+    name = name_words(tool.name)
     verb = "".join(tool.description.lower().split()[:1]).removesuffix("s")
-    if verb in ("return", "give", "tell", "track") or guess_effect(verb)[:2] == ("read", "verb"):
+    if (
+        (verb in _READING_VERBS and name[:1] != ["return"])
+        or guess_effect(verb)[:2] == ("read", "verb")
+        or _READ_NOUNS.intersection(name[-1:])
+    ):
         return "read"
-    return "write" if is_action(verb) else None
+    if is_action(verb):
+        return "write"
+    # "Latest price of a stock" describes a thing. "Polish a lens", for `polish_lens`, may be a deed.
+    return None if not verb or among(verb, name[:1]) or any(map(is_action, name[:1])) else "read"
 
 
 def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:

@@ -5,21 +5,22 @@ Reads are really made on the way, so a chain that a tool refuses ends there. Wri
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Any
 
 from goalpath.generator.bench import Bench, CallFailed, effect_of, is_empty
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain, Option, from_result, from_story
-from goalpath.generator.plan import Step
+from goalpath.generator.plan import Refusal, Step
 from goalpath.generator.requests import Clause
-from goalpath.generator.slots import Fit, Slot, slots_of
+from goalpath.generator.slots import Fit, Slot, fitting, slots_of
 from goalpath.generator.supplies import gist_of, objects_of
-from goalpath.generator.vocabulary import among
+from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
 
 MAX_DEPTH = 4
-MAX_READS = 150
+MAX_READS = 300
 """For one story."""
 MAX_TRIES = 60
 """Sets of arguments for one tool at one depth."""
@@ -62,31 +63,54 @@ class Search:
             chain = Chain(tool, options_)
             if effect_of(tool) != "read":
                 yield chain
-            elif self.bench.calls < MAX_READS:
-                try:
-                    yield self._made(chain)
-                except CallFailed as error:
-                    if all(option.fit > Fit.GUESS for option in options_):
-                        self.obstacles.setdefault(tool.name, str(error))
+                continue
+            if self.bench.calls > MAX_READS:
+                # Going on with what was found so far could miss a better chain.
+                raise Refusal(f"No chain was settled on within {MAX_READS} reads. Give fewer tools, or split the story.")
+            try:
+                yield self._made(chain)
+            except CallFailed as error:
+                if all(option.fit > Fit.GUESS for option in options_):
+                    self.obstacles.setdefault(tool.name, str(error))
 
     def _options(self, slot: Slot, depth: int) -> Iterator[Option]:
-        told = list(from_story(slot, self.facts, self.story))
-        yield from told
+        told = from_story(slot, self.facts, self.story)
+        yield from (option for option in told if option.fit > Fit.GUESS or self._is_worth_a_try(option))
         if slot.kind not in ("id", "text", "email") or not depth:
             return
         for step in self.earlier:
             yield from from_result(slot, Chain(self.bench.tools[step.tool], (), (step,)), self.request, self.facts)
-        for supplier in self._suppliers(slot):
+        for supplier in self._suppliers(slot, depth):
             for chain in self.chains(supplier, depth - 1):
                 if slot.required or slot.kind == "id":
                     yield from from_result(slot, chain, self.request, self.facts)
             if supplier.name in self.obstacles and any(among(word, objects_of(supplier)) for word in slot.subject):
                 self.obstacles.setdefault(f"{slot.tool.name} {slot.path}", self.obstacles[supplier.name])
 
-    def _suppliers(self, slot: Slot) -> list[Tool]:
+    def _is_worth_a_try(self, option: Option) -> bool:
+        """Not a part of a name, and not one of the tools' own words."""
+        fact = option.facts[0]
+        if fact.kind != "words" or fact.stated:
+            return True
+        in_a_name = any(other.kind == "name" and other.overlaps(fact) for other in self.facts)
+        is_jargon = all(among(word, self._jargon) for word in content_words(fact.text))
+        return not in_a_name and not is_jargon
+
+    @cached_property
+    def _jargon(self) -> set[str]:
+        tools = self.bench.tools.values()
+        return {word for tool in tools for name in (tool.name, *tool.properties) for word in name_words(name)}
+
+    def _suppliers(self, slot: Slot, depth: int) -> list[Tool]:
+        """Far from the last tool, only those that have a word in common with the argument or the request."""
         wanted = [*slot.subject, *slot.subject, *(word.text for word in self.request.words)]
-        reads = [tool for tool in self.bench.tools.values() if effect_of(tool) == "read" and tool is not slot.tool]
-        return sorted(reads, key=lambda tool: -sum(among(word, gist_of(tool)) for word in wanted))[:MAX_SUPPLIERS]
+        reads = [tool for tool in self.bench.tools.values() if effect_of(tool) == "read"]
+        likeness = {tool.name: sum(among(word, gist_of(tool)) for word in wanted) for tool in reads}
+        likely = [tool for tool in reads if likeness[tool.name] or depth == MAX_DEPTH or self._takes_the_user(tool)]
+        return sorted(likely, key=lambda tool: -likeness[tool.name])[:MAX_SUPPLIERS]
+
+    def _takes_the_user(self, tool: Tool) -> bool:
+        return any(fitting(slot, fact) for slot in slots_of(tool) for fact in self.facts if fact.is_self)
 
     def _lack(self, slot: Slot) -> str:
         if vague := [fact.text for fact in self.facts if fact.value is None and slot.kind == "date"]:
@@ -114,6 +138,10 @@ class Search:
         return is_empty(control.value)
 
 
+def _are_twins(first: Option, second: Option) -> bool:
+    return first.values == second.values or first.slot.subject == second.slot.subject
+
+
 def _go_together(options: tuple[Option, ...]) -> bool:
     """One piece of the story does not fill two arguments, and a period does not end before it starts."""
     if sum(len(option.values) > 1 and not option.slot.is_list for option in options) > 1:
@@ -123,10 +151,12 @@ def _go_together(options: tuple[Option, ...]) -> bool:
         if one and other and one.kind == other.kind == "date":
             start, end = (other, one) if first.slot.direction == "to" else (one, other)
             is_period = {first.slot.direction, second.slot.direction} == {"from", "to"}
-            if start.value > end.value if is_period else one.overlaps(other):
+            is_stay = "checkin" in (*first.slot.words, *second.slot.words)
+            if (start.value > end.value or (is_stay and one is other)) if is_period else one.overlaps(other):
                 return False
-        elif one and other and one.overlaps(other):
-            both_told = not first.steps and not second.steps
-            if both_told or first.values == second.values or first.slot.subject == second.slot.subject:
+        elif not first.source and not second.source:
+            if any(mine.overlaps(theirs) for mine, theirs in product(first.facts, second.facts)):
                 return False
+        elif one and other and one.overlaps(other) and _are_twins(first, second):
+            return False
     return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, Literal
 
 from goalpath.generator.days import days_in
@@ -26,9 +26,10 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     ),
 }
 _CODE = re.compile(r"\w+(?:[-_./]\w+)*")
-_TAIL = re.compile(r"(?:\b(?:to|is|about|saying|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
+_TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
+_TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is) $", re.I)
-_LINKS = frozenset("is are s the a an my your his her their our of called named titled".split())
+_LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class Fact:
     """The story says outright what it is: "my username is ann"."""
     is_self: bool = False
     """It says who the user is."""
+
+    lead: str = ""
+    """The word just before it, whichever that is."""
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind not in ("name", "words", "tail")
 
     @property
     def is_firm(self) -> bool:
@@ -71,6 +79,9 @@ def facts_of(story: str, clauses: list[Clause], today: date) -> list[Fact]:
     for clause in clauses:
         inside = [fact for fact in exact if clause.start <= fact.start < clause.end]
         found += [_placed(fact, story, clause) for fact in (*inside, *_wordings(story, clause, inside))]
+    # "My username is ann" is no subject for a ticket.
+    told = [fact for fact in found if fact.is_self]
+    found = [fact for fact in found if fact.kind != "tail" or not any(map(fact.overlaps, told))]
     return sorted(found, key=lambda fact: fact.start)
 
 
@@ -123,19 +134,20 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
             for _, end in run[first : first + LONGEST_RUN]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
                     yield piece("words", start, end)
-    for match in _TAIL.finditer(story, clause.start, clause.end):
-        yield piece("tail", match.end(), clause.end)
-    if not clause.is_request:
-        yield piece(
-            "tail", clause.words[clause.says("because")].start if clause.words[1:] else clause.start, clause.end
-        )
+    starts = [match.end() for match in _TAIL.finditer(story, clause.start, clause.end)]
+    if not clause.is_request or clause.text.endswith("?"):
+        starts += [word.start for word in clause.words if word.text != "because"][:1]
+    ends = [clause.end, *(match.start() for match in _TAIL_END.finditer(story, clause.start, clause.end))]
+    for start, end in product(starts, ends):
+        if start < end and not any(fact.kind == "quote" and fact.start <= end and start <= fact.end for fact in exact):
+            yield piece("tail", start, end)
 
 
 def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     before = [word.text for word in clause.words if word.end <= fact.start]
     after = [word.text for word in clause.words if word.start >= fact.end]
     labels: list[str] = []
-    direction = None
+    direction: Direction | None = None
     for word in reversed(before):
         if word in ORIGINS or word in DESTINATIONS or (word == "and" and "between" in before):
             direction = direction or ("from" if word in ORIGINS else "to")
@@ -147,13 +159,16 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
     said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
     # In "how much is left", `left` is no value.
-    said = said and (fact.kind != "words" or before[0] in ("my", "your", "the") or ":" in story[: fact.start][-2:])
+    said = said and (
+        fact.kind != "words" or before[0] in ("my", "your", "the", "our") or ":" in story[: fact.start][-2:]
+    )
     owned = before[:1] in (["my"], ["your"]) and not clause.is_request
     return replace(
         fact,
         labels=tuple(labels[:3]),
         unit=after[0] if after and after[0] not in FILLERS and story[fact.end] in " -" else None,
-        direction=fact.direction or direction,  # type: ignore[arg-type]
+        direction=fact.direction or direction,
         stated=introduced or said,
+        lead="".join(before[-1:]),
         is_self=introduced or (said and owned and labels[0] in ("username", "login", "email", "name")),
     )

@@ -1,30 +1,24 @@
 """Planning led by code, for a model that cannot be left to plan or to judge."""
 
 import re
-from dataclasses import dataclass, field
 from datetime import date
-from itertools import combinations
 
 from goalpath.generator.answers import answer_for
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.chains import Search
-from goalpath.generator.coverage import Reading, does, reading_of
+from goalpath.generator.choice import STRONGER, Choice
 from goalpath.generator.facts import Fact, facts_of
-from goalpath.generator.options import Option
-from goalpath.generator.plan import Plan, Refusal, Step, call_text
-from goalpath.generator.questions import NO_TOOL, Questions
+from goalpath.generator.plan import Plan, Refusal, Step
+from goalpath.generator.questions import Questions
 from goalpath.generator.requests import Clause, clauses_of
-from goalpath.generator.slots import Fit
-from goalpath.generator.supplies import gist_of, objects_of
-from goalpath.generator.vocabulary import among, content_words
-from goalpath.schemas.tool import Tool
+from goalpath.generator.vocabulary import content_words
 
-MAX_TARGETS = 10
 _TWIST = re.compile(
-    r"\b(?:if|unless|only|actually|instead|except|should|must|mean|meant|rather|prefer|never|do not|don['’]t)\b", re.I
+    r"""\b(?:if|unless|only|actually|instead|except|should|must|mean|meant|rather|prefer|never|do[ ]not|don['’]t|also
+        |as[ ]well|too|ha(?:s|ve)[ ]to|to[ ]be|question)\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _PERSONAL = re.compile(r"\b(?:my|mine|your|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have))\b", re.IGNORECASE)
-STRONGER = "Reword the story in the tools' terms, or use a stronger model."
 
 
 def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> Plan:
@@ -39,7 +33,7 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     for number, request in enumerate(requests):
         later = requests[number + 1 :]
         known = [fact for fact in facts if not any(clause.start <= fact.start < clause.end for clause in later)]
-        readings = _Choice(Search(bench, story, request, known, [*steps]), questions, [*used]).readings()
+        readings = Choice(Search(bench, story, request, known, [*steps]), questions, [*used]).readings()
         used += [fact for reading in readings for fact in reading.used]
         if not later:
             _check_background(clauses, facts, used)
@@ -63,139 +57,7 @@ def _check_background(clauses: list[Clause], facts: list[Fact], used: list[Fact]
             raise Refusal(f"{clause.text!r} may change the request ({twist[0]!r}). {STRONGER}")
     is_personal = any(clause.is_request and _PERSONAL.search(clause.text) for clause in clauses)
     for fact in facts:
-        is_value = fact.kind in ("date", "time", "number", "code", "email", "quote") or (fact.stated and fact.is_firm)
+        is_value = fact.is_exact or (fact.stated and fact.is_firm)
         needless = fact.is_self and (not is_personal or any(other.kind == "code" for other in used))
         if is_value and not needless and not any(fact.overlaps(other) for other in used):
             raise Refusal(f"No call would use {fact.text!r}, which the story gives. {STRONGER}")
-
-
-@dataclass
-class _Choice:
-    """Settling on the calls for one request."""
-
-    search: Search
-    questions: Questions
-    used: list[Fact]
-    """By the earlier requests."""
-    synonyms: dict[str, list[str]] = field(default_factory=dict)
-
-    def readings(self) -> list[Reading]:
-        request = self.search.request
-        tools = [tool for tool in self.search.bench.tools.values() if does(tool, request)]
-        tools = sorted(tools, key=lambda tool: -self._likeness(tool))[:MAX_TARGETS]
-        readings = self._read(tools)
-        if readings and len(readings[0].left_over) == 1 and not (request.says("and") and _pair(readings)):
-            # The model is not shown the tools, so it cannot simply agree.
-            word = readings[0].left_over[0].text
-            self.synonyms[word] = self.questions.synonyms_of(word, request.text)
-            readings = self._read(tools)
-        whole = [reading for reading in readings if not reading.left_over]
-        if not whole and request.says("and") and (pair := _pair(readings)):
-            chosen = [self._backed([reading]) for reading in pair]
-        elif whole:
-            chosen = [self._backed(whole)]
-        else:
-            raise Refusal(self._why_none(tools, readings))
-        self._seconded(chosen)
-        return chosen
-
-    def _likeness(self, tool: Tool) -> int:
-        words = content_words(self.search.request.text)
-        return sum(among(word, gist_of(tool)) + among(word, objects_of(tool)) for word in words)
-
-    def _read(self, tools: list[Tool]) -> list[Reading]:
-        search = self.search
-        chains = [chain for tool in tools for chain in search.chains(tool)]
-        readings = [reading_of(chain, search.request, search.facts, self.synonyms) for chain in chains]
-        sound = [r for r in readings if r.evidence and not any(map(_is_a_wild_guess, r.chain.all_options))]
-        return sorted(sound, key=self._rank)
-
-    def _rank(self, reading: Reading) -> tuple[int, ...]:
-        chain, said = reading.chain, content_words(self.search.story)
-        firm = [fact for fact in self.search.facts if fact.is_firm and fact.kind != "name"]
-        unused = sum(
-            not any(fact.overlaps(other) for other in (*self.used, *reading.used)) for fact in firm if fact.stated
-        )
-        sources = [(option.source.tool, option.slot) for option in chain.all_options if option.source]
-        strays = sum(not among(word, [*said, *slot.words]) for tool, slot in sources for word in objects_of(tool))
-        return (
-            len(reading.left_over),
-            unused,
-            -sum(option.slot.kind in ("choice", "flag") for option in chain.options),
-            sum(bool(o.source and o.source.made[0] not in self.search.earlier) for o in chain.all_options),
-            sum(Fit.SURE - option.fit for option in chain.all_options),
-            -len(reading.evidence) - self._likeness(chain.tool),
-            strays,
-            -sum(len(fact.text) for option in chain.all_options if not option.source for fact in option.facts),
-        )
-
-    def _backed(self, readings: list[Reading]) -> Reading:
-        """The best reading whose doubtful values the model also reads from the story. It must have no equal."""
-        doubt = ""
-        for rank in dict.fromkeys(map(self._rank, readings)):
-            equals = list({_calls(r): r for r in reversed(readings) if self._rank(r) == rank}.values())
-            backed = []
-            for reading in equals:
-                doubted = [o for o in reading.chain.all_options if _is_doubtful(o, among_equals=len(equals) > 1)]
-                if unbacked := next((option for option in doubted if not self._model_reads(option)), None):
-                    doubt = doubt or f"{'.'.join(unbacked.slot.path)} of {unbacked.slot.tool.name}"
-                else:
-                    backed.append(reading)
-            if len(backed) > 1:
-                raise Refusal(f"The story could mean {_calls(backed[0])} or {_calls(backed[1])}. Make it plainer.")
-            if backed:
-                return backed[0]
-        raise Refusal(f"The story does not make plain what the {doubt} is. Name it, as in: the title is 'Dune'.")
-
-    def _model_reads(self, option: Option) -> bool:
-        read = content_words(self.questions.value_for(option.slot, self.search.story))
-        told = [word for fact in option.facts for word in content_words(fact.text)]
-        return [word for word in read if word in told or word not in option.slot.words] == told
-
-    def _seconded(self, chosen: list[Reading]) -> None:
-        """The model must name one of the chosen tools, at its first try or its second."""
-        request, tools = self.search.request.text, list(self.search.bench.tools.values())
-        planned = {name for r in chosen for name in (r.chain.tool.name, *(step.tool for step in r.chain.steps))}
-        likeliest = sorted(tools, key=lambda tool: (tool.name not in planned, -self._likeness(tool)))[:MAX_TARGETS]
-        tools = [tool for tool in tools if tool in likeliest]
-        named: list[str] = []
-        for _ in range(2):
-            named.append(self.questions.tool_for(request, tools, [t.name for t in tools if t.name not in named]))
-            if named[-1] in planned:
-                return
-        instead = "no tool" if named[0] == NO_TOOL else named[0]
-        raise Refusal(f"The words of {request!r} point to {chosen[0].chain.tool.name}, but the model names {instead}.")
-
-    def _why_none(self, tools: list[Tool], readings: list[Reading]) -> str:
-        search = self.search
-        is_meant = tools and (search.request.verb or self._likeness(tools[0]) > 2 * bool(readings))
-        if is_meant and not any(reading.chain.tool is tools[0] for reading in readings):
-            if obstacle := search.obstacles.get(tools[0].name):
-                return f"A fact is missing or wrong: {obstacle}."
-        if readings:
-            words = ", ".join(repr(search.story[word.start : word.end]) for word in readings[0].left_over)
-            nearest = readings[0].chain.tool.name
-            return f"No tool serves {search.request.text!r}: {nearest} does not account for {words}. {STRONGER}"
-        return f"No tool serves {search.request.text!r}. {STRONGER}"
-
-
-def _is_a_wild_guess(option: Option) -> bool:
-    """An id or a field of a result, for which nothing speaks but that a tool did not object."""
-    return option.fit is Fit.GUESS and (option.source is not None or option.slot.kind == "id")
-
-
-def _is_doubtful(option: Option, *, among_equals: bool) -> bool:
-    return option.fit < Fit.SURE and not option.source and (among_equals or option.slot.kind == "text")
-
-
-def _calls(reading: Reading) -> str:
-    return " and ".join(call_text(reading.chain.tool.name, arguments) for arguments in reading.chain.calls)
-
-
-def _pair(readings: list[Reading]) -> tuple[Reading, Reading] | None:
-    """Two reads that serve a request between them: "my balance and my transactions"."""
-    reads = [reading for reading in readings if reading.chain.made]
-    for first, second in combinations(reads, 2):
-        if first.chain.tool is not second.chain.tool and not set(first.left_over) & set(second.left_over):
-            return first, second
-    return None

@@ -12,8 +12,8 @@ from goalpath.generator.facts import Fact
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Fit, Slot, fitting
-from goalpath.generator.supplies import objects_of, supplies
-from goalpath.generator.vocabulary import among, content_words, stem
+from goalpath.generator.supplies import Supply, objects_of, picked_by, supplies
+from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, stem
 from goalpath.schemas.tool import Tool
 
 MAX_BRANCHES = 25
@@ -28,6 +28,8 @@ class Option:
     facts: tuple[Fact, ...] = ()
     """The pieces of the story that give the values, or that pick them from the source's result."""
     source: "Chain | None" = None
+    key: tuple[str, ...] = ()
+    """The words for the field of the source's result."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -90,33 +92,43 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
     """A result's only value, all of them where the request asks for many, or those that the story picks out."""
     said = [word.text for word in request.words]
-    is_named = any(among(word, said) for word in objects_of(source.tool))
-    found = [list(supplies(slot, step, source.tool)) for step in source.made]
-    if len({len(fields) for fields in found if fields}) > 1:
-        return
-    for field in zip(*filter(None, found), strict=True):
-        fit = min(supply.fit for supply in field)
-        rows = [row for supply in field for row in zip(supply.records, supply.values, strict=True)]
-        if (fit is Fit.GUESS and not is_named) or any(holds(s.arguments, v) for s in source.made for _, v in rows):
+    columns: dict[tuple[str, ...], list[Supply]] = {}
+    for step in source.made:
+        for supply in supplies(slot, step, source.tool):
+            columns.setdefault(supply.key, []).append(supply)
+    for key, column in columns.items():
+        fit = min(supply.fit for supply in column)
+        records = [record for supply in column for record in supply.records]
+        values = [value for supply in column for value in supply.values]
+        is_echo = any(holds(step.arguments, value) for step in source.made for value in values)
+        if is_echo or not _is_meant(slot, source.tool, key, fit, said):
             continue
-        many = request.wants_every or _says_plural(said, source.tool) or len(source.made) == len(rows)
-        for picked_by, picked in [((), rows), *_picks(rows, facts, slot)]:
-            values = tuple(dict.fromkeys(value for _, value in picked))
-            option = Option(slot, values, fit, picked_by, source)
-            against = option.anchor and option.anchor.direction not in (None, slot.direction) and slot.direction
-            if (len(values) == 1 or (many and len(values) <= MAX_BRANCHES)) and not against:
+        is_list = any(step.value not in records for step in source.made)
+        many = request.wants_every or _says_plural(said, source.tool) or (len(source.made) > 1 and not is_list)
+        picks = [((fact,), picked_by(fact, records)) for fact in facts if is_list and _may_pick(fact, slot, values)]
+        for picking, places in [((), list(range(len(values)))), *picks]:
+            option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
+            against = slot.direction and option.anchor and option.anchor.direction not in (None, slot.direction)
+            if 1 <= len(option.values) <= (MAX_BRANCHES if many else 1) and not against:
                 yield option
 
 
-def _picks(
-    rows: list[tuple[Any, Any]], facts: list[Fact], slot: Slot
-) -> Iterator[tuple[tuple[Fact, ...], list[tuple[Any, Any]]]]:
-    for fact in facts:
-        if fact.kind != "tail" and not all(among(word, slot.subject) for word in content_words(fact.text)):
-            picked = [(record, value) for record, value in rows if holds(record, fact.text)]
-            if picked and not any(same(fact.text, value) for _, value in picked):
-                yield (fact,), picked
+def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: list[str]) -> bool:
+    """A field such as `manager_id`, or a result that only might fit, must be named in the request."""
+    objects = objects_of(source)
+    qualifiers = [word for word in key if word not in IDENTIFIERS | PEOPLE and not among(word, [*slot.words, *objects])]
+    if qualifiers and key not in (("result",), ("value",), ("data",)):
+        return all(among(word, said) for word in qualifiers)
+    converts = not key and bool(IDENTIFIERS.intersection(objects[-1:])) and slot.kind == "text"
+    is_own_object = not key or any(among(word, objects) for word in key)
+    return fit > Fit.GUESS or converts or (is_own_object and any(among(word, said) for word in objects))
+
+
+def _may_pick(fact: Fact, slot: Slot, values: list[Any]) -> bool:
+    is_generic = all(among(word, slot.subject) for word in content_words(fact.text))
+    return not is_generic and not any(same(fact.text, value) for value in values)
 
 
 def _says_plural(said: list[str], source: Tool) -> bool:
-    return any(word.endswith("s") and stem(word) != word and among(word, objects_of(source)) for word in said)
+    plurals = (word for word in said if word == "team" or (word.endswith("s") and stem(word) != word))
+    return any(among(word, objects_of(source)) for word in plurals)

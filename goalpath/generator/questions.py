@@ -33,11 +33,6 @@ class Questions:
         question = f"Text: {story}\nCopy the {' '.join(slot.words)} from the text."
         return str(self._ask("Answer with words from the text.", question, slot.path[-1], _text(200), 50))
 
-    def synonyms_of(self, word: str, request: str) -> list[str]:
-        schema = {"type": "array", "items": _text(20), "maxItems": 4}
-        question = f'Give four synonyms of "{word}" as used in: {request}'
-        return [str(text).lower() for text in self._ask("You are a thesaurus.", question, "synonyms", schema, 40)]
-
     def reworded(self, story: str, manner: str) -> str:
         question = f"Message: {story}\nRewrite the message {manner}"
         task = "You rewrite a user's message to an assistant. Write as that user."

@@ -8,10 +8,16 @@ from goalpath.generator.vocabulary import ASKING, EVERY, FILLERS, VAGUE, Word, i
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'(.+?)'(?!\w)|‘(.+?)’(?!\w))""")
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?]+(?:\s+|$)|[;\n]\s*")
-_JOINT = re.compile(r"(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))|,? (?=because\b|since (?:i|it|my)\b)", re.I)
+_JOINT = re.compile(
+    r"(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))|,? (?=because\b|so that\b|since (?:i|it|my)\b)", re.I
+)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
-_STATEMENT = re.compile(r"(?:i|my|we|our|you|your|this|the|it|there|because|since|\w+(?: \w+)? ?(?::| is))(?!\w)", re.I)
+_STATEMENT = re.compile(
+    r"(?:i|my|we|our|you|your|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has))(?!\w)",
+    re.IGNORECASE,
+)
+_WISHING = re.compile(r"(?:[\w'’]+ ){1,3}?(?:wants?|needs?|like) (?:to get (?=an? ))?|(?:please )?get (?=an? )", re.I)
 _COURTESY = re.compile(r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there)?\W*", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -27,15 +33,17 @@ class Clause:
     @property
     def is_request(self) -> bool:
         """Whatever is not plainly a statement counts, so that no wish is passed over."""
-        return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not _STATEMENT.match(self.text))
+        is_stated = _STATEMENT.match(self.text) and self.words[0].text not in ASKING | {"how"}
+        return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not is_stated)
 
     @property
     def verb(self) -> str | None:
         """What the user wants done. None if they want to know something."""
-        for word in self.words:
-            if word.text == "get" and re.search(r"\bget (?:an?|some) ", self.text, re.IGNORECASE):
-                continue
-            if word.text in ASKING or word.text in ("my", "your", "the") or _INQUIRY.match(self.text):
+        if _INQUIRY.match(self.text):
+            return None
+        wish = None if self.words[0].text in ASKING - {"get"} else _WISHING.match(self.text)
+        for word in words_in(self.text[wish.end() if wish else 0 :]):
+            if word.text in ASKING or word.text in ("my", "your", "the"):
                 return None
             if word.text not in FILLERS | VAGUE:
                 return word.text
@@ -53,6 +61,9 @@ class Clause:
     @property
     def wants_every(self) -> bool:
         return self.says(*EVERY)
+
+    def after(self, word: Word) -> str | None:
+        return next((other.text for other in self.words if other.start >= word.end), None)
 
     def says(self, *words: str) -> bool:
         return any(word.text in words for word in self.words)

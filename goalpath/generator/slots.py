@@ -16,17 +16,21 @@ from goalpath.generator.vocabulary import (
     IDENTIFIERS,
     ORIGINS,
     PEOPLE,
-    alike,
     among,
     content_words,
     name_words,
+    stem,
 )
 from goalpath.schemas.tool import Tool
 
 _PROSE = frozenset(
-    """body comment content description details issue justification memo message note notes problem query question
-    reason subject summary text""".split()
+    """body comment content description details issue justification memo message note notes problem reason
+    resolution subject summary text""".split()
 )
+_CURRENCIES = {"dollar": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"}
+_QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
+_DAYS = frozenset("birthday checkin checkout date day deadline due".split())
+_PROSE_LEADS = frozenset(["", *"about because called named saying says that titled".split()])
 _TITLED = frozenset("bug event incident issue meeting note reminder task ticket todo".split())
 
 
@@ -72,7 +76,7 @@ class Slot:
         return "from" if ORIGINS.intersection(self.words) else "to" if DESTINATIONS.intersection(self.words) else None
 
     @cached_property
-    def kind(self) -> Literal["choice", "flag", "date", "time", "email", "id", "number", "prose", "text"]:
+    def kind(self) -> Literal["choice", "flag", "date", "time", "email", "id", "number", "query", "prose", "text"]:
         last, form = "".join(self.words[-1:]), self.schema.get("format")
         if self.choices:
             return "choice"
@@ -82,10 +86,12 @@ class Slot:
             return "id"
         if self.has_type("integer") or self.has_type("number") or last in ("amount", "quantity"):
             return "number"
-        if form == "date" or layout_in(self.description) or {"date", "day", "due", "deadline"} & set(self.words):
+        if form == "date" or layout_in(self.description) or _DAYS.intersection(self.words):
             return "date"
         if last in ("time", "email") or form in ("time", "email"):
             return "time" if "time" in (last, form) else "email"
+        if last in _QUERIES:
+            return "query"
         return "prose" if last in _PROSE or (last == "title" and _TITLED & set(name_words(self.tool.name))) else "text"
 
     def has_type(self, name: str) -> bool:
@@ -127,9 +133,12 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     examples = [match[0][1:-1] for match in QUOTED.finditer(slot.description)]
+    # In "from low to high", only the second is wanted.
     for choice in slot.choices or (examples if slot.kind == "text" else ()):
-        if _says(fact, str(choice)):
+        if _says(fact, str(choice)) and (fact.direction != "from" or slot.direction):
             return choice, Fit.SURE
+    if "currency" in slot.words and (code := _CURRENCIES.get(stem(fact.text.lower()))):
+        return code, fit
     match slot.kind, fact.kind:
         case "flag", "words" if _says(fact, " ".join(word for word in slot.words if word != "include")):
             return True, Fit.SURE
@@ -142,8 +151,12 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
                 return fact.value, Fit.SURE
             # "Account 17" is no amount.
             return (fact.value, fit) if named or not fact.labels else None
-        case "prose", "quote" | "tail":
-            return fact.value, Fit.SURE if named and fact.kind == "quote" else Fit.LIKELY
+        case "prose", "quote":
+            return fact.value, fit
+        case "prose", "tail" if named or (fact.lead in _PROSE_LEADS and (slot.required or fact.lead)):
+            return fact.value, fit
+        case "query", "quote" | "name" | "words" | "tail" | "code":
+            return fact.text, Fit.LIKELY
         case "id" | "text", _ if fact.kind not in ("date", "time") and (as_text := _fit_as_text(slot, fact, named)):
             return fact.text, as_text
     return None
@@ -154,8 +167,8 @@ def _is_an_end(slot: Slot) -> bool:
 
 
 def _says(fact: Fact, choice: str) -> bool:
-    said, wanted = content_words(fact.text), content_words(choice)
-    return fact.kind != "tail" and len(said) == len(wanted) > 0 and all(map(alike, said, wanted))
+    said, wanted = ([stem(word) for word in content_words(text)] for text in (fact.text, choice))
+    return fact.kind != "tail" and said == wanted != []
 
 
 def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
@@ -164,7 +177,9 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
         is_value = slot.kind == "text" and " " in fact.text and not fact.text[0].islower()
         return Fit.GUESS if is_value and "address" in slot.words else None
     own_words = [*name_words(slot.tool.name), *slot.words]
-    if fact.kind == "words" and not fact.stated and any(among(word, own_words) for word in content_words(fact.text)):
+    words = content_words(fact.text)
+    words = words[:-1] if len(words) > 1 and words[-1:] == slot.words else words  # "living room" for `room`
+    if fact.kind == "words" and not fact.stated and any(among(word, own_words) for word in words):
         return None
     if fact.stated and fact.labels and not named and not (fact.is_self and PEOPLE.intersection(slot.subject)):
         return None
@@ -177,4 +192,6 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
         return Fit.SURE
     if fact.kind == "number" and (fact.unit or not fact.text.isdigit()):
         return None
+    if slot.kind == "id" and fact.labels:
+        return Fit.GUESS
     return Fit.LIKELY if fact.kind in ("name", "quote", "code") or fact.is_self else Fit.GUESS

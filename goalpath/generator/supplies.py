@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
+from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import leaves
+from goalpath.evaluator.values import as_number, leaves
+from goalpath.generator.facts import Fact
 from goalpath.generator.plan import Step
 from goalpath.generator.slots import Fit, Slot, slots_of
 from goalpath.generator.vocabulary import (
@@ -18,9 +21,20 @@ from goalpath.generator.vocabulary import (
     content_words,
     is_action,
     name_words,
+    stem,
 )
 from goalpath.schemas.tool import Tool
 
+MAX_FIELDS = 2000
+_EXTREMES = {
+    "cheapest": (min, False),
+    "most expensive": (max, False),
+    "latest": (max, True),
+    "most recent": (max, True),
+    "newest": (max, True),
+    "oldest": (min, True),
+}
+"""How to choose, and whether by date or by price."""
 _CODE = re.compile(r"\b[\w-]*\d[\w-]*\b")
 
 
@@ -30,6 +44,8 @@ class Supply(NamedTuple):
     records: list[Any]
     values: list[Any]
     fit: Fit
+    key: tuple[str, ...]
+    """The words of the field's name."""
 
 
 def objects_of(tool: Tool) -> list[str]:
@@ -58,6 +74,31 @@ def records_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def fields_of(value: Any) -> list[tuple[list[str], Any]]:
+    """Each leaf, with the words of the keys that lead to it."""
+    return [
+        ([word for key in path if isinstance(key, str) for word in name_words(key)], leaf)
+        for path, leaf in islice(leaves(value), MAX_FIELDS)
+    ]
+
+
+def picked_by(fact: Fact, records: list[Any]) -> list[int]:
+    """The places of the records that hold a piece of the story, or of the one that a word like "cheapest" points to."""
+    if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
+        return []
+    if fact.text.lower() not in _EXTREMES:
+        return [place for place, record in enumerate(records) if holds(record, fact.text)]
+    extreme, by_date = _EXTREMES[fact.text.lower()]
+    measures = [
+        [date_in(leaf) if by_date else among("price", key) and as_number(leaf) for key, leaf in fields_of(record)]
+        for record in records
+    ]
+    values: list[Any] = [found[0] for row in measures if len(found := list(filter(None, row))) == 1]
+    if len(values) != len(records) or not values or values.count(extreme(values)) > 1:
+        return []
+    return [values.index(extreme(values))]
+
+
 def supplies(slot: Slot, step: Step, tool: Tool) -> Iterator[Supply]:
     fields: dict[tuple[str, ...], list[tuple[Any, Any]]] = {}
     for path, leaf in leaves(step.value):
@@ -69,7 +110,7 @@ def supplies(slot: Slot, step: Step, tool: Tool) -> Iterator[Supply]:
     for keys, found in fields.items():
         values = [leaf if keys or slot.kind != "id" else _id_in(leaf, step) for _, leaf in found]
         if None not in values and (fit := _fit(slot, keys, tool)):
-            yield Supply([record for record, _ in found], values, fit)
+            yield Supply([record for record, _ in found], values, fit, tuple(name_words("".join(keys[-1:]))))
 
 
 def _id_in(leaf: Any, step: Step) -> Any:
@@ -92,7 +133,7 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
     key = name_words(keys[-1])
     if key == slot.words != ["id"]:
         return Fit.SURE
-    if not key or (slot.kind == "id" and key[-1] not in IDENTIFIERS and key[-1] != f"{wanted}s"):
+    if not key or (slot.kind == "id" and key[-1] not in IDENTIFIERS and stem(key[-1]) != stem(wanted)):
         return None
     if slot.kind != "id" and key[-1] in IDENTIFIERS and len(slot.words) > 1 and not slot.direction:
         return None
@@ -101,8 +142,8 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         subject = [*objects_of(tool), *(word for parent in keys[:-1] for word in name_words(parent))]
     else:
         subject = subject[-1:]
-    if among(wanted, subject):
+    if among(wanted, subject) or (wanted in PEOPLE and slot.kind == "id" and subject in (["manager"], ["supervisor"])):
         return Fit.LIKELY
     if wanted in PEOPLE and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
         return Fit.LIKELY
-    return Fit.GUESS if among(subject[-1] if subject else "", objects_of(tool)) else None
+    return Fit.GUESS

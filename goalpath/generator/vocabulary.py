@@ -21,13 +21,14 @@ FILLERS = (
     | frozenset(
         """a about also am an and any are as at be been being between by called can could currently d did do does for
         from had has have he hello help her here hey hi him his how i in into is it its just kindly let like ll m many
-        may me mine much my named need needs now of on onto our out please re right s she so some thank thanks that the
-        their them then there these they this those through till to trying until up us user's using ve via want wants
+        may me mine much my named need needs now of on onto our out please re right s saying says she so some thank thanks that the
+        their them then there these they this those through till titled to trying until up us user's using ve via want wants
         was we were will wish with would you your""".split()
     )
 )
 VAGUE = frozenset(
-    """current data detail details entire full go going got info information new overview period record records
+    """already asap contents current data detail details entire exact exactly full go going got immediately info
+    information new overview period quickly record records still system
     scheduled specific summary taken taking""".split()
 )
 """Words that need no tool of their own."""
@@ -44,7 +45,7 @@ _GROUPS = """
     create make add open file submit raise log place start issue | update change set modify edit correct
     delete remove erase | cancel cancellation | book reserve schedule arrange | booking reservation
     freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
-    buy order purchase | enroll enrol enrollment register join | assign reassign | close resolve | pay payment settle
+    buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve | pay payment settle
     reschedule move postpone | approve accept | reject decline deny | enable activate | disable deactivate
     renew extend | borrow loan lend checkout | request apply submit | turn switch set | refund reimburse
     price cost fee fare charge expensive | amount money dollar buck euro pound sum fund | balance left remaining money
@@ -54,9 +55,10 @@ _GROUPS = """
     salary pay wage earn paid compensation | manager boss supervisor manage | report subordinate team | employee staff worker
     customer client | product item article | stock inventory available availability | available availability free
     parcel package shipment | ticket case incident issue | meeting event appointment | course class | grade mark score
-    exam test | weather forecast | city town | transaction statement | doctor physician | author wrote written writer
-    title name | teach teacher instructor professor | guest people person party | expire expiry expiration
+    exam test | weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot | author wrote written writer
+    flight fly | title name | teach teacher instructor professor | guest people person party | expire expiry expiration
     depart departure leave | document doc article | car vehicle | job role position | department dept
+    remaining left remain | description describe | size large big | age old
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
@@ -66,6 +68,7 @@ _PHRASES = {
     "checkin": r"check[ -]in(?= date| day| on|$)|check-in",
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
     "create": r"set up",
+    "vacation": r"annual leave",
     "not": r"\w+n't|cannot",
 }
 _WORD = re.compile(

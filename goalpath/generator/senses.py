@@ -1,0 +1,105 @@
+"""Requests that share their words with a tool, and yet mean something else."""
+
+import re
+
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.generator.bench import effect_of, is_empty
+from goalpath.generator.facts import Fact
+from goalpath.generator.options import Chain
+from goalpath.generator.requests import Clause
+from goalpath.generator.supplies import fields_of, gist_of, objects_of
+from goalpath.generator.vocabulary import (
+    IDENTIFIERS,
+    PEOPLE,
+    VAGUE,
+    Word,
+    alike,
+    among,
+    content_words,
+    is_action,
+    name_words,
+)
+from goalpath.schemas.tool import Tool
+
+PLACES = ("location", "city", "room", "office", "country", "gate", "building", "track", "shelf", "branch", "venue")
+_PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact")
+_MAKING = ("create", "book", "request", "send", "process")
+_ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
+_RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
+_INVERTED = re.compile(r"\bwhom? (?:\w+ )?(?:i|you)\b.* to\b|\bwhy\b|\bhow (?!many|much|long|old)", re.IGNORECASE)
+
+
+def does(tool: Tool, request: Clause) -> bool:
+    """Whether the request is of this tool's kind: a question for a read, and its own verb for a write."""
+    verb, name = request.verb, name_words(tool.name)
+    if effect_of(tool) == "read":
+        # "I want time off" is no question about time off.
+        own_verbs = [*name[:1], *tool.description.lower().split()[:1]]
+        return verb is None or verb in own_verbs or not (is_action(verb) or request.is_a_wish)
+    switches = {"on", "off"}.intersection(name[1:])
+    if verb is None or not all(request.says(word) for word in switches) or (switches == {"on"} and request.says("off")):
+        return False
+    own = next(filter(is_action, name), "".join(name[:1]))
+    return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
+
+
+def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], evidence: list[str]) -> bool:
+    """For a read. `open_words` are those that are no argument, and `evidence` those of them that name what it gives."""
+    objects = objects_of(chain.tool)
+    fields = [key for step in chain.made for key, _ in fields_of(step.value)]
+    keyed = [word for word in evidence if not among(word, objects) and any(among(word, key) for key in fields)]
+    # "My manager's email" is neither of the fields `manager` and `email`.
+    if keyed and not request.says("and") and not any(all(among(word, key) for word in keyed) for key in fields):
+        return False
+    # In "the tickets assigned to me", `assigned` picks tickets, and asks for nobody's name.
+    if len(chain.calls) > 1 and any(word.endswith("ed") for word in keyed):
+        return False
+    # A tool that only turns a name into an id answers no question but the one for that id.
+    if (IDENTIFIERS | {"type"}).intersection(objects[-1:]) and not request.says(*IDENTIFIERS, "type") and not keyed:
+        return False
+    # "Who do I report to?" has the words of "Who reports to me?".
+    if _INVERTED.search(request.text) or not all(word.text in evidence for word in _heads(chain, request, open_words)):
+        return False
+    if all(is_empty(step.value) or step.simulated for step in chain.made):
+        return True
+    kinds = {token.kind for step in chain.made for token in tokens_of(step.result[:5000].replace('"', " "))}
+    gives = [*gist_of(chain.tool), *(word for key in fields for word in key)]
+    expectations = {
+        "when": bool(kinds & {"date", "time"}),
+        "much": "number" in kinds,
+        "where": any(among(word, gives) for word in PLACES),
+        "who": any(among(word, _PERSONS) for word in evidence),
+    }
+    return all(is_met for word, is_met in expectations.items() if request.says(word))
+
+
+def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
+    """In "the ids of my reports", it is the ids that the last tool must give, and not just take."""
+    labels = [label for option in chain.all_options for fact in option.facts for label in fact.labels]
+    heads = [word for word in open_words if word.text in IDENTIFIERS and word.text not in labels]
+    heads += [word for word in open_words if request.after(word) == "of"][:1]
+    return [word for word in heads if word.text not in VAGUE | {"number"}]
+
+
+def acts_on_what_is_named(chain: Chain, request: Clause, facts: list[Fact]) -> bool:
+    """For a write, so that "close my account" is not served by closing the account's card."""
+    for option in chain.options:
+        # Who is to receive something is not simply the user, or whoever has it now.
+        receives = option.slot.direction == "to" or any(word in _RECEIVERS for word in option.slot.words)
+        is_self = option.anchor and option.anchor.is_self and not (option.facts and option.source)
+        is_borrowed = not option.facts and any(other.anchor == option.anchor for other in chain.options if other is not option)
+        if receives and option.source and (is_self or is_borrowed) and not request.says("me", "myself"):
+            return False
+        # Nor is a new value the one that was looked up.
+        is_set = "new" in option.slot.words or among("update", name_words(chain.tool.name)[:1])
+        if is_set and option.source and option.slot.kind != "id" and not PEOPLE.issuperset(option.slot.subject):
+            return False
+    said = [word.text for word in request.words]
+    if request.says("it", "them"):
+        said += [word for fact in facts for word in content_words(fact.text)]
+    head = "".join(objects_of(chain.tool)[-1:])
+    is_pointed_at = any(
+        among(head, option.slot.subject) and (option.facts or not (option.source and option.source.options))
+        for option in chain.options
+    )
+    return is_pointed_at or head in _ANY_OBJECT or among(head, said)
