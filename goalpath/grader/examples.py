@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from goalpath.grader.mapping import Values, as_text
 from goalpath.grader.reference import Reference, ReferenceRow, plain
 from goalpath.llm.model import ModelError
@@ -39,7 +41,7 @@ class Examples:
         with self._embedding:
             if self._matrix is None:
                 try:
-                    self._matrix = self._vectors.of([self._text(row.values) for row in self.reference.rows])
+                    self._matrix = self._embedded([row.values for row in self.reference.rows])
                 except ModelError as error:
                     self._matrix = error
         if isinstance(self._matrix, ModelError):
@@ -53,7 +55,7 @@ class Examples:
             wanted = " or ".join(self.reference.subjects) or "input"
             return Shown(fault=f"Retrieval could not run: rows are compared by {wanted}, which one side lacks.")
         try:
-            matrix, query = self.embed(), self._vectors.of([self._text(values)])[0]
+            matrix, query = self.embed(), self._embedded([values])[0]
         except ModelError as error:
             return Shown(fault=f"Retrieval could not run, so the judge saw no examples: {error}")
         without = [*(self._by_number[row.number] for row in own), *self._twins(values, subjects)]
@@ -68,5 +70,8 @@ class Examples:
         same = [p for p in having(first) if all(plain(rows[p].values[v]) in ("", plain(values[v])) for v in others)]
         return [*having("id"), *same]
 
-    def _text(self, values: Values) -> str:
-        return "\n".join(as_text(values[v]) for v in self.reference.subjects if values.get(v, "") != "")
+    def _embedded(self, rows: Sequence[Values]) -> Matrix:
+        """Each subject has its own vector, so that a long input cannot drown the output. Their cosines add up."""
+        texts = [as_text(values.get(variable, "")) for values in rows for variable in self.reference.subjects]
+        filled = np.array([[bool(text)] for text in texts], dtype=np.float32)
+        return (self._vectors.of(texts) * filled).reshape(len(rows), -1)

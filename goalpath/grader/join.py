@@ -74,10 +74,10 @@ class _Index:
         return [rows for rows in groups if len(rows) > 1]
 
     def rows_for(self, values: Values) -> tuple[ReferenceRow, ...]:
-        """An input that is written the same outranks one that was retyped. Two different ids never meet."""
+        """A key that is written the same outranks one that was retyped. Two different ids never meet."""
         for key in _keys(values):
             rows = self._rows.get(key, [])
-            if key[0] != "id" and values.get("id"):
+            if key[0].endswith("input") and values.get("id"):
                 rows = [row for row in rows if not row.values.get("id")]
             if rows:
                 return tuple(rows)
@@ -86,7 +86,10 @@ class _Index:
 
 def _keys(values: Values) -> list[tuple[str, str]]:
     given, question = as_text(values.get("id", "")), as_text(values.get("input", ""))
-    return [(kind, text) for kind, text in (("id", given), ("input", question), ("retyped", plain(question))) if text]
+    # A data frame with one empty id writes all the others as 7.0.
+    whole = given.removesuffix(".0") if given.removesuffix(".0").isdigit() else given
+    keys = (("id", given), ("retyped id", whole), ("input", question), ("retyped input", plain(question)))
+    return [(kind, text) for kind, text in keys if text]
 
 
 def _filled(output: Pair, own: tuple[ReferenceRow, ...], wanted: Sequence[str]) -> Pair:

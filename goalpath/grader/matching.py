@@ -30,7 +30,8 @@ _NUMBER_WORDS = {
     for position, word in enumerate(words.split())
 } | {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b")
-_CONTRACTION = re.compile(r"\b(is|are|was|were|do|does|did|has|have|had|could|should|would)n'?t\b")
+_CONTRACTION = re.compile(r"\b(is|are|was|were|do|does|did|has|have|had|could|should|would|ca|wo)n'?t\b")
+_STEMS = {"ca": "can", "wo": "will"}
 _EXCERPT = 80
 
 
@@ -65,6 +66,9 @@ def _clash(wanted: str, given: str) -> str | None:
     wanted, given = _spelled_out(wanted), _spelled_out(given)
     if facts_of(wanted) != facts_of(given):
         return "A number, date or id differs."
+    signs = [{character for character in text if unicodedata.category(character) == "Sc"} for text in (wanted, given)]
+    if all(signs) and signs[0] != signs[1]:
+        return "The currency sign differs."
     if negation_differs(wanted, given):
         return "One text negates what the other does not."
     return None
@@ -72,7 +76,7 @@ def _clash(wanted: str, given: str) -> str | None:
 
 def _spelled_out(text: str) -> str:
     """In lower case, with English number words as digits, and "don't" and "dont" as "do not"."""
-    text = _CONTRACTION.sub(r"\1 not", plain(text))
+    text = _CONTRACTION.sub(lambda match: f"{_STEMS.get(match[1], match[1])} not", plain(text))
     return _NUMBER_WORD.sub(lambda word: str(_NUMBER_WORDS[word[0]]), text)
 
 

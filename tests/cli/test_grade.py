@@ -70,7 +70,7 @@ def test_saving_a_mapping_embeds_the_rows_and_later_only_what_changed(cli, grade
         assert embedded(*MAP) == sorted(row[0] for row in FAQ)
         table(reference, "Question Answer Why", *FAQ, ("New?", "Yes", ""))
         assert embedded() == ["New?"]
-        assert embedded("--map", "context=Why") == [f"{FAQ[0][0]}\n{FAQ[0][2]}"]
+        assert embedded("--map", "context=Why") == ["(empty)", FAQ[0][2]]
         embedder.texts.clear()
         assert grade(*embedder.flags).exit_code == 1
         assert embedder.texts == []

@@ -1,9 +1,13 @@
 import json
+import pickle
 
+import click
 import pytest
 
 from goalpath import InputError, grade
+from goalpath.cli.options import judge as judge_options
 from goalpath.grader.grading import OUTAGES
+from goalpath.grader.judges import judge_for
 from tests.builders import call, case_data, reply, run, text, user, write
 from tests.grader.tables import FAIL, FAQ, PASS, data_of, faq, table
 from tests.scripted_embedder import ScriptedEmbedder
@@ -83,6 +87,14 @@ def test_a_row_joined_by_id_is_not_its_own_example_though_its_input_was_reworded
     assert data_of(server.requests[0])["examples"][-1]["explanation"] == "Banks are slow"
 
 
+def test_a_long_input_does_not_hide_which_output_is_the_more_similar(tmp_path):
+    story = "The customer wrote about many things. " * 150
+    rows = [(story, "Your parcel is on its way.", "pass"), (story, "You are an idiot.", "fail"), (story, "Hi.", "pass")]
+    reference = table(tmp_path / "ref.csv", "input output expected", *rows)
+    judge = judge_for("openai/unasked", reference=reference, examples=1)
+    assert [row.number for row in judge.examples_for({"input": story, "output": "What a fool you are."}).rows] == [3]
+
+
 def test_if_retrieval_cannot_run_the_row_is_judged_and_says_so(tmp_path, outputs):
     with ScriptedModel(PASS) as server, ScriptedEmbedder(status=401) as embedder:
         options = {"embedder": "openai/words", "embedder_api_base": embedder.url}
@@ -149,7 +161,9 @@ def test_an_assertion_needs_a_judge_who_sees_what_its_scope_says(scored):
     assert last == {"input": QUESTION, "response": "Five days or so."}
 
 
-def test_worker_processes_build_the_judge_again(scored):
+def test_the_settings_of_a_judge_can_be_sent_to_another_process(tmp_path):
+    command = click.command()(judge_options(lambda make_judge: pickle.dumps(make_judge)))
     with ScriptedModel(FAIL) as server:
-        found = scored([text("answer", "five")], "--judge", "openai/scripted", "--api-base", server.url, "--jobs", 2)
-    assert found["verdict"] == "fail" and FAIL["reason"] in found["reasons"][0]
+        flags = ["--judge", "openai/scripted", "--api-base", server.url, "--reference", str(faq(tmp_path))]
+        opinion = pickle.loads(command(flags, standalone_mode=False))().agrees(QUESTION, "Five days", "Never")
+    assert not opinion.holds and "faq.csv: 3" in opinion.note

@@ -54,6 +54,7 @@ def test_fuzzy_match_passes_over_case_punctuation_and_slips(expected, output):
         ("The balance is 50", "The balance is -50"),
         ("Delivery takes five working days", "Delivery takes nine working days"),
         ("Due on 2025-01-05", "Due on 2025-01-06"),
+        ("It costs $100", "It costs €100"),
         ("approved", "not approved"),
         ("Your request is approved", "Your request isn't approved"),
         ("The ticket is refundable", "The ticket is non-refundable"),

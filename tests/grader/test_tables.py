@@ -43,6 +43,11 @@ def test_ids_outrank_inputs_and_a_changed_input_is_noted(graded):
     assert [bool(row.notes) for row in grades.rows] == [False, True, False]
 
 
+def test_an_id_may_have_gained_a_decimal_point_but_not_a_zero(graded):
+    outputs = ["id output", ("7.0", "a"), ("07", "a")]
+    assert verdicts(graded(outputs, ["id expected", ("7", "a")])) == ["pass", "error"]
+
+
 def test_tables_that_share_no_key_are_not_joined_by_position(graded):
     with pytest.raises(InputError, match="never joined by position"):
         graded(["output", ("a",)], ["input expected", ("q", "a")])
