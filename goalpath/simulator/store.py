@@ -16,7 +16,7 @@ from goalpath.readers.runs import load_runs
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import read_json, safe_name, write_json
+from goalpath.schemas.files import read_bytes, read_json, safe_name, write_json
 from goalpath.schemas.run import Run, save_run
 from goalpath.simulator.settings import Settings
 from goalpath.simulator.trial import Trial
@@ -24,7 +24,8 @@ from goalpath.simulator.users_code import file_in
 
 _RECORD = ".evaluation.json"
 _RUN_FILE = re.compile(r".*\.run\d+\.json")
-_SHAPE_A_RUN = ("agent", "agent_name", "tools", "system_prompt", "api_base", "user_model", "setup", "max_turns")
+_NAME_FILES = ("agent", "setup", "tools", "system_prompt")
+_SHAPE_A_RUN = (*_NAME_FILES, "agent_name", "api_base", "upstream", "user_model", "user_api_base", "max_turns")
 
 
 class _Record(Frozen):
@@ -118,11 +119,12 @@ def _set_aside(folder: Path, kept: set[Path]) -> Path | None:
 def _fingerprint(settings: Settings) -> str:
     """Changes with the settings that shape a run, and with the files that they name."""
     digest = hashlib.sha256()
-    for value in (getattr(settings, name) for name in _SHAPE_A_RUN):
-        text = (
-            str(value) if isinstance(value, str | Path | int) else getattr(value, "__qualname__", type(value).__name__)
-        )
+    for name in _SHAPE_A_RUN:
+        value = getattr(settings, name)
+        is_plain = value is None or isinstance(value, str | Path | int)
+        text = str(value) if is_plain else getattr(value, "__qualname__", type(value).__name__)
         digest.update(json.dumps(text).encode())
-        with suppress(OSError, ValueError):
-            digest.update((file_in(text.removeprefix("python:")) or Path(text)).read_bytes())
+        if name in _NAME_FILES and value:
+            with suppress(InputError):  # It may as well name a module, a folder or a server.
+                digest.update(read_bytes(file_in(text.removeprefix("python:")) or Path(text)))
     return digest.hexdigest()[:16]

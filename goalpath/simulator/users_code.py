@@ -7,13 +7,14 @@ import os
 import sys
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import reading
-from goalpath.simulator.threads import Loop, in_thread
+from goalpath.simulator.threads import Loop, Workers
 from goalpath.tools.python_modules import Importer, forget_users_modules, is_users_file
 
 
@@ -22,8 +23,8 @@ class Raised(Exception):
 
     def __init__(self, cause: BaseException) -> None:
         frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(cause.__traceback__)]
-        own = [f" ({os.path.relpath(file)}, line {line})" for file, line in frames if is_users_file(file)]
-        said = " ".join(str(cause).split())[:400].rstrip(".")
+        own = [f" ({Path(file).name}, line {line})" for file, line in frames if is_users_file(file)]
+        said = " ".join(str(cause).split())[:400].rstrip(".").encode(errors="replace").decode()
         super().__init__(f"{type(cause).__name__}{': ' if said else ''}{said}{own[-1] if own else ''}")
         self.cause = cause
 
@@ -46,21 +47,25 @@ class UsersCode:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._modules, self._path = set(sys.modules), list(sys.path)
+        self._before: tuple[set[str], list[str]] | None = None
+        self._workers = Workers()
         # One loop for all trials, since an async client that was made once works only in the loop that first used it.
         self._loop = Loop()
 
     def close(self) -> None:
         self._loop.close()
-        forget_users_modules(self._modules)
-        sys.path[:] = self._path
+        self._workers.close()
+        if self._before:
+            modules, sys.path[:] = self._before
+            forget_users_modules(modules)
 
     def load(self, reference: str) -> Any:
         """The object that `FILE:NAME` or `MODULE:NAME` stands for."""
         source, _, names = reference.rpartition(":")
         if not source or not names:
             raise InputError(f"{reference}: is not FILE:NAME or MODULE:NAME. Write it like agent.py:reply.")
-        found: Any = self._import(source, file_in(reference))
+        self._before = self._before or (set(sys.modules), list(sys.path))
+        found: Any = self._workers.start(partial(self._import, source, file_in(reference))).result()
         for name in names.split("."):
             if not hasattr(found, name):
                 hint = did_you_mean(name, (known for known in dir(found) if not known.startswith("_")))
@@ -77,7 +82,7 @@ class UsersCode:
             except BaseException as error:
                 raise Raised(error) from None
 
-        value = await in_thread(guarded)
+        value = await self._workers.run(guarded)
         return await asyncio.wrap_future(self._loop.start(_awaited(value))) if inspect.isawaitable(value) else value
 
     def _import(self, source: str, file: Path | None) -> ModuleType:

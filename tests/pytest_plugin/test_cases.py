@@ -9,7 +9,8 @@ from tests.simulator.shop import CANCEL, STATUS
 
 
 @pytest.fixture
-def run_pytest(tmp_path):
+def run_pytest(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # Other plugins take seconds to load.
     (tmp_path / "bot.py").write_text(
         f"import sys\nsys.path.append({str(Path(__file__).parents[2])!r})\nfrom tests.simulator.shop import clerk"
     )
@@ -18,7 +19,7 @@ def run_pytest(tmp_path):
     write(tmp_path / "cases/unfinished.json", CANCEL | {"user_prompts": []})
     write(tmp_path / "tests/other.json", {})
     (tmp_path / "tests/test_own.py").write_text("def test_own(): pass")
-    command = [sys.executable, "-m", "pytest", "-v"]
+    command = [sys.executable, "-m", "pytest", "-v", "-p", "goalpath"]
     return lambda *args: subprocess.run([*command, *args], cwd=tmp_path, capture_output=True, text=True, timeout=120)
 
 

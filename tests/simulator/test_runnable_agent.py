@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -103,6 +104,12 @@ def test_an_interrupt_is_a_question_that_the_next_turn_answers(verdict, saved):
 def test_a_plain_chain_gets_the_messages_and_its_tool_use_is_seen(verdict):
     chain = RunnableLambda(lambda messages: get_order.invoke({"id": messages[-1].content[-4:-1]}))
     assert verdict(chain, STATUS).verdict == "pass"
+
+
+def test_a_chain_with_one_input_gets_the_text_there_and_the_rest_as_history(verdict):
+    prompt = ChatPromptTemplate([MessagesPlaceholder("history"), ("human", "{question}")])
+    chain = prompt | (lambda value: " then ".join(message.content for message in value.messages[::2]))
+    assert verdict(chain, case_data(text("echo", "Hi then Ada")) | {"user_prompts": ["Ada"]}).verdict == "pass"
 
 
 def test_a_chat_model_is_a_runnable_too(verdict, saved):

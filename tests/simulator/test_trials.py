@@ -60,6 +60,12 @@ def test_a_setup_resets_the_agents_own_world(play):
     assert outcomes(play("python:bot.py:agent", {}, runs=2, setup="bot.py:reset")) == ["pass", "pass"]
 
 
+def test_calls_that_do_not_overlap_stay_on_the_thread_that_imported_the_agent(play):
+    database = "import asyncio, sqlite3\nasyncio.get_event_loop()\ndb = sqlite3.connect(':memory:')\n"
+    Path("bot.py").write_text(database + STATEFUL.replace("):\n    ", "):\n    db.execute('SELECT 1')\n    ", 2))
+    assert outcomes(play("python:bot.py:agent", {"cancel": CANCEL}, runs=2, setup="bot.py:reset")) == ["pass", "pass"]
+
+
 def test_a_failed_setup_is_an_error_of_that_trial_alone(play):
     async def setup(case):
         if case.name == "b":

@@ -15,6 +15,8 @@ from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Sce
 from goalpath.simulator.agents.runnable_calls import CallLog
 from goalpath.simulator.users_code import Raised, UsersCode
 
+_HISTORY_KEYS = {"chat_history", "history"}
+
 
 @dataclass(frozen=True)
 class RunnableAgent(Agent):
@@ -51,7 +53,10 @@ class _Thread:
         new = _new_in(_messages_in(output), known)
         self._history, self._interrupted = [*known, *new], bool(pauses) and self._remembers
         questions = [AIMessage(p.value if isinstance(p.value, str) else shown(p.value, 2000)) for p in pauses]
-        return log.merged_into([*new, *questions], earlier)
+        try:
+            return log.merged_into([*new, *questions], earlier)
+        except ValueError as error:
+            raise AgentError(f"What the runnable returned cannot be read: {error}.") from None
 
     def _input(self, asked: HumanMessage) -> Any:
         if self._interrupted:
@@ -60,8 +65,9 @@ class _Thread:
             return Command(resume=asked.content)
         earlier = [] if self._remembers else self._history
         keys = _input_keys(self._runnable)
-        if "input" in keys and "messages" not in keys:
-            return {"input": asked.content, "chat_history": list(earlier)}
+        for_the_text = {"input"} & keys or keys - _HISTORY_KEYS
+        if "messages" not in keys and len(for_the_text) == 1:
+            return {for_the_text.pop(): asked.content} | dict.fromkeys(_HISTORY_KEYS, [*earlier])
         return {"messages": [*earlier, asked]} if keys else [*earlier, asked]
 
     async def _invoke(self, given: Any, log: CallLog) -> Any:
