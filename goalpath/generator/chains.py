@@ -16,7 +16,7 @@ from goalpath.generator.plan import Refusal, Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Fit, Slot, fitting, slots_of
 from goalpath.generator.supplies import gist_of, objects_of
-from goalpath.generator.vocabulary import among, content_words, name_words
+from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
 from goalpath.schemas.tool import Tool
 
 MAX_DEPTH = 4
@@ -70,7 +70,7 @@ class Search:
             try:
                 yield self._made(chain)
             except CallFailed as error:
-                if all(option.fit > Fit.GUESS for option in options_):
+                if all(map(_is_plausible, options_)):
                     self.obstacles.setdefault(tool.name, str(error))
 
     def _options(self, slot: Slot, depth: int) -> Iterator[Option]:
@@ -102,15 +102,16 @@ class Search:
         return {word for tool in tools for name in (tool.name, *tool.properties) for word in name_words(name)}
 
     def _suppliers(self, slot: Slot, depth: int) -> list[Tool]:
-        """Far from the last tool, only those that have a word in common with the argument or the request."""
+        """Far from the last tool, only look-ups and those that share a word with the argument or the request."""
         wanted = [*slot.subject, *slot.subject, *(word.text for word in self.request.words)]
         reads = [tool for tool in self.bench.tools.values() if effect_of(tool) == "read"]
         likeness = {tool.name: sum(among(word, gist_of(tool)) for word in wanted) for tool in reads}
-        likely = [tool for tool in reads if likeness[tool.name] or depth == MAX_DEPTH or self._takes_the_user(tool)]
+        likely = [tool for tool in reads if likeness[tool.name] or depth == MAX_DEPTH or self._is_a_look_up(tool)]
         return sorted(likely, key=lambda tool: -likeness[tool.name])[:MAX_SUPPLIERS]
 
-    def _takes_the_user(self, tool: Tool) -> bool:
-        return any(fitting(slot, fact) for slot in slots_of(tool) for fact in self.facts if fact.is_self)
+    def _is_a_look_up(self, tool: Tool) -> bool:
+        gives_an_id = bool(IDENTIFIERS.intersection(objects_of(tool)))
+        return gives_an_id or any(fitting(slot, fact) for slot in slots_of(tool) for fact in self.facts if fact.is_self)
 
     def _lack(self, slot: Slot) -> str:
         if vague := [fact.text for fact in self.facts if fact.value is None and slot.kind == "date"]:
@@ -136,6 +137,12 @@ class Search:
         except CallFailed as error:
             return " failed: " in str(error)
         return is_empty(control.value)
+
+
+def _is_plausible(option: Option) -> bool:
+    """Whether a failure with this value is worth reporting."""
+    is_user = any(fact.is_self for fact in option.facts)
+    return option.fit is Fit.SURE or (option.fit is Fit.LIKELY and not is_user)
 
 
 def _are_twins(first: Option, second: Option) -> bool:

@@ -68,11 +68,12 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         if any(fact.is_exact and fact.covers(word.start, word.end) for fact in facts)
         or not (among(word.text, known) or word.text in VAGUE)
     ]
+    queries = [option.facts for option in chain.options if option.slot.kind == "query"]
     if not chain.made:
         evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, facts) else []
-    elif not all(_is_found(option.facts, records) for option in chain.options if option.slot.kind == "query"):
+    elif not all(_is_found(query, records) or (records and request.says("search")) for query in queries):
         evidence = []
-    elif not words and any(option.slot.kind == "query" for option in chain.options):
+    elif queries and not words:
         evidence = content_words(request.text)
     else:
         asked = PLACES if request.says("where") else ("price", "balance") if request.says("much") else ()

@@ -88,7 +88,7 @@ class Slot:
             return "number"
         if form == "date" or layout_in(self.description) or _DAYS.intersection(self.words):
             return "date"
-        if last in ("time", "email") or form in ("time", "email"):
+        if {"time", "email"} & {last, str(form)} or (last in ("to", "cc") and "email" in name_words(self.tool.name)):
             return "time" if "time" in (last, form) else "email"
         if last in _QUERIES:
             return "query"
@@ -181,7 +181,7 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
     words = words[:-1] if len(words) > 1 and words[-1:] == slot.words else words  # "living room" for `room`
     if fact.kind == "words" and not fact.stated and any(among(word, own_words) for word in words):
         return None
-    if fact.stated and fact.labels and not named and not (fact.is_self and PEOPLE.intersection(slot.subject)):
+    if fact.stated and fact.labels and not named and not (fact.is_self and PEOPLE.issuperset(slot.subject)):
         return None
     if slot.kind == "id" and fact.kind not in ("code", "number"):
         if named and fact.stated and fact.labels[0] in IDENTIFIERS:
