@@ -1,5 +1,6 @@
 """The `goalpath` command. Each sub-command is the `command` of the module of its name."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -39,6 +40,7 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(50_000)  # Imports and runs make many objects and few cycles. Collecting less is faster.
         from goalpath.llm.model import ModelError
         from goalpath.report.console import warn
         from goalpath.schemas.errors import InputError

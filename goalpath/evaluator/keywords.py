@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from goalpath.evaluator.folding import fold
-from goalpath.evaluator.tokens import Token, tokens_of
+from goalpath.evaluator.tokens import Token, blocks_of, tokens_of
 from goalpath.evaluator.values import leaves, spelled
 
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
@@ -19,8 +19,11 @@ def mentions(text: str, value: str | float) -> bool:
         return fold(keyword).strip() in fold(text)
     if not _may_hold(text, wanted[0]):
         return False
-    tokens = tokens_of(text)
     first, *rest = (token.meanings[0] for token in wanted)
+    if not rest:
+        blocks = (block for block in blocks_of(text) if _may_hold(block, wanted[0]))
+        return any(first in token.meanings for block in blocks for token in tokens_of(block))
+    tokens = tokens_of(text)
     return any(
         first in tokens[start].meanings
         and all(meaning in tokens[index].meanings for index, meaning in enumerate(rest, start + 1))

@@ -41,6 +41,7 @@ _TOKEN = regex.compile(
 )
 _MARKDOWN = re.compile(r"\*\*|\\(?=[_*$#.-])")
 _LIST_MARKER = re.compile(r"^[ \t#]*\d{1,2}[.)](?= +\S)", re.MULTILINE)
+_BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 # "Paris-based" holds "Paris", but "non-refundable" does not hold "refundable".
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
 _DIGIT = re.compile(r"\d")
@@ -50,11 +51,19 @@ def tokens_of(text: str) -> tuple[Token, ...]:
     return _remembered(text) if len(text) < 10_000 else _cut(text)
 
 
-def _cut(text: str) -> tuple[Token, ...]:
+def blocks_of(text: str) -> list[str]:
+    """A text's paragraphs and list items, across which no token reaches."""
+    return _BLOCK_BREAK.split(_unmarked(text))
+
+
+def _unmarked(text: str) -> str:
     folded = _MARKDOWN.sub("", fold(text))
     unnumbered, markers = _LIST_MARKER.subn("", folded)
-    if markers > 1:
-        folded = unnumbered
+    return unnumbered if markers > 1 else folded
+
+
+def _cut(text: str) -> tuple[Token, ...]:
+    folded = _unmarked(text)
     tokens: list[Token] = []
     position = 0
     for span in find_dates(folded) if _DIGIT.search(folded) else ():
