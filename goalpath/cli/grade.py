@@ -1,3 +1,4 @@
+import json
 import sys
 from collections import Counter
 from pathlib import Path
@@ -87,6 +88,8 @@ def command(
         grades = grade_against(table, outputs, chosen, settings)
         _present(grades, output_dir, as_json)
         status = exit_status(Summary.model_validate(Counter(row.verdict for row in grades.rows)), min_pass_rate)
+    elif table and as_json:
+        click.echo(json.dumps({"mapping": table.columns}))
     if table and saving and settings.examples:
         embedded = _embed(table, settings)
         status = status if outputs or embedded else 2

@@ -30,8 +30,8 @@ def read_outputs(
     supplied = [v for v in reference.columns if v != "output" and v not in columns] if reference else []
     for variable in template.variables:
         if variable not in columns and variable not in supplied:
-            flag = "--output-map" if reference else "--reference TABLE or --map" if variable == "expected" else "--map"
-            raise no_column(table, variable, flag, columns.values())
+            other_way = "--reference TABLE or " if variable == "expected" else ""
+            raise no_column(table, variable, "--output-map" if reference else f"{other_way}--map", columns.values())
     if "expected" in columns and "expected" in template.variables:
         check_answers(table, columns["expected"])
     pairs = [Pair(row.number, {v: row.cells[column] for v, column in columns.items()}) for row in table.rows]

@@ -93,6 +93,8 @@ def _verifying(task: Task) -> Marker:
     if task.settings.sources is None:
         raise InputError("verify_claim needs documents to check against. Name their folder with --sources DIR.")
     model, sources = task.settings.model(), load_sources(task.settings.sources, task.settings.vectors())
+    if task.reference:
+        task.warn("verify_claim does not read the reference. To compare it with known verdicts, use --labels COLUMN.")
     if sources.skipped:
         task.warn(f"These sources are not plain text, and were not read: {shorten(', '.join(sources.skipped), 300)}")
 

@@ -76,6 +76,12 @@ def test_saving_a_mapping_embeds_the_rows_and_later_only_what_changed(cli, grade
         assert embedder.texts == []
 
 
+def test_a_mapping_can_be_saved_without_embedding(cli, reference, cache_dir):
+    result = cli("grade", "--reference", reference, *MAP, "--save-mapping", "--examples", 0, "--json")
+    assert json.loads(result.stdout) == {"mapping": {"input": "Question", "expected": "Answer"}}
+    assert not any(cache_dir.iterdir())
+
+
 def test_results_come_before_embedding_and_do_not_depend_on_it(grade):
     with ScriptedEmbedder(status=401) as embedder:
         result = grade(*MAP, "--save-mapping", *embedder.flags)
