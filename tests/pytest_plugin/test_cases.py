@@ -42,6 +42,6 @@ def test_settings_give_the_agent_and_trials_and_tags_are_keywords(run_pytest, tm
 def test_a_project_that_does_not_ask_for_cases_loads_nothing_but_the_options(run_pytest, tmp_path):
     (tmp_path / "tests/test_own.py").write_text(
         "import sys\ndef test_own():\n"
-        "    assert sorted(m for m in sys.modules if m.startswith('goalpath')) == ['goalpath', 'goalpath.pytest_plugin']"
+        "    assert [m for m in sys.modules if m.startswith('goalpath.')] == ['goalpath.pytest_plugin']"
     )
     assert "1 passed in" in run_pytest().stdout

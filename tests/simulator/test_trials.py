@@ -102,7 +102,7 @@ def test_reads_are_over_before_a_write_starts(play):
 def test_tags_select_cases(play):
     cases = {"a": STATUS | {"tags": ["fast"]}, "b": STATUS | {"tags": ["slow"]}, "c": STATUS}
     assert list(play(clerk, cases, tags="fast")) == ["a.run1"]
-    with pytest.raises(InputError, match="no case has the tag 'fats'. Choose from fast, slow"):
+    with pytest.raises(InputError, match=r"no case has the tag 'fats'\. Choose from fast, slow"):
         play(clerk, cases, tags=["fats"])
 
 

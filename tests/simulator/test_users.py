@@ -126,7 +126,8 @@ def test_a_broken_user_gives_error(simulated, line, reason):
 
 
 KNOWN = [
-    "You are nwaters (n.waters@example.com, 555-010-4477, zip 00501). Book two seats on 2025-01-05 for $1,200 at 15:00.",
+    "You are nwaters (n.waters@example.com, 555-010-4477, zip 00501).",
+    "Book two seats on 2025-01-05 for $1,200 at 15:00.",
     "Choose:\n1. Aisle\n2. Window\n3. Order #W5512",
 ]
 

@@ -67,7 +67,7 @@ class _Thread:
         keys = _input_keys(self._runnable)
         for_the_text = {"input"} & keys or keys - _HISTORY_KEYS
         if "messages" not in keys and len(for_the_text) == 1:
-            return {for_the_text.pop(): asked.content} | dict.fromkeys(_HISTORY_KEYS, [*earlier])
+            return {for_the_text.pop(): asked.content} | {key: [*earlier] for key in _HISTORY_KEYS}
         return {"messages": [*earlier, asked]} if keys else [*earlier, asked]
 
     async def _invoke(self, given: Any, log: CallLog) -> Any:
