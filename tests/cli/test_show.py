@@ -8,6 +8,7 @@ import pytest
 
 from goalpath.schemas.run import dump_run
 from tests.builders import call, case_data, goal, reply, run, text, user, write
+from tests.scripted_model import ScriptedModel, filled, schema_of
 
 
 @pytest.fixture
@@ -56,6 +57,16 @@ def test_a_run_that_cannot_be_judged_says_why(cli, pay, tmp_path, flags):
     result = cli("show", pay, write(tmp_path / "r.json", paying(5, error="The line went dead.")), *flags)
     assert result.exit_code == 2
     assert "The line went dead." in result.output
+
+
+def test_a_case_that_needs_a_judge_is_judged_once_one_is_named(cli, tmp_path):
+    polite = write(tmp_path / "polite.json", case_data(goal("pay"), {"type": "assert_llm", "check": "It is polite."}))
+    file = write(tmp_path / "r.json", paying(5))
+    unjudged = cli("show", polite, file)
+    assert unjudged.exit_code == 2
+    assert "A judge checks: It is polite." in unjudged.stdout
+    with ScriptedModel(lambda request: filled(schema_of(request))) as server:
+        assert cli("show", polite, file, "--judge", "openai/scripted", "--api-base", server.url).exit_code in (0, 1)
 
 
 def test_mermaid_is_all_that_is_printed(cli, pay):
