@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from goalpath.schemas.run import dump_run
+from tests.builders import call, case_data, goal, run, write
+
+
+def paying(amount, **fields):
+    return dump_run(run(call("pay", {"amount": amount}), **fields))
+
+
+@pytest.fixture
+def cases(tmp_path):
+    write(tmp_path / "cases" / "pay.json", case_data(goal("pay-1", {"amount": 5})))
+    return tmp_path / "cases"
+
+
+def test_the_summary_says_why_a_run_failed(cli, cases, tmp_path):
+    runs = write(tmp_path / "runs.json", [paying(5, id="good"), paying(7, id="bad")])
+    result = cli("score", cases, runs)
+    assert result.exit_code == 1
+    assert "FAIL  bad  case pay\n      pay-1: pay in message 1 has amount = 7, expected 5.\n" in result.stdout
+    assert "2 runs: 1 passed, 1 failed, 0 errors" in result.stdout
+    assert cli("score", cases, runs, "--min-pass-rate", 0.5).exit_code == 0
+
+
+def test_json_is_one_document_even_when_a_file_is_bad(cli, cases, tmp_path):
+    write(tmp_path / "runs" / "a.json", paying(7, id="ä\x1b"))
+    (tmp_path / "runs" / "b.json").write_text('{\n"messages": [,]}')
+    result = cli("score", cases, tmp_path / "runs", "--json")
+    document = json.loads(result.stdout)
+    assert result.exit_code == 2
+    assert "b.json: is not valid JSON at line 2" in result.stderr
+    assert [(one["id"], one["case"], one["verdict"]) for one in document["runs"]] == [("ä\x1b", "pay", "fail")]
+    assert document["summary"].items() >= {"pass": 0, "fail": 1, "error": 0, "pass_hat_k": {"1": 0.0}}.items()
+
+
+def test_a_bad_case_makes_errors_of_its_own_runs_only(cli, cases, tmp_path):
+    write(cases / "loop.json", case_data(goal("a"), goal("b"), edges="a>b>a"))
+    runs = write(tmp_path / "runs.json", [paying(5, case="pay"), paying(5, case="loop"), paying(5, case="paj")])
+    result = cli("score", cases, runs, "--json")
+    verdicts = json.loads(result.stdout)["runs"]
+    assert (result.exit_code, [one["verdict"] for one in verdicts]) == (2, ["pass", "error", "error"])
+    assert "loop.json: goals form a cycle (a → b → a)" in result.stderr
+    assert "Did you mean 'pay'?" in verdicts[2]["reasons"][0]
+
+
+def test_a_run_finds_its_case_by_its_file_name(cli, cases, tmp_path):
+    write(cases / "other.json", case_data(goal("get-1")))
+    write(tmp_path / "runs" / "pay.run2.messages.json", call("pay", {"amount": 5}))
+    [verdict] = json.loads(cli("score", cases, tmp_path / "runs", "--json").stdout)["runs"]
+    assert (verdict["case"], verdict["trial"], verdict["verdict"]) == ("pay", 2, "pass")
+
+
+def test_a_missing_path_is_named_and_nothing_else_is_printed(cli, cases, tmp_path):
+    result = cli("score", cases, tmp_path / "gone", "--json")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "gone: no such file or folder" in result.stderr
+
+
+def test_text_from_a_run_cannot_steer_the_terminal(cli, cases, tmp_path):
+    result = cli("score", cases, write(tmp_path / "r.json", paying("[red]\x9b2J", id="\x1b[2J")))
+    assert "\\x1b[2J" in result.stdout
+    assert "[red]\\x9b2J" in result.stdout
+
+
+def test_scoring_imports_nothing_heavy(cases, tmp_path):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "goalpath",
+        "score",
+        cases,
+        write(tmp_path / "r.json", paying(5)),
+    ]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "goalpath.evaluator" in imported
+    assert not any(name in imported for name in ("litellm", "aiohttp", "langchain_core", "numpy", "distributed"))
