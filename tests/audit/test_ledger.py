@@ -1,0 +1,103 @@
+import subprocess
+import sys
+
+import pytest
+
+from goalpath import InputError, audit_log, load_runs, score
+from goalpath.ledger.case_files import CaseFiles
+from goalpath.ledger.journal import Ledger
+from goalpath.schemas.case_files import load_dataset
+from tests.audit.datasets import pay_case
+from tests.builders import write
+
+
+def events(folder):
+    return [event.event for event in audit_log(folder.cases).events]
+
+
+def crash_in(monkeypatch, owner, method, action):
+    def crash(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(owner, method, crash)
+        action()
+
+
+def test_the_ledger_is_only_appended_to_and_is_no_case_or_run(folder):
+    [challenge] = folder.challenges()
+    earlier = folder.ledger.read_bytes()
+    folder.rule(challenge)
+    assert folder.ledger.read_bytes().startswith(earlier)
+    assert [path.name for path in folder.cases.rglob("*.json")] == ["pay.json"]
+    assert not load_dataset(folder.cases).unreadable
+    (folder.cases / "pay.json").unlink()
+    assert len(load_runs(folder.cases.parent)) == 2
+
+
+def test_a_crash_after_the_ruling_is_entered_is_made_good(folder, monkeypatch):
+    [challenge] = folder.challenges()
+    crash_in(monkeypatch, CaseFiles, "publish", lambda: folder.rule(challenge))
+    assert folder.label() == pay_case(500)
+    assert score(folder.cases, folder.runs).summary.passed == 2
+    assert events(folder) == ["start", "challenge", "accept"]
+
+
+def test_an_edit_after_a_crash_is_kept(folder, monkeypatch):
+    [challenge] = folder.challenges()
+    crash_in(monkeypatch, CaseFiles, "publish", lambda: folder.rule(challenge))
+    write(folder.cases / "pay.json", pay_case(60))
+    assert events(folder)[-2:] == ["accept", "edit"] and folder.label() == pay_case(60)
+
+
+def test_a_crash_while_the_ruling_is_entered_leaves_the_challenge_open(folder, monkeypatch):
+    [challenge] = folder.challenges()
+    crash_in(monkeypatch, Ledger, "append", lambda: folder.rule(challenge))
+    with folder.ledger.open("a") as stream:
+        stream.write('{"format_version": 1, "type": "rul')
+    assert folder.rule(challenge).version == 2
+    assert events(folder) == ["start", "challenge", "accept"]
+
+
+def test_a_ledger_that_an_editor_saved_still_loads(folder):
+    [challenge] = folder.challenges()
+    folder.ledger.write_bytes(b"\xef\xbb\xbf" + folder.ledger.read_bytes().replace(b"\n", b"\r\n").rstrip())
+    assert folder.rule(challenge).version == 2 and len(events(folder)) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"), [("<<<<<<< HEAD", "damaged"), ('{"format_version": 9, "type": "round"}', "Upgrade")]
+)
+def test_a_line_that_is_no_entry_is_named(folder, line, fault):
+    folder.challenges()
+    folder.ledger.write_text(f"{line}\n{folder.ledger.read_text()}")
+    with pytest.raises(InputError, match=rf"ledger.jsonl, line 1: .*{fault}"):
+        events(folder)
+
+
+def test_auditors_at_once_lose_nothing_and_decide_each_challenge_once(folder):
+    folder.add_bills(1, wrong=True)
+    first, second = folder.challenges()
+    command = [sys.executable, "-m", "goalpath", "audit", "rule", str(folder.cases), "--accept", "--reason", "r"]
+    auditors = [subprocess.Popen([*command, c.id, "--by", by]) for c, by in ((first, "a"), (second, "b"), (first, "c"))]
+    assert sorted(auditor.wait() for auditor in auditors) == [0, 0, 2]
+    assert events(folder)[3:] == ["accept", "accept"]
+    assert score(folder.cases, folder.runs).summary.passed == 4
+
+
+def test_rulings_on_two_git_branches_merge(folder):
+    def git(*arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *identity, *arguments], cwd=folder.cases, check=True, capture_output=True)
+
+    folder.add_bills(1, wrong=True)
+    first, second = folder.challenges()
+    for step in (["init", "-b", "one"], ["add", "."], ["commit", "-m", "start"], ["branch", "two"]):
+        git(*step)
+    for branch, challenge in (("one", first), ("two", second)):
+        git("checkout", branch)
+        folder.rule(challenge)
+        git("commit", "-am", branch)
+    git("merge", "one", "-m", "both")
+    results = score(folder.cases, folder.runs)
+    assert (results.summary.passed, results.dataset_version) == (4, 3)
