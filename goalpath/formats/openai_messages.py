@@ -15,6 +15,11 @@ _ROLES = {
 }
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _FOREIGN_CALLS = ("tool_use", "tool_result", "tool_call", "function_call", "function")
+_SPELLINGS = {
+    key.replace("_", ""): key for key in ("content", "tool_calls", "tool_call_id", "function_call", "is_error")
+}
+_USUAL_KEYS = frozenset(("role", "name", "refusal", "agent", "internal", *_SPELLINGS.values()))
+_UNREAD_CALLS = ("toolcall", "tooluse", "tooluses", "toolinvocations", "functioncalls")
 
 
 class OtherFormat(ValueError):
@@ -62,13 +67,16 @@ def _is_part(part: Any) -> bool:
 
 def _message(item: Any) -> Message:
     try:
-        role = _ROLES[item["role"]]
-    except (KeyError, TypeError):
+        role = _ROLES.get(item["role"]) or _ROLES[item["role"].strip().lower()]
+    except (KeyError, TypeError, AttributeError):
         raise OtherFormat("has no role that goalpath knows. Make it system, user, assistant or tool") from None
     content = item.get("content")
-    if len(item) == 2 and type(content) is str and role == item["role"]:
+    if type(content) is str and role == item["role"] and (len(item) == 2 or _is_plain_result(item)):
         return cast(Message, item)
 
+    if not _USUAL_KEYS.issuperset(item):
+        item = _respelled(item)
+        content = item.get("content")
     if "parts" in item or (type(content) is list and _is_foreign(content, role)):
         raise OtherFormat("is in a format that goalpath does not read. Convert it to OpenAI messages")
     message = {key: value for key, value in item.items() if value is not None}
@@ -88,6 +96,22 @@ def _message(item: Any) -> Message:
     return cast(Message, message)
 
 
+def _is_plain_result(item: dict[str, Any]) -> bool:
+    return type(item.get("tool_call_id")) is str and len(item) == 3 + (type(item.get("name")) is str)
+
+
+def _respelled(item: dict[str, Any]) -> dict[str, Any]:
+    """`toolCalls` as `tool_calls`, and so on. Calls under a key that is not read would go missing in silence."""
+    respelled = {}
+    for key, value in item.items():
+        plain = key.strip().lower().replace("_", "")
+        if value and plain in _UNREAD_CALLS:
+            raise ValueError(f"has calls under {key!r}, which goalpath does not read. Put them in tool_calls")
+        if value is not None:
+            respelled[_SPELLINGS.get(plain, key)] = value
+    return respelled
+
+
 def _is_foreign(content: list[Any], role: str) -> bool:
     """A tool may return any list. In any other message, a list that is not OpenAI's parts may hide a call."""
     if role == "tool":
@@ -101,9 +125,11 @@ def _call(item: Any) -> ToolCall:
         raise ValueError("has a tool call without a name. Give it function.name")
     if "arguments" in body:
         arguments = body["arguments"]
+    elif isinstance(body.get("input"), str):
+        arguments = {"input": body["input"]}
     else:
-        arguments = {"input": body["input"]} if "input" in body else body.get("args")
+        arguments = next((body[key] for key in ("args", "input", "parameters") if key in body), None)
     call = tool_call(name, arguments, item.get("id"))
-    if item.get("arguments_unknown"):
+    if item.get("arguments_unknown") or (arguments is None and "arguments" not in body):
         call["arguments_unknown"] = True
     return call

@@ -6,12 +6,10 @@ from typing import Any
 from goalpath.formats.json_refs import self_contained
 from goalpath.schemas.tool import Effect, Tool
 
-_WRAPPERS = (
-    *("tools", "functions", "functionDeclarations", "function_declarations"),
-    *("function", "custom", "toolSpec", "toolConfig", "result"),
-)
-_PARAMETERS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
-_RETURNS = ("outputSchema", "output_schema", "responseJsonSchema", "response_json_schema", "response")
+# Keys are compared in lower case and without underscores, which covers camelCase and snake_case.
+_WRAPPERS = ("tools", "functions", "functiondeclarations", "function", "custom", "toolspec", "toolconfig", "result")
+_PARAMETERS = ("parameters", "inputschema", "parametersjsonschema", "argsschema")
+_RETURNS = ("outputschema", "responsejsonschema", "response")
 _PERMISSIONS: dict[str, Effect] = {"read_only": "read", "write_only": "write", "read_write": "write"}
 _TYPES = {"STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "OBJECT", "NULL"}
 _DATA_KEYWORDS = {"const", "default", "enum", "example", "examples"}
@@ -22,7 +20,16 @@ def tools_in(value: Any) -> list[Tool]:
 
     Entries without a name, such as a provider's built-in web search, are passed over. Nothing is raised.
     """
-    return [_tool(entry) for entry in _entries(value)]
+    return [_tool(entry) for entry in _entries(value) if _is_named(entry)]
+
+
+def has_nameless_tool(value: Any) -> bool:
+    """Whether `tools_in` passes over an entry that has parameters, and so was meant as a tool."""
+    return any(not _is_named(entry) and not entry.keys().isdisjoint(_PARAMETERS) for entry in _entries(value))
+
+
+def _is_named(entry: dict[str, Any]) -> bool:
+    return isinstance(entry.get("name"), str) and bool(entry["name"])
 
 
 def _entries(value: Any) -> Iterator[dict[str, Any]]:
@@ -30,13 +37,11 @@ def _entries(value: Any) -> Iterator[dict[str, Any]]:
         for item in value:
             yield from _entries(item)
     elif isinstance(value, dict):
-        inner = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list | dict)), None)
-        if inner is not None:
-            if isinstance(inner, dict) and "annotations" in value:
-                inner = {"annotations": value["annotations"]} | inner
-            yield from _entries(inner)
-        elif isinstance(value.get("name"), str) and value["name"]:
-            yield value
+        entry = {key.strip().lower().replace("_", ""): item for key, item in value.items()}
+        inner = next((entry[key] for key in _WRAPPERS if isinstance(entry.get(key), list | dict)), None)
+        if isinstance(inner, dict) and "annotations" in entry:
+            inner = {"annotations": entry["annotations"]} | inner
+        yield from [entry] if inner is None else _entries(inner)
 
 
 def _tool(entry: dict[str, Any]) -> Tool:

@@ -53,7 +53,11 @@ def _value(node: yaml.Node, levels: int) -> Any:
             return None
         is_typed = node.style is None and _JSON_SCALAR.fullmatch(node.value)
         return json.loads(node.value.lower()) if is_typed else node.value
-    mapping = {str(key.value): _value(value, levels - 1) for key, value in node.value}
+    mapping = {}
+    for key, value in node.value:
+        if str(key.value) in mapping:
+            raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} stands twice", problem_mark=key.start_mark)
+        mapping[str(key.value)] = _value(value, levels - 1)
     merged = mapping.pop("<<", [])
     for other in merged if isinstance(merged, list) else [merged]:
         mapping = (other if isinstance(other, dict) else {}) | mapping

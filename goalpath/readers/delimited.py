@@ -15,6 +15,8 @@ MAX_CELL_CHARACTERS = 16 * 2**20
 
 _SEPARATORS = "\t,;|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
+"""A table that was copied from a chat, with its Markdown fence."""
 
 
 class _Dialect(NamedTuple):
@@ -28,6 +30,8 @@ def delimited_lines(text: str, wanted: Sequence[str], where: str) -> list[Line]:
         raise InputError(f"{where}: is not a text file. Save the table as CSV (UTF-8), XLSX or JSON.")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
@@ -52,7 +56,9 @@ def _lines(text: str, dialect: _Dialect, where: str, *, strict: bool = True) -> 
     number = 0
     try:
         for number, row in enumerate(rows, 1):
-            if any(cells := [cell.strip() for cell in row]):
+            cells = [cell.strip() for cell in row]
+            is_markdown_rule = dialect.separator == "|" and len(cells) > 1 and not "".join(cells).strip(":-")
+            if any(cells) and not is_markdown_rule:
                 yield Line(number, cells)
     except csv.Error as error:
         if "field limit" in str(error):

@@ -82,11 +82,14 @@ def records_in(path: Path) -> Iterator[Record]:
     if first is None:
         raise InputError(f"{path}: is empty. Fill it or remove it.")
     second = next(lines, None)
+    is_lines = path.suffix.lower() in _SUFFIXES[1:] and len(first.text.strip()) > 1
     if second is None:
         yield Record(path, None, first.text)
-    elif is_piece(opening := _value_or_none(first)):
+    elif is_piece(opening := _value_or_none(first)) or (
+        opening is None and is_lines and is_piece(_value_or_none(second))
+    ):
         yield Record(path, None, _as_list(chain((first, second), lines)))
-    elif opening is not None or (path.suffix.lower() in _SUFFIXES[1:] and len(first.text.strip()) > 1):
+    elif opening is not None or is_lines:
         yield first
         yield second
         yield from lines

@@ -1,4 +1,4 @@
-"""Spreadsheets: XLSX, XLS and ODS."""
+"""Spreadsheets: XLSX and XLS."""
 
 import io
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from goalpath.readers.grid import Line, cell_text, header_index, names_in
-from goalpath.readers.xlsx import Cell, check_size, zero_padded_cells
+from goalpath.readers.xlsx import Cell, check_archive, zero_padded_cells
 from goalpath.schemas.errors import InputError
 
 
@@ -26,12 +26,12 @@ def sheet_lines(data: bytes, wanted: Sequence[str], where: str) -> list[Line]:
 def _sheets(data: bytes, where: str) -> dict[str, list[Line]]:
     padded = {}
     if data.startswith(b"PK"):
-        check_size(data, where)
+        check_archive(data, where)
         padded = zero_padded_cells(data, where)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
-            sheet.name: _lines(book.get_sheet_by_name(sheet.name), padded.get(sheet.name, {}))
+            sheet.name: _lines(book.get_sheet_by_name(sheet.name), padded.get(sheet.name, {}), where)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         }
@@ -44,12 +44,22 @@ def _sheets(data: bytes, where: str) -> dict[str, list[Line]]:
         ) from None
 
 
-def _lines(sheet: CalamineSheet, padded: dict[Cell, int]) -> list[Line]:
-    # Spreadsheets show 15 digits, and hide the noise of binary fractions beyond them.
-    rows = [
-        [cell_text(float(f"{value:.15g}") if isinstance(value, float) and value % 1 else value) for value in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    ]
+def _shown(value: object, row: int, where: str) -> str:
+    """Spreadsheets keep 15 digits. Beyond them lies the noise of binary fractions, or the lost end of a long id."""
+    if isinstance(value, float) and value % 1:
+        return cell_text(float(f"{value:.15g}"))
+    text = cell_text(value)
+    if isinstance(value, float) and value >= 1e15 and len(text.rstrip("0")) > 11:
+        raise InputError(
+            f"{where}: row {row} has the number {text}, of which a spreadsheet keeps only 15 digits. "
+            "Format its column as text and enter it again."
+        )
+    return text
+
+
+def _lines(sheet: CalamineSheet, padded: dict[Cell, int], where: str) -> list[Line]:
+    values = enumerate(sheet.to_python(skip_empty_area=False), 1)
+    rows = [[_shown(value, number, where) for value in row] for number, row in values]
     for (row, column), digits in padded.items():
         if row < len(rows) and column < len(rows[row]) and rows[row][column].isdigit():
             rows[row][column] = rows[row][column].zfill(digits)

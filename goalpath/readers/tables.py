@@ -80,10 +80,13 @@ def _from_lines(path: Path, lines: list[Line], wanted: Sequence[str]) -> Table:
     body = [line for line in lines[start + 1 :] if line.cells != header.cells]
     width = len(header.cells)
     _check_size(path, len(body), width)
+    # A stray separator pushes a row's cells to the right. If the last column is always empty, only its count shows it.
+    regular = [line for line in body if len(line.cells) == width]
+    is_last_empty = (regular or not header.cells[-1]) and not any(line.cells[-1] for line in regular)
     for line in body:
-        if any(line.cells[width:]):
+        if len(line.cells) > width and any(line.cells[width - 1 if is_last_empty else width :]):
             raise InputError(
-                f"{path}: row {line.number} has {line.extent} cells, but the header in row {header.number} has "
+                f"{path}: row {line.number} has {len(line.cells)} cells, but the header in row {header.number} has "
                 f'{width}. Put "..." around a cell that holds the separator, or name the extra column.'
             )
         line.cells.extend([""] * (width - len(line.cells)))

@@ -1,4 +1,4 @@
-"""Two looks inside an XLSX archive that calamine does not take: at its size, and at formats that add leading zeros."""
+"""Looks inside an XLSX archive that calamine does not take: at its size, its formulas, and formats that add zeros."""
 
 import io
 import re
@@ -17,6 +17,7 @@ Cell = tuple[int, int]
 """Row and column, from 0."""
 
 _ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["']""")
+_UNCOMPUTED = re.compile(rb'<c r="(\w{2,10})"(?: s="\d+")?(?: t="n")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _CHUNK = 2**20
 
 
@@ -33,9 +34,12 @@ def _column(letters: str) -> int:
     return reduce(lambda number, letter: number * 26 + ord(letter) - ord("A") + 1, letters.upper(), 0)
 
 
-def check_size(data: bytes, where: str) -> None:
-    """Refuse an archive that would fill the memory: by what it unpacks to, or by one stray cell far from the rest."""
+def check_archive(data: bytes, where: str) -> None:
+    """Refuse an archive that would fill the memory, or that has a formula which would be read as an empty cell."""
     with _archive(data, where) as archive:
+        # In ODS and XLSB, a few bytes can stand for more cells than the memory holds, and the checks below see none.
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError(f"{where}: is an archive, but no XLSX workbook. Save the table as XLSX or CSV.")
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise InputError(f"{where}: unpacks to more than {MAX_FILE_BYTES // 2**20} MiB. Split the table.")
         for member in archive.infolist():
@@ -48,7 +52,12 @@ def check_size(data: bytes, where: str) -> None:
                         letters, numbers = map(set, zip(*addresses, strict=True))
                         columns = max(columns, *(_column(name.decode()) for name in letters))
                         rows = max(rows, *map(int, numbers))
-                    tail = chunk[-40:]
+                    if formula := _UNCOMPUTED.search(tail + chunk):
+                        raise InputError(
+                            f"{where}: cell {formula[1].decode()} has a formula that was never computed. "
+                            "Open the file in a spreadsheet program and save it again."
+                        )
+                    tail = chunk[-1000:]
             if rows * columns > MAX_CELLS:
                 raise InputError(
                     f"{where}: a sheet spans {rows:,} rows and {columns:,} columns, more than {MAX_CELLS:,} cells. "

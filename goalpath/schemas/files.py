@@ -28,6 +28,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_ARCHIVE_MARKS = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")
 _DEVICE_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
@@ -47,10 +48,12 @@ def too_large(path: Path) -> InputError:
 
 
 def read_bytes(path: Path) -> bytes:
-    with reading(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
+    with reading(path), path.open("rb") as stream:
+        size = path.stat().st_size
+        # A pipe has no size to go by.
+        if size > MAX_FILE_BYTES or len(data := stream.read(size or MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
             raise too_large(path)
-        return path.read_bytes()
+        return data
 
 
 def encoding_of(head: bytes) -> str | None:
@@ -65,6 +68,8 @@ def encoding_of(head: bytes) -> str | None:
 
 def decode(data: bytes, where: str) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    if data.startswith(_ARCHIVE_MARKS):
+        raise InputError(f"{where}: is compressed, not text. Unpack it first.")
     marked = encoding_of(data)
     try:
         return data.decode(marked or "utf-8")

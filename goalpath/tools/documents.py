@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from goalpath.formats.openapi import is_openapi, operations_in
-from goalpath.formats.tool_lists import tools_in
+from goalpath.formats.tool_lists import has_nameless_tool, tools_in
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json, read_text
@@ -36,6 +36,8 @@ def open_document(location: Path | str, timeout: float) -> Runner:
     version = main.get("format_version") if isinstance(main, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{location}: is format {version}, newer than this goalpath reads. Upgrade goalpath.")
+    if has_nameless_tool(main):
+        raise InputError(f'{location}: a definition has no name. Give each its "name".')
     return Definitions(tools_in(main))
 
 

@@ -106,8 +106,10 @@ class McpServer:
         with anyio.fail_after(self._timeout):
             result = await self._client.call_tool(name, arguments)
         texts = [item.text for item in result.content if item.type == "text"]
-        if result.structured_content is not None and not result.is_error:
-            return ToolResult(json.dumps(result.structured_content, ensure_ascii=False))
+        structured = result.structured_content
+        # Servers wrap a plain text as {"result": text}, which would hide one that starts with "Error".
+        if structured is not None and not result.is_error and structured != {"result": "\n".join(texts)}:
+            return ToolResult(json.dumps(structured, ensure_ascii=False))
         others = [f"[{item.type}]" for item in result.content if item.type != "text"]
         return ToolResult("\n".join(texts or others), bool(result.is_error))
 

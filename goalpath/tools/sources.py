@@ -45,7 +45,7 @@ def open_runner(source: StrPath, timeout: float) -> Runner:
 def _runner(source: StrPath, timeout: float) -> Runner:
     text = os.fspath(source)
     if text.lower().startswith(("http://", "https://")):
-        if _url_path(text).lower().endswith(DOCUMENT_SUFFIXES):
+        if _url_path(text).lower().rstrip("/").endswith((*DOCUMENT_SUFFIXES, "/api-docs", "/openapi", "/swagger")):
             return open_document(text, timeout)
         return _mcp_server(text, timeout)
     if isinstance(source, str) and (command := _command(source)):

@@ -18,6 +18,7 @@ _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "langfuse.session.id"),
     *("traceloop.association.properties.thread_id", "ai.telemetry.metadata.sessionId"),
 )
+_EMPTY = "its trace shows an agent, but no message and no call. Turn on the instrumentation's capture of content."
 
 
 def runs_of_spans(value: Any) -> list[dict[str, Any]]:
@@ -29,14 +30,14 @@ def runs_of_spans(value: Any) -> list[dict[str, Any]]:
     by_trace = defaultdict(list)
     for span in spans:
         by_trace[span.trace].append(span)
-    traces = [trace for trace in map(read_trace, by_trace.values()) if trace.steps or trace.executions]
-    if not traces:
+    groups = _grouped(_without_doubles(list(filter(None, map(read_trace, by_trace.values())))))
+    runs = [_run(group, is_alone=len(groups) == 1) for group in groups]
+    if all(run["error"] == _EMPTY for run in runs):
         raise ValueError(
-            f"holds {len(spans)} spans, but no tool call or message was recognised in them. Trace the agent with "
+            "holds spans, but no tool call or message was recognised in them. Trace the agent with "
             "OpenTelemetry GenAI or OpenInference instrumentation, and turn on its capture of content"
         )
-    groups = _grouped(_without_doubles(traces))
-    return [_run(group, is_alone=len(groups) == 1) for group in groups]
+    return runs
 
 
 def _attribute(trace: Trace, keys: tuple[str, ...]) -> str | None:
@@ -94,10 +95,11 @@ def _grouped(traces: list[Trace]) -> list[list[Trace]]:
 def _run(traces: list[Trace], *, is_alone: bool) -> dict[str, Any]:
     first = traces[0]
     messages = with_calls(dialogue(traces), [ran for trace in traces for ran in trace.executions])
+    faults = (step.fault for trace in traces for step in trace.steps if step.fault)
     return {
         "id": None if is_alone else _attribute(first, _SESSIONS) or first.spans[0].trace.removeprefix("0x"),
         "case": next(filter(None, (_attribute(trace, ("goalpath.case",)) for trace in traces)), None),
         "started_at": iso_time(first.spans[0].start),
-        "error": next((step.fault for trace in traces for step in trace.steps if step.fault), None),
+        "error": next(faults, None if messages else _EMPTY),
         "messages": with_sub_agents(messages),
     }

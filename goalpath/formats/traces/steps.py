@@ -43,13 +43,17 @@ class Trace:
     answer: str | None
 
 
-def read_trace(spans: list[Span]) -> Trace:
+def read_trace(spans: list[Span]) -> Trace | None:
+    """None for a trace in which no agent, model or tool shows, such as a health check's."""
     tree = Tree(spans)
     steps = _innermost(_steps(tree, Kind.MODEL), tree) or _innermost(_steps(tree, Kind.AGENT), tree)
+    executions = executions_in(tree)
+    if not (steps or executions or tree.of_kind(Kind.AGENT)):
+        return None
     outer = [span for span in spans if _faces_user(span, tree)]
     question = next(filter(None, map(question_of, outer)), None)
     answer = next(filter(None, map(answer_of, sorted(outer, key=lambda span: -span.end))), None)
-    return Trace(spans, _with_asides(steps, answer), executions_in(tree), question, answer)
+    return Trace(spans, _with_asides(steps, answer), executions, question, answer)
 
 
 def _faces_user(span: Span, tree: Tree) -> bool:

@@ -52,7 +52,7 @@ def test_other_attribute_names_still_give_the_call(attributes):
 
 
 def test_spans_in_which_nothing_is_recognised_are_refused():
-    with pytest.raises(ValueError, match="holds 1 spans, but no tool call or message"):
+    with pytest.raises(ValueError, match="holds spans, but no tool call or message"):
         runs(span("GET /", 1, 2, {"http.method": "GET"}))
 
 
@@ -140,6 +140,13 @@ def test_an_output_that_was_cut_short_makes_only_its_own_run_an_error():
     whole, broken = runs(*PAYMENT, cut)
     assert whole.error is None
     assert "gen_ai.output.messages is not whole JSON" in broken.error
+
+
+def test_an_agent_that_made_no_call_is_not_dropped_from_the_count():
+    talker = agent("shop", 1, 2, {"input.value": "Pay", "output.value": "No"}, trace="t2")
+    _, talked, silent = runs(*PAYMENT, talker, agent("shop", 3, 4, trace="t3"), span("GET /", 5, 6, trace="t4"))
+    assert (user_turns(talked), replies(talked)) == (["Pay"], ["No"])
+    assert "no message and no call" in silent.error
 
 
 def otlp(attributes):
