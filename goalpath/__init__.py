@@ -37,7 +37,7 @@ _HOMES = {
     "record": "recorder.recording",
     "save_case": "schemas.case_files",
     "save_run": "schemas.run",
-    "score": "evaluator.batch",
+    "score": "scoring",
     "score_run": "evaluator.scoring",
     "to_mermaid": "report.mermaid",
 }
@@ -53,7 +53,6 @@ if TYPE_CHECKING:
     from goalpath.audit.review import audit_review as audit_review
     from goalpath.audit.rulings import audit_rule as audit_rule
     from goalpath.distill.importing import import_runs as import_runs
-    from goalpath.evaluator.batch import score as score
     from goalpath.evaluator.checking import check as check
     from goalpath.evaluator.comparison import compare as compare
     from goalpath.evaluator.scoring import score_run as score_run
@@ -73,6 +72,7 @@ if TYPE_CHECKING:
     from goalpath.schemas.tool import Tool as Tool
     from goalpath.schemas.verdict import Results as Results
     from goalpath.schemas.verdict import Verdict as Verdict
+    from goalpath.scoring import score as score
     from goalpath.simulator.assertion import assert_passes as assert_passes
     from goalpath.simulator.chat import chat as chat
     from goalpath.simulator.evaluation import evaluate as evaluate

@@ -7,9 +7,7 @@ import click
 from goalpath.cli import options
 from goalpath.cli.outcome import present
 from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.parallel import Setup, score_files
-from goalpath.ledger.versions import open_dataset
-from goalpath.tools.sources import load_tools
+from goalpath.scoring import start_scoring
 
 
 @click.command()
@@ -40,7 +38,7 @@ def command(
 
     CASES is a case file or a folder of them. RUNS is a JSON or JSON Lines file, or a folder.
     """
-    dataset, version = open_dataset(cases, dataset_version)
-    setup = Setup(dataset, load_tools(tools) if tools else [], make_judge, output_dir is not None)
-    scorer, scored = score_files(runs, setup, jobs=jobs, cluster=cluster, version=version)
+    scorer, scored = start_scoring(
+        cases, runs, tools, dataset_version, make_judge, jobs, cluster, whole=bool(output_dir)
+    )
     sys.exit(present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate))

@@ -8,7 +8,6 @@ from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import error_verdict, verdict_on
 from goalpath.evaluator.summary import Tally
-from goalpath.ledger.versions import open_dataset
 from goalpath.readers.runs import case_named_by, read_runs
 from goalpath.schemas.case import Case
 from goalpath.schemas.case_files import Dataset, case_hash
@@ -17,7 +16,6 @@ from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Results, Summary, Verdict
-from goalpath.tools.sources import load_tools
 
 
 class Scored(NamedTuple):
@@ -88,12 +86,3 @@ class Scorer:
             hint = did_you_mean(run.case, self._names)
             return f'No case is named {run.case!r}. Add it, or correct the run\'s "case".{hint}'
         return 'The run does not say which case it is for. Give it a "case", or name its file after the case.'
-
-
-def score(
-    cases: StrPath, runs: StrPath, *, tools: StrPath | None = None, dataset_version: int | None = None
-) -> Results:
-    """Judge every run in a file or folder. Files and lines that cannot be read are in `summary.problems`."""
-    dataset, version = open_dataset(cases, dataset_version)
-    scorer = Scorer(dataset, load_tools(tools) if tools else [], version=version)
-    return scorer.results(tuple(scored.verdict for scored in scorer.score_files(runs)))

@@ -14,6 +14,7 @@ from goalpath.report.console import counted, say
 from goalpath.report.files import write_reports
 from goalpath.report.terminal import FEW, LISTED, print_verdict
 from goalpath.schemas.case import Case
+from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.goal import TextGoal
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Results, Verdict
@@ -77,17 +78,21 @@ def remarks_on(grades: Grades) -> Iterator[str]:
 
 def write_grade_reports(folder: Path, grades: Grades) -> None:
     """Each row stands as a run of two messages, whose case has the expected output as its one goal."""
-    tally = Tally()
+    tally, hashes = Tally(), {}
 
     def scored() -> Iterator[Scored]:
         for row in grades.rows:
             one = _as_run(row, grades.summary)
             tally.add(one.verdict)
+            if one.case:
+                hashes[one.case.name] = case_hash(one.case)
             yield one
 
-    missing = [_case_name(row.key) for row in grades.summary.missing]
-    version = grades.dataset_version
-    write_reports(folder, scored(), lambda: Results(runs=(), summary=tally.summary(missing), dataset_version=version))
+    def finish() -> Results:
+        summary = tally.summary(_case_name(row.key) for row in grades.summary.missing)
+        return Results(runs=(), summary=summary, case_hashes=hashes, dataset_version=grades.dataset_version)
+
+    write_reports(folder, scored(), finish)
 
 
 def _as_run(row: Grade, summary: GradeSummary) -> Scored:
