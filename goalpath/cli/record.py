@@ -55,7 +55,7 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGH
 )
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, min_open=True),
+    type=click.FloatRange(0, 86400, min_open=True),
     default=600,
     metavar="SECONDS",
     help="Answer 504 when the upstream is silent for this long. Default 600.",

@@ -6,7 +6,7 @@ from typing import Any
 
 from goalpath.formats.openai_messages import text_of, to_messages, tool_call
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import Exchange, Request, is_json, said
+from goalpath.formats.wire import Exchange, Request, is_json, result, said
 from goalpath.schemas.run import Message, ToolCall
 
 
@@ -63,7 +63,10 @@ def _history(raw: list[Any]) -> list[Message]:
         if message["role"] == "assistant":
             messages += said(message["content"], message.get("tool_calls", ()))
         elif message["role"] == "tool":
-            messages.append(message)
+            failed = bool(message.get("is_error"))
+            messages.append(
+                result(message["content"], message.get("tool_call_id"), name=message.get("name"), is_error=failed)
+            )
         else:
             messages.append({"role": message["role"], "content": message["content"]})
     return messages

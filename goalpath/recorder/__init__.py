@@ -2,7 +2,7 @@
 
     proxy, tunnel       pass bytes on, and hand over a copy of each exchange      (on the proxy's thread)
     polling             or read Orchestrate's threads instead
-    observer, bodies    decode the copy, read it with a module of `formats`, and redact it
+    observer            decode the copy, read it with a module of `formats`, and redact it
     stitching           find the exchange that it continues, and append only what is new to the
     journal             which is the one thing that the two halves share, and all that a restart needs
     grouping, assembly  read the journal back as runs, sub-agents included          (on any other thread)

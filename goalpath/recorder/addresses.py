@@ -1,6 +1,7 @@
 """Where the proxy listens, whom it answers, and where it forwards to."""
 
 import ipaddress
+import logging
 import socket
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from yarl import URL
 from goalpath.schemas.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +40,12 @@ def parse_upstream(text: str) -> Upstream:
     return Upstream(str(url.origin()) + url.raw_path.rstrip("/"), url.raw_query_string)
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, upstream: Upstream) -> socket.socket:
+    target = URL(upstream.base)
+    if target.port == port and is_own(target.raw_authority, [host]):
+        raise InputError(f"The upstream, {upstream.base}, would be this proxy itself. Choose another --port.")
+    if not is_own(f"[{host}]", ()):
+        _log.warning("Listening on %s: whoever reaches this port can use the upstream and add to the recording.", host)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:

@@ -3,7 +3,8 @@
 A run is a conversation, with those that share its session or trace id, and those that ran inside one of its calls.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from goalpath.recorder.assembly import Group, Host, conversation
@@ -46,16 +47,20 @@ class Grouping:
         self._journal = journal
         self._index = scratch_database(_SCHEMA)
 
-    def catch_up(self, *, final: bool = False) -> None:
-        """Take in the new entries. `final` says that calls which still wait will get no result."""
+    def catch_up(self, interrupted: Callable[[], bool] = lambda: False) -> None:
+        """Take in the journal's new entries."""
         for entry in self._journal.since(self.seen):
+            if interrupted():
+                return
             self.seen = entry.number
             self.tools |= {tool.name: tool for tool in entry.tools}
             self._add(entry)
-        if final:
-            for number in self._column("SELECT number FROM entries WHERE waiting"):
-                if waiting := self._journal.get(number):
-                    self._nest(waiting, None)
+
+    def give_up_waiting(self) -> None:
+        """Settle the calls that have no result, as none will come."""
+        for (number,) in self._index.execute("SELECT number FROM entries WHERE waiting"):
+            if caller := self._journal.get(number):
+                self._nest(caller, None)
 
     def runs(self, after: int = 0) -> Iterator[tuple[int, int]]:
         """Each run that has changed since entry `after`, with the number of the entry at which it last did."""
@@ -155,7 +160,7 @@ class Grouping:
         """Of each agent's conversations, the one that fits the call best."""
         best: dict[str, tuple[int, int]] = {}
         for root, inner in free.items():
-            rank = fit(call, outer, inner, results, lambda root=root: self._ending(root))  # type: ignore[misc]
+            rank = fit(call, outer, inner, results, partial(self._ending, root))
             if rank > best.get(inner.agent, (0, 0))[0]:
                 best[inner.agent] = rank, root
         return [root for _, root in best.values()]

@@ -22,7 +22,7 @@ class Saved(NamedTuple):
     last: int
     """The entry up to which the files are complete."""
     told: bool
-    """A model was asked for the story."""
+    """A model wrote the story."""
     hashes: str
     """Of the case as it was written. While a write is under way, also of the one before."""
     at: float

@@ -1,9 +1,9 @@
 """Whether a conversation that opened during a call is that call's sub-agent."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from goalpath.evaluator.values import parse
+from goalpath.evaluator.values import leaves, parse
 from goalpath.recorder.journal import Entry
 from goalpath.schemas.run import Message, ToolCall
 
@@ -32,27 +32,19 @@ def fit(call: ToolCall, outer: Opening, inner: Opening, results: Sequence[Messag
     """0 if `inner` is not the call's, else higher the surer. `ending` gives its last words, sought in `results`."""
     if inner == outer:  # Another user with the same opening line, which the agent passed to a tool as it was.
         return 0
-    raw = call["function"]["arguments"]
-    texts = [text for text in (_plain(raw), *_texts(parse(raw))) if text and text in inner.text]
+    texts = [text for text in _texts_in(call["function"]["arguments"]) if text and text in inner.text]
     whole = not set(texts).isdisjoint(inner.text.split(_BETWEEN))
     if not texts or (inner.agent == outer.agent and not whole):
         return 0
     last = _plain(ending())
-    returned = bool(last) and any(
-        last in text
-        for result in results
-        for text in (_plain(result["content"] or ""), *_texts(parse(result["content"] or "")))
-    )
+    returned = bool(last) and any(last in text for result in results for text in _texts_in(result["content"] or ""))
     phrase = any(len(text.split()) >= _PHRASE for text in texts)
     return 4 * returned + 2 * whole + phrase
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield _plain(value)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+def _texts_in(raw: str) -> list[str]:
+    """A text, and the texts inside it if it is JSON."""
+    return [_plain(raw), *(_plain(leaf) for _, leaf in leaves(parse(raw)) if isinstance(leaf, str))]
 
 
 def _plain(text: str) -> str:

@@ -1,33 +1,29 @@
 """A recording into a folder."""
 
-import sqlite3
-import threading
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from goalpath.distill.saving import case_path
 from goalpath.llm.client import connect
-from goalpath.recorder.addresses import LOOPBACK, parse_upstream
+from goalpath.recorder.addresses import LOOPBACK, Upstream, parse_upstream
+from goalpath.recorder.folder import Folder
 from goalpath.recorder.grouping import Grouping
 from goalpath.recorder.journal import Journal
-from goalpath.recorder.ledger import Ledger
+from goalpath.recorder.ledger import Ledger, Saved
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.polling import polling
 from goalpath.recorder.redaction import Redactor
-from goalpath.recorder.saving import TOOLS_FILE, Saver
+from goalpath.recorder.saving import Saver
 from goalpath.recorder.stitching import Stitcher
 from goalpath.recorder.tally import Tally
 from goalpath.recorder.tap import TIMEOUT, in_background, proxying
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.tools.sources import load_tools
-
-_QUIET_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -80,39 +76,41 @@ def record(
     longest silence of the upstream, in seconds. `poll` reads an Orchestrate server's new runs in place of a proxy.
     `redact_patterns` implies `redact`. `model` writes the stories, at the end. Warnings go to the `goalpath` logger.
     """
-    folder, began, target = Path(output_dir), time.time(), parse_upstream(upstream)
+    folder, began, target = Folder(Path(output_dir)), time.time(), parse_upstream(upstream)
     patterns = [redact_patterns] if isinstance(redact_patterns, str) else redact_patterns
     redactor = Redactor(patterns) if redact or patterns else None
     given = load_tools(tools) if tools else []
     teller = connect(model, api_base=api_base) if model else None
-    with ExitStack() as stack:
-        journal = stack.enter_context(_journal_in(folder))
-        ledger = stack.enter_context(closing(Ledger(folder)))
-        saver = Saver(journal, stack.enter_context(closing(Grouping(journal))), ledger, given, agent)
-        observer = Observer(stack.enter_context(closing(Stitcher(journal))), redactor)
-        with ExitStack() as live:
-            if poll:
-                live.enter_context(in_background(polling(target, observer)))
-                recording = Recording(target.base)
-            else:
-                recording = Recording(
-                    live.enter_context(proxying(upstream, observer, host, port, allow_hosts, timeout))
-                )
-            saver.save_all(Tally())
-
-            @stack.callback
-            def finish() -> None:
+    with (
+        _journal_in(folder.path) as journal,
+        closing(Ledger(folder.path)) as ledger,
+        closing(Grouping(journal)) as grouping,
+        closing(Stitcher(journal)) as stitcher,
+    ):
+        saver, observer = Saver(folder, journal, grouping, ledger, given, agent), Observer(stitcher, redactor)
+        saver.save_all()
+        source = _polling(target, observer) if poll else proxying(target, observer, host, port, allow_hosts, timeout)
+        recording = None
+        try:
+            with source as url, saver.saving_when_quiet():
+                recording = Recording(url)
+                yield recording
+        finally:
+            if recording:
                 saver.save_all(observer.tally, teller)
-                paths = (case_path(folder, saved.name) for saved in ledger.since(began) if saved.last)
-                recording.result = Recorded(
-                    tuple(path for path in paths if path.exists()),
-                    folder / TOOLS_FILE if (folder / TOOLS_FILE).exists() else None,
-                    observer.tally.recorded,
-                    **{fate: dict(counts) for fate, counts in observer.tally.others.items()},
-                )
+                recording.result = _result(folder, ledger.since(began), observer.tally)
 
-            live.enter_context(_saving_when_quiet(saver, journal))
-            yield recording
+
+def _result(folder: Folder, saved: Iterable[Saved], tally: Tally) -> Recorded:
+    cases = tuple(path for one in saved if one.last and (path := folder.case(one.name)).exists())
+    others = {fate: dict(counts) for fate, counts in tally.others.items()}
+    return Recorded(cases, folder.tools if folder.tools.exists() else None, tally.recorded, **others)
+
+
+@contextmanager
+def _polling(upstream: Upstream, observer: Observer) -> Iterator[str]:
+    with in_background(polling(upstream, observer)):
+        yield upstream.base
 
 
 @contextmanager
@@ -129,26 +127,3 @@ def _journal_in(folder: Path) -> Iterator[Journal]:
         except OSError as error:
             raise InputError(f"{folder}: cannot be written ({error.strerror}). Choose another folder.") from None
         yield journal
-
-
-@contextmanager
-def _saving_when_quiet(saver: Saver, journal: Journal) -> Iterator[None]:
-    """Making cases takes processor time from the proxy, so it waits for a pause in the traffic."""
-    stop = threading.Event()
-
-    def watch() -> None:
-        seen = saved = journal.last
-        while not stop.wait(_QUIET_SECONDS):
-            if seen == journal.last != saved:
-                with suppress(InputError, OSError, sqlite3.Error):  # The last save tries again, and reports.
-                    saver.save_new(lambda: stop.is_set() or journal.last != seen)  # noqa: B023
-                saved = seen
-            seen = journal.last
-
-    thread = threading.Thread(target=watch, name="goalpath-saver", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()

@@ -4,7 +4,7 @@ import hmac
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,20 +31,11 @@ class Redactor:
     def __call__(self, exchange: Exchange) -> Exchange:
         return replace(
             exchange,
-            sent=list(map(self._message, exchange.sent)),
-            reply=list(map(self._message, exchange.reply)),
+            sent=[rewritten(message, self._text) for message in exchange.sent],
+            reply=[rewritten(message, self._text) for message in exchange.reply],
             tools=self._definitions(exchange.tools),
             context=self._value(exchange.context),
         )
-
-    def _message(self, message: Message) -> Message:
-        clean: Message = {**message, "content": message["content"] and self._text(message["content"])}
-        if calls := message.get("tool_calls"):
-            clean["tool_calls"] = [
-                {**call, "function": {**call["function"], "arguments": self._text(call["function"]["arguments"])}}
-                for call in calls
-            ]
-        return clean
 
     def _definitions(self, value: Any) -> Any:
         """Texts only: a number in a schema is a bound, and has to stay a number."""
@@ -59,9 +50,11 @@ class Redactor:
             return {self._text(key): self._value(item, key) for key, item in value.items()}
         if isinstance(value, list):
             return [self._value(item, label) for item in value]
-        if isinstance(value, str) or type(value) is int:
-            clean = self._text(str(value), label)
-            return value if clean == str(value) else clean
+        if isinstance(value, str):
+            return self._text(value, label)
+        if type(value) in (int, float):
+            digits = str(value).removesuffix(".0")  # Gemini's clients make every number a float.
+            return value if (clean := self._text(digits, label)) == digits else clean
         return value
 
     def _text(self, text: str, label: str = "") -> str:
@@ -92,6 +85,17 @@ class Redactor:
     def _stand_in(self, found: Found) -> str:
         code = hmac.new(self._key, found.value.encode(errors="replace"), "sha256").hexdigest()[:10]
         return f"{found.kind}_{code}" + ("@redacted.example" if found.kind == "email" else "")
+
+
+def rewritten(message: Message, change: Callable[[str], str]) -> Message:
+    """A copy in which `change` has been applied to the content and to each call's arguments."""
+    copy: Message = {**message, "content": message["content"] and change(message["content"])}
+    if calls := message.get("tool_calls"):
+        copy["tool_calls"] = [
+            {**call, "function": {**call["function"], "arguments": change(call["function"]["arguments"])}}
+            for call in calls
+        ]
+    return copy
 
 
 def _compiled(pattern: str) -> regex.Pattern[str]:

@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextm
 from dataclasses import replace
 from pathlib import Path
 
-from goalpath.recorder.addresses import LOOPBACK, listen, parse_upstream, url_of
+from goalpath.recorder.addresses import LOOPBACK, Upstream, listen, parse_upstream, url_of
 from goalpath.recorder.assembly import assemble
 from goalpath.recorder.grouping import Grouping
 from goalpath.recorder.journal import Entry, Journal
@@ -66,18 +66,19 @@ def tap(upstream: str, *, port: int = 0, timeout: float = TIMEOUT) -> Iterator[T
         journal = stack.enter_context(closing(Journal(folder)))
         observer = Observer(stack.enter_context(closing(Stitcher(journal))))
         grouping = stack.enter_context(closing(Grouping(journal)))
-        yield Tap(stack.enter_context(proxying(upstream, observer, LOOPBACK, port, (), timeout)), grouping)
+        yield Tap(
+            stack.enter_context(proxying(parse_upstream(upstream), observer, LOOPBACK, port, (), timeout)), grouping
+        )
 
 
 @contextmanager
 def proxying(
-    upstream: str, observer: Observer, host: str, port: int, names: Collection[str], timeout: float
+    upstream: Upstream, observer: Observer, host: str, port: int, names: Collection[str], timeout: float
 ) -> Iterator[str]:
     """Run the proxy while the block does, and give its URL."""
-    target = parse_upstream(upstream)
     with (
-        listen(host, port) as listener,
-        in_background(serving(listener, target, observer.see, [host, *names], timeout)),
+        listen(host, port, upstream) as listener,
+        in_background(serving(listener, upstream, observer.see, [host, *names], timeout)),
     ):
         yield url_of(listener)
 

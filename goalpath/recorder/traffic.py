@@ -22,3 +22,7 @@ class Traffic:
     """Why the response did not come to its end."""
     seen: bool = False
     started: float = field(default_factory=time.time)
+
+    @property
+    def refused(self) -> bool:
+        return self.status >= 300

@@ -201,6 +201,12 @@ def test_only_the_named_upstream_is_reached():
     assert (len(other.seen), len(named.seen)) == (0, 1)
 
 
+def test_the_proxy_cannot_be_its_own_upstream(model, tmp_path):
+    port = int(model.rpartition(":")[2])
+    with pytest.raises(InputError, match="this proxy itself"), record(model, tmp_path, port=port):
+        pass
+
+
 def test_websockets_pass_with_their_protocol_compression_and_close_code(tmp_path):
     def echo(connection):
         for _ in range(2):

@@ -7,6 +7,7 @@ import pytest
 
 from goalpath import InputError, load_case, load_tools, record, score
 from goalpath.recorder import recording as recording_module
+from goalpath.recorder import saving
 from goalpath.recorder.journal import Journal
 from tests.builders import call, reply, user
 from tests.recorder.loopback import PATIENCE, ask, outline, play, saved_runs, send, turns
@@ -48,7 +49,7 @@ def test_cases_are_saved_even_if_the_block_raises(model, tmp_path):
 
 
 def test_cases_appear_in_a_pause_and_one_that_turns_out_to_be_a_sub_agent_goes(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(recording_module, "_QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(saving, "_QUIET_SECONDS", 0.01)
     with record(model, tmp_path) as recording:
         outer = turns(recording.url, user("Go"), call("ask_bank", {"task": "Pay Bob 7"}, "Paid"), reply("Done"))
         next(outer)
@@ -190,28 +191,34 @@ def test_disk_use_grows_with_a_conversations_length_and_not_its_square(model, tm
     assert sizes[1] < 4.1 * sizes[0]
 
 
-def test_memory_does_not_grow_with_the_number_of_conversations(proxy):
+def test_conversations_are_not_held_in_memory(proxy):
     def held_after(numbers):
         for number in numbers:
-            play(proxy.url, user(f"{number} " * 300), call("pay"), reply("Paid"))
+            play(proxy.url, user(f"{number:9} " * 2000), call("pay"), reply("Paid"))
         snapshot = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/goalpath/*")])
         return sum(trace.size for trace in snapshot.traces)
 
     tracemalloc.start()
     try:
-        early, late = held_after(range(60)), held_after(range(60, 160))
+        early, late = held_after(range(5)), held_after(range(5, 35))
     finally:
         tracemalloc.stop()
-    assert late - early < 20_000
+    assert late - early < 100_000  # The texts alone come to 600,000.
 
 
 def test_credentials_reach_neither_disk_nor_log(model, tmp_path, caplog):
     secrets = {name: f"secret-{name}-0123" for name in ("Authorization", "x-api-key", "Cookie", "X-Goalpath-Session")}
     headers = secrets | {"Authorization": f"Bearer {secrets['Authorization']}"}
     with record(f"{model}?code=secret-upstream", tmp_path) as recording:
-        play(recording.url, user("Hi"), call("echo", {}, headers["Authorization"]), reply("Done"), headers=headers)
+        play(
+            recording.url,
+            user("Hi"),
+            call("echo", {}, headers["Authorization"]),
+            reply(secrets["Cookie"]),
+            headers=headers,
+        )
         send(recording.url, "/chat/completions?key=secret-query", {"messages": user("Hi"), "answer": 401}, headers)
-        send(recording.url, "/bot-secret-0123456789abcdef/x?key=secret-query", {"answer": {}}, headers)
+        send(recording.url, "/bot1:secret-0123456789abcdef/x?key=secret-query", {"answer": {}}, headers)
         assert send(recording.url, headers={"Authorization": "secret-" * 10_000}).status == 400
     assert recording.result.cases
     assert "secret" not in f"{files_in(tmp_path)} {caplog.text} {recording.result}"

@@ -1,0 +1,49 @@
+import json
+import random
+
+import pytest
+
+from goalpath.formats.sse import DONE, events_in
+from tests.formats.streams import any_text, sse
+
+EVENTS = [{"a": 1}, {"b": "x\u2028y"}]
+
+
+def test_any_spelling_of_a_stream_gives_its_events():
+    rng = random.Random(0)
+    for _ in range(300):
+        events = [{"text": any_text(rng)} for _ in range(rng.randrange(4))]
+        assert events_in(sse(events, rng)) == events
+
+
+def test_a_stream_that_stops_at_any_byte_gives_its_whole_events():
+    rng = random.Random(1)
+    for _ in range(20):
+        events = [{"text": any_text(rng)} for _ in range(3)]
+        body = sse(events, rng)
+        found = [events_in(body[:end]) for end in range(len(body) + 1)]
+        assert all(some == events[: len(some)] for some in found)
+        assert sorted(found, key=len) == found
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        json.dumps(EVENTS, indent=2),
+        "\n".join(json.dumps(event, ensure_ascii=False) for event in EVENTS),
+        '\ufeffdata: {"a":\ndata: 1}\n\ndata: {"b": "x\u2028y"}',
+        'data: {"a": 1}\ndata: {"b": "x\u2028y"}\n',
+    ],
+)
+def test_arrays_json_lines_and_loose_streams_are_read_alike(body):
+    assert events_in(body.encode()) == EVENTS
+
+
+def test_the_closing_marker_is_an_event_and_other_bodies_hold_none():
+    assert events_in(b"data: [DONE]\n\n") == [DONE]
+    assert events_in(b"<html>") == events_in(b"") == events_in(bytes(range(256))) == []
+
+
+def test_a_broken_event_in_the_middle_is_not_passed_over():
+    with pytest.raises(ValueError, match="event 1"):
+        events_in(b'data: {"a"\n\ndata: {}\n\n')
