@@ -10,10 +10,11 @@ from prompt_toolkit.completion import WordCompleter
 from goalpath.distill.saving import case_path
 from goalpath.llm.model import Model
 from goalpath.report.console import counted, say, warn
-from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import decode
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import AgentError
 from goalpath.simulator.chat import Chat
+from goalpath.simulator.draft import NoCase
 from goalpath.simulator.transcript import Entry, entries_of
 
 _COMMANDS = {"/new": "save, and begin another conversation", "/quit": "save and leave", "/help": "show the commands"}
@@ -55,7 +56,9 @@ class Screen:
 
     def _read(self) -> str:
         try:
-            return (self._prompt.prompt() if self._prompt else input()).strip()
+            if self._prompt:
+                return self._prompt.prompt().strip()
+            return decode(sys.stdin.buffer.readline() or b"/quit", "standard input").strip()
         except (EOFError, KeyboardInterrupt):
             return "/quit"
 
@@ -73,12 +76,9 @@ class Screen:
             answer = chat.send(text, watch)
         except (AgentError, KeyboardInterrupt) as error:
             self.trouble |= isinstance(error, AgentError)
-            kept = (
-                "The calls of this turn stay in the case."
-                if any(entry.kind == "call" for entry in live)
-                else "The turn is left out of the case."
-            )
-            warn(f"{str(error) or 'The turn was stopped.'} {kept}")
+            made_calls = any(entry.kind == "call" for entry in live)
+            outcome = "Its calls stay in the case." if made_calls else "It is left out of the case."
+            warn(f"{error}\nThe turn broke off. {outcome}".strip())
             return
         for entry in (entry for message in answer for entry in entries_of(message)):
             live[entry] -= 1
@@ -88,15 +88,14 @@ class Screen:
     def _save(self, chat: Chat) -> None:
         try:
             case = chat.draft.save(self._story_writer)
-        except InputError as error:
+        except NoCase as error:
             self.trouble = True
             warn(str(error))
             return
         goals = ", ".join(goal.name for goal in case.named_goals)
         say(f"Saved {case_path(self._folder, case.name)} with {counted(len(case.named_goals), 'goal')}: {goals}")
-        for note in filter(
-            None, (chat.conversation.blind, *(case.goalpath.origin.notes if case.goalpath.origin else ()))
-        ):
+        notes = case.goalpath.origin.notes if case.goalpath.origin else ()
+        for note in filter(None, (chat.conversation.blind, *notes)):
             warn(note)
 
 

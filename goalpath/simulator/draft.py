@@ -19,6 +19,10 @@ from goalpath.simulator.turns import now
 _WORDS_IN_A_NAME = 6
 
 
+class NoCase(InputError):
+    """The conversation gives no case. It is kept in `unfinished/`."""
+
+
 class Draft:
     """It writes over no file that it did not write itself, or that someone has edited since."""
 
@@ -34,18 +38,18 @@ class Draft:
 
     def add(self, messages: list[Message]) -> None:
         self.messages += messages
-        with suppress(InputError):  # The last `save` reports what is still wrong by then.
+        with suppress(NoCase):  # A later turn may still give one.
             self.save()
 
     def save(self, model: Model | None = None) -> Case:
-        """Raises `InputError` if the conversation gives no case. It is then kept in `unfinished/`."""
+        """`model` writes the story. Raises `NoCase`."""
         name = self._own_name()
         run = Run(id=name, started_at=self._started_at, messages=self.messages)
         try:
             case = distill(run, self._tools, agent=self.agent, model=model)
         except InputError as error:
             save_run(run, self._unfinished(name))
-            raise InputError(f"{error} The conversation is in {self._unfinished(name)}.") from None
+            raise NoCase(f"{error} The conversation is in {self._unfinished(name)}.") from None
         self._written = read_bytes(save_pair(case, run, self._folder))
         self._unfinished(name).unlink(missing_ok=True)
         return case

@@ -109,6 +109,14 @@ def test_a_conversation_that_gives_no_case_is_kept_apart(cli):
     assert "Nothing to save" in cli(*CHAT, input="").stdout
 
 
+def test_a_folder_that_cannot_be_written_shows_at_the_first_turn(cli):
+    Path("out").touch()
+    result = cli(*CHAT, input="Cancel it\nA17\n")
+    assert result.exit_code == 2
+    assert "cannot be written" in result.stderr
+    assert "A17" not in result.stdout
+
+
 def test_neither_an_earlier_case_nor_an_edit_is_written_over():
     def prompts():
         yield "Cancel it"
