@@ -37,8 +37,8 @@ class Challenges(Frozen):
     """The strongest first."""
     round: int
     dataset_version: int
-    void: tuple[str, ...] = ()
-    """Why each of a model's unusable answers was set aside."""
+    notes: tuple[str, ...] = ()
+    """What was set aside, such as a model's void answers."""
     problems: tuple[str, ...] = ()
     """What could not be read, or asked."""
 
@@ -100,7 +100,7 @@ def audit_challenge(
             challenges=tuple(enter(ledger, harvest.proposals)),
             round=len(ledger.history.rounds),
             dataset_version=ledger.history.version,
-            void=tuple(harvest.void),
+            notes=tuple(harvest.notes),
             problems=tuple(harvest.problems),
         )
 
@@ -114,8 +114,8 @@ def _hear_cases(
     model: Model | None,
     progress: Progress,
 ) -> None:
-    hearings, problems = hearings_of(labels, runs, tools)
-    harvest.problems += store.problems() + problems
+    harvest.problems += store.problems()
+    hearings = hearings_of(labels, runs, tools, harvest)
     harvest.proposals += [proposal for hearing in hearings for proposal in proposals_from_runs(hearing)]
     if model:
         pairs = [(hearing, run) for hearing in hearings for run in runs_to_read(hearing)]
@@ -124,6 +124,6 @@ def _hear_cases(
 
 def _verify(rows: list[Row], harvest: Harvest, model: Model, path: Path, vectors: Vectors, progress: Progress) -> None:
     spellings, sources = spellings_in(rows), load_sources(path, vectors)
-    harvest.void += [f"{path / name}: is not plain text, and was not read." for name in sources.skipped]
+    harvest.notes += [f"{path / name}: is not plain text, and was not read." for name in sources.skipped]
     ask = partial(argue_from_sources, harvest=harvest, model=model, sources=sources, spellings=spellings)
     harvest.ask_about([(row.name, partial(ask, row)) for row in rows], progress)

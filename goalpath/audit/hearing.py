@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from goalpath.audit.proposal import Harvest
 from goalpath.evaluator.batch import Scorer
 from goalpath.evaluator.effects import effect_of
 from goalpath.evaluator.failures import failed
@@ -66,8 +67,8 @@ class Hearing:
         return effect_of(subject, self.case.goalpath.effects, tools).effect == "write"
 
 
-def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool]) -> tuple[list[Hearing], list[str]]:
-    """One for each case that has runs, and what could not be read or placed."""
+def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool], harvest: Harvest) -> list[Hearing]:
+    """One for each case that has runs. `harvest` is told what could not be read or placed."""
     scorer = Scorer(dataset_of(labels), list(tools))
     by_case: dict[str, list[Run]] = {}
     strays = []
@@ -76,8 +77,9 @@ def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool
             by_case.setdefault(case.name, []).append(run)
         else:
             strays.append(f"{run.id}: {verdict.reasons[0]}")
-    hearings = [Hearing(name, labels[name], by_case[name], tools) for name in sorted(by_case)]
-    return hearings, scorer.problems + strays
+    harvest.problems += scorer.problems
+    harvest.set_aside(strays, others=bool(by_case))
+    return [Hearing(name, labels[name], by_case[name], tools) for name in sorted(by_case)]
 
 
 def grounds_in(runs: Iterable[Run]) -> tuple[str, ...]:

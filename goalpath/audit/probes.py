@@ -10,9 +10,11 @@ from random import Random
 from rapidfuzz import fuzz
 
 from goalpath.audit.case_edits import path_in, value_at
+from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.from_runs import candidates_in, proposals_from_runs
 from goalpath.audit.hearing import Hearing, hearings_of
 from goalpath.audit.planting import Planted, planted_errors
+from goalpath.audit.proposal import Harvest
 from goalpath.audit.store import Store, located
 from goalpath.evaluator.timeline import Call, timeline
 from goalpath.grader.mapping import as_text
@@ -52,7 +54,7 @@ def _trusted(
     subjects: list[Hearing | Challenge] = [argument for name, argument in upheld.items() if name in spare]
     if not store.columns and inputs.runs is not None:
         try:
-            hearings, _ = hearings_of(labels, located(store, inputs.runs), inputs.tools)
+            hearings = hearings_of(labels, located(store, inputs.runs), inputs.tools, Harvest())
         except InputError:
             return []
         subjects += [h for h in hearings if h.name in spare and 2 * len(_passing(h)) > len(h.runs)]
@@ -73,7 +75,9 @@ def _about_case(hearing: Hearing, kind: ProbeKind, chance: Random) -> Challenge 
 def _mending(hearing: Hearing, error: Planted) -> Challenge | None:
     """What the runs raise against a planted error, if that undoes it."""
     for proposal in proposals_from_runs(replace(hearing, label=error.label)):
-        if proposal.challenge.after and not hearing.flips(proposal.challenge.after):
+        after = proposal.challenge.after or error.label
+        # A write that is put back gets a new name, so only the verdicts can tell that it is the same.
+        if not (hearing.flips(after) if error.kind == "missing write" else describe_case_change(hearing.label, after)):
             return proposal.challenge
     return None
 

@@ -28,10 +28,15 @@ class Harvest:
     proposals: list[Proposal] = field(default_factory=list)
     upheld: list[Challenge] = field(default_factory=list)
     """Arguments for rows as they stand."""
-    void: list[str] = field(default_factory=list)
-    """Why each of a model's unusable answers was set aside."""
+    notes: list[str] = field(default_factory=list)
+    """What was set aside, such as a model's void answers."""
     problems: list[str] = field(default_factory=list)
     """What could not be read, or asked."""
+
+    def set_aside(self, strays: Sequence[str], *, others: bool) -> None:
+        """Runs or outputs without a label are no fault, as long as there are `others`."""
+        if strays:
+            (self.notes if others else self.problems).append(f"{len(strays):,} without a label left out. {strays[0]}")
 
     def ask_about(self, subjects: Sequence[tuple[str, Callable[[], None]]], progress: Progress) -> None:
         """Puts each named question. When the model goes away, what it found until then is kept."""
@@ -39,7 +44,7 @@ class Harvest:
             try:
                 ask()
             except UnusableReplyError as error:
-                self.void.append(f"{name}: {error}")
+                self.notes.append(f"{name}: {error}")
             except ModelError as error:
                 self.problems.append(f"{error} Questions not put: {len(subjects) - done + 1}.")
                 return

@@ -62,9 +62,9 @@ def rows_of(store: TableStore, labels: Mapping[str, Label], inputs: Round, harve
     if inputs.runs is not None:
         settings = Settings(output_mapping=inputs.output_mapping)
         table, joined = read_outputs(located(store, inputs.runs), template_named(inputs.template), reference, settings)
+        strays = [f"{table.path}, row {pair.number}: {pair.fault}" for pair in joined.pairs if pair.fault]
+        harvest.set_aside(strays, others=len(strays) < len(joined.pairs))
         for pair in joined.pairs:
-            if pair.fault:
-                harvest.problems.append(f"{table.path}, row {pair.number}: {pair.fault}")
             for own in pair.own if pair.values["output"] != "" and not pair.fault else ():
                 outputs[names.get(own.number, own.key)][output_name(pair.number)] = pair.values["output"]
     return [Row(name, label, outputs[name], store, inputs) for name, label in labels.items()]

@@ -91,7 +91,7 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
         raise click.UsageError("--label is a challenge of your own. Give RUNS or --model in a command of their own.")
     else:
         found = audit_propose(cases, label, **own, mapping=given["mapping"])
-    for remark in (*found.void, *found.problems):
+    for remark in (*found.notes, *found.problems):
         warn(remark)
     if as_json:
         _echo(found)

@@ -34,6 +34,8 @@ _KEYS: dict[Mode, str] = {
     "reasoning": "Enter confirm  Esc back",
 }
 _PAGE = 10
+_ROWS_AROUND = 3
+"""The title, the message and the keys."""
 
 
 def run_review(store: Store, by: str | None) -> int:
@@ -87,7 +89,7 @@ class _Screen:
             VSplit([self.left, Window(width=3, char=" "), HSplit(right, width=Dimension(weight=1, preferred=0))]),
             Window(FormattedTextControl(self._message), dont_extend_height=True, wrap_lines=True, style="ansired"),
             ConditionalContainer(self.reason, self._is("reasoning")),
-            Window(FormattedTextControl(lambda: _KEYS[self.mode]), height=1, style="reverse"),
+            Window(FormattedTextControl(self._hints), height=1, style="reverse"),
         ]
         self.application: Application[None] = Application(
             Layout(HSplit(body), self.left), key_bindings=self._keys(), full_screen=True
@@ -98,6 +100,13 @@ class _Screen:
 
     def _title(self) -> str:
         return printable(f" {len(self.items)} to go | {self.items[0].id} | {self.items[0].case}").replace("\n", " ")
+
+    def _hints(self) -> str:
+        hidden = self._length() - self.scroll - (self.application.output.get_size().rows - _ROWS_AROUND)
+        return _KEYS[self.mode] + (f" ({hidden} more lines)" if hidden > 0 and self.mode == "reading" else "")
+
+    def _length(self) -> int:
+        return max(len(self._wrapped(content)) for content in (_standing, _challenge))
 
     def _message(self) -> str:
         return printable(self.message)
@@ -141,8 +150,7 @@ class _Screen:
         self.application.exit()
 
     def _move(self, lines: int) -> None:
-        longest = max(len(self._wrapped(content)) for content in (_standing, _challenge))
-        self.scroll = max(min(self.scroll + lines, longest - 1), 0)
+        self.scroll = max(min(self.scroll + lines, self._length() - 1), 0)
 
     def _enter(self, mode: Mode, focus: Window | TextArea, message: str = "") -> None:
         self.mode, self.message = mode, message

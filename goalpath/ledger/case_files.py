@@ -9,7 +9,7 @@ from pathlib import Path
 from goalpath.ledger.entries import Change, Label, digest
 from goalpath.ledger.history import History
 from goalpath.ledger.places import case_ledger
-from goalpath.schemas.case_files import Dataset, case_paths, parse_case
+from goalpath.schemas.case_files import Dataset, case_paths, load_dataset, parse_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import read_json, read_text, write_text
 
@@ -25,8 +25,8 @@ class CaseFiles:
         self.columns: dict[str, str] = {}
         self._folder = self.ledger.parent.parent
         self._unreadable: dict[str, str] = {}
-        if not self.ledger.exists():
-            case_paths(path)
+        if not self.ledger.exists() and not (dataset := load_dataset(path)).cases:
+            raise InputError(next(iter(dataset.unreadable.values())))
 
     def covers(self, name: str) -> bool:
         return self.path == self._folder or name == self.path.stem

@@ -96,7 +96,7 @@ def read_history(path: Path) -> History:
 
 
 def _line(entry: AnyEntry) -> bytes:
-    data = entry.model_dump(mode="json", exclude_defaults=True)
+    data = entry.model_dump(exclude_defaults=True)
     head = {"format_version": entry.format_version, "type": entry.type, "at": entry.at}
     return json.dumps(head | data, ensure_ascii=False).encode(errors="replace") + b"\n"
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from benchmarks import audit as benchmark
-from tests.audit.datasets import pay_case
+from tests.audit.datasets import pay_case, paying
 from tests.builders import write
 
 RULING = ["--by", "ana", "--reason", "The story says 50."]
@@ -39,6 +39,18 @@ def test_runs_that_cannot_be_read_are_named_and_the_rest_still_challenge(cli, fo
     result = cli("audit", "challenge", folder.cases, folder.runs, "--json")
     assert result.exit_code == 2 and "cut.json" in result.stderr
     assert len(json.loads(result.stdout)["challenges"]) == 1
+
+
+def test_runs_of_other_cases_are_a_fault_only_if_there_are_no_others(cli, folder):
+    folder.add_run("elsewhere", "stray", paying(50))
+    result = cli("audit", "challenge", folder.cases, folder.runs)
+    assert result.exit_code == 0 and "No case is named 'elsewhere'" in result.stderr
+    assert cli("audit", "challenge", folder.cases, folder.runs / "stray.json").exit_code == 2
+
+
+def test_runs_in_the_place_of_cases_get_no_ledger(cli, folder):
+    assert cli("audit", "challenge", folder.runs, folder.cases).exit_code == 2
+    assert not (folder.runs / ".audit").exists()
 
 
 @pytest.mark.parametrize(

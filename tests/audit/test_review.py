@@ -122,12 +122,12 @@ def test_a_model_challenges_with_a_change_a_quotation_and_a_rationale(folder, re
 )
 def test_a_models_challenge_without_all_three_is_void(folder, reply):
     found = challenged_by(folder, reply)
-    assert found.challenges == () and "void" in found.void[0]
+    assert found.challenges == () and "void" in found.notes[0]
 
 
 def test_a_model_that_agrees_with_the_case_raises_nothing(folder):
     found = challenged_by(folder, {"change": "none"})
-    assert not (found.challenges or found.void or found.problems)
+    assert not (found.challenges or found.notes or found.problems)
 
 
 def test_a_model_that_cannot_be_asked_is_a_problem_and_the_runs_still_challenge(folder):

@@ -71,7 +71,7 @@ def test_long_and_hostile_text_can_be_read_and_a_late_ruling_is_kept(folder):
     folder.add_bills(1)
     [challenge] = folder.challenges()
     with reviewing(folder) as review:
-        review.press("", r"\x1b[2J")
+        review.press("", r"\x1b[2J", "more lines")
         review.press(PAGE_DOWN * 2, "Farewell.")
         folder.rule(challenge, accept=False, by="bo")
         review.press("asure\r", "rejected by bo", "No challenge")

@@ -151,7 +151,7 @@ def test_the_verifier_challenges_in_the_tables_words_unless_its_quotation_is_inv
         found = audit_challenge(path, sources=tmp_path / "fares.md", **models, embedder_api_base=embedder.url)
     [challenge] = found.challenges
     assert (challenge.case, challenge.after["expected"]) == ("Basic fares are refundable.", "FALSE")
-    assert challenge.evidence[0].source == "fares.md" and "does not stand in fares.md" in found.void[0]
+    assert challenge.evidence[0].source == "fares.md" and "does not stand in fares.md" in found.notes[0]
 
 
 def test_a_table_of_answers_is_not_taken_for_one_of_claims(sheet, tmp_path):
