@@ -43,8 +43,10 @@ def race(folder, python, count=20_000):
     with tempfile.TemporaryDirectory() as scratch:
         speed.write_runs(folder, runs := Path(scratch, "runs.jsonl"), count)
         own, _ = speed.measured(*speed.score_command(folder, runs))
-        peer, _ = speed.measured(PEER, folder, runs, "unordered", "exact", "writes", python=python)
-    print(f"Runs per second: goalpath {count / own:,.0f}, agentevals {count / peer:,.0f}, ratio {peer / own:.1f}")
+        print(f"goalpath: {count / own:,.0f} runs/s")
+        for mode, kept in (("superset", "all"), ("unordered", "writes")):
+            peer, _ = speed.measured(PEER, folder, runs, mode, "exact", kept, python=python)
+            print(f"agentevals, given {kept} calls: {count / peer:,.0f} runs/s, a ratio of {peer / own:.1f}")
 
 
 def main():

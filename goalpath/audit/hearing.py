@@ -7,7 +7,7 @@ from functools import cached_property
 
 from goalpath.audit.proposal import Harvest
 from goalpath.evaluator.batch import Scorer
-from goalpath.evaluator.effects import effect_of
+from goalpath.evaluator.effects import declared_effects, effect_of
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import verdict_on
@@ -63,8 +63,7 @@ class Hearing:
         if isinstance(subject, ToolGoal):
             function = Function(name=subject.tool_name, arguments=json.dumps(subject.args))
             subject = Call(subject.tool_name, 0, 0, {"id": "", "type": "function", "function": function})
-        tools = {tool.name: tool for tool in self.tools}
-        return effect_of(subject, self.case.goalpath.effects, tools).effect == "write"
+        return effect_of(subject, declared_effects(self.tools, self.case.goalpath.effects)).effect == "write"
 
 
 def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool], harvest: Harvest) -> list[Hearing]:

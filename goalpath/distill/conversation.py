@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from goalpath.evaluator.effects import Known, effect_of, handed_to
+from goalpath.evaluator.effects import Known, declared_effects, effect_of, handed_to
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.timeline import Call, Reply, timeline
 from goalpath.schemas.run import Run
@@ -50,6 +50,7 @@ class Conversation:
 
 def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
     by_name = {tool.name: tool for tool in tools}
+    declared = declared_effects(by_name.values(), {})
     events = timeline(run.messages)
     calls = [event for event in events if isinstance(event, Call) and not failed(event.result, is_error=event.is_error)]
     return Conversation(
@@ -59,7 +60,7 @@ def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
             if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
         ],
         instructions="\n".join(message["content"] or "" for message in run.messages if message["role"] == "system"),
-        calls={call: effect_of(call, {}, by_name) for call in calls},
+        calls={call: effect_of(call, declared) for call in calls},
         replies=[event for event in events if isinstance(event, Reply) and event.text.strip()],
         tools=by_name,
         day=run.day,

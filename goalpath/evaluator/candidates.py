@@ -37,20 +37,19 @@ class Candidates:
         self.failed = 0
         self.well_formed = 0
         """Calls that have the arguments of some goal."""
-        failure_rules = plan.case.goalpath.failures
+        self.effects: dict[int, Known] = {}
+        """For each call that did not fail."""
+        failure_rules, declared = plan.case.goalpath.failures, plan.effects
         for event, item in enumerate(self.events):
             if isinstance(item, Reply):
                 self.replies[event] = item
+                continue
+            self.calls[event] = item
+            self.by_tool.setdefault(item.tool, []).append((event, item))
+            if failed(item.result, is_error=item.is_error, rules=failure_rules):
+                self.failed |= 1 << event
             else:
-                self.calls[event] = item
-                self.by_tool.setdefault(item.tool, []).append((event, item))
-                self.failed |= failed(item.result, is_error=item.is_error, rules=failure_rules) << event
-        self.effects: dict[int, Known] = {
-            event: effect_of(call, plan.case.goalpath.effects, plan.tools)
-            for event, call in self.calls.items()
-            if not self.failed >> event & 1
-        }
-        """For each call that did not fail."""
+                self.effects[event] = effect_of(item, declared)
         self._indexes: dict[str, CallIndex] = {}
         self._agreed: dict[tuple[object, ...], bool] = {}
         self.options: list[int] = []

@@ -1,7 +1,7 @@
 """Whether a tool changes the world."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -60,12 +60,15 @@ def handed_to(call: Call) -> str | None:
     return agent if agent and "amount" not in (call.arguments or ()) else None
 
 
-def effect_of(call: Call, declared: Mapping[str, Effect], tools: Mapping[str, Tool]) -> Known:
-    """By the case, then by the tool's definition, then by its name."""
-    tool = tools.get(call.tool)
-    if effect := declared.get(call.tool) or (tool and tool.effect):
-        return Known(effect, "declared")
-    return Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool)
+def declared_effects(tools: Iterable[Tool], in_case: Mapping[str, Effect]) -> dict[str, Known]:
+    """By tool name. The case outranks the tool's definition."""
+    effects = {tool.name: tool.effect for tool in tools if tool.effect} | dict(in_case)
+    return {name: Known(effect, "declared") for name, effect in effects.items()}
+
+
+def effect_of(call: Call, declared: Mapping[str, Known]) -> Known:
+    """As declared, else by the tool's name."""
+    return declared.get(call.tool) or (Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool))
 
 
 @lru_cache(maxsize=4096)

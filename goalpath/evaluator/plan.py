@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import networkx as nx
 
+from goalpath.evaluator.effects import Known, declared_effects
 from goalpath.evaluator.expected import ExpectedArguments, expected_arguments
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
@@ -18,6 +19,8 @@ class Plan:
 
     case: Case
     tools: Mapping[str, Tool]
+    effects: Mapping[str, Known]
+    """Those that are declared."""
     goals: list[Goal]
     """In topological order."""
     tool_goals: dict[int, ToolGoal]
@@ -48,6 +51,7 @@ def plan_for(case: Case, tools: Iterable[Tool] = ()) -> Plan:
     return Plan(
         case,
         by_name,
+        declared_effects(by_name.values(), case.goalpath.effects),
         goals,
         tool_goals,
         arguments={index: expected_arguments(goal, by_name.get(goal.tool_name)) for index, goal in tool_goals.items()},

@@ -227,7 +227,7 @@ def _only(puzzle: Puzzle, goals: set[int]) -> Puzzle:
 
 def with_optional_goals(puzzle: Puzzle, assignment: Assignment) -> Assignment:
     """Add the optional goals that are met as things stand. They change no verdict, but count in the metrics."""
-    for goal in sorted(puzzle.optional - assignment.keys()):
+    for goal in sorted(puzzle.optional.difference(assignment)):
         if not all(source in assignment for source in puzzle.sources.get(goal, ())):
             continue
         choices = puzzle.options[goal]

@@ -31,7 +31,7 @@ class _Message(TypedDict):
     name: NotRequired[str]
 
 
-@with_config(ConfigDict(extra="allow"))
+@with_config(ConfigDict(extra="allow", cache_strings="keys"))
 class _Run(TypedDict):
     messages: list[_Message]
 

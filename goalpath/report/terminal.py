@@ -30,9 +30,11 @@ class Digest:
         if (self._seen < FEW or verdict.verdict != "pass") and len(self.listed) < LISTED:
             self.listed.append(verdict)
         self._seen += 1
-        self.causes.update({finding.cause for finding in verdict.findings})
-        if len(self.remarks) < FEW:
-            self.remarks |= dict.fromkeys((*verdict.notes, *(verdict.reasons if verdict.verdict == "pass" else ())))
+        for cause in {finding.cause for finding in verdict.findings}:
+            self.causes[cause] += 1
+        for remark in verdict.notes + verdict.reasons if verdict.verdict == "pass" else verdict.notes:
+            if len(self.remarks) < FEW:
+                self.remarks[remark] = None
 
 
 def print_verdict(verdict: Verdict) -> None:

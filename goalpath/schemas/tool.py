@@ -10,6 +10,8 @@ Effect = Literal["read", "write"]
 
 
 class Tool(Frozen):
+    """A tool that an agent may call."""
+
     name: str
     description: str = ""
     parameters: dict[str, Any] = {"type": "object"}

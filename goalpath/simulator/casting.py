@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from goalpath.evaluator.effects import effect_of
+from goalpath.evaluator.effects import declared_effects, effect_of
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import leaves, shown
@@ -41,9 +41,9 @@ def trials_of(case: Case, settings: Settings, tools: Sequence[Tool]) -> list[Tri
             "user's turns into starting_sentence and user_prompts."
         )
     scene = Scene(settings.agent_name or case.agent, case.runtime_context, _upload(case, settings))
-    rules, by_name = case.goalpath, {tool.name: tool for tool in tools}
+    rules, declared = case.goalpath, declared_effects(tools, case.goalpath.effects)
     calls = [Call(goal.tool_name, 0, 0, tool_call(goal.tool_name, goal.args)) for goal in _tool_goals(case)]
-    writes = bool(rules.allowed) or any(effect_of(call, rules.effects, by_name).effect == "write" for call in calls)
+    writes = bool(rules.allowed) or any(effect_of(call, declared).effect == "write" for call in calls)
     could_write = "write" in (*rules.effects.values(), *(tool.effect for tool in tools))
     judged_by_calls = bool(calls or rules.forbidden) or could_write
     return [Trial(case, number, scene, writes, judged_by_calls) for number in range(1, settings.runs + 1)]
