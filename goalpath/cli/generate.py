@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import click
@@ -44,7 +45,7 @@ def command(
 ) -> None:
     """Make cases from user stories, and save those that are shown to hold.
 
-    This runs your tools: Python code in a worker process, and reads on a server. The status is 2 if a story got no case.
+    This runs your tools: Python code in a worker process, and reads on a server. Status 2: a story got no case.
     """
     if tools is None:
         raise click.UsageError("Missing option '-t' / '--tools'.")
@@ -69,10 +70,11 @@ def command(
 
 def _summarise(generated: Generated, output_dir: Path) -> None:
     table = Table("Row", "Story", "Cases", box=None, pad_edge=False, padding=(0, 1))
-    table.columns[1].overflow = table.columns[2].overflow = "fold"
+    table.columns[1].overflow = "fold"
+    table.columns[0].no_wrap = table.columns[2].no_wrap = True
     for story in generated.stories:
-        text = " ".join(story.story.split())
-        table.add_row(str(story.row), styled(text if len(text) <= 70 else f"{text[:69]}…"), styled(_counts(story)))
+        text = shorten(story.story, 160, placeholder="…")
+        table.add_row(str(story.row), styled(text), styled(_counts(story)))
     out.print(table, soft_wrap=False)
     say()
     for story in generated.stories:
@@ -89,7 +91,7 @@ def _summarise(generated: Generated, output_dir: Path) -> None:
         say("The model did not pass the planning trial, so code led and only plainly worded stories were taken.")
     cost = f"${generated.cost:.4f}" if generated.cost else "none known"
     say(
-        f"{counted(generated.requests, 'request')}, {counted(generated.cached_replies, 'cached reply', 'cached replies')}, "
+        f"{counted(generated.requests, 'request')} and {generated.cached_replies:,} from the cache, "
         f"{generated.prompt_tokens:,} tokens in and {generated.completion_tokens:,} out, cost {cost}."
     )
 

@@ -66,7 +66,9 @@ class Search:
                 continue
             if self.bench.calls > MAX_READS:
                 # Going on with what was found so far could miss a better chain.
-                raise Refusal(f"No chain was settled on within {MAX_READS} reads. Give fewer tools, or split the story.")
+                raise Refusal(
+                    f"No chain was settled on within {MAX_READS} reads. Give fewer tools, or split the story."
+                )
             try:
                 yield self._made(chain)
             except CallFailed as error:

@@ -9,7 +9,7 @@ from goalpath.generator.coverage import Reading, reading_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain, Option
 from goalpath.generator.plan import Refusal, call_text
-from goalpath.generator.questions import NO_TOOL, Questions
+from goalpath.generator.questions import Questions
 from goalpath.generator.senses import does
 from goalpath.generator.slots import Fit
 from goalpath.generator.supplies import gist_of, objects_of
@@ -98,23 +98,17 @@ class Choice:
         return read == told or any(read == content_words(fact.text) for fact in option.facts)
 
     def _seconded(self, chosen: list[Reading]) -> None:
-        """The model must name one of the chosen tools, at its first try or its second."""
         request, tools = self.search.request.text, list(self.search.bench.tools.values())
         planned = {name for r in chosen for name in (r.chain.tool.name, *(step.tool for step in r.chain.steps))}
         likeliest = sorted(tools, key=lambda tool: (tool.name not in planned, -self._likeness(tool)))[:MAX_TARGETS]
-        tools = [tool for tool in tools if tool in likeliest]
-        named: list[str] = []
-        for _ in range(2):
-            named.append(self.questions.tool_for(request, tools, [t.name for t in tools if t.name not in named]))
-            if named[-1] in planned:
-                return
-        instead = "no tool" if named[0] == NO_TOOL else named[0]
-        raise Refusal(f"The words of {request!r} point to {chosen[0].chain.tool.name}, but the model names {instead}.")
+        if not self.questions.agrees_to(planned, request, [tool for tool in tools if tool in likeliest]):
+            raise Refusal(f"The words of {request!r} point to {chosen[0].chain.tool.name}, but the model disagrees.")
 
     def _why_none(self, tools: list[Tool], readings: list[Reading]) -> str:
         search = self.search
         is_meant = tools and (
-            among(search.request.verb or "", name_words(tools[0].name)) or self._likeness(tools[0]) > 1 + bool(readings)
+            among(search.request.verb or "", name_words(tools[0].name))
+            or (not search.request.verb and self._likeness(tools[0]) > 1 + bool(readings))
         )
         if is_meant and tools[0].name in search.obstacles and all(r.chain.tool is not tools[0] for r in readings):
             return f"A fact is missing or wrong: {search.obstacles[tools[0].name]}."

@@ -1,4 +1,4 @@
-"""Planning led by a model that has passed the trial. It calls the tools as an agent would, and then reviews its work."""
+"""Planning led by a model that has passed the trial. It calls the tools as an agent would, then reviews its work."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from goalpath.distill.relative_dates import speaks_relatively
 from goalpath.evaluator.bindings import WEEKDAYS
 from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.values import parse
+from goalpath.evaluator.values import as_number, parse
 from goalpath.generator.bench import Bench, CallFailed, effect_of, without_repeats
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal, Step, call_text
@@ -32,7 +32,7 @@ _REVIEW = """Review these calls, which are to become the ground truth for the st
 fault: what is wrong, if the calls leave part of the story undone, misread or ignore a fact that it gives, or change \
 something that it does not ask for. Empty if nothing is.
 needed: the numbers of the calls that the task needs, without abandoned look-ups.
-keywords: the few values, copied from the results, that any right answer must state. None if the user asks no question."""
+keywords: the few values, copied from the results, that any right answer must state. None without a question."""
 
 
 def free_plan(grounds: Grounds, bench: Bench, model: Model) -> Plan:
@@ -124,7 +124,8 @@ class _Attempt:
                 raise Refusal(f"{step} changes something that the story does not ask for.")
         real = [step.value for step in needed if not step.simulated]
         keywords = [word for word in review["keywords"] if holds(real, word) and mentions(answer, word)]
-        if invented := [word for word in review["keywords"] if not holds([self.grounds.story, real], word)]:
-            if not keywords and real and not all(word[:1].isdigit() for word in invented):
-                raise Refusal(f"The answer states {invented[0]!r}, which stands in no result.")
+        # A number may be a count or a sum, which is right but cannot be demanded.
+        invented = [w for w in review["keywords"] if not holds([self.grounds.story, real], w) and as_number(w) is None]
+        if invented and real and not keywords:
+            raise Refusal(f"The answer states {invented[0]!r}, which stands in no result.")
         return Plan(tuple(needed), answer, tuple(dict.fromkeys(keywords)))

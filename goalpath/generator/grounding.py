@@ -15,10 +15,11 @@ from goalpath.evaluator.values import Path, as_number, dotted, leaves, shown, sp
 from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import clauses_of
-from goalpath.generator.vocabulary import among, content_words
+from goalpath.generator.vocabulary import among, content_words, stem
 from goalpath.schemas.tool import Tool
 
 _FACTORS = {"half": "0.5", "quarter": "0.25", "double": "2", "twice": "2", "week": "7", "hour": "60", "dozen": "12"}
+_DAYS = {"day": 1, "night": 1, "week": 7}
 _MOST_OPERANDS = 40
 
 
@@ -68,8 +69,8 @@ class Grounds:
             return False
         given = [fact.value for fact in self.facts if isinstance(fact.value, date)]
         given += [dated[0] for _, leaf in leaves(results) if (dated := date_in(leaf))]
-        counts = [fact.value for fact in self.facts if fact.kind == "number"]
-        spans = {0, *(count * unit - end for count in counts for unit in (1, 7) for end in (0, 1))}
+        lengths = (f.value * _DAYS.get(stem(f.unit or ""), 0) for f in self.facts if f.kind == "number")
+        spans = {0, *(length - end for length in lengths for end in (0, 1))}
         is_counted = any(abs((day - other).days) in spans for other in given)
         return is_counted or mentions(self.story, day.isoformat()) or bool(rule_for(day, self.today, [self.story]))
 

@@ -34,7 +34,7 @@ def messages_of(steps: Sequence[Step | str]) -> list[Message]:
 
 
 def mutants_of(plan: Plan, case: Case, writes: set[str]) -> Iterator[tuple[str, list[Step | str]]]:
-    """What was done to the run, and the agent's side of it. The case has a goal for each step, then one for the answer."""
+    """What was done to the run, and the agent's side of it. The case has a goal for each step and the answer."""
     steps: list[Step | str] = [*plan.steps, plan.answer]
     for number, (step, goal) in enumerate(zip(plan.steps, case.goal_details, strict=False)):
         assert isinstance(goal, ToolGoal)

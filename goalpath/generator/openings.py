@@ -13,7 +13,7 @@ from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
 from goalpath.generator.questions import Questions
 from goalpath.generator.requests import QUOTED, clauses_of
-from goalpath.generator.vocabulary import ASKING, VAGUE, among, content_words, is_action, name_words, words_in
+from goalpath.generator.vocabulary import ASKING, FILLERS, VAGUE, among, content_words, is_action, name_words, words_in
 
 NEAR_DUPLICATE = 85
 """The likeness of two lines' words, out of 100, from which they count as one."""
@@ -78,9 +78,9 @@ class Openings:
         ]
 
     def _intents(self, whole: str) -> Iterator[Opening]:
-        requests = " ".join(clause.text.rstrip(".") + "." for clause in clauses_of(whole) if clause.is_request)
-        line = self._from_model(requests.replace("?.", "?"), _WITHOUT_DETAILS)
-        for text in (line, requests.replace("?.", "?")):
+        asked = (clause.text for clause in clauses_of(whole) if clause.is_request)
+        requests = " ".join(text[0].upper() + text[1:] + "." * (text[-1] != "?") for text in asked)
+        for text in (self._from_model(requests, _WITHOUT_DETAILS), self._cut_short(requests)):
             if text and self._agrees(text) and not any(mentions(text, fact.text) for fact in self._given):
                 yield Opening("intent", text, whole)
         verb, *objects = name_words(self.plan.steps[-1].tool) or [""]
@@ -90,6 +90,24 @@ class Openings:
                 "intent", f"I {'need help with' if is_action(verb) else 'have a question about'} the {topic}.", whole
             )
         yield Opening("intent", "I would like some help, please.", whole)
+
+    def _cut_short(self, requests: str) -> str:
+        """The first request up to its first value, without the words that lead to that."""
+        places = [place for text in self._texts if (place := requests.find(text)) >= 0]
+        if not places:
+            return requests
+        words = requests[: min(places)].strip(" :'\"“").split()
+        while words and words[-1].lower().strip(":,") in FILLERS - {"me", "it"}:
+            words.pop()
+        return " ".join(words).rstrip(",.?") + ("?" if requests.endswith("?") else ".") if len(words) > 3 else ""
+
+    @property
+    def _topic(self) -> list[str]:
+        """The words of the requests, other than their values."""
+        words = (word for clause in clauses_of(self.grounds.story) if clause.is_request for word in clause.words)
+        values = self._given
+        plain = (word for word in words if not any(fact.covers(word.start, word.end) for fact in values))
+        return [word.text for word in plain if word.text not in FILLERS | VAGUE]
 
     @property
     def _texts(self) -> list[str]:
@@ -104,10 +122,10 @@ class Openings:
         """The slip is mended within the line, since an agent would rightly act on it otherwise."""
         arguments = [step.arguments for step in self.plan.steps]
         for fact in reversed(self._given):
-            if whole.count(fact.text) == 1 and holds(arguments, fact.text) and (slip := _slip(fact)):
-                if not holds([whole, arguments], slip):
-                    mended = f"Oh wait, sorry, I mistyped that: it should be {fact.text}, not {slip}."
-                    yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
+            slip = _slip(fact) if whole.count(fact.text) == 1 and holds(arguments, fact.text) else None
+            if slip and not holds([whole, arguments], slip):
+                mended = f"Oh wait, sorry, I mistyped that: it should be {fact.text}, not {slip}."
+                yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
 
     def _from_model(self, text: str, manner: str) -> str | None:
         try:
@@ -124,7 +142,7 @@ class Openings:
             return False
         own, asked = ([c for c in clauses_of(text) if c.is_request] for text in (line, story))
         deeds, wanted = ([c.verb for c in clauses if c.verb and is_action(c.verb)] for clauses in (own, asked))
-        topic = [word for clause in asked for word in content_words(clause.text) if not holds(self._texts, word)]
+        topic = self._topic
         return (
             bool(own)
             and all(mentions(story, fact.text) for fact in self._facts_in(line) if fact.is_firm and fact.kind != "name")
@@ -138,12 +156,11 @@ class Openings:
         """Each value of the story is there, in the same order, and so is each word that a request turns on."""
         places = [line.lower().find(fact.text.lower()) for fact in self._given if not fact.is_self]
         directions = [{(f.text.lower(), f.direction) for f in facts} for facts in (self._given, self._facts_in(line))]
-        asked = [word for c in clauses_of(self.grounds.story) if c.is_request for word in content_words(c.text)]
         return (
             all(mentions(line, text) for text in self._texts)
             and places == sorted(places)
             and all(pair in directions[1] for pair in directions[0] if pair[1])
-            and (self.trusted or all(among(word, content_words(line)) for word in asked if word not in VAGUE))
+            and (self.trusted or all(among(word, content_words(line)) for word in self._topic))
         )
 
     def _facts_in(self, line: str) -> list[Fact]:

@@ -1,6 +1,6 @@
-"""The small questions that even a weak model can answer. Prompts are short, and start alike so that servers reuse them."""
+"""The small questions that even a weak model can answer. Prompts are short and start alike, for servers' caches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from goalpath.generator.plan import Refusal
@@ -24,10 +24,14 @@ class Questions:
         self._why_not = f"The story took more than {limit} questions to the model. Split it, or try a stronger model."
         self._answers: dict[tuple[str, str], Any] = {}
 
-    def tool_for(self, request: str, tools: Sequence[Tool], choices: Sequence[str]) -> str:
+    def agrees_to(self, planned: Collection[str], request: str, tools: Sequence[Tool]) -> bool:
+        """Whether the model, asked which tool serves the request, names a planned one in two tries."""
         listed = "\n".join(f"{tool.name}: {tool.description.partition('. ')[0][:100]}" for tool in tools)
         task = f"Tools:\n{listed}\nName the tool that serves the request."
-        return str(self._ask(task, request, "tool", {"enum": [*choices, NO_TOOL]}, 30))
+        choices = [*(tool.name for tool in tools), NO_TOOL]
+        first = self._ask(task, request, "tool", {"enum": choices}, 30)
+        others = [choice for choice in choices if choice != first or choice == NO_TOOL]
+        return first in planned or self._ask(task, request, "tool", {"enum": others}, 30) in planned
 
     def value_for(self, slot: Slot, story: str) -> str:
         question = f"Text: {story}\nCopy the {' '.join(slot.words)} from the text."

@@ -9,12 +9,12 @@ QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'(.+?)'(?!\w)|‘(.+
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?]+(?:\s+|$)|[;\n]\s*")
 _JOINT = re.compile(
-    r"(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))|,? (?=because\b|so that\b|since (?:i|it|my)\b)", re.I
+    r",? (?=because\b|so that\b|since (?:i|it|my)\b)|(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))", re.I
 )
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
 _STATEMENT = re.compile(
-    r"(?:i|my|we|our|you|your|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has))(?!\w)",
+    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has))(?!\w)",
     re.IGNORECASE,
 )
 _WISHING = re.compile(r"(?:[\w'’]+ ){1,3}?(?:wants?|needs?|like) (?:to get (?=an? ))?|(?:please )?get (?=an? )", re.I)

@@ -87,7 +87,9 @@ def acts_on_what_is_named(chain: Chain, request: Clause, facts: list[Fact]) -> b
         # Who is to receive something is not simply the user, or whoever has it now.
         receives = option.slot.direction == "to" or any(word in _RECEIVERS for word in option.slot.words)
         is_self = option.anchor and option.anchor.is_self and not (option.facts and option.source)
-        is_borrowed = not option.facts and any(other.anchor == option.anchor for other in chain.options if other is not option)
+        is_borrowed = not option.facts and any(
+            other.anchor == option.anchor for other in chain.options if other is not option
+        )
         if receives and option.source and (is_self or is_borrowed) and not request.says("me", "myself"):
             return False
         # Nor is a new value the one that was looked up.

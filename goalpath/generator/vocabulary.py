@@ -11,7 +11,7 @@ from goalpath.evaluator.effects import guess_effect, words_of
 
 ASKING = frozenset(
     """check display fetch find get give know learn list look lookup provide pull retrieve review search see show tell
-    view wonder wondering what which who whom when where whether""".split()
+    view what when where whether which who whom wonder wondering""".split()
 )
 EVERY = frozenset("all each every both everyone everybody".split())
 # Words that change a request, such as "not", "if", "last" and "more", are left out so that they must be accounted for.
@@ -21,21 +21,21 @@ FILLERS = (
     | frozenset(
         """a about also am an and any are as at be been being between by called can could currently d did do does for
         from had has have he hello help her here hey hi him his how i in into is it its just kindly let like ll m many
-        may me mine much my named need needs now of on onto our out please re right s saying says she so some thank thanks that the
-        their them then there these they this those through till titled to trying until up us user's using ve via want wants
-        was we were will wish with would you your""".split()
+        may me mine much my named need needs now of on onto our out please re right s saying says she so some thank
+        thanks that the their them then there these they this those through till titled to trying until up us user's
+        using ve via want wants was we were will wish with would you your""".split()
     )
 )
 VAGUE = frozenset(
     """already asap contents current data detail details entire exact exactly full go going got immediately info
-    information new overview period quickly record records still system
-    scheduled specific summary taken taking""".split()
+    information new overview period quickly record records scheduled specific still summary system taken
+    taking""".split()
 )
 """Words that need no tool of their own."""
 IDENTIFIERS = frozenset("id ids code codes number numbers no key sku ref reference uuid identifier".split())
 PEOPLE = frozenset(
-    """user username login employee customer client member person people staff student patient guest passenger worker
-    assignee owner requester recipient sender author attendee profile name""".split()
+    """assignee attendee author client customer employee guest login member name owner passenger patient people person
+    profile recipient requester sender staff student user username worker""".split()
 )
 ORIGINS = frozenset("from since start starting begin beginning source origin src departure between checkin".split())
 DESTINATIONS = frozenset("to into until till through end ending target destination dest dst checkout".split())
@@ -45,20 +45,21 @@ _GROUPS = """
     create make add open file submit raise log place start issue | update change set modify edit correct
     delete remove erase | cancel cancellation | book reserve schedule arrange | booking reservation
     freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
-    buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve | pay payment settle
-    reschedule move postpone | approve accept | reject decline deny | enable activate | disable deactivate
-    renew extend | borrow loan lend checkout | request apply submit | turn switch set | refund reimburse
-    price cost fee fare charge expensive | amount money dollar buck euro pound sum fund | balance left remaining money
-    dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty | total sum | status state progress
-    arrive arrival delivery deliver eta | location place address locate live | date day | due deadline
-    user username login | email mail | phone telephone mobile cell | timeoff vacation leave pto holiday
-    salary pay wage earn paid compensation | manager boss supervisor manage | report subordinate team | employee staff worker
-    customer client | product item article | stock inventory available availability | available availability free
-    parcel package shipment | ticket case incident issue | meeting event appointment | course class | grade mark score
-    exam test | weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot | author wrote written writer
-    flight fly | title name | teach teacher instructor professor | guest people person party | expire expiry expiration
-    depart departure leave | document doc article | car vehicle | job role position | department dept
-    remaining left remain | description describe | size large big | age old
+    buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve
+    pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
+    disable deactivate | renew extend | borrow loan lend checkout | request apply submit | turn switch set
+    refund reimburse | price cost fee fare charge expensive | amount money dollar buck euro pound sum fund
+    balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
+    total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live
+    date day | due deadline | user username login | email mail | phone telephone mobile cell
+    timeoff vacation leave pto holiday | salary pay wage earn paid compensation | manager boss supervisor manage
+    report subordinate team | employee staff worker | customer client | product item article
+    stock inventory available availability | available availability free | parcel package shipment
+    ticket case incident issue | meeting event appointment | course class | grade mark score | exam test
+    weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
+    author wrote written writer | flight fly | title name | teach teacher instructor professor
+    guest people person party | expire expiry expiration | depart departure leave | document doc article | car vehicle
+    job role position | department dept | remaining left remain | description describe | size large big | age old
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
@@ -99,7 +100,7 @@ def name_words(name: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<=..[^su])s$|(?<=us)es$|(?<=^id)s$", "", word)
+    word = re.sub(r"(?<=..[^su])s$|(?<=..us)es$|(?<=^id)s$", "", word)
     word = re.sub(r"(?<=...)(?:ing|ed|e)$", "", word)
     return re.sub(r"(?<=..)([a-z])\1$", r"\1", word)
 

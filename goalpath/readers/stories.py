@@ -18,7 +18,7 @@ class Story(NamedTuple):
 
 
 def read_stories(path: StrPath) -> list[Story]:
-    """The rows of a table with the column `story`, and maybe `agent` and `tags`. Any other cell is a tag `column:cell`."""
+    """The rows under `story`, with `agent` and `tags` if they are there. Any other cell is a tag `column:cell`."""
     table = read_table(path, wanted=("story", "agent"))
     story, agent, tags = table.column("story"), table.find("agent"), table.find("tags")
     stories = []

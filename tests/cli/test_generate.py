@@ -1,0 +1,134 @@
+"""The command, through the real litellm, against a scripted server."""
+
+import json
+import random
+
+import pytest
+
+import goalpath
+from goalpath.schemas.tool import save_tools
+from tests.generator.stand_ins import TOOLSETS, calls_of, stories_file, weak
+from tests.scripted_model import ScriptedModel, Status, calls, filled, schema_of
+
+REPORTS = "My username is rsingh. I want to find out who reports to me."
+ADDRESS = "My username is rsingh. I want to update my Home address to 9 Elm St, Dover."
+MODEL = weak("list_direct_reports", "update_address", new_address="9 Elm St, Dover")
+
+
+@pytest.fixture
+def generate(cli, tmp_path):
+    def command(server, stories, *flags, tools=TOOLSETS / "hr.py"):
+        model = ("--model", "openai/scripted", "--api-base", server.url)
+        return cli("generate", "-s", stories_file(tmp_path, *stories), "-t", tools, "-o", tmp_path, *model, *flags)
+
+    return command
+
+
+def cases_in(folder):
+    return [goalpath.load_case(path) for path in sorted(folder.glob("cases/*.json"))]
+
+
+def test_two_stories_give_four_cases_that_pass_their_runs(generate, cli, tmp_path):
+    with ScriptedModel("{broken", Status(429), MODEL) as server:
+        result = generate(server, [REPORTS, ADDRESS])
+    assert result.exit_code == 0
+    assert "4 cases made" in result.stdout
+    assert f"{len(server.requests)} requests" in result.stdout
+    assert {case.agent for case in cases_in(tmp_path)} == {"helper"}
+    assert cli("score", tmp_path / "cases", tmp_path / "runs").exit_code == 0
+    assert cli("check", tmp_path / "cases", "--tools", TOOLSETS / "hr.py").exit_code == 0
+
+
+def test_a_story_without_a_case_is_explained_and_costs_the_others_nothing(generate):
+    with ScriptedModel(MODEL) as server:
+        result = generate(server, ["Order me a pizza.", REPORTS, REPORTS], "--json")
+    refused, served, repeated = json.loads(result.stdout)["stories"]
+    assert result.exit_code == 2
+    assert (refused["row"], refused["made"]) == (2, [])
+    assert "No tool serves 'Order me a pizza'" in refused["reason"]
+    assert len(served["made"]) == 2
+    assert (repeated["kept"], repeated["reason"]) == (served["made"], "It repeats row 3.")
+
+
+@pytest.mark.parametrize(
+    "nonsense",
+    [
+        "The moon is a biscuit.",
+        "",
+        {"goals": []},
+        calls(("wipe_disk", {"id": "$placeholder"})),
+        weak("none"),
+        lambda request: Status(400) if schema_of(request) else "no",
+    ],
+)
+def test_nonsense_gives_no_case_and_costs_at_most_20_requests(generate, tmp_path, nonsense):
+    with ScriptedModel(nonsense) as server:
+        result = generate(server, [ADDRESS], "--variants", 10)
+    assert (result.exit_code, cases_in(tmp_path)) == (2, [])
+    assert len(server.requests) <= 20
+
+
+def test_replies_that_fit_their_schema_by_chance_give_no_wrong_case(generate, tmp_path):
+    chance = random.Random(4)
+    stories = [f"My username is {name}. Who reports to me?" for name in ("rsingh", "mdiaz", "tokada")]
+    with ScriptedModel(lambda request: filled(schema_of(request), chance.choice, "a biscuit")) as server:
+        generate(server, [*stories, ADDRESS, "My username is rsingh. What is my salary?"], "--jobs", 1, "--variants", 9)
+    assert {calls_of(case)[-1][0] for case in cases_in(tmp_path)} == {"list_direct_reports"}
+    assert not any("biscuit" in case.starting_sentence for case in cases_in(tmp_path))
+    assert len(server.requests) <= 20 * 5
+
+
+def test_cases_are_kept_unless_told_otherwise_and_no_reply_is_paid_twice(generate, tmp_path):
+    with ScriptedModel(MODEL) as server:
+        generate(server, [REPORTS])
+        paid, (first, second) = len(server.requests), sorted(tmp_path.glob("cases/*.json"))
+        original = first.read_text()
+        first.write_text(edited := original.replace("helper", "edited"))
+        second.unlink()
+        assert "1 made, 1 kept" in generate(server, [REPORTS]).stdout
+        assert (first.read_text(), second.exists()) == (edited, True)
+        generate(server, [REPORTS], "--overwrite")
+    assert (first.read_text(), len(server.requests)) == (original, paid)
+
+
+def test_a_hang_or_a_crash_costs_one_story(generate, tmp_path):
+    tools = tmp_path / "tools.py"
+    tools.write_text(
+        "import os, time\n"
+        "def cancel_order(order_id: str):\n"
+        "    print('noise')\n"
+        "    return time.sleep(60) if order_id == 'A-1' else os._exit(3) if order_id == 'A-2' else 'ok'\n"
+    )
+    with ScriptedModel(weak()) as server:
+        stories = [f"Cancel order A-{number}." for number in (1, 2, 3)]
+        result = generate(server, stories, "--json", "--jobs", 1, "--tool-timeout", 2, tools=tools)
+    hung, crashed, served = json.loads(result.stdout)["stories"]
+    assert "did not finish" in hung["reason"]
+    assert "crashed" in crashed["reason"]
+    assert len(served["made"]) == 2
+
+
+def test_tools_that_cannot_be_run_give_unverified_cases_without_made_up_values(generate, tmp_path):
+    save_tools(goalpath.load_tools(TOOLSETS / "hr.py"), tmp_path / "tools.json")
+    with ScriptedModel(MODEL) as server:
+        result = generate(server, [REPORTS], tools=tmp_path / "tools.json")
+    case = cases_in(tmp_path)[0]
+    look_up, reports, answer = case.goal_details
+    assert "2 made, unverified" in result.stdout
+    assert case.unverified
+    assert (look_up.args, look_up.arg_matching) == ({"username": "rsingh"}, None)
+    assert (reports.arg_matching, answer.keywords) == ({"manager_assignment_id": "ignore"}, ())
+
+
+def test_without_a_model_it_says_how_to_name_one(cli, tmp_path):
+    result = cli("generate", "-s", stories_file(tmp_path, REPORTS), "-t", TOOLSETS / "hr.py", "-o", tmp_path)
+    assert result.exit_code == 2
+    assert "openai/gpt-4o-mini" in result.stderr
+    assert "--api-base" in result.stderr
+
+
+def test_a_model_that_refuses_the_key_ends_the_job_at_once(generate):
+    with ScriptedModel(Status(401)) as server:
+        result = generate(server, [REPORTS, ADDRESS])
+    assert (result.exit_code, len(server.requests)) == (2, 1)
+    assert "needs a valid key" in result.stderr

@@ -1,0 +1,129 @@
+from datetime import date, timedelta
+
+import pytest
+
+import goalpath
+from goalpath.generator import cases
+from goalpath.generator.openings import in_first_person
+from tests.builders import call, reply, run, user
+from tests.generator.stand_ins import calls_of, generated, strong, weak
+from tests.scripted_model import calls
+
+STORY = "My username is rsingh. I want to see my time off from 2025-01-01 to 2025-03-03."
+TIME_OFF = "retrieve_timeoff_schedule"
+
+
+def styles(made):
+    return [case.tags[-1].removeprefix("variant:") for case in made]
+
+
+def test_the_first_variant_tells_all_and_the_second_only_the_intent(tmp_path):
+    _, (complete, intent), _ = generated(tmp_path, "hr", STORY, weak(TIME_OFF, message="I need to check my time off."))
+    assert (complete.starting_sentence, complete.user_prompts) == (STORY, ())
+    assert (intent.starting_sentence, intent.user_prompts) == ("I need to check my time off.", (STORY,))
+    assert complete.story == intent.story == STORY
+    assert complete.goal_details == intent.goal_details
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "I want to cancel my time off.",
+        "I want to see my salary.",
+        "I do not want to see my time off.",
+        "Your time off is approved.",
+        "I am rsingh. Show my time off from 2025-01-01 to 2025-03-13.",
+        "I am rsingh. Show my time off from 2025-03-03 to 2025-01-01.",
+        "My username is rsingh, I want to see my time off from 2025-01-01 to 2025-03-03!",
+    ],
+)
+def test_a_line_that_departs_from_the_story_or_repeats_another_is_not_used(tmp_path, line):
+    outcome, made, _ = generated(tmp_path, "hr", STORY, weak(TIME_OFF, message=line), variants=9)
+    assert styles(made) == ["complete", "intent", "correction", "vague"]
+    assert made[1].starting_sentence == "I want to see my time off."
+    assert outcome.reason.startswith("Only 4 of 9 variants")
+
+
+def test_a_rewording_that_keeps_every_fact_is_a_variant(tmp_path):
+    line = (
+        "Hey, rsingh is my username, so could you quickly show the time off from 2025-01-01 until 2025-03-03? Thanks!"
+    )
+    _, made, _ = generated(tmp_path, "hr", STORY, weak(TIME_OFF, message=line), variants=4)
+    assert styles(made) == ["complete", "intent", "casual", "correction"]
+    assert made[2].starting_sentence == line
+
+
+def test_a_user_who_corrects_themselves_is_served_with_the_corrected_value(tmp_path):
+    _, made, _ = generated(tmp_path, "desk", "Close ticket T-100.", weak("close_ticket"), variants=3)
+    assert made[2].starting_sentence.startswith("Close ticket T-101. Oh wait")
+    assert calls_of(made[2]) == [("close_ticket", "T-100")]
+
+
+def test_another_route_to_the_same_write_is_a_variant(tmp_path):
+    tools = tmp_path / "tools.py"
+    tools.write_text(
+        "def get_card_id(username: str): return {'ann': 'K-9'}[username]\n"
+        "def get_profile(username: str): return {'ann': {'card_id': 'K-9'}}[username]\n"
+        "def cancel_card(card_id: str): return 'ok'\n"
+    )
+    _, made, _ = generated(tmp_path, tools, "My username is ann. Cancel my card.", weak("cancel_card"), variants=5)
+    assert calls_of(made[0]) == [("get_card_id", "ann"), ("cancel_card", "K-9")]
+    assert calls_of(made[styles(made).index("route")]) == [("get_profile", "ann"), ("cancel_card", "K-9")]
+
+
+def test_the_branches_of_a_fan_out_are_independent_and_join_in_the_answer(tmp_path):
+    story = "My username is rsingh. Show the time off of all my reports in 2025."
+    _, (case,), _ = generated(tmp_path, "hr", story, weak(TIME_OFF), variants=1)
+    assert case.goals == {
+        "fetch_assignment_id-1": ("list_direct_reports-1",),
+        "list_direct_reports-1": ("fetch_assignment_id-2", "fetch_assignment_id-3"),
+        "fetch_assignment_id-2": (f"{TIME_OFF}-1",),
+        "fetch_assignment_id-3": (f"{TIME_OFF}-2",),
+        f"{TIME_OFF}-1": ("summarize",),
+        f"{TIME_OFF}-2": ("summarize",),
+    }
+
+
+def test_a_case_holds_on_another_day_with_other_ids_and_words(tmp_path):
+    story = "I am alice. Create a ticket about my keyboard, due tomorrow, and assign it to bob."
+    _, (case,), _ = generated(tmp_path, "desk", story, weak("assign_ticket", "create_ticket"), variants=1)
+    day = date(2031, 2, 3)
+
+    def verdict(assigned):
+        ticket = {"requester_id": "U-1", "title": "Keyboard is broken", "due_date": str(day + timedelta(1))}
+        steps = [
+            user(story),
+            call("get_user", {"username": "bob"}),
+            call("get_user", {"username": "alice"}),
+            call("create_ticket", ticket, {"ticket_id": "T-555"}),
+            call("assign_ticket", {"ticket_id": assigned, "assignee_id": "U-2"}),
+            reply("Done."),
+        ]
+        return goalpath.score_run(case, run(*steps, started_at=day)).verdict
+
+    assert (verdict("T-555"), verdict("T-103")) == ("pass", "fail")
+
+
+def test_a_case_that_lets_a_mutant_pass_is_not_saved(tmp_path, monkeypatch):
+    def lenient(*args, distill=cases.distill, **options):
+        case = distill(*args, **options)
+        return case.model_copy(
+            update={"goalpath": case.goalpath.model_copy(update={"effects": {"close_ticket": "read"}})}
+        )
+
+    monkeypatch.setattr(cases, "distill", lenient)
+    model = strong(calls(("close_ticket", {"ticket_id": "T-100"})), "Done.")
+    outcome, made, _ = generated(tmp_path, "desk", "Close T-100.", model)
+    assert (made, outcome.reason) == ([], 'The case would pass a run with close_ticket(ticket_id="T-100") twice.')
+
+
+@pytest.mark.parametrize(
+    ("story", "line"),
+    [
+        ("You are ann. You want to know who reports to you.", "I am ann. I want to know who reports to me."),
+        ('Your id is 7. You want to send "Are you in?".', 'My id is 7. I want to send "Are you in?".'),
+        ("Can you show my orders?", "Can you show my orders?"),
+    ],
+)
+def test_a_story_that_addresses_the_user_is_put_in_their_mouth(story, line):
+    assert in_first_person(story) == line
