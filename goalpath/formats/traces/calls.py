@@ -27,13 +27,15 @@ def with_calls(entries: list[Entry], executions: list[Execution]) -> list[Messag
     """The run's messages in order of time, with one call and at most one result for each use of a tool."""
     kept: list[Entry] = []
     calls: list[_Call] = []
+    unrun: list[_Call] = []
     waiting: list[_Call] = []
     events: list[tuple[int, Entry | Execution]] = [(found.time, found) for found in entries]
     events += [(ran.span.start, ran) for ran in executions]
     for _, event in sorted(events, key=lambda pair: pair[0]):
         if isinstance(event, Execution):
-            call = _requested(event, waiting)
-            if not call:
+            if call := _requested(event, unrun):
+                unrun.remove(call)
+            else:
                 calls.append(call := _unrequested(event, kept, calls))
                 waiting.append(call)
             call.ran = event
@@ -43,13 +45,15 @@ def with_calls(entries: list[Entry], executions: list[Execution]) -> list[Messag
             if asked:
                 event.message["tool_calls"] = [call.sent for call in asked]
             calls += asked
+            unrun += asked
             waiting += asked
         elif call := _answered(event, waiting):
             call.echo = event
             waiting.remove(call)
             kept.append(event)
-    _complete(calls, kept)
-    return [found.message for found in sorted(kept, key=lambda found: found.time)]
+    late = _complete(calls)
+    ordered = [found for own in kept for found in (own, *late.get(own, ()))]
+    return [found.message for found in sorted(ordered, key=lambda found: found.time)]
 
 
 def _latest(calls: list[_Call]) -> _Call | None:
@@ -57,12 +61,14 @@ def _latest(calls: list[_Call]) -> _Call | None:
     return next((call for call in calls if call.asked is calls[-1].asked), None)
 
 
-def _requested(ran: Execution, waiting: list[_Call]) -> _Call | None:
-    named = [call for call in waiting if not call.ran and call.tool == ran.tool]
-    by_id = [call for call in waiting if not call.ran and ran.call_id and call.sent["id"] == ran.call_id]
+def _requested(ran: Execution, unrun: list[_Call]) -> _Call | None:
+    """By id, else by name and arguments. On a coarse clock, a call's result may be back by the time its span starts."""
+    by_id = [call for call in unrun if ran.call_id and call.sent["id"] == ran.call_id]
+    named = [call for call in unrun if call.tool == ran.tool and not (call.echo and call.echo.time < ran.span.start)]
     named = [call for call in named if call.asked.host is ran.host] or named
+    named = [call for call in named if call.echo] or named
     alike = [call for call in named if _is_given(call.sent, ran)]
-    return _latest([call for call in by_id if call in named] or by_id[:1] * (len(by_id) == 1) or alike or named)
+    return _latest([call for call in by_id if call in named] or by_id or alike or named)
 
 
 def _is_given(sent: ToolCall, ran: Execution) -> bool:
@@ -93,8 +99,12 @@ def _unrequested(ran: Execution, kept: list[Entry], calls: list[_Call]) -> _Call
     return _Call(sent, asked)
 
 
-def _complete(calls: list[_Call], kept: list[Entry]) -> None:
-    """Give each call an id of its own, its arguments from whichever span has them, and its result."""
+def _complete(calls: list[_Call]) -> dict[Entry, list[Entry]]:
+    """Give each call an id of its own, its arguments from whichever span has them, and its result.
+
+    Returns the results that no prompt brought back, by the message that holds their call.
+    """
+    late: dict[Entry, list[Entry]] = {}
     taken = {""}
     for number, call in enumerate(calls, 1):
         sent, ran, echo = call.sent, call.ran, call.echo
@@ -112,6 +122,7 @@ def _complete(calls: list[_Call], kept: list[Entry]) -> None:
             answer["agent"] = agent
         if echo:
             echo.message = answer
-            echo.time = min(echo.time, ran.span.end) if ran else echo.time
+            echo.time = max(call.asked.time, min(echo.time, ran.span.end)) if ran else echo.time
         elif ran and (failed or ran.result is not None):
-            kept.append(Entry(ran.span.end, answer, ran.host))
+            late.setdefault(call.asked, []).append(Entry(ran.span.end, answer, ran.host))
+    return late

@@ -43,6 +43,7 @@ def dialogue(traces: list[Trace]) -> list[Entry]:
         own: list[Entry] = []
         for step in trace.steps:
             thread = threads.setdefault(step.host, _Thread())
+            own += _missed_output(thread.last, step)
             start, end = step.span.start, step.span.end
             own += [entry(start, news, step.host, step.agent, is_history=True) for news in _news(step, thread, trace)]
             for message in step.output:
@@ -55,6 +56,14 @@ def dialogue(traces: list[Trace]) -> list[Entry]:
     return entries
 
 
+def _missed_output(last: Step | None, step: Step) -> list[Entry]:
+    """What a model said in a step that recorded no output, as the next prompt repeats it."""
+    if last is None or last.output or not last.prompt:
+        return []
+    before, now = ([message for message in one.prompt if message["role"] == "assistant"] for one in (last, step))
+    return [entry(last.span.start, message, last.host, last.agent, is_history=True) for message in now[len(before) :]]
+
+
 def _news(step: Step, thread: _Thread, trace: Trace) -> list[Message]:
     prompt = [message for message in step.prompt if message["role"] != "user" or message["content"]]
     counts = Counter(message["content"] for message in prompt if message["role"] == "user")
@@ -65,8 +74,6 @@ def _news(step: Step, thread: _Thread, trace: Trace) -> list[Message]:
     spoken = [place for place, message in enumerate(prompt) if message["role"] == "assistant"]
     tail = prompt[spoken[-1] + 1 :] if spoken else prompt
     news = [message for message in tail if message["role"] == "tool"]
-    if not last.output and len(spoken) > sum(message["role"] == "assistant" for message in last.prompt):
-        news.insert(0, prompt[spoken[-1]])
     said = [message for message in tail if message["role"] == "user"]
     is_waiting = _is_waiting(last, step, trace)
     # A user may say the same words twice, and a prompt that is cut to its last messages then looks no longer.

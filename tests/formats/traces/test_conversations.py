@@ -30,6 +30,17 @@ def test_a_call_that_three_spans_mention_is_one_call_in_any_order_of_the_file():
         assert (calls(run), made(run)[0].result, replies(run)) == ([("pay", {"id": 7})], "paid", ["Done"])
 
 
+def test_a_tool_that_is_quicker_than_the_clock_is_still_one_call():
+    [run] = runs(PAYMENT[0], execution(5, "pay", {"id": 7}, "paid", end=5), PAYMENT[2])
+    assert [message["role"] for message in run.messages] == ["user", "assistant", "tool", "assistant"]
+
+
+def test_a_call_that_only_the_next_prompt_shows_is_joined_to_its_span():
+    without_output = chat(1, [PAY], None, {"gen_ai.output.messages": None})
+    [run] = runs(without_output, execution(3, "pay"), PAYMENT[2])
+    assert (calls(run), made(run)[0].result) == ([("pay", {"id": 7})], "paid")
+
+
 def test_tools_that_are_only_offered_are_no_calls():
     offered = {"gen_ai.tool.definitions": '[{"name": "wipe"}]', "llm.tools.0.tool.name": "wipe"}
     [run] = runs(span("chat", 1, 2, offered), execution(3, "pay", {"id": 7}))
@@ -82,6 +93,11 @@ def test_arguments_come_from_whichever_span_has_them():
 def test_a_repeated_write_stays_two_calls():
     [run] = runs(execution(1, "pay", {"id": 7}), execution(3, "pay", {"id": 7}))
     assert len({call.message for call in made(run)}) == 2
+
+
+def test_a_result_comes_before_a_call_that_starts_as_it_ends():
+    [run] = runs(execution(1, "find", {}, "7"), execution(2, "pay", {"id": 7}))
+    assert [message["role"] for message in run.messages] == ["assistant", "tool", "assistant"]
 
 
 def test_a_servers_span_inside_the_clients_is_the_same_call():
