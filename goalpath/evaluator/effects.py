@@ -10,9 +10,10 @@ from goalpath.evaluator.timeline import Call
 from goalpath.schemas.tool import Effect, Tool
 
 _READS = frozenset(
-    """analyse analyze browse calc calculate check classify compare compute convert count describe download estimate
-    explain extract fetch find get grep has inspect is list load locate look lookup ls parse preview query read
-    recommend retrieve search see show suggest summarise summarize think translate validate verify view""".split()
+    """analyse analyze browse calc calculate calculator check classify compare compute convert count describe divide
+    download estimate explain extract fetch find get grep has inspect is list load locate look lookup ls multiply
+    parse preview query read recommend retrieve search see show subtract suggest summarise summarize think translate
+    validate verify view""".split()
 )
 _WRITES = frozenset(
     """accept activate add adjust append apply approve archive assign attach ban buy cancel change clear close confirm
