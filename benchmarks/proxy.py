@@ -149,9 +149,8 @@ def compare(rounds: int) -> None:
         print(f"  {median(waits[name]) * 1000:5.2f} ms a request with one")
     ratio = median(ours / bare for bare, ours in zip(*rates.values(), strict=True))
     print(f"Requests per second, against the relay: {ratio:.2f} (target: at least 0.5)")
-    print(
-        f"Added to a request: {(median(waits['goalpath']) - median(waits['bare relay'])) * 1000:.2f} ms (target: under 1)"
-    )
+    added = median(waits["goalpath"]) - median(waits["bare relay"])
+    print(f"Added to a request: {added * 1000:.2f} ms (target: under 1)")
     conversations = sum("after" not in entry for entry in entries)
     print(f"Recorded {len(entries):,} of {sent:,} exchanges, in {conversations:,} of {sent // 3:,} conversations")
 

@@ -80,8 +80,7 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
         while not ended.wait(0.5):  # With a limit, since Windows does not interrupt an endless wait.
             pass
         logging.getLogger("goalpath").setLevel(logging.WARNING)
-        if settings["model"]:
-            say("\nWriting the stories. Another Ctrl+C leaves the rest for the next recording in this folder.")
+        say("\nSaving. Another Ctrl+C leaves the rest for the next recording in this folder.")
     _summarise(recording.result, output_dir)
     if recording.result.unwritten:
         raise InputError(f"{output_dir}: not everything could be written. Make room, and start record here again.")
@@ -90,7 +89,7 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
 def _summarise(result: "Recorded", folder: Path) -> None:
     from goalpath.schemas.case_files import load_case
 
-    say((f"\nRecorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
+    say((f"Recorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
     for path in result.cases[:_LISTED]:
         with suppress(InputError):  # Someone may be editing it.
             case = load_case(path)

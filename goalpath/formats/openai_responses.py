@@ -115,7 +115,7 @@ def _response(events: list[Event]) -> tuple[dict[str, Any], list[Item]]:
     items: dict[Any, Item] = {}
     for event in events:
         kind = event.get("type") or ""
-        place = event.get("output_index", event.get("item_id") or event.get("item", {}).get("id"))
+        place = event.get("output_index", event.get("item_id") or (event.get("item") or {}).get("id"))
         if kind == "error" or (not kind and event.get("error")):
             response = response | {"error": True}
         elif not kind and "output" in event:

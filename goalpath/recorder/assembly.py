@@ -105,14 +105,23 @@ def _timed(chain: Sequence[Entry]) -> list[Timed]:
     for entry, following in zip_longest(chain, chain[1:]):
         if entry.failed:  # Nobody answered what the user said, but the tools did run.
             sent = [message for message in entry.sent if message["role"] == "tool"]
-        else:
-            sent = entry.system + entry.sent
+        else:  # A changed system prompt must not come between a call and its result.
+            sent = entry.sent + entry.system if entry.after else entry.system + entry.sent
         reply = list(entry.reply)
         if reply and following and (echo := following.echo):
-            reply[-1] = {**echo, "content": reply[-1]["content"] or echo["content"]}
+            reply[-1] = _as_echoed(reply[-1], echo)
         timed += [(entry.started, message.copy()) for message in sent]
         timed += [(entry.ended, message.copy()) for message in reply]
     return timed
+
+
+def _as_echoed(reply: Message, echo: Message) -> Message:
+    """The calls that the client went on with, under its ids. It may have dropped the text, or the arguments."""
+    calls = list(echo["tool_calls"])
+    for place, (call, made) in enumerate(zip(calls, reply.get("tool_calls", ()), strict=False)):
+        if call["function"] == {"name": made["function"]["name"], "arguments": "{}"} and call["id"] == made["id"]:
+            calls[place] = made
+    return {**echo, "content": reply["content"] or echo["content"], "tool_calls": calls}
 
 
 def _faces_user(chain: list[Entry]) -> tuple[int, ...]:

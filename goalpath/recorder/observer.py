@@ -63,7 +63,7 @@ class Observer:
             exchange, source = self._redactor(exchange), source._replace(redacted=True)
         try:
             self._stitcher.add(exchange, source, failed)
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.OperationalError) as error:
             self.tally.count("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
         else:
             self.tally.recorded += not failed

@@ -20,6 +20,10 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_POST(self):
         if self.headers.get("Transfer-Encoding"):
             sizes = iter(lambda: int(self.rfile.readline(), 16), 0)
@@ -29,8 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.seen.append(
             SimpleNamespace(method=self.command, path=self.path, headers=self.headers, body=self.body)
         )
-        with suppress(ConnectionError):
-            self.server.answer(self)
+        self.server.answer(self)
 
     do_GET = do_DELETE = do_HEAD = do_POST
 

@@ -153,3 +153,14 @@ def test_after_a_hand_over_calls_are_the_other_agents_and_its_report_is_no_reply
     (run,) = proxy.conversations()
     assert calls(run)[:2] == [("transfer_to_billing", "ok", None), ("refund", "ok", "billing")]
     assert spoken(run) == ["Refund 3", "You are refunded"]
+
+
+def test_the_return_of_the_first_system_prompt_ends_a_hand_over(proxy):
+    own, other = ([{"role": "system", "content": text}] for text in ("Delegate", "Do billing"))
+    start = user("Refund 3") + call("transfer_to_billing")
+    ask(proxy.url, own + start[:1], start[1:])
+    ask(proxy.url, other + start, reply("Refunded 3"))
+    ask(proxy.url, own + start + reply("Refunded 3"), reply("You are refunded"))
+    (run,) = proxy.conversations()
+    assert spoken(run) == ["Refund 3", "You are refunded"]
+    assert "agent" not in run[-1]

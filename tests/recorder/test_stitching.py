@@ -110,6 +110,12 @@ def test_calls_that_the_client_reorders_or_sends_back_one_by_one_count_once(prox
     assert outlines(proxy) == [["Go", "b{}", "2", "a{}", "1", "Done"]]
 
 
+def test_arguments_that_the_client_leaves_out_of_its_history_are_kept(proxy):
+    ask(proxy.url, user("Pay"), call("pay", {"n": 5}))
+    ask(proxy.url, user("Pay") + call("pay"), reply("Paid"))
+    assert outlines(proxy) == [["Pay", "pay{'n': 5}", "ok", "Paid"]]
+
+
 def test_a_reply_that_the_client_trims_is_still_continued(proxy):
     ask(proxy.url, user("Hi"), reply("Final answer: who is asking, please?"))
     ask(proxy.url, user("Hi") + reply("who is asking, please?") + user("Ann"), reply("Hello"))
