@@ -29,7 +29,7 @@ def demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run_beside_the_demos_folder(page, demo, tmp_path):
     shutil.copytree(demo, tmp_path / demo.name)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

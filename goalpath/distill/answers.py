@@ -11,7 +11,6 @@ from goalpath.distill.conversation import Conversation
 from goalpath.distill.kinds import facts_in, is_filler, is_long, is_small, key_words
 from goalpath.distill.relative_dates import date_in, rule_for
 from goalpath.distill.sources import Source, source_of
-from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.keywords import mentions
 from goalpath.evaluator.timeline import Call, Reply
 from goalpath.evaluator.tokens import tokens_of
@@ -22,6 +21,7 @@ FEW = 6
 
 _CORRECTS = re.compile(r"\W*(no|nope|not|oops|sorry|wait)\b|.*\b(actually|i meant?|instead|wrong)\b", re.I | re.S)
 _OFFERS_HELP = re.compile(r"[^.!?\n]*\b(anything|something|what) else\b[^.!?\n]*\?", re.IGNORECASE)
+_CURRENCY = re.compile(r"^[$€£¥₹](?=[\d.,]+$)")
 _BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))
 
 
@@ -76,8 +76,9 @@ def answer_from(chat: Conversation, reply: Reply) -> Answer:
 
 
 def _reads(chat: Conversation) -> list[Call]:
-    reads = (call for call in chat.calls if not chat.is_write(call) and not chat.is_hand_over(call))
-    return [call for call in reads if words_of(call.tool) != ["think"]]
+    """A question to a sub-agent counts only if nothing else was looked up."""
+    reads = [call for call in chat.calls if not chat.is_write(call)]
+    return [call for call in reads if chat.informs(call)] or [call for call in reads if call in chat.delegations]
 
 
 def _known_at(call: Call) -> int:
@@ -93,7 +94,7 @@ def _first_alike(reads: list[Call], read: Call) -> Call:
 
 
 def _repeated_results(chat: Conversation, reply: Reply) -> Iterator[str]:
-    for call in chat.answered_before(reply.message):
+    for call in filter(chat.informs, chat.answered_before(reply.message)):
         for path, leaf in leaves(call.value):
             if is_filler(leaf) or not _BOOKKEEPING.isdisjoint(key_words(path)[-1:]):
                 continue
@@ -103,7 +104,7 @@ def _repeated_results(chat: Conversation, reply: Reply) -> Iterator[str]:
             parts = [fact for fact in facts_in(text) if is_long(text) or not path or not is_small(fact)]
             for word in [text] if whole else (_as_written(part, text) for part in parts):
                 if mentions(reply.text, word) and not _moves_with_the_day(chat, word, reply):
-                    yield word
+                    yield _CURRENCY.sub("", word)
 
 
 def _as_written(folded: str, text: str) -> str:

@@ -1,15 +1,18 @@
 """A run, sorted into what the user said, what was done, and what was answered."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from goalpath.evaluator.effects import Known, declared_effects, effect_of, handed_to
+from goalpath.evaluator.effects import Known, declared_effects, effect_of, handed_to, words_of
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.timeline import Call, Reply, timeline
-from goalpath.schemas.run import Run
+from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+
+_OWN_WORDS = (["think"], ["final", "answer"])
+_SUMS = (["calculate"], ["calculator"], ["calc"])
 
 
 class Turn(NamedTuple):
@@ -25,6 +28,8 @@ class Conversation:
     """The system messages."""
     calls: dict[Call, Known]
     """Those that did not fail, in order, with their effect."""
+    delegations: frozenset[Call]
+    """The calls that a sub-agent answered, in its own words."""
     replies: list[Reply]
     tools: Mapping[str, Tool]
     day: date | None
@@ -38,6 +43,12 @@ class Conversation:
 
     def is_hand_over(self, call: Call) -> bool:
         return not self.is_write(call) and handed_to(call) is not None
+
+    def informs(self, call: Call) -> bool:
+        """Whether a call's result tells of the world. A model's own words and sums do not."""
+        words = words_of(call.tool)
+        is_scratch_work = words in _OWN_WORDS or (words in _SUMS and bool(self.writes))
+        return not (is_scratch_work or call in self.delegations or self.is_hand_over(call))
 
     def said_before(self, message: int) -> list[str]:
         return [turn.text for turn in self.turns if turn.message < message]
@@ -61,7 +72,15 @@ def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
         ],
         instructions="\n".join(message["content"] or "" for message in run.messages if message["role"] == "system"),
         calls={call: effect_of(call, declared) for call in calls},
+        delegations=frozenset(call for call in calls if _is_delegation(call, run.messages)),
         replies=[event for event in events if isinstance(event, Reply) and event.text.strip()],
         tools=by_name,
         day=run.day,
     )
+
+
+def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
+    """The conversation of a sub-agent stands just before the result that it gave."""
+    earlier = (messages[index] for index in reversed(range(call.message + 1, call.result_message or 0)))
+    last = next((message for message in earlier if message["role"] != "tool"), None)
+    return bool(last and last.get("internal") and last.get("agent") != messages[call.message].get("agent"))

@@ -76,7 +76,7 @@ def _must_find(
 ) -> list[str]:
     """The values that later calls took from a search, or else the documents that an answer drew on."""
     taken = [spelled(value) for reading in readings.values() for source, value in reading.flows if source.call is call]
-    if taken or call.result is None:
+    if taken or call.result is None or call in chat.delegations:
         return list(dict.fromkeys(taken))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)
     return marks_of_used(call.value, used_in, "\n".join(chat.said_before(call.message)))

@@ -9,7 +9,6 @@ from goalpath.distill.kinds import is_filler, is_id_key, is_small, key_words, sc
 from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.bindings import value_at
 from goalpath.evaluator.dates import Day
-from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.tokens import tokens_of
@@ -40,21 +39,12 @@ def source_of(chat: Conversation, value: Any, message: int, use: tuple[Call, Pat
     if is_filler(value):
         return None
     for call in chat.answered_before(message):
-        if not _informs(chat, call) or (path := _place(chat, call, value, use)) is None:
+        if not chat.informs(call) or (path := _place(chat, call, value, use)) is None:
             continue
         # What a write made is new in every run, even if the user then reads it back to the agent.
         said = chat.said_before(call.message if chat.is_write(call) else message)
         return None if user_said(said, value) else Source(call, path)
     return None
-
-
-def is_scratch_work(tool: str) -> bool:
-    """Whether a model could do without this tool."""
-    return words_of(tool) in (["think"], ["calculate"], ["calculator"], ["calc"])
-
-
-def _informs(chat: Conversation, call: Call) -> bool:
-    return not chat.is_hand_over(call) and not (is_scratch_work(call.tool) and chat.writes)
 
 
 def _place(chat: Conversation, call: Call, value: Any, use: tuple[Call, Path] | None) -> Path | None:

@@ -266,6 +266,17 @@ def test_prose_is_compared_only_if_the_user_dictated_it(said, other, expected):
     assert passes(case, run(user(said), call("post_message", {"text": other}))) == expected
 
 
+def test_a_sub_agents_look_up_is_the_goal_and_its_wording_is_not():
+    asked, answered = call("ask_billing", {"query": "the total of I-3"}, "Certainly! It comes to $240.98.")
+    inner = [*user("the total of I-3"), *call("get_invoice", {"id": "I-3"}, "$240.98"), *reply(answered["content"])]
+    inner = [
+        m | {"agent": "billing"} | ({"internal": True} if m["content"] and m["role"] != "tool" else {}) for m in inner
+    ]
+    asked["tool_calls"][0]["id"] = answered["tool_call_id"] = "outer"
+    case = distill(run(user("What is due on I-3?"), [asked, *inner, answered], reply("It is $240.98.")))
+    assert (case.goals, keywords_of(case)) == ({"get_invoice-1": ("summarize",)}, ["240.98"])
+
+
 def test_what_the_tools_declare_is_kept_in_the_case():
     schema = {"properties": {"reason": {"enum": ["by mistake", "too late"]}, "notify": {"default": True}}}
     tools = [Tool(name="undo", parameters=schema, effect="write")]
