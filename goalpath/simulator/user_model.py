@@ -1,9 +1,10 @@
 """A model that plays the user of a story."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.values import shown
+from goalpath.evaluator.folding import fold
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.run import Message
 from goalpath.simulator.inventions import invented
@@ -11,17 +12,14 @@ from goalpath.simulator.transcript import seen_in
 
 ATTEMPTS = 3
 
-_BRIEF = """You play a user who is chatting with an assistant. This is your story:
+_BRIEF = """You are a person who is chatting with a support agent. You are not the agent. Reply in JSON.
+- "message" is your short answer to the agent. Give a fact only when it is asked for. Use only facts from your story \
+and the chat; if you lack one, say so. Ask for all that your story wants, and for nothing else.
+- "done" is true only if the agent has already done all that you want, or has made clear that it cannot. While you \
+answer a question or confirm something, it is false.
 
-{story}
-
-Write the user's next message, short and in the first person.
-- Answer what the assistant just asked. Give a fact only when it is asked for.
-- Use only facts from the story and the chat. If you are asked for another, say that you do not know it.
-- If the assistant has not dealt with all that you want, ask for the rest. Want nothing beyond the story.
-- Set "done" to true only when the assistant has already done all that you want, or has made clear that it cannot. \
-While you answer a question or confirm something, "done" is false."""
-_CUE = 'What do you say next? Reply in JSON, with "message" and "done".'
+Your story: {story}"""
+_GREETING = "Hello, how can I help you?"
 _REPLY: dict[str, Any] = {
     "type": "object",
     "properties": {"message": {"type": "string"}, "done": {"type": "boolean"}},
@@ -38,25 +36,47 @@ class Line(NamedTuple):
 
 def next_line(model: Model, story: str, messages: Sequence[Message]) -> Line:
     """What the user of `story` says next. The model sees neither goals nor calls. Raises `ModelError`."""
-    chat = [(message["role"], text) for message in messages if (text := seen_in(message))]
-    transcript = "\n".join(f"{'You' if role == 'user' else 'Assistant'}: {text}" for role, text in chat)
-    prompt: list[Message] = [
-        {"role": "system", "content": _BRIEF.format(story=story)},
-        {"role": "user", "content": f"The chat so far:\n{transcript or '(nothing yet)'}\n\n{_CUE}"},
-    ]
+    prompt: list[Message] = [{"role": "system", "content": _BRIEF.format(story=story)}, *_from_the_other_side(messages)]
     for _ in range(ATTEMPTS):
         reply = model.ask(prompt, _REPLY, max_tokens=300)
         line = Line(reply["message"].strip(), reply["done"])
-        if values := invented(line.text, [story, *(text for _, text in chat)]):
-            fault = f"states {', '.join(values)}, which neither the story nor the chat holds"
-        elif not line.text and not (line.last and chat):
-            fault = "is empty"
-        else:
+        fault = _fault_in(line, story, messages)
+        if fault is None:
             return line
-        prompt += [
-            {"role": "assistant", "content": shown(reply, 2000)},
-            {"role": "user", "content": f"That message {fault}. Write another. If you lack a fact, say so."},
-        ]
+        correction = f"(Not sent: your message {fault}. Answer from your story. If you lack a fact, say so.)"
+        prompt += [_as_reply(line), {"role": "user", "content": correction}]
     raise ModelError(
         f"after {ATTEMPTS} tries its message still {fault}. Add what it lacks to the story, or try a stronger model."
     )
+
+
+def _from_the_other_side(messages: Sequence[Message]) -> list[Message]:
+    """The chat with the roles swapped. Given a transcript to continue, a small model repeats the agent's question."""
+    lines: list[str] = []
+    answers = [[_GREETING]]
+    for message in messages:
+        if (text := seen_in(message)) and message["role"] == "user":
+            lines.append(text)
+            answers.append([])
+        elif text:
+            answers[-1].append(text)
+    swapped: list[Message] = []
+    for number, answer in enumerate(answers):
+        swapped.append({"role": "user", "content": "\n".join(answer) or "(The agent says nothing.)"})
+        swapped += [_as_reply(Line(line, last=False)) for line in lines[number : number + 1]]
+    return swapped
+
+
+def _as_reply(line: Line) -> Message:
+    return {"role": "assistant", "content": json.dumps({"message": line.text, "done": line.last}, ensure_ascii=False)}
+
+
+def _fault_in(line: Line, story: str, messages: Sequence[Message]) -> str | None:
+    if values := invented(line.text, [story, *map(seen_in, messages)]):
+        return f"states {', '.join(values)}, which neither the story nor the chat holds"
+    if not line.text:
+        return None if line.last and messages else "is empty"
+    asked = (fold(seen_in(message)) for message in messages if message["role"] == "assistant")
+    if line.text.endswith("?") and len(line.text.split()) > 1 and fold(line.text) in asked:
+        return "repeats the agent's question"
+    return None

@@ -117,7 +117,10 @@ def test_an_invented_value_is_tried_again_and_never_reaches_the_agent(simulated,
     assert "B99" not in json.dumps(saved())
 
 
-@pytest.mark.parametrize(("line", "reason"), [(says("It is B99"), "b99"), (says(" "), "empty"), ("hmm", "no usable")])
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [(says("It is B99"), "b99"), (says(" "), "empty"), (says("Which order?"), "repeats"), ("hmm", "no usable")],
+)
 def test_a_broken_user_gives_error(simulated, line, reason):
     outcome, _ = simulated(line)
     assert outcome.verdict == "error"
