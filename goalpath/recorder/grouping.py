@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from goalpath.recorder.assembly import Group, Host, conversation
 from goalpath.recorder.journal import Entry, Journal
-from goalpath.recorder.nesting import Opening, fit, opening_of
+from goalpath.recorder.nesting import Fit, Opening, fit, opening_of
 from goalpath.recorder.scratch import scratch_database
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.schemas.tool import Tool
@@ -86,9 +86,8 @@ class Grouping:
                 continue
             entries[number] = entry
             wanted += [entry.after] if entry.after else []
-            for root, *host in self._index.execute(
-                "SELECT number, tool, answered FROM roots WHERE host = ?", (number,)
-            ):
+            inside = self._index.execute("SELECT number, tool, answered FROM roots WHERE host = ?", (number,))
+            for root, *host in inside:
                 hosts[root] = Host(*host)
                 wanted += self._column("SELECT number FROM entries WHERE root = ?", root)
         return Group([entries[number] for number in sorted(entries)], hosts)
@@ -157,12 +156,13 @@ class Grouping:
                 self._adopt(root, host, calls[0]["function"]["name"] if len(calls) == 1 else None, answered=True)
 
     def _inside(self, call: ToolCall, outer: Opening, free: dict[int, Opening], results: list[Message]) -> list[int]:
-        """Of each agent's conversations, the one that fits the call best."""
-        best: dict[str, tuple[int, int]] = {}
+        """The conversations that fit the call. Of those that could stand for each other, only the best."""
+        best: dict[Opening | str, tuple[Fit, int]] = {}
         for root, inner in free.items():
-            rank = fit(call, outer, inner, results, partial(self._ending, root))
-            if rank > best.get(inner.agent, (0, 0))[0]:
-                best[inner.agent] = rank, root
+            if signs := fit(call, outer, inner, results, partial(self._ending, root)):
+                kind = inner if signs.whole else inner.agent
+                if kind not in best or signs > best[kind][0]:
+                    best[kind] = signs, root
         return [root for _, root in best.values()]
 
     def _ending(self, root: int) -> str:

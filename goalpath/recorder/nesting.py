@@ -10,6 +10,8 @@ from goalpath.schemas.run import Message, ToolCall
 _BETWEEN = "\n"
 _PHRASE = 4
 """An argument of this many words does not stand in another agent's prompt by chance."""
+_WORD = 4
+"""One of fewer characters than this says nothing by standing there."""
 
 
 class Opening(NamedTuple):
@@ -28,18 +30,35 @@ def opening_of(entry: Entry) -> Opening:
     return Opening(agent_of(entry), _BETWEEN.join(texts))
 
 
-def fit(call: ToolCall, outer: Opening, inner: Opening, results: Sequence[Message], ending: Callable[[], str]) -> int:
-    """0 if `inner` is not the call's, else higher the surer. `ending` gives its last words, sought in `results`."""
+class Fit(NamedTuple):
+    """The signs that a conversation is a call's, the surest first."""
+
+    returned: bool
+    """Its last words are in the call's result."""
+    whole: bool
+    """Its prompt is an argument, and does not merely hold one."""
+
+
+def fit(
+    call: ToolCall, outer: Opening, inner: Opening, results: Sequence[Message], ending: Callable[[], str]
+) -> Fit | None:
+    """None if `inner` is not the call's. `outer` made the call, and `ending` gives the last words of `inner`."""
     if inner == outer:  # Another user with the same opening line, which the agent passed to a tool as it was.
-        return 0
+        return None
     texts = [text for text in _texts_in(call["function"]["arguments"]) if text and text in inner.text]
+    if not texts:
+        return None
     whole = not set(texts).isdisjoint(inner.text.split(_BETWEEN))
-    if not texts or (inner.agent == outer.agent and not whole):
-        return 0
     last = _plain(ending())
     returned = bool(last) and any(last in text for result in results for text in _texts_in(result["content"] or ""))
-    phrase = any(len(text.split()) >= _PHRASE for text in texts)
-    return 4 * returned + 2 * whole + phrase
+    words = max(len(text.split()) for text in texts)
+    if inner.agent and inner.agent == outer.agent:  # Most likely another user of the same agent.
+        fits = whole and returned
+    elif inner.agent == outer.agent:  # Neither has tools or a system prompt to be told by.
+        fits = whole or (returned and words >= _PHRASE)
+    else:
+        fits = whole or words >= _PHRASE or (returned and max(map(len, texts)) >= _WORD)
+    return Fit(returned, whole) if fits else None
 
 
 def _texts_in(raw: str) -> list[str]:

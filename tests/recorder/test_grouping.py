@@ -66,6 +66,25 @@ def test_another_user_with_the_same_opening_line_is_no_sub_agent(proxy):
     assert [calls(run) for run in proxy.conversations()] == [[("search", "30 days", None)]] * 3
 
 
+def test_another_user_who_opens_with_a_pending_argument_is_no_sub_agent(proxy):
+    first = turns(
+        proxy.url, user("Is it cold?"), call("weather", {"city": "Oslo"}, "-4"), reply("Yes"), tools=["weather"]
+    )
+    next(first)
+    play(proxy.url, user("Oslo"), reply("What about it?"), tools=["weather"])
+    next(first)
+    assert len(proxy.conversations()) == 2
+
+
+def test_one_call_may_fan_out_to_several_conversations_of_one_agent(proxy):
+    outer = turns(proxy.url, user("Go"), call("ask_all", {"tasks": ["Invoice 3", "Invoice 4"]}), reply("Done"))
+    next(outer)
+    billing(proxy.url, "Invoice 3")
+    billing(proxy.url, "Invoice 4")
+    next(outer)
+    assert [len(calls(run)) for run in proxy.conversations()] == [3]
+
+
 def test_a_conversation_about_something_else_or_at_another_time_is_no_sub_agent(proxy):
     outer = supervisor(proxy.url)
     billing(proxy.url)
