@@ -8,6 +8,7 @@ from goalpath.audit.hearing import Hearing, grounds_in
 from goalpath.audit.proposal import Harvest, Proposal
 from goalpath.audit.repairs import repairs_for
 from goalpath.audit.rows import Row
+from goalpath.grader.claims import reply_schema
 from goalpath.grader.judges import as_data
 from goalpath.grader.mapping import as_text
 from goalpath.grader.sources import stands_in
@@ -98,10 +99,6 @@ def argue_about_row(row: Row, harvest: Harvest, model: Model) -> None:
     row.argue(
         harvest, label["expected"], reply["rationale"].strip(), [evidence], strength=1, challenger=f"model {model.name}"
     )
-
-
-def reply_schema(**properties: object) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _turns(run: Run) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """What a challenger hands in."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -18,7 +19,9 @@ class Proposal:
 
     @classmethod
     def on_its_evidence(cls, challenge: Challenge) -> "Proposal":
-        return cls(challenge, tuple(digest([item.source, item.text.casefold().split()]) for item in challenge.evidence))
+        """The words count, and how often they occur. Their source does not, since rows of outputs get sorted."""
+        texts = Counter(" ".join(item.text.casefold().split()) for item in challenge.evidence)
+        return cls(challenge, tuple(digest([text, nth]) for text, count in texts.items() for nth in range(count)))
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """A review without a screen: listing what is open, or having a model rule on it."""
 
 from goalpath.audit.agenda import PROBE_SHARE, SAMPLE, Item, agenda, draw
-from goalpath.audit.from_model import reply_schema
 from goalpath.audit.rulings import rule_in_review
 from goalpath.audit.store import Store
 from goalpath.audit.stores import audited_store
+from goalpath.grader.claims import reply_schema
 from goalpath.grader.judges import as_data
 from goalpath.grader.models import cached_model
 from goalpath.ledger.entries import Ruling

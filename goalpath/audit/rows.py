@@ -41,15 +41,11 @@ class Row:
         if plain(answer) == plain(expected):
             harvest.upheld.append(challenge)
             return
+        after = self.label | {"expected": as_cell(answer)}
         # A judge is shown the explanation, so the old one must not outlive the answer that it explains.
-        after = (
-            self.label
-            | {"expected": as_cell(answer)}
-            | ({"explanation": rationale} if self.label.get("explanation") else {})
-        )
-        verdicts = (
-            (name, self.verdict(expected, out), self.verdict(answer, out)) for name, out in self.outputs.items()
-        )
+        if after.get("explanation"):
+            after["explanation"] = rationale
+        verdicts = ((name, self.verdict(expected, o), self.verdict(answer, o)) for name, o in self.outputs.items())
         flips = tuple(Flip(run=name, before=old, after=new) for name, old, new in verdicts if old != new)
         update = {"after": after, "change": tuple(self.store.describe(self.label, after)), "flips": flips}
         harvest.proposals.append(Proposal.on_its_evidence(challenge.model_copy(update=update)))
@@ -84,12 +80,5 @@ def argue_from_outputs(row: Row, harvest: Harvest) -> None:
     if agrees or len(names) > passing:
         rationale = f"{len(names)} of {len(row.outputs)} outputs agree on {shown(answer)}."
         evidence = [Evidence(source=name, text=as_text(answer)) for name in names]
-        strength = len(names) - passing / 2
-        row.argue(
-            harvest,
-            row.label["expected"] if agrees else answer,
-            rationale,
-            evidence,
-            strength=strength,
-            challenger="outputs",
-        )
+        answer = row.label["expected"] if agrees else answer
+        row.argue(harvest, answer, rationale, evidence, strength=len(names) - passing / 2, challenger="outputs")

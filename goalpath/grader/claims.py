@@ -58,14 +58,14 @@ def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") 
 
     while len(questions) + 1 < STEPS and len(seen) < len(sources.passages):
         prompt = as_data(_ASK, evidence() | {"already_asked": questions})
-        question = model.ask(prompt, _object(question=_TEXT), max_tokens=100)["question"].strip()
+        question = model.ask(prompt, reply_schema(question=_TEXT), max_tokens=100)["question"].strip()
         if not question or question in questions:
             break
         questions.append(question)
         seen += sources.search(question, PASSAGES_PER_STEP, seen)
     names = sorted({sources.passages[position].source for position in seen})
-    schema = _object(
-        quotations={"type": "array", "items": _object(source=_TEXT | {"enum": names}, text=_TEXT), "maxItems": 4},
+    schema = reply_schema(
+        quotations={"type": "array", "items": reply_schema(source=_TEXT | {"enum": names}, text=_TEXT), "maxItems": 4},
         rationale=_TEXT,
         verdict=_TEXT | {"enum": ["supported", "contradicted", "inconclusive"]},
     )
@@ -80,5 +80,5 @@ def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") 
     return Verification(reply["verdict"], reply["rationale"].strip(), quotations, tuple(questions))
 
 
-def _object(**properties: object) -> dict[str, Any]:
+def reply_schema(**properties: object) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -1,5 +1,6 @@
 """A reference table as labels. Its file is only ever read: rulings lie on top of it, in the ledger."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -70,7 +71,7 @@ class TableFile:
             return
         if not isinstance(label, dict) or label.get("expected") in ("", None) or not label.keys() <= set(STANDARD):
             raise InputError(f"{where}: is no row. Write an object with {', '.join(self.columns)}, and fill it in.")
-        if not name.startswith(key_of(label)) or not key_of(label):
+        if not re.fullmatch(rf"{re.escape(key_of(label))}( \(\d+\))?", name):
             raise InputError(f"{where}: changes what the row is known by. Change an id or such an input in the table.")
 
     def publish(self, changes: Mapping[str, Change]) -> None:

@@ -14,6 +14,7 @@ class RoundSoFar:
 
     number: int
     first_version: int
+    """The version before its first ruling."""
     inputs: Round
     raised: set[str] = field(default_factory=set)
     rulings: list[Ruling] = field(default_factory=list)
@@ -47,6 +48,8 @@ class History:
         elif isinstance(entry, Revision):
             self.columns = entry.columns or self.columns
             self._advance(entry)
+            if self.rounds and not self.rounds[-1].rulings:
+                self.rounds[-1].first_version = self.version
         elif isinstance(entry, Raised) and self.rounds:
             self.raised[entry.challenge.id] = entry
             self.rounds[-1].raised.add(entry.challenge.id)

@@ -75,7 +75,7 @@ def current_history(files: LabelFiles) -> History:
     """For reading only. It starts no ledger, and is empty if there is none."""
     if not files.ledger.exists():
         return History()
-    if not os.access(files.ledger, os.W_OK):
+    if not all(os.access(path, os.W_OK) for path in (files.ledger, files.ledger.parent)):
         return read_history(files.ledger)
     with opened(files) as ledger:
         return ledger.history

@@ -75,6 +75,15 @@ def test_a_line_that_is_no_entry_is_named(folder, line, fault):
         events(folder)
 
 
+def test_a_read_only_ledger_is_read_and_names_no_version_for_an_edit(folder, monkeypatch):
+    folder.challenges()
+    entries = folder.ledger.read_bytes()
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not bind root
+    assert score(folder.cases, folder.runs).dataset_version == 1
+    write(folder.cases / "pay.json", pay_case(50))
+    assert score(folder.cases, folder.runs).dataset_version is None and folder.ledger.read_bytes() == entries
+
+
 def test_auditors_at_once_lose_nothing_and_decide_each_challenge_once(folder):
     folder.add_bills(1, wrong=True)
     first, second = folder.challenges()

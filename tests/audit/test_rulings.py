@@ -69,6 +69,7 @@ def test_an_edit_by_hand_is_logged_and_makes_a_challenge_stale(folder):
     edit = audit_log(folder.cases).events[-1]
     assert (edit.event, edit.version, edit.changes[0].change) == ("edit", 2, ("pay: amount 500 → 60",))
     assert folder.label() == pay_case(60)
+    assert folder.rule(*folder.challenges()).scores.before.version == 2
 
 
 def test_scoring_notices_an_edit_but_not_new_spacing(folder):

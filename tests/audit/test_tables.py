@@ -90,6 +90,14 @@ def test_a_cell_edited_by_hand_outranks_a_ruling_and_is_logged(sheet):
     assert audit_log(sheet.path).events[-1].changes[0].change == ('expected "Oslo" → "Christiania"',)
 
 
+def test_sorting_the_outputs_is_no_new_evidence_but_a_further_output_is(sheet):
+    sheet.rule(*sheet.challenges(), accept=False)
+    table(sheet.outputs, "input output", ROWS[1][:2], *[(ROWS[0][0], "Oslo")] * 2)
+    assert sheet.challenges() == ()
+    table(sheet.outputs, "input output", *[(ROWS[0][0], "Oslo")] * 3)
+    assert len(sheet.challenges()) == 1
+
+
 def test_a_deleted_row_is_still_in_its_version(sheet):
     sheet.challenges()
     sheet.save(ROWS[1:])
@@ -113,6 +121,11 @@ def test_rows_with_one_input_are_told_apart(tmp_path):
     audit_rule(path, found.challenges[0].id, accept=True, by="ana", reason="So it is.")
     audit_export(path, tmp_path / "new.jsonl")
     assert [json.loads(line)["expected"] for line in (tmp_path / "new.jsonl").read_text().splitlines()] == ["a", "c"]
+
+
+def test_a_ruling_cannot_change_what_a_row_is_known_by(sheet):
+    with pytest.raises(InputError, match="known by"):
+        sheet.rule(*sheet.challenges(), values={"input": "Capital of"})
 
 
 def test_probes_of_both_kinds_are_made_from_rows_and_change_none(sheet):
