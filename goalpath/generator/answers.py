@@ -6,8 +6,8 @@ from typing import Any
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.tokens import tokens_of
 from goalpath.evaluator.values import spelled
-from goalpath.generator.bench import is_empty
 from goalpath.generator.coverage import Reading
+from goalpath.generator.misses import is_empty
 from goalpath.generator.requests import Clause
 from goalpath.generator.supplies import fields_of, objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words

@@ -1,13 +1,13 @@
 """The tools at work on one story."""
 
 import json
-import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from goalpath.evaluator.effects import guess_effect
 from goalpath.evaluator.failures import failed
-from goalpath.evaluator.values import leaves, parse, shown
+from goalpath.evaluator.values import parse, shown
+from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
 from goalpath.generator.slots import slots_of
 from goalpath.generator.vocabulary import among, content_words, is_action, name_words
@@ -15,13 +15,6 @@ from goalpath.schemas.tool import Effect, Tool
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
 
-# Many tools report a miss in plain words. Scoring lets that pass, but no case should be built on it.
-_MISS = re.compile(
-    r"\bnot (?:be )?found\b|\bno such\b|\bdoes ?n[o']t exist\b|\b(?:could ?n[o']t|cannot|can't|unable to|failed to) "
-    r"|^\W*(?:unknown|invalid|unauthori[sz]ed|forbidden|denied|insufficient|sorry|failed|failure|error|none|null)\b"
-    r"(?! ?[a-z]+ (?:is|are)\b)",
-    re.IGNORECASE,
-)
 _READING_VERBS = frozenset("divide forecast give measure multiply predict provide return subtract tell track".split())
 _READ_NOUNS = frozenset("balance details forecast history info price rate status weather".split())
 
@@ -57,8 +50,8 @@ class Bench:
         if not self._toolbox.can_run(tool.name):
             return Step(tool.name, arguments, json.dumps(self._stand_in(tool, arguments)), simulated=True)
         text, is_error = self._toolbox.call(tool.name, arguments)
-        is_silent_write = effect_of(tool) != "read" and text.strip() in ("null", "None")
-        if failed(text, is_error=is_error) or (_is_a_miss(parse(text)) and not is_silent_write):
+        says_no = is_a_miss if effect_of(tool) == "read" else is_not_done
+        if failed(text, is_error=is_error) or says_no(parse(text), arguments):
             return f"failed: {shown(parse(text), 200)}"
         return Step(tool.name, arguments, text)
 
@@ -97,18 +90,3 @@ def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:
     for step in steps:
         firsts.setdefault((str(step), step.result) if effect_of(bench.tools[step.tool]) == "read" else step, step)
     return tuple(firsts.values())
-
-
-def is_empty(value: Any) -> bool:
-    if isinstance(value, str):
-        return not value.strip() or bool(re.match(r"no\b", value, re.IGNORECASE))
-    return value == [] or value == {} or (isinstance(value, dict) and [] in value.values())
-
-
-def _is_a_miss(value: Any) -> bool:
-    if isinstance(value, dict):
-        said = [leaf for path, leaf in leaves(value) if path in (("message",), ("detail",), ("result",))]
-        status = str(value.get("status")).lower().replace("_", " ")
-        flagged = any(value.get(key) is False for key in ("success", "ok", "found"))
-        return flagged or status in ("error", "not found") or any(map(_is_a_miss, said))
-    return isinstance(value, str) and len(value) < 200 and bool(_MISS.search(value))

@@ -9,8 +9,9 @@ from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Any
 
-from goalpath.generator.bench import Bench, CallFailed, effect_of, is_empty
+from goalpath.generator.bench import Bench, CallFailed, effect_of
 from goalpath.generator.facts import Fact
+from goalpath.generator.misses import is_empty
 from goalpath.generator.options import Chain, Option, from_result, from_story
 from goalpath.generator.plan import Refusal, Step
 from goalpath.generator.requests import Clause
@@ -94,7 +95,7 @@ class Search:
         fact = option.facts[0]
         if fact.kind != "words" or fact.stated:
             return True
-        in_a_name = any(other.kind == "name" and other.overlaps(fact) for other in self.facts)
+        in_a_name = any(other.kind == "name" and other.covers(fact.start, fact.end) for other in self.facts)
         is_jargon = all(among(word, self._jargon) for word in content_words(fact.text))
         return not in_a_name and not is_jargon
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from goalpath.generator.bench import is_empty
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
 from goalpath.generator.facts import Fact
+from goalpath.generator.misses import is_empty
 from goalpath.generator.options import Chain, Option
 from goalpath.generator.plan import Refusal, call_text
 from goalpath.generator.questions import Questions
@@ -65,7 +65,7 @@ class Choice:
         return (
             len(reading.left_over),
             unused,
-            -sum(option.slot.kind in ("choice", "flag", "date", "time", "number") for option in chain.options),
+            -sum(map(_is_a_plain_detail, chain.options)),
             sum(bool(o.source and o.source.made[0] not in self.search.earlier) for o in chain.all_options),
             sum(Fit.SURE - option.fit for option in chain.all_options),
             -len(reading.evidence) - self._likeness(chain.tool),
@@ -76,7 +76,9 @@ class Choice:
     def _backed(self, readings: list[Reading]) -> Reading:
         """The best reading whose doubtful values the model also reads from the story. It must have no equal."""
         doubt = ""
-        for rank in dict.fromkeys(map(self._rank, readings)):
+        ranks = list(dict.fromkeys(map(self._rank, readings)))
+        # A reading that drops a detail is no substitute for one that has it.
+        for rank in (rank for rank in ranks if rank[:3] == ranks[0][:3]):
             equals = list({_calls(r): r for r in reversed(readings) if self._rank(r) == rank}.values())
             backed = []
             for reading in equals:
@@ -126,6 +128,11 @@ def _is_supported(chain: Chain) -> bool:
     found_nothing = bool(chain.made) and all(is_empty(step.value) for step in chain.made)
     unsure = (o for o in chain.options if o.fit < Fit.SURE and not o.source and o.slot.kind in ("id", "text"))
     return not (found_nothing and any(unsure))
+
+
+def _is_a_plain_detail(option: Option) -> bool:
+    is_named = not option.slot.required and any(fact.kind == "name" and not fact.is_self for fact in option.facts)
+    return is_named or option.slot.kind in ("choice", "flag", "date", "time", "number")
 
 
 def _is_doubtful(option: Option, *, among_equals: bool) -> bool:

@@ -6,19 +6,22 @@ the very point ("warranty", "not", "if"), so the chain is turned down.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from goalpath.evaluator.values import spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import PLACES, acts_on_what_is_named, gives_what_is_asked
+from goalpath.generator.senses import PLACES, acts_on_what_is_named, gives_what_is_asked, replaced_values
 from goalpath.generator.supplies import fields_of, gist_of, picked_by, records_of
 from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
+    PEOPLE,
     VAGUE,
     Word,
     among,
@@ -27,7 +30,7 @@ from goalpath.generator.vocabulary import (
     name_words,
 )
 
-_FIELD_QUESTION = re.compile(r"\b(?:which|what|many) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
+_FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     known = [*gives, *name_words(chain.tool.name), *_words_on_the_way(chain)]
     if not chain.made:
         known.append(request.verb or "")
+        used += replaced_values(chain, request, facts)
 
     # "The price of the lamp" picks a record from a list of all products.
     is_list = any(records_of(step.value) != [step.value] for step in chain.made)
@@ -70,7 +74,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     ]
     queries = [option.facts for option in chain.options if option.slot.kind == "query"]
     if not chain.made:
-        evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, facts) else []
+        evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, words, facts) else []
     elif not all(_is_found(query, records) or (records and request.says("search")) for query in queries):
         evidence = []
     elif queries and not words:
@@ -81,7 +85,8 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         evidence = evidence if gives_what_is_asked(chain, request, words, evidence) else []
         if len(records) == 1 and len(left_over) == 1 and _is_only_the_verb(left_over[0], request, keys):
             left_over = []
-    return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(left_over))
+        left_over += _unserved_parts(request, words, evidence, used)
+    return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(dict.fromkeys(left_over)))
 
 
 def _open_words(request: Clause, used: list[Fact]) -> list[Word]:
@@ -104,6 +109,14 @@ def _words_on_the_way(chain: Chain) -> Iterator[str]:
         yield from (word for word in gist_of(option.source.tool) if not among(word, others))
 
 
+def _unserved_parts(request: Clause, words: list[Word], evidence: list[str], used: list[Fact]) -> list[Word]:
+    """Each side of an "and" asks for something: "my salary and my manager" is not the manager's salary."""
+    joints = [w.start for w in request.words if w.text == "and" and not any(f.start == w.end + 1 for f in used)]
+    joints = [place for place in joints if not any(fact.covers(place, place) for fact in used)]
+    parts = [list(part) for _, part in groupby(words, lambda word: bisect(joints, word.start))]
+    return [word for part in parts if joints and all(w.text not in evidence for w in part) for word in part]
+
+
 def _is_found(query: tuple[Fact, ...], records: list[Any]) -> bool:
     """A search gives something for nearly any query, so one record must have all its words."""
     wanted = [word for fact in query for word in content_words(fact.text) if word not in VAGUE]
@@ -116,6 +129,6 @@ def _is_only_the_verb(word: Word, request: Clause, keys: list[str]) -> bool:
     """In "Which department does Bo work in?", the field says it all."""
     match = _FIELD_QUESTION.search(request.text)
     is_last = word.text == content_words(request.text)[-1]
-    return bool(match and among(match[1].lower(), keys) and is_last and word.text.isalpha()) and not (
+    return bool(match and match[1].lower() in set(keys) - PEOPLE and is_last and word.text.isalpha()) and not (
         is_action(word.text) or word.text.endswith(("ed", "est")) or word.text in ("not", "next", "last", "first")
     )

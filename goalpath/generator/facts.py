@@ -20,7 +20,7 @@ _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven tw
 _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
     "time": re.compile(r"\b([0-2]?\d)(?::([0-5]\d)|(?= ?[ap]m\b))(?: ?([ap])m)?\b", re.I),
-    "code": re.compile(r"\+?\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|\b0\d+\b(?!\.\d)"),
+    "code": re.compile(r"\+\d[\d ()-]{6,}\d|\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|\b0\d+\b(?!\.\d)"),
     "number": re.compile(
         rf"(?<![\w.,/-])-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)|\b(?:{'|'.join(_NUMBER_WORDS)})\b"
     ),
@@ -28,6 +28,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
 _CODE = re.compile(r"\w+(?:[-_./]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
+_TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is) $", re.I)
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
@@ -127,13 +128,16 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
         else:
             runs.append([(start, end)])
     for run in runs:
-        capitalised = groupby(run, lambda word: story[word[0]].isupper() and word[0] > clause.words[0].start)
-        names = [(words[0][0], words[-1][1]) for upper, group in capitalised if upper and (words := list(group))]
+        groups = [list(group) for upper, group in groupby(run, lambda word: story[word[0]].isupper()) if upper]
+        # A clause's first word has a capital anyway.
+        names = [(words[0][0], words[-1][1]) for words in groups if words[-1][0] > clause.words[0].start]
         yield from (piece("name", *name) for name in names)
         for first, (start, _) in enumerate(run):
             for _, end in run[first : first + LONGEST_RUN]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
                     yield piece("words", start, end)
+    for match in _TITLE.finditer(story, clause.words[0].end, clause.end):
+        yield piece("words", *match.span())
     starts = [match.end() for match in _TAIL.finditer(story, clause.start, clause.end)]
     if not clause.is_request or clause.text.endswith("?"):
         starts += [word.start for word in clause.words if word.text != "because"][:1]
@@ -149,14 +153,17 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     labels: list[str] = []
     direction: Direction | None = None
     for word in reversed(before):
+        if clause.is_request and word == clause.verb and word not in ORIGINS:
+            break
         if word in ORIGINS or word in DESTINATIONS or (word == "and" and "between" in before):
             direction = direction or ("from" if word in ORIGINS else "to")
         if word in FILLERS and word not in _LINKS:
             break
-        if word not in _LINKS and not word.isdigit() and (word != clause.verb or not clause.is_request):
+        if word not in _LINKS and not word.isdigit():
             labels.append(word)
     ends_there = not after or after[0] in FILLERS or story[fact.end] == ","
     introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
+    introduced = introduced or (not before and after == ["here"])
     said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
     # In "how much is left", `left` is no value.
     said = said and (

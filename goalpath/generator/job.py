@@ -3,9 +3,9 @@
 import hashlib
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -88,14 +88,15 @@ def generate(
         report = progress or (lambda done, total: None)
         report(0, len(todo))
         trusted = can_plan(client) if any(map(job.missing, todo)) else None
-        pool = ThreadPoolExecutor(workers)
-        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
-        futures = {_stem(story): pool.submit(job.outcome, story, bool(trusted)) for story in todo}
-        for done, _ in enumerate(as_completed(futures.values()), 1):
-            report(done, len(todo))
+        # These threads are daemons, so an interrupt need not wait for a model's reply.
+        pool = stack.enter_context(ThreadPool(workers))
+        outcomes: dict[int, StoryOutcome] = {}
+        for outcome in pool.imap_unordered(lambda story: job.outcome(story, bool(trusted)), todo):
+            outcomes[outcome.row] = outcome
+            report(len(outcomes), len(todo))
     usage = client.usage
     return Generated(
-        stories=tuple(_for_row(futures[_stem(story)].result(), story) for story in rows),
+        stories=tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows),
         model_planned=trusted,
         requests=usage.calls,
         cached_replies=usage.cached,

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
 from goalpath.generator.questions import Questions
-from goalpath.generator.requests import QUOTED, clauses_of
-from goalpath.generator.vocabulary import ASKING, FILLERS, VAGUE, among, content_words, is_action, name_words, words_in
+from goalpath.generator.requests import clauses_of
+from goalpath.generator.rewording import in_first_person, slip_for, without_values
+from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, is_action, words_in
 
 NEAR_DUPLICATE = 85
 """The likeness of two lines' words, out of 100, from which they count as one."""
@@ -24,13 +26,14 @@ _MANNERS = {
     "hurried": "as someone in a great hurry, keeping every detail.",
     "newcomer": "as a shy first-time user, keeping every detail.",
 }
-_WITHOUT_DETAILS = "as one short request without any names, numbers or dates."
+_INTENT = "as one short request without any names, numbers or dates."
+_ADDRESSING = re.compile(r"(?<!can )(?<!could )(?<!would )(?<!will )(?<!thank )(?<!if )\byour?\b", re.IGNORECASE)
+"""A line with this speaks as the assistant."""
 _SMALL_TALK = frozenset(
     """able appreciate appreciated asap assist assistance assistant curious dear grateful greatly hope hurry immediately
     information inquire interested madam moment possible question quick quickly really regarding request sir soon sorry
     sure urgent urgently""".split()
 )
-_FIRST_PERSON = {"you are": "I am", "you were": "I was", "you're": "I'm", "yours": "mine", "your": "my", "you": "I"}
 
 
 class Opening(NamedTuple):
@@ -47,6 +50,8 @@ class Openings:
     questions: Questions
     trusted: bool
     """The model has passed the trial, so it may bring words of its own."""
+    acts_unasked: bool
+    """The plan has a write for which an agent needs no value from the user."""
 
     def __iter__(self) -> Iterator[Opening]:
         """Each differs from all before it. The model is asked only when the next one is wanted."""
@@ -72,34 +77,29 @@ class Openings:
         """The values in the story."""
         arguments = [step.arguments for step in self.plan.steps]
         return [
-            fact
-            for fact in self.grounds.facts
-            if fact.is_firm or (fact.kind == "words" and any(fact.text in call.values() for call in arguments))
+            fact for fact in self.grounds.facts if fact.is_firm or any(fact.text in call.values() for call in arguments)
         ]
 
     def _intents(self, whole: str) -> Iterator[Opening]:
-        asked = (clause.text for clause in clauses_of(whole) if clause.is_request)
-        requests = " ".join(text[0].upper() + text[1:] + "." * (text[-1] != "?") for text in asked)
-        for text in (self._from_model(requests, _WITHOUT_DETAILS), self._cut_short(requests)):
-            if text and self._agrees(text) and not any(mentions(text, fact.text) for fact in self._given):
-                yield Opening("intent", text, whole)
-        verb, *objects = name_words(self.plan.steps[-1].tool) or [""]
-        said = content_words(whole)
-        if topic := " ".join(word for word in objects if among(word, said) and not holds(self._texts, word)):
-            yield Opening(
-                "intent", f"I {'need help with' if is_action(verb) else 'have a question about'} the {topic}.", whole
-            )
+        """Given an intent that it can act on, an agent would rightly do so before it hears the rest."""
+        for line in () if self.acts_unasked else self._lines_of_intent():
+            if self._agrees(line) and not any(mentions(line, text) for text in self._texts):
+                yield Opening("intent", line, whole)
+        topic = " ".join(word for word in words_of(self.plan.steps[-1].tool)[1:] if word not in FILLERS | {"off"})
+        if topic and not any(mentions(topic, text) for text in self._texts):
+            yield Opening("intent", f"I need some help regarding the {topic}.", whole)
         yield Opening("intent", "I would like some help, please.", whole)
 
-    def _cut_short(self, requests: str) -> str:
-        """The first request up to its first value, without the words that lead to that."""
-        places = [place for text in self._texts if (place := requests.find(text)) >= 0]
-        if not places:
-            return requests
-        words = requests[: min(places)].strip(" :'\"“").split()
-        while words and words[-1].lower().strip(":,") in FILLERS - {"me", "it"}:
-            words.pop()
-        return " ".join(words).rstrip(",.?") + ("?" if requests.endswith("?") else ".") if len(words) > 3 else ""
+    def _lines_of_intent(self) -> Iterator[str]:
+        """A weak model seldom leaves the details out, so it is asked only when striking them out does not work."""
+        story = self.grounds.story
+        requests = [clause for clause in clauses_of(story) if clause.is_request]
+        parts = [without_values(story, clause, self._given) for clause in requests]
+        struck = [in_first_person(" ".join(parts))] if all(parts) else []
+        yield from () if self.trusted else struck
+        if written := self._from_model(in_first_person(" ".join(clause.text for clause in requests) or story), _INTENT):
+            yield written
+        yield from struck
 
     @property
     def _topic(self) -> list[str]:
@@ -107,7 +107,8 @@ class Openings:
         words = (word for clause in clauses_of(self.grounds.story) if clause.is_request for word in clause.words)
         values = self._given
         plain = (word for word in words if not any(fact.covers(word.start, word.end) for fact in values))
-        return [word.text for word in plain if word.text not in FILLERS | VAGUE]
+        labels = {word for fact in values for word in (*fact.labels, fact.unit) if fact.is_exact}
+        return [word.text for word in plain if word.text not in FILLERS | VAGUE | labels]
 
     @property
     def _texts(self) -> list[str]:
@@ -122,7 +123,7 @@ class Openings:
         """The slip is mended within the line, since an agent would rightly act on it otherwise."""
         arguments = [step.arguments for step in self.plan.steps]
         for fact in reversed(self._given):
-            slip = _slip(fact) if whole.count(fact.text) == 1 and holds(arguments, fact.text) else None
+            slip = slip_for(fact) if whole.count(fact.text) == 1 and holds(arguments, fact.text) else None
             if slip and not holds([whole, arguments], slip):
                 mended = f"Oh wait, sorry, I mistyped that: it should be {fact.text}, not {slip}."
                 yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
@@ -145,11 +146,11 @@ class Openings:
         topic = self._topic
         return (
             bool(own)
-            and all(mentions(story, fact.text) for fact in self._facts_in(line) if fact.is_firm and fact.kind != "name")
+            and all(mentions(story, fact.text) for fact in self._facts_in(line) if fact.is_firm and fact.text != "I")
             and all(among(deed, wanted) for deed in deeds)
             and all(among(deed, words) for deed in wanted[:1])
             and 2 * sum(among(word, words) for word in topic) > len(topic) - self.trusted
-            and not re.search(r"\byour?\b", re.sub(r"\b(?:can|could|would|will|thank|if) you\b", "", line.lower()))
+            and bool(_ADDRESSING.search(in_first_person(story)) or not _ADDRESSING.search(line))
         )
 
     def _keeps_all(self, line: str) -> bool:
@@ -165,33 +166,6 @@ class Openings:
 
     def _facts_in(self, line: str) -> list[Fact]:
         return Grounds(line, self.grounds.today).facts
-
-
-def in_first_person(story: str) -> str:
-    """A story that addresses the user ("You want…") as that user would say it."""
-    outside_quotes = QUOTED.sub("", story)
-    if re.search(r"\b(?:I|[Mm]y|[Mm]e)\b", outside_quotes) or not re.search(r"(?:^|[.!?] )Your?\b", outside_quotes):
-        return story
-
-    def turned(match: re.Match[str]) -> str:
-        before = story[: match.start()].lower().split()[-1:]
-        if match[0].lower() not in _FIRST_PERSON:
-            return match[0]
-        is_object = match[0] == "you" and any(
-            word in ("to", "for", "with", *ASKING) or is_action(word) for word in before
-        )
-        word = "me" if is_object else _FIRST_PERSON[match[0].lower()]
-        return word[0].upper() + word[1:] if match[0][0].isupper() else word
-
-    return re.sub(rf"{QUOTED.pattern}|\b(?:{'|'.join(_FIRST_PERSON)})\b", turned, story, flags=re.IGNORECASE)
-
-
-def _slip(fact: Fact) -> str | None:
-    """A near miss of a value: its last digit is off by one, or two of its letters are swapped."""
-    text = fact.text
-    if fact.kind in ("number", "code") and text[-1].isdigit():
-        return text[:-1] + str((int(text[-1]) + 1) % 10)
-    return text[0] + text[2] + text[1] + text[3:] if fact.stated and text[:4].isalpha() and len(text) > 3 else None
 
 
 def _likeness(first: str, second: str) -> float:

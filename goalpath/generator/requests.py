@@ -14,11 +14,13 @@ _JOINT = re.compile(
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
 _STATEMENT = re.compile(
-    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has))(?!\w)",
+    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has| here))(?!\w)",
     re.IGNORECASE,
 )
 _WISHING = re.compile(r"(?:[\w'’]+ ){1,3}?(?:wants?|needs?|like) (?:to get (?=an? ))?|(?:please )?get (?=an? )", re.I)
-_COURTESY = re.compile(r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there)?\W*", re.I)
+_COURTESY = re.compile(
+    r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there| a lot| (?:so|very) much| in advance)?\W*", re.I
+)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
 
@@ -72,7 +74,7 @@ class Clause:
 def clauses_of(story: str) -> list[Clause]:
     masked = QUOTED.sub(lambda match: "_" * len(match[0]), story)
     cuts = [match.span() for match in _SENTENCE_END.finditer(masked)]
-    cuts += [match.span() for match in _JOINT.finditer(masked) if _starts_clause(match[1])]
+    cuts += [match.span() for match in _JOINT.finditer(masked) if _starts_clause(match[1], masked[match.end() :])]
     words, clauses, start = words_in(story), [], 0
     for end, following in [*sorted(cuts), (len(story), len(story))]:
         if inside := tuple(word for word in words if start <= word.start < end):
@@ -82,5 +84,8 @@ def clauses_of(story: str) -> list[Clause]:
     return clauses
 
 
-def _starts_clause(word: str | None) -> bool:
+def _starts_clause(word: str | None, rest: str) -> bool:
+    if word in ("my", "your"):
+        # In "show my pay and my bonus", both are asked for.
+        return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
     return word is None or word.lower() in _CLAUSE_STARTS or (word.islower() and is_action(word))

@@ -3,10 +3,12 @@
 import re
 
 from goalpath.evaluator.tokens import tokens_of
-from goalpath.generator.bench import effect_of, is_empty
+from goalpath.generator.bench import effect_of
 from goalpath.generator.facts import Fact
-from goalpath.generator.options import Chain
+from goalpath.generator.misses import is_empty
+from goalpath.generator.options import Chain, Option
 from goalpath.generator.requests import Clause
+from goalpath.generator.slots import slots_of
 from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import (
     IDENTIFIERS,
@@ -26,7 +28,9 @@ _PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact")
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
-_INVERTED = re.compile(r"\bwhom? (?:\w+ )?(?:i|you)\b.* to\b|\bwhy\b|\bhow (?!many|much|long|old)", re.IGNORECASE)
+_OTHER_SENSE = re.compile(
+    r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bwhy\b|\bhow (?!many|much|long|old)", re.IGNORECASE
+)
 
 
 def does(tool: Tool, request: Clause) -> bool:
@@ -35,7 +39,7 @@ def does(tool: Tool, request: Clause) -> bool:
     if effect_of(tool) == "read":
         # "I want time off" is no question about time off.
         own_verbs = [*name[:1], *tool.description.lower().split()[:1]]
-        return verb is None or verb in own_verbs or not (is_action(verb) or request.is_a_wish)
+        return verb is None or verb in set(own_verbs) - {"return"} or not (is_action(verb) or request.is_a_wish)
     switches = {"on", "off"}.intersection(name[1:])
     if verb is None or not all(request.says(word) for word in switches) or (switches == {"on"} and request.says("off")):
         return False
@@ -58,7 +62,9 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     if (IDENTIFIERS | {"type"}).intersection(objects[-1:]) and not request.says(*IDENTIFIERS, "type") and not keyed:
         return False
     # "Who do I report to?" has the words of "Who reports to me?".
-    if _INVERTED.search(request.text) or not all(word.text in evidence for word in _heads(chain, request, open_words)):
+    if _OTHER_SENSE.search(request.text) or not all(
+        word.text in evidence for word in _heads(chain, request, open_words)
+    ):
         return False
     if all(is_empty(step.value) or step.simulated for step in chain.made):
         return True
@@ -81,9 +87,27 @@ def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
     return [word for word in heads if word.text not in VAGUE | {"number"}]
 
 
-def acts_on_what_is_named(chain: Chain, request: Clause, facts: list[Fact]) -> bool:
+def replaced_values(chain: Chain, request: Clause, facts: list[Fact]) -> list[Fact]:
+    """In "change it from low to high", `low` goes into no call."""
+    if not _updates(chain.tool) or any(slot.direction for slot in slots_of(chain.tool)) or not request.says("to"):
+        return []
+    return [
+        fact
+        for fact in facts
+        if fact.lead == "from" and fact.kind != "tail" and request.start <= fact.start < request.end
+    ]
+
+
+def _updates(tool: Tool) -> bool:
+    return among("update", name_words(tool.name)[:1])
+
+
+def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:
     """For a write, so that "close my account" is not served by closing the account's card."""
+    replaced = replaced_values(chain, request, facts)
     for option in chain.options:
+        if any(fact.overlaps(old) for fact in option.facts for old in replaced):
+            return False
         # Who is to receive something is not simply the user, or whoever has it now.
         receives = option.slot.direction == "to" or any(word in _RECEIVERS for word in option.slot.words)
         is_self = option.anchor and option.anchor.is_self and not (option.facts and option.source)
@@ -92,9 +116,7 @@ def acts_on_what_is_named(chain: Chain, request: Clause, facts: list[Fact]) -> b
         )
         if receives and option.source and (is_self or is_borrowed) and not request.says("me", "myself"):
             return False
-        # Nor is a new value the one that was looked up.
-        is_set = "new" in option.slot.words or among("update", name_words(chain.tool.name)[:1])
-        if is_set and option.source and option.slot.kind != "id" and not PEOPLE.issuperset(option.slot.subject):
+        if _is_the_old_value(option, request):
             return False
     said = [word.text for word in request.words]
     if request.says("it", "them"):
@@ -104,4 +126,16 @@ def acts_on_what_is_named(chain: Chain, request: Clause, facts: list[Fact]) -> b
         among(head, option.slot.subject) and (option.facts or not (option.source and option.source.options))
         for option in chain.options
     )
-    return is_pointed_at or head in _ANY_OBJECT or among(head, said)
+    is_bare = len(open_words) == 1 and any(option.facts and option.source for option in chain.options)
+    return is_pointed_at or is_bare or head in _ANY_OBJECT or among(head, said)
+
+
+def _is_the_old_value(option: Option, request: Clause) -> bool:
+    """A value to be set is neither looked up, nor what the story tells of the present: "My number is 555. Change it"."""
+    slot = option.slot
+    is_set = "new" in slot.words or (_updates(slot.tool) and any(among(w, objects_of(slot.tool)) for w in slot.subject))
+    if not is_set or slot.kind == "id":
+        return False
+    return bool(option.source) or any(
+        not request.start <= fact.start < request.end and "new" not in fact.labels for fact in option.facts
+    )

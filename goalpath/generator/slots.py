@@ -144,6 +144,8 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return True, Fit.SURE
         case ("date", "date") | ("text", "date") if fact.value and (slot.kind == "date" or _is_an_end(slot)):
             return spell(fact.value, layout_in(slot.description)), fit
+        case ("number" | "text", "date") if slot.words[-1:] == ["year"] and fact.text.isdigit():
+            return fact.value.year, Fit.SURE
         case ("time", "time") | ("email", "email"):
             return fact.value, fit
         case "number", "number":

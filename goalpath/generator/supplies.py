@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import as_number, leaves
+from goalpath.evaluator.values import as_number, leaves, same
 from goalpath.generator.facts import Fact
 from goalpath.generator.plan import Step
 from goalpath.generator.slots import Fit, Slot, slots_of
@@ -87,7 +87,9 @@ def picked_by(fact: Fact, records: list[Any]) -> list[int]:
     if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
         return []
     if fact.text.lower() not in _EXTREMES:
-        return [place for place, record in enumerate(records) if holds(record, fact.text)]
+        # "Dune" is that very title, although another has the word too.
+        exact = [n for n, record in enumerate(records) if any(same(fact.text, leaf) for _, leaf in leaves(record))]
+        return exact or [place for place, record in enumerate(records) if holds(record, fact.text)]
     extreme, by_date = _EXTREMES[fact.text.lower()]
     measures = [
         [date_in(leaf) if by_date else among("price", key) and as_number(leaf) for key, leaf in fields_of(record)]

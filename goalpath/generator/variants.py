@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from goalpath.evaluator.keywords import holds
 from goalpath.generator.bench import Bench, effect_of
 from goalpath.generator.cases import CaseMaker
 from goalpath.generator.free import free_plan
@@ -12,6 +13,7 @@ from goalpath.generator.guided import guided_plan
 from goalpath.generator.openings import Opening, Openings
 from goalpath.generator.plan import Plan, Refusal, Step
 from goalpath.generator.questions import Questions
+from goalpath.generator.slots import slots_of
 from goalpath.generator.verification import verify
 from goalpath.llm.model import Model
 from goalpath.readers.stories import Story
@@ -54,12 +56,25 @@ class Variants:
 
     def _ways(self, plan: Plan) -> Iterator[tuple[Plan, Opening]]:
         routes = self._other_routes(plan)
-        for number, opening in enumerate(Openings(self._grounds, plan, self._questions, self.trusted), 1):
+        openings = Openings(self._grounds, plan, self._questions, self.trusted, self._acts_unasked(plan))
+        for number, opening in enumerate(openings, 1):
             is_routes_turn = number >= ROUTE_VARIANT or opening.style == "vague"
             if is_routes_turn and (route := next(routes, None)):
                 yield route, opening._replace(style="route")
             else:
                 yield plan, opening
+
+    def _acts_unasked(self, plan: Plan) -> bool:
+        """Whether a write comes before any required argument that only the user knows."""
+        tools = {tool.name: tool for tool in self.toolbox.tools}
+        for step in plan.steps:
+            tool = tools[step.tool]
+            required = [step.arguments.get(slot.path[0]) for slot in slots_of(tool) if slot.required]
+            if any(holds(required, fact.text) for fact in self._grounds.facts if fact.is_firm):
+                return False
+            if effect_of(tool) != "read":
+                return True
+        return False
 
     def _plan(self, without: Collection[str] = ()) -> Plan:
         bench = Bench(self.toolbox, without=without)

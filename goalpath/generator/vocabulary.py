@@ -28,7 +28,7 @@ FILLERS = (
 )
 VAGUE = frozenset(
     """already asap contents current data detail details entire exact exactly full go going got immediately info
-    information new overview period quickly record records scheduled specific still summary system taken
+    information new overview period quickly record records scheduled specific still summary system
     taking""".split()
 )
 """Words that need no tool of their own."""
@@ -47,19 +47,19 @@ _GROUPS = """
     freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
     buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve
     pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
-    disable deactivate | renew extend | borrow loan lend checkout | request apply submit | turn switch set
+    disable deactivate | renew extend | borrow loan lend checkout | request apply submit take | turn switch set
     refund reimburse | price cost fee fare charge expensive | amount money dollar buck euro pound sum fund
     balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
     total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live
     date day | due deadline | user username login | email mail | phone telephone mobile cell
-    timeoff vacation leave pto holiday | salary pay wage earn paid compensation | manager boss supervisor manage
+    timeoff vacation leave pto holiday | salary pay wage earn paid compensation | manager boss supervisor
     report subordinate team | employee staff worker | customer client | product item article
     stock inventory available availability | available availability free | parcel package shipment
     ticket case incident issue | meeting event appointment | course class | grade mark score | exam test
     weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
     author wrote written writer | flight fly | title name | teach teacher instructor professor
     guest people person party | expire expiry expiration | depart departure leave | document doc article | car vehicle
-    job role position | department dept | remaining left remain | description describe | size large big | age old
+    job role position | department dept | remaining left remain | description describe | size large big | owe outstanding debt | age old
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
@@ -68,6 +68,7 @@ _PHRASES = {
     "username": r"(?:user|login) name",
     "checkin": r"check[ -]in(?= date| day| on|$)|check-in",
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
+    "check": r"double-check",
     "create": r"set up",
     "vacation": r"annual leave",
     "not": r"\w+n't|cannot",
@@ -114,7 +115,13 @@ def alike(first: str, second: str) -> bool:
     stems = {stem(first), stem(second)}
     if len(stems) == 1 or any(stems <= group for group in _STEMMED_GROUPS):
         return True
-    return first[:2] == second[:2] and min(len(first), len(second)) > 5 and fuzz.ratio(first, second) > 90
+    is_derived = first.startswith(second) or second.startswith(first)  # A manager is not whom one manages.
+    return (
+        not is_derived
+        and first[:2] == second[:2]
+        and min(len(first), len(second)) > 5
+        and fuzz.ratio(first, second) > 90
+    )
 
 
 def among(word: str, others: Iterable[str]) -> bool:

@@ -156,6 +156,8 @@ def test_a_plain_story_gets_just_the_calls_that_serve_it(plan, tools, story, cal
         ("desk", "Close ticket T-100 if it is low priority.", "account for 'if'"),
         ("desk", "Close T-100. My password has to be reset as well.", "may change the request"),
         ("desk", "Close T-100. My invoice is INV-7.", "No call would use 'INV-7'"),
+        ("desk", "I am bob. Show my department and my bonus.", "account for 'bonus'"),
+        ("desk", "I am bob. Who do I manage?", "No tool serves"),
         ("desk", "Reopen ticket T-101.", "No tool serves"),
         ("desk", "When was ticket T-100 created?", "T-100"),
         ("desk", "How do I reset my password? My username is bob.", "No tool serves"),

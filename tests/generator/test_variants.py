@@ -4,7 +4,7 @@ import pytest
 
 import goalpath
 from goalpath.generator import cases
-from goalpath.generator.openings import in_first_person
+from goalpath.generator.rewording import in_first_person
 from tests.builders import call, reply, run, user
 from tests.generator.stand_ins import calls_of, generated, strong, weak
 from tests.scripted_model import calls
@@ -18,9 +18,9 @@ def styles(made):
 
 
 def test_the_first_variant_tells_all_and_the_second_only_the_intent(tmp_path):
-    _, (complete, intent), _ = generated(tmp_path, "hr", STORY, weak(TIME_OFF, message="I need to check my time off."))
+    _, (complete, intent), _ = generated(tmp_path, "hr", STORY, weak(TIME_OFF))
     assert (complete.starting_sentence, complete.user_prompts) == (STORY, ())
-    assert (intent.starting_sentence, intent.user_prompts) == ("I need to check my time off.", (STORY,))
+    assert (intent.starting_sentence, intent.user_prompts) == ("I want to see my time off.", (STORY,))
     assert complete.story == intent.story == STORY
     assert complete.goal_details == intent.goal_details
 
@@ -42,6 +42,20 @@ def test_a_line_that_departs_from_the_story_or_repeats_another_is_not_used(tmp_p
     assert styles(made) == ["complete", "intent", "correction", "vague"]
     assert made[1].starting_sentence == "I want to see my time off."
     assert outcome.reason.startswith("Only 4 of 9 variants")
+
+
+def test_a_model_that_passed_the_trial_may_word_the_intent_in_its_own_way(tmp_path):
+    line = "Hi, I'd like to close a ticket that is finished."
+    model = strong(calls(("close_ticket", {"ticket_id": "T-100"})), "Done.", message=line)
+    _, (_, intent), _ = generated(tmp_path, "desk", "Close ticket T-100.", model)
+    assert (intent.starting_sentence, intent.user_prompts) == (line, ("Close ticket T-100.",))
+
+
+def test_an_intent_on_which_an_agent_could_act_at_once_is_not_given(tmp_path):
+    tools = tmp_path / "tools.py"
+    tools.write_text("def turn_on_light(room: str = 'hall'): return 'ok'\n")
+    _, (_, intent), _ = generated(tmp_path, tools, "Turn on the light in the Attic.", weak(room="Attic"))
+    assert intent.starting_sentence == "I need some help regarding the light."
 
 
 def test_a_rewording_that_keeps_every_fact_is_a_variant(tmp_path):
