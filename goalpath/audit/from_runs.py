@@ -6,6 +6,7 @@ from functools import cached_property
 
 from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.hearing import Hearing, grounds_in
+from goalpath.audit.merging import merged_writes
 from goalpath.audit.proposal import Proposal
 from goalpath.audit.repairs import Repair, Step, repairs_for
 from goalpath.audit.weighing import Weighed, weigh
@@ -130,12 +131,14 @@ def candidates_in(hearing: Hearing) -> list[Candidate]:
     """The changes that would pass some failing run, the strongest first, whether warranted or not."""
     repairs: dict[frozenset[str], Repair] = {}
     asking: dict[str, set[int]] = {}
-    for number, run in enumerate(hearing.runs):
-        for repair in repairs_for(hearing, run) if hearing.verdicts[number].verdict == "fail" else ():
-            change = frozenset(describe_case_change(hearing.label, repair.label))
-            repairs.setdefault(change, repair)
-            for line in change:
-                asking.setdefault(line, set()).add(number)
+    numbers = {id(run): number for number, run in enumerate(hearing.runs)}
+    failing = (run for run, verdict in zip(hearing.runs, hearing.verdicts, strict=True) if verdict.verdict == "fail")
+    single = [repair for run in failing for repair in repairs_for(hearing, run)]
+    for repair in (*single, *merged_writes(hearing, single)):
+        change = frozenset(describe_case_change(hearing.label, repair.label))
+        repairs.setdefault(change, repair)
+        for line in change:
+            asking.setdefault(line, set()).add(numbers[id(repair.run)])
     askers = {change: set.intersection(*(asking[line] for line in change)) for change in repairs if change}
     tried = sorted(askers, key=lambda change: (-len(askers[change]), len(change)))[:_CHANGES_TRIED]
     candidates = [Candidate(hearing, repairs[c], tuple(hearing.runs[n] for n in sorted(askers[c]))) for c in tried]

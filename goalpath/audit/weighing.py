@@ -1,6 +1,7 @@
 """What the story, the user and the tools' results say about one step of a repair."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.repairs import Step
@@ -97,7 +98,8 @@ def _new_write(hearing: Hearing, run: Run, step: Step) -> Weighed:
     evidence += _testimony(value, best, run, for_the_label=False)
     uncontested = sum(verdict.verdict == "pass" for verdict in hearing.verdicts) <= 1
     suffices = bool(request) and (bool(best.weight) or not witnesses) and uncontested
-    return Weighed(bool(request) / 2 + best.weight / 6, evidence, suffices)
+    borne_out = fmean([witness.weight / Weight.STORY for _, witness in witnesses] or [0])
+    return Weighed((bool(request) + borne_out) / 2, evidence, suffices)
 
 
 def _omission(hearing: Hearing, run: Run, step: Step) -> Weighed:

@@ -3,7 +3,7 @@ import pytest
 from goalpath import Tool
 from goalpath.audit.from_runs import proposals_from_runs
 from goalpath.audit.hearing import Hearing
-from tests.audit.datasets import pay_case, paying
+from tests.audit.datasets import STORY, pay_case, paying
 from tests.builders import call, case_data, goal, reply, run, text, user
 
 
@@ -84,6 +84,19 @@ def test_a_new_goal_binds_made_up_ids_and_frees_composed_prose():
     [challenge] = raised(case_data(goal("create_ticket")), *runs)
     others = notifying("T-300", "T-300", "Anything at all"), notifying("T-300", "T-100", "It is broken again")
     assert verdicts(challenge.after, *runs, *others) == ["pass", "pass", "pass", "fail"]
+
+
+def test_an_extra_write_that_runs_agree_on_but_for_one_argument_takes_their_values_only():
+    runs = [
+        run(call("send_bill", {"to": to, "via": via}), reply("Sent.")) for to in "AB" for via in ("sms", "fax", "post")
+    ]
+    [challenge] = raised(case_data(text("summarize")), *runs[:2])
+    assert verdicts(challenge.after, *runs) == ["pass", "pass", "fail", "fail", "fail", "fail"]
+
+
+def test_values_of_an_extra_write_are_not_merged_if_the_story_has_one_of_them():
+    challenge = raised(case_data(text("summarize")) | {"story": STORY}, paying(70), paying(50))[0]
+    assert verdicts(challenge.after, paying(50), paying(70)) == ["pass", "fail"]
 
 
 def test_a_new_goal_leaves_out_inner_keys_that_the_tool_does_not_take():
