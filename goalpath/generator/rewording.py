@@ -40,7 +40,7 @@ def without_values(story: str, request: Clause, values: Sequence[Fact]) -> str:
         if dropped.issuperset(inside):
             continue
         start, last = inside[0], inside[-1]
-        if fact.unit and fact.kind != "number" and start and words[start - 1].text in _ARTICLES:
+        if fact.unit and fact.kind != "number" and len(inside) == 1 and start and words[start - 1].text in _ARTICLES:
             dropped.update(inside)  # "my Home address"
             continue
         start -= len(fact.labels) * (fact.lead in fact.labels)

@@ -1,6 +1,6 @@
 """What must hold of a plan, whoever made it. That each call fit its schema and did not fail is seen to by the bench."""
 
-from goalpath.evaluator.keywords import holds
+from goalpath.evaluator.keywords import holds, mentions
 from goalpath.generator.bench import Bench, effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
@@ -23,13 +23,17 @@ def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:
     for keyword in plan.keywords:
         if not holds(real, keyword):
             raise Refusal(f"The answer states {keyword!r}, which stands in no result.")
-    for fact in grounds.facts:
-        if fact.kind in ("code", "email") and not fact.is_self and not _is_used(fact, plan, grounds):
-            raise Refusal(f"No call uses {fact.text!r}, which the story gives. Remove it, or add a tool that takes it.")
+    # A story with a condition or an exception may name something in order to leave it alone.
+    if not any(clause.says("if", "unless", "not", "except", "mean") for clause in clauses_of(grounds.story)):
+        for fact in filter(_must_be_used, grounds.facts):
+            spellings = {fact.text, str(fact.value)}
+            if not any(holds([step.arguments, step.value], text) for step in plan.steps for text in spellings):
+                raise Refusal(f"No call uses {fact.text!r}, which the story gives. Remove it, or add a tool for it.")
 
 
-def _is_used(fact: Fact, plan: Plan, grounds: Grounds) -> bool:
-    """A story with a condition or an exception may name an id in order to leave it alone."""
-    is_an_id = any(character.isdigit() or character == "@" for character in fact.text) and not fact.text[0].isdigit()
-    may_be_spared = any(clause.says("if", "unless", "not", "except", "mean") for clause in clauses_of(grounds.story))
-    return not is_an_id or may_be_spared or any(holds([step.arguments, step.value], fact.text) for step in plan.steps)
+def _must_be_used(fact: Fact) -> bool:
+    """Ids, addresses and dates that are written out. Other words and numbers may be mere talk."""
+    if fact.kind == "date":
+        return bool(fact.value) and mentions(fact.text, str(fact.value))
+    is_an_id = fact.kind == "code" and not fact.text[0].isdigit() and any(map(str.isdigit, fact.text))
+    return (is_an_id or fact.kind == "email") and not fact.is_self

@@ -66,6 +66,7 @@ def test_an_abandoned_look_up_is_no_goal_and_keywords_come_from_results(tmp_path
         ("Show T-102.", strong(calls(CLOSE), "Done.", needed=[]), "does not ask for"),
         ("What is the status of T-102?", strong(calls(CLOSE), "Closed."), "only asks a question"),
         ("Close T-102 and T-100.", strong(calls(CLOSE), "Done."), "No call uses 'T-100'"),
+        ("Close T-102 on 3 May 2027.", strong(calls(CLOSE), "Done."), "No call uses '3 May 2027'"),
         ("Who has T-100?", strong(calls(LOOK), "Dave has.", keywords=["Dave"]), "'Dave', which stands in no result"),
         ("Give T-100 to bob.", strong(calls(BOB), calls(ASSIGN), "Done.", needed=[2]), "stands neither"),
     ],
