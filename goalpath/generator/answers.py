@@ -13,7 +13,7 @@ from goalpath.generator.supplies import fields_of, objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
 
 MAX_KEYWORDS = 10
-_YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b|\bwhether\b", re.IGNORECASE)
+_YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b", re.IGNORECASE)
 
 
 def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
@@ -29,8 +29,16 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
         return f"{topic}: {max(map(_text, reading.records), key=lambda text: _overlap(text, request))[:600]}", []
     values = [value for record in reading.records if not is_empty(record) for value in _asked(record, reading, request)]
     sentence = f"{topic}: {', '.join(map(spelled, values)).rstrip('.') or 'none'}."
-    is_count = request.says("many") and isinstance(chain.made[0].value, list) and len(chain.made) == 1
-    if _YES_OR_NO.search(request.text) or (is_count and not any(isinstance(value, int) for value in values)):
+    is_count = (
+        (request.says("many") or "number of" in request.text)
+        and isinstance(chain.made[0].value, list)
+        and len(chain.made) == 1
+    )
+    if (
+        _YES_OR_NO.search(request.text)
+        or request.says("whether")
+        or (is_count and not any(isinstance(value, int) for value in values))
+    ):
         return sentence, []
     keywords = [keyword for value in values for keyword in _keywords(value) if not holds(chain.calls, keyword)]
     return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]

@@ -11,11 +11,12 @@ from typing import Any
 
 from goalpath.generator.bench import Bench, CallFailed, effect_of
 from goalpath.generator.facts import Fact
+from goalpath.generator.fits import Fit, fitting
 from goalpath.generator.misses import is_empty
 from goalpath.generator.options import Chain, Option, from_result, from_story
 from goalpath.generator.plan import Refusal, Step
 from goalpath.generator.requests import Clause
-from goalpath.generator.slots import Fit, Slot, fitting, slots_of
+from goalpath.generator.slots import Slot, slots_of
 from goalpath.generator.supplies import gist_of, objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
 from goalpath.schemas.tool import Tool

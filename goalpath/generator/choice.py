@@ -2,28 +2,42 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
 from goalpath.generator.facts import Fact
-from goalpath.generator.misses import is_empty
-from goalpath.generator.options import Chain, Option
+from goalpath.generator.fits import Fit
+from goalpath.generator.options import Option
 from goalpath.generator.plan import Refusal, call_text
 from goalpath.generator.questions import Questions
-from goalpath.generator.senses import does
-from goalpath.generator.slots import Fit
+from goalpath.generator.senses import does, is_supported
 from goalpath.generator.supplies import gist_of, objects_of
 from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
 
 MAX_TARGETS = 10
+_WORDED = ("text", "query", "prose")
 STRONGER = "Reword the story in the tools' terms, or use a stronger model."
+
+
+class Rank(NamedTuple):
+    """The lowest is best. Where more is better, the count is negative."""
+
+    left_over: int
+    unused: int
+    details: int
+    look_ups: int
+    doubt: int
+    likeness: int
+    strays: int
+    """Words in the suppliers' names that the story does not have."""
+    length: int
+    """Of the texts taken from the story: "steel kettle" is better than "steel"."""
 
 
 @dataclass
 class Choice:
-    """Settling on the calls for one request."""
-
     search: Search
     questions: Questions
     used: list[Fact]
@@ -41,6 +55,11 @@ class Choice:
             chosen = [self._backed(whole)]
         else:
             raise Refusal(self._why_none(tools, readings))
+        for option in (option for reading in chosen for option in reading.chain.options):
+            # "I am an admin" may or may not ask for that role.
+            if option.slot.kind == "choice" and not option.slot.required and not request.has(option.facts[0].start):
+                word, name = option.facts[0].text, option.slot.path[-1]
+                raise Refusal(f"{word!r} may be the {name}. If so, put it in the request.")
         self._seconded(chosen)
         return chosen
 
@@ -52,25 +71,23 @@ class Choice:
         search = self.search
         chains = [chain for tool in tools for chain in search.chains(tool)]
         readings = [reading_of(chain, search.request, search.facts) for chain in chains]
-        return sorted((r for r in readings if r.evidence and _is_supported(r.chain)), key=self._rank)
+        return sorted((r for r in readings if r.evidence and is_supported(r.chain, search.request)), key=self._rank)
 
-    def _rank(self, reading: Reading) -> tuple[int, ...]:
-        chain, said = reading.chain, content_words(self.search.story)
-        firm = [fact for fact in self.search.facts if fact.is_firm and fact.kind != "name"]
-        unused = sum(
-            not any(fact.overlaps(other) for other in (*self.used, *reading.used)) for fact in firm if fact.stated
-        )
-        sources = [(option.source.tool, option.slot) for option in chain.all_options if option.source]
-        strays = sum(not among(word, [*said, *slot.words]) for tool, slot in sources for word in objects_of(tool))
-        return (
-            len(reading.left_over),
-            unused,
-            -sum(map(_is_a_plain_detail, chain.options)),
-            sum(bool(o.source and o.source.made[0] not in self.search.earlier) for o in chain.all_options),
-            sum(Fit.SURE - option.fit for option in chain.all_options),
-            -len(reading.evidence) - self._likeness(chain.tool),
-            strays,
-            -sum(len(fact.text) for option in chain.all_options if not option.source for fact in option.facts),
+    def _rank(self, reading: Reading) -> Rank:
+        chain, search = reading.chain, self.search
+        options, used = chain.all_options, (*self.used, *reading.used)
+        stated = [fact for fact in search.facts if fact.stated and fact.is_firm and fact.kind != "name"]
+        sources = [(option.source, option.slot) for option in options if option.source]
+        said = content_words(search.story)
+        return Rank(
+            left_over=len(reading.left_over),
+            unused=sum(not any(map(fact.overlaps, used)) for fact in stated),
+            details=-len({option.facts for option in options if _is_a_plain_detail(option)}),
+            look_ups=sum(source.made[0] not in search.earlier for source, _ in sources),
+            doubt=sum(Fit.SURE - option.fit for option in options),
+            likeness=-len(reading.evidence) - self._likeness(chain.tool),
+            strays=sum(not among(w, [*said, *slot.words]) for source, slot in sources for w in objects_of(source.tool)),
+            length=-sum(len(str(o.values)) for o in options if not o.source and o.slot.kind in _WORDED),
         )
 
     def _backed(self, readings: list[Reading]) -> Reading:
@@ -119,15 +136,6 @@ class Choice:
             nearest = readings[0].chain.tool.name
             return f"No tool serves {search.request.text!r}: {nearest} does not account for {words}. {STRONGER}"
         return f"No tool serves {search.request.text!r}. {STRONGER}"
-
-
-def _is_supported(chain: Chain) -> bool:
-    """That a tool did not object speaks neither for a guessed id, nor for a value for which it found nothing."""
-    if any(o.fit is Fit.GUESS and (o.source or o.slot.kind == "id") for o in chain.all_options):
-        return False
-    found_nothing = bool(chain.made) and all(is_empty(step.value) for step in chain.made)
-    unsure = (o for o in chain.options if o.fit < Fit.SURE and not o.source and o.slot.kind in ("id", "text"))
-    return not (found_nothing and any(unsure))
 
 
 def _is_a_plain_detail(option: Option) -> bool:

@@ -52,6 +52,8 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     keys = [word for step in chain.made for key, _ in fields_of(step.value) for word in key]
     gives = list(dict.fromkeys([*gist_of(chain.tool), *keys]))
     known = [*gives, *name_words(chain.tool.name), *_words_on_the_way(chain)]
+    known += [word for step in chain.made if isinstance(step.value, str) for word in content_words(step.value[:500])]
+    known += [word.text for word in request.words if word.text in PEOPLE and request.is_subject(word)]
     if not chain.made:
         known.append(request.verb or "")
         used += replaced_values(chain, request, facts)
@@ -100,13 +102,15 @@ def _words_on_the_way(chain: Chain) -> Iterator[str]:
         slot = option.slot
         if not option.source:
             yield from slot.words
-            yield from (word for fact in option.facts if fact.is_self for word in fact.labels)
+            yield from (word for fact in option.facts for word in fact.labels if fact.is_self or word in PEOPLE)
             yield from content_words(slot.description) if slot.kind in ("number", "date") else ()
             continue
         yield from (*slot.subject[-1:], *IDENTIFIERS.intersection(slot.words), *option.key)
         yield from name_words(option.source.tool.name)
         others = {word for step in option.source.made for key, _ in fields_of(step.value) for word in key}
-        yield from (word for word in gist_of(option.source.tool) if not among(word, others))
+        yield from (
+            word for word in gist_of(option.source.tool) if not among(word, others) and not among(word, ["create"])
+        )
 
 
 def _unserved_parts(request: Clause, words: list[Word], evidence: list[str], used: list[Fact]) -> list[Word]:

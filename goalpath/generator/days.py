@@ -15,7 +15,7 @@ _YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bfor )|(?<=\bduring )|(?<=\byear ))(?:19
 _RELATIVE = re.compile(
     rf"\b(?:(?:day after )?tomorrow|today|tonight|yesterday|in \w+ (?:day|week)s?|(?<=on )(?:{'|'.join(WEEKDAYS)}))\b"
 )
-_LAYOUT = re.compile(r"\b(?:yyyy|mm|dd)(?:[-/.]?(?:yyyy|mm|dd)){2}\b")
+_LAYOUT = re.compile(r"\b(?:yyyy|mm|dd)(?:[-/.]?(?:yyyy|mm|dd)){2}\b|\byyyy-mm\b")
 
 
 class Days(NamedTuple):

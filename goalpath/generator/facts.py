@@ -29,7 +29,7 @@ _CODE = re.compile(r"\w+(?:[-_./]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
 _TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
-_SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is) $", re.I)
+_SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
 
@@ -78,7 +78,7 @@ def facts_of(story: str, clauses: list[Clause], today: date) -> list[Fact]:
             exact.append(fact)
     found = []
     for clause in clauses:
-        inside = [fact for fact in exact if clause.start <= fact.start < clause.end]
+        inside = [fact for fact in exact if clause.has(fact.start)]
         found += [_placed(fact, story, clause) for fact in (*inside, *_wordings(story, clause, inside))]
     # "My username is ann" is no subject for a ticket.
     told = [fact for fact in found if fact.is_self]
@@ -131,7 +131,7 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
         groups = [list(group) for upper, group in groupby(run, lambda word: story[word[0]].isupper()) if upper]
         # A clause's first word has a capital anyway.
         names = [(words[0][0], words[-1][1]) for words in groups if words[-1][0] > clause.words[0].start]
-        yield from (piece("name", *name) for name in names)
+        yield from (piece("name", *_whole_name(story, *name)) for name in names)
         for first, (start, _) in enumerate(run):
             for _, end in run[first : first + LONGEST_RUN]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
@@ -145,6 +145,13 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
     for start, end in product(starts, ends):
         if start < end and not any(fact.kind == "quote" and fact.start <= end and start <= fact.end for fact in exact):
             yield piece("tail", start, end)
+
+
+def _whole_name(story: str, start: int, end: int) -> tuple[int, int]:
+    """With the article of "at The Mill" and the ending of "at Luigi's", but not that of "Ann's salary"."""
+    ending = re.match(r"['’]s\b(?: (\w+))?", story[end:])
+    has_ending = bool(ending and (ending[1] is None or ending[1] in FILLERS))
+    return start - 4 * bool(re.search(r"\w The $", story[:start])), end + 2 * has_ending
 
 
 def _placed(fact: Fact, story: str, clause: Clause) -> Fact:

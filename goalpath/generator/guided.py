@@ -32,7 +32,7 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     sentences, keywords = [], []
     for number, request in enumerate(requests):
         later = requests[number + 1 :]
-        known = [fact for fact in facts if not any(clause.start <= fact.start < clause.end for clause in later)]
+        known = [fact for fact in facts if not any(clause.has(fact.start) for clause in later)]
         readings = Choice(Search(bench, story, request, known, [*steps]), questions, [*used]).readings()
         used += [fact for reading in readings for fact in reading.used]
         if not later:
@@ -52,7 +52,7 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
 def _check_background(clauses: list[Clause], facts: list[Fact], used: list[Fact]) -> None:
     """What the story tells beside its requests must have been used, or be harmless to leave out."""
     for clause in clauses:
-        is_quoted = any(fact.kind == "tail" and clause.start <= fact.start < clause.end for fact in used)
+        is_quoted = any(fact.kind == "tail" and clause.has(fact.start) for fact in used)
         if not clause.is_request and not is_quoted and (twist := _TWIST.search(clause.text)):
             raise Refusal(f"{clause.text!r} may change the request ({twist[0]!r}). {STRONGER}")
     is_personal = any(clause.is_request and _PERSONAL.search(clause.text) for clause in clauses)

@@ -9,9 +9,10 @@ from typing import Any
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import same
 from goalpath.generator.facts import Fact
+from goalpath.generator.fits import Fit, fitting
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
-from goalpath.generator.slots import Fit, Slot, fitting
+from goalpath.generator.slots import Slot
 from goalpath.generator.supplies import Supply, objects_of, picked_by, supplies
 from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, stem
 from goalpath.schemas.tool import Tool
@@ -30,6 +31,10 @@ class Option:
     source: "Chain | None" = None
     key: tuple[str, ...] = ()
     """The words for the field of the source's result."""
+
+    @property
+    def is_verbatim(self) -> bool:
+        return not self.source and self.values == tuple(fact.text for fact in self.facts)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -77,6 +82,9 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
         yield Option(slot, tuple(slot.choices), Fit.SURE)
     singles = [Option(slot, (found[0],), found[1], (fact,)) for fact in facts if (found := fitting(slot, fact))]
     yield from singles
+    for option in singles:
+        if slot.kind == "text" and option.facts[0].kind == "words" and re.search("[^s]s$", str(option.values[0])):
+            yield Option(slot, (option.values[0][:-1],), Fit.GUESS, option.facts)
     # "Paris, Rome and Oslo" is one option with three values.
     for first in singles:
         listed = first
@@ -105,7 +113,9 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
             continue
         is_list = any(step.value not in records for step in source.made)
         many = request.wants_every or _says_plural(said, source.tool) or (len(source.made) > 1 and not is_list)
-        picks = [((fact,), picked_by(fact, records)) for fact in facts if is_list and _may_pick(fact, slot, values)]
+        picks = [
+            ((fact,), picked_by(fact, records)) for fact in facts if is_list and _may_pick(fact, slot, values, request)
+        ]
         for picking, places in [((), list(range(len(values)))), *picks]:
             option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
             against = slot.direction and option.anchor and option.anchor.direction not in (None, slot.direction)
@@ -124,7 +134,9 @@ def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: li
     return fit > Fit.GUESS or converts or (is_own_object and any(among(word, said) for word in objects))
 
 
-def _may_pick(fact: Fact, slot: Slot, values: list[Any]) -> bool:
+def _may_pick(fact: Fact, slot: Slot, values: list[Any], request: Clause) -> bool:
+    if not (request.has(fact.start) or fact.is_firm or request.says("it", "them", "that")):
+        return False
     is_generic = all(among(word, slot.subject) for word in content_words(fact.text))
     return not is_generic and not any(same(fact.text, value) for value in values)
 

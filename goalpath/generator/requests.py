@@ -14,10 +14,14 @@ _JOINT = re.compile(
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
 _STATEMENT = re.compile(
-    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as an?|so that|\w+(?: [\w-]+)? ?(?::| is| was| has| here))(?!\w)",
+    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as|so that"
+    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here))(?!\w)",
     re.IGNORECASE,
 )
-_WISHING = re.compile(r"(?:[\w'’]+ ){1,3}?(?:wants?|needs?|like) (?:to get (?=an? ))?|(?:please )?get (?=an? )", re.I)
+_WISHING = re.compile(
+    r"(?:(?:\S+ ){1,3}?(?:want|need|like)|(?:\S+ ){1,8}?(?:wants|needs)) (?:to get (?=an? ))?|(?:please )?get (?=an? )",
+    re.I,
+)
 _COURTESY = re.compile(
     r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there| a lot| (?:so|very) much| in advance)?\W*", re.I
 )
@@ -63,6 +67,13 @@ class Clause:
     @property
     def wants_every(self) -> bool:
         return self.says(*EVERY)
+
+    def is_subject(self, word: Word) -> bool:
+        """As `customer` is in "a customer wants to pay"."""
+        return any(other.text in ("wants", "needs", "would") and other.start > word.start for other in self.words)
+
+    def has(self, place: int) -> bool:
+        return self.start <= place < self.end
 
     def after(self, word: Word) -> str | None:
         return next((other.text for other in self.words if other.start >= word.end), None)

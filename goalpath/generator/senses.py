@@ -5,6 +5,7 @@ import re
 from goalpath.evaluator.tokens import tokens_of
 from goalpath.generator.bench import effect_of
 from goalpath.generator.facts import Fact
+from goalpath.generator.fits import Fit
 from goalpath.generator.misses import is_empty
 from goalpath.generator.options import Chain, Option
 from goalpath.generator.requests import Clause
@@ -24,7 +25,7 @@ from goalpath.generator.vocabulary import (
 from goalpath.schemas.tool import Tool
 
 PLACES = ("location", "city", "room", "office", "country", "gate", "building", "track", "shelf", "branch", "venue")
-_PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact")
+_PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
@@ -44,7 +45,25 @@ def does(tool: Tool, request: Clause) -> bool:
     if verb is None or not all(request.says(word) for word in switches) or (switches == {"on"} and request.says("off")):
         return False
     own = next(filter(is_action, name), "".join(name[:1]))
+    described = tool.description.lower().split()
+    if described and is_action(described[0]) and "or" not in described and verb == described[0]:
+        return True
     return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
+
+
+def is_supported(chain: Chain, request: Clause) -> bool:
+    """That a tool did not object speaks neither for a guessed id, nor for a value for which it found nothing."""
+    for option in chain.all_options:
+        if option.fit is Fit.GUESS and (option.slot.kind == "id" or not option.is_verbatim):
+            return False
+        is_aside = not all(request.has(fact.start) for fact in option.facts)
+        if is_aside and option.slot.kind == "number" and option.fit < Fit.SURE:
+            return False  # "I have 2 kids" gives no amount.
+        if request.says("her", "his", "him") and any(fact.is_self for fact in option.facts):
+            return False
+    found_nothing = bool(chain.made) and all(is_empty(step.value) for step in chain.made)
+    unsure = (o for o in chain.options if o.fit < Fit.SURE and not o.source and o.slot.kind in ("id", "text"))
+    return not (found_nothing and any(unsure))
 
 
 def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], evidence: list[str]) -> bool:
@@ -84,18 +103,14 @@ def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
     labels = [label for option in chain.all_options for fact in option.facts for label in fact.labels]
     heads = [word for word in open_words if word.text in IDENTIFIERS and word.text not in labels]
     heads += [word for word in open_words if request.after(word) == "of"][:1]
-    return [word for word in heads if word.text not in VAGUE | {"number"}]
+    return [word for word in heads if word.text not in VAGUE]
 
 
 def replaced_values(chain: Chain, request: Clause, facts: list[Fact]) -> list[Fact]:
     """In "change it from low to high", `low` goes into no call."""
     if not _updates(chain.tool) or any(slot.direction for slot in slots_of(chain.tool)) or not request.says("to"):
         return []
-    return [
-        fact
-        for fact in facts
-        if fact.lead == "from" and fact.kind != "tail" and request.start <= fact.start < request.end
-    ]
+    return [fact for fact in facts if fact.lead == "from" and fact.kind != "tail" and request.has(fact.start)]
 
 
 def _updates(tool: Tool) -> bool:
@@ -114,7 +129,7 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
         is_borrowed = not option.facts and any(
             other.anchor == option.anchor for other in chain.options if other is not option
         )
-        if receives and option.source and (is_self or is_borrowed) and not request.says("me", "myself"):
+        if receives and (is_self or (option.source and is_borrowed)) and not request.says("me", "myself"):
             return False
         if _is_the_old_value(option, request):
             return False
@@ -127,15 +142,13 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
         for option in chain.options
     )
     is_bare = len(open_words) == 1 and any(option.facts and option.source for option in chain.options)
-    return is_pointed_at or is_bare or head in _ANY_OBJECT or among(head, said)
+    return is_pointed_at or is_bare or [head] == name_words(chain.tool.name) or head in _ANY_OBJECT or among(head, said)
 
 
 def _is_the_old_value(option: Option, request: Clause) -> bool:
-    """A value to be set is neither looked up, nor what the story tells of the present: "My number is 555. Change it"."""
+    """A new value is not looked up, and is not what the story tells of the present: "My number is 5. Change it"."""
     slot = option.slot
     is_set = "new" in slot.words or (_updates(slot.tool) and any(among(w, objects_of(slot.tool)) for w in slot.subject))
     if not is_set or slot.kind == "id":
         return False
-    return bool(option.source) or any(
-        not request.start <= fact.start < request.end and "new" not in fact.labels for fact in option.facts
-    )
+    return bool(option.source) or any(not request.has(fact.start) and "new" not in fact.labels for fact in option.facts)

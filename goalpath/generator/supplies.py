@@ -9,8 +9,9 @@ from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import as_number, leaves, same
 from goalpath.generator.facts import Fact
+from goalpath.generator.fits import Fit
 from goalpath.generator.plan import Step
-from goalpath.generator.slots import Fit, Slot, slots_of
+from goalpath.generator.slots import Slot, slots_of
 from goalpath.generator.vocabulary import (
     ASKING,
     FILLERS,
@@ -62,7 +63,7 @@ def gist_of(tool: Tool) -> list[str]:
     texts = (tool.description, str((tool.returns or {}).get("description", "")))
     described = [word for text in texts for word in content_words(re.split(r"\.\s+(?!Gives|Returns)|\n\n", text)[0])]
     taken = [word for slot in slots_of(tool) for word in slot.words]
-    return [*objects_of(tool), *(word for word in described if word not in taken)]
+    return [*objects_of(tool), *(word for word in described if word not in (*taken, "not", "off"))]
 
 
 def records_of(value: Any) -> list[Any]:
@@ -127,7 +128,7 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
     wanted = "".join(slot.subject[-1:])
     if not keys or keys[-1] in ("result", "value", "data"):
         objects = [word for word in objects_of(tool) if word not in IDENTIFIERS]
-        if objects and alike(wanted, objects[-1]):
+        if objects_of(tool) == slot.words or (objects and alike(wanted, objects[-1])):
             return Fit.SURE
         if objects and wanted in PEOPLE and objects[-1] in PEOPLE and slot.kind == "id":
             return Fit.LIKELY

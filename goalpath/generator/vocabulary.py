@@ -22,20 +22,20 @@ FILLERS = (
         """a about also am an and any are as at be been being between by called can could currently d did do does for
         from had has have he hello help her here hey hi him his how i in into is it its just kindly let like ll m many
         may me mine much my named need needs now of on onto our out please re right s saying says she so some thank
-        thanks that the their them then there these they this those through till titled to trying until up us user's
+        thanks that the their them then there these they this those through till titled to trying until up us
         using ve via want wants was we were will wish with would you your""".split()
     )
 )
 VAGUE = frozenset(
     """already asap contents current data detail details entire exact exactly full go going got immediately info
-    information new overview period quickly record records scheduled specific still summary system
+    information new number overview period quickly record records scheduled specific still summary system
     taking""".split()
 )
 """Words that need no tool of their own."""
 IDENTIFIERS = frozenset("id ids code codes number numbers no key sku ref reference uuid identifier".split())
 PEOPLE = frozenset(
-    """assignee attendee author client customer employee guest login member name owner passenger patient people person
-    profile recipient requester sender staff student user username worker""".split()
+    """assignee attendee author client colleague customer employee guest login member name owner passenger patient
+    people person profile recipient requester sender staff student user username worker""".split()
 )
 ORIGINS = frozenset("from since start starting begin beginning source origin src departure between checkin".split())
 DESTINATIONS = frozenset("to into until till through end ending target destination dest dst checkout".split())
@@ -59,7 +59,8 @@ _GROUPS = """
     weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
     author wrote written writer | flight fly | title name | teach teacher instructor professor
     guest people person party | expire expiry expiration | depart departure leave | document doc article | car vehicle
-    job role position | department dept | remaining left remain | description describe | size large big | owe outstanding debt | age old
+    job role position | department dept | remaining left remain | description describe | size large big
+    owe outstanding debt | supply supplier vendor | age old
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
@@ -70,6 +71,7 @@ _PHRASES = {
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
     "check": r"double-check",
     "create": r"set up",
+    "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
     "vacation": r"annual leave",
     "not": r"\w+n't|cannot",
 }
@@ -93,6 +95,7 @@ def content_words(text: str) -> list[str]:
     return [word.text for word in words_in(text) if word.text not in FILLERS]
 
 
+@lru_cache(maxsize=8192)
 def name_words(name: str) -> list[str]:
     """The words of a tool's, an argument's or a key's name."""
     return [word.text for word in words_in(" ".join(words_of(name)))]

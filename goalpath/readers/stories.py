@@ -35,7 +35,8 @@ def read_stories(path: StrPath) -> list[Story]:
             for label in _labels(cell, is_list=column == tags)
         ]
         named = str(cells[agent]).strip() if agent else ""
-        stories.append(Story(number, text.strip().replace("\r\n", "\n"), named or None, tuple(labels)))
+        plain = text.strip().replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ")
+        stories.append(Story(number, plain, named or None, tuple(labels)))
     if not stories:
         raise InputError(f"{Path(path)}: holds no stories. Write one in each row below the header.")
     return stories

@@ -1,0 +1,101 @@
+"""How well a piece of the story fits an argument."""
+
+from enum import IntEnum
+from typing import Any
+
+from goalpath.generator.days import spell
+from goalpath.generator.facts import Fact
+from goalpath.generator.requests import QUOTED
+from goalpath.generator.slots import Slot
+from goalpath.generator.vocabulary import (
+    IDENTIFIERS,
+    PEOPLE,
+    among,
+    content_words,
+    name_words,
+    stem,
+)
+
+_CURRENCIES = {"dollar": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"}
+_PROSE_LEADS = frozenset(["", *"about because called named saying says that titled".split()])
+
+
+class Fit(IntEnum):
+    GUESS = 1
+    LIKELY = 2
+    SURE = 3
+
+
+def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
+    """The value that `fact` gives for `slot`, if it can give one."""
+    if slot.direction and fact.direction and slot.direction != fact.direction:
+        return None
+    named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
+    fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
+    examples = [match[0][1:-1] for match in QUOTED.finditer(slot.description)]
+    # In "from low to high", only the second is wanted.
+    for choice in slot.choices or (examples if slot.kind == "text" else ()):
+        if _says(fact, str(choice)) and (fact.direction != "from" or slot.direction):
+            return choice, Fit.SURE
+    if "currency" in slot.words and (code := _CURRENCIES.get(stem(fact.text.lower()))):
+        return code, fit
+    match slot.kind, fact.kind:
+        case "flag", "words" if _says(fact, " ".join(word for word in slot.words if word != "include")):
+            return True, Fit.SURE
+        case ("date", "date") | ("text", "date") if fact.value and (slot.kind == "date" or _is_an_end(slot)):
+            return spell(fact.value, slot.layout), fit
+        case ("number" | "text", "date") if slot.words[-1:] == ["year"] and fact.text.isdigit():
+            return fact.value.year, Fit.SURE
+        case ("time", "time") | ("email", "email"):
+            return fact.value, fit
+        case "number", "number":
+            if among(fact.unit or "", slot.subject) or (fact.text[0] in "$€£" and among("amount", slot.subject)):
+                return fact.value, Fit.SURE
+            # "Account 17" is no amount.
+            return (fact.value, fit) if named or not fact.labels else None
+        case "prose", "quote":
+            return fact.value, fit
+        case "prose", "tail" if named or (fact.lead in _PROSE_LEADS and (slot.required or fact.lead)):
+            return fact.value, fit
+        case "query", "quote" | "name" | "words" | "tail" | "code":
+            return fact.text, Fit.LIKELY
+        case "id" | "text", _ if fact.kind not in ("date", "time") and (as_text := _fit_as_text(slot, fact, named)):
+            return fact.text, as_text
+    return None
+
+
+def _is_an_end(slot: Slot) -> bool:
+    return bool(slot.direction) and len(slot.words) == 1
+
+
+def _says(fact: Fact, choice: str) -> bool:
+    said, wanted = ([stem(word) for word in content_words(text)] for text in (fact.text, choice))
+    return fact.kind != "tail" and said == wanted != []
+
+
+def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
+    if fact.kind == "tail":
+        # Only a tail that starts like a street address or a name is a value: "to 12 Main St, Springfield".
+        is_value = slot.kind == "text" and " " in fact.text and not fact.text[0].islower()
+        return Fit.GUESS if is_value and "address" in slot.words else None
+    own_words = [*name_words(slot.tool.name), *slot.words]
+    words = content_words(fact.text)
+    words = words[:-1] if len(words) > 1 and words[-1:] == slot.words else words  # "living room" for `room`
+    if fact.kind == "words" and not fact.stated and any(among(word, own_words) for word in words):
+        return None
+    # "My city is Oslo" fills no other argument, but one word for a person may stand for another.
+    is_a_person = PEOPLE.issuperset(slot.subject) and (fact.is_self or PEOPLE.issuperset(fact.labels[:1]))
+    if fact.stated and fact.labels and not named and not is_a_person:
+        return None
+    if slot.kind == "id" and fact.kind not in ("code", "number"):
+        if named and fact.stated and fact.labels[0] in IDENTIFIERS:
+            return Fit.SURE
+        # "User ann" may or may not be the user's id.
+        return Fit.GUESS if " " not in fact.text and (named or fact.is_firm) else None
+    if named and fact.is_firm and (fact.stated or fact.kind != "name"):
+        return Fit.SURE
+    if fact.kind == "number" and (fact.unit or not fact.text.isdigit()):
+        return None
+    if slot.kind == "id" and fact.labels:
+        return Fit.GUESS
+    return Fit.LIKELY if fact.kind in ("name", "quote", "code") or fact.is_self else Fit.GUESS
