@@ -79,7 +79,8 @@ def main(model: str, api_base: str | None, output_dir: Path) -> None:
     for (part, method), count in sorted(counts.items()):
         click.echo(
             f"{part:9}{method:11}{count['right']} of {count['possible']} possible stories right "
-            f"({count['right'] / count['possible']:.0%}), {count['refused']} of {count['impossible']} impossible ones refused, "
+            f"({count['right'] / count['possible']:.0%}), "
+            f"{count['refused']} of {count['impossible']} impossible ones refused, "
             f"{count['wrong']} wrong"
         )
 

@@ -29,10 +29,12 @@ _MANNERS = {
 _INTENT = "as one short request without any names, numbers or dates."
 _ADDRESSING = re.compile(r"(?<!can )(?<!could )(?<!would )(?<!will )(?<!thank )(?<!if )\byour?\b", re.IGNORECASE)
 """A line with this speaks as the assistant."""
+_WEIGHTY = ("not", "never", "urgent", "urgently")
+"""Words that could change what an agent does."""
 _SMALL_TALK = frozenset(
     """able appreciate appreciated asap assist assistance assistant curious dear grateful greatly hope hurry immediately
     information inquire interested madam moment possible question quick quickly really regarding request sir soon sorry
-    sure urgent urgently""".split()
+    sure""".split()
 )
 
 
@@ -139,7 +141,7 @@ class Openings:
         story = self.grounds.story
         said, words = content_words(story), content_words(line)
         new = [word for word in words if not among(word, said) and word not in _SMALL_TALK | VAGUE]
-        if any(not self.trusted or is_action(word) or word in ("not", "never") or not word.isalpha() for word in new):
+        if any(not self.trusted or is_action(word) or word in _WEIGHTY or not word.isalpha() for word in new):
             return False
         own, asked = ([c for c in clauses_of(text) if c.is_request] for text in (line, story))
         deeds, wanted = ([c.verb for c in clauses if c.verb and is_action(c.verb)] for clauses in (own, asked))
