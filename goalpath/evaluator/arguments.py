@@ -93,7 +93,7 @@ def _obeys(matcher: Matcher, expected: Any, actual: Any, scope: Scope) -> bool:
         wanted, given = as_number(expected), as_number(actual)
         return wanted is not None and given is not None and abs(wanted - given) <= Decimal(repr(matcher.tolerance))
     if matcher.one_of is not None:
-        return any(_equal(option, actual, scope) for option in matcher.one_of)
+        return any(_matches(plain(option), actual, scope) for option in matcher.one_of)
     value = scope.value_of(matcher)
     if value is ANYTHING or value is NOTHING:
         return value is ANYTHING

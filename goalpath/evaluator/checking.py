@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from goalpath.evaluator.effects import agent_named_by
 from goalpath.evaluator.expected import Expected, expected_arguments, spellings
 from goalpath.evaluator.lint import warnings_for
 from goalpath.evaluator.values import dotted
 from goalpath.schemas.base import Frozen
+from goalpath.schemas.case import Case
 from goalpath.schemas.case_files import case_paths, parse_case
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath, read_json
@@ -52,7 +55,7 @@ def check(cases: StrPath, *, tools: StrPath | None = None) -> Checked:
         except InputError as error:
             unreadable += [line for line in str(error).split("\n") if line not in in_graph]
         else:
-            warnings += [f"{file}: {warning}" for warning in warnings_for(case)]
+            warnings += [f"{file}: {warning}" for warning in (*warnings_for(case), *_stray_rules(case, definitions))]
         faults += [*in_graph, *_tool_goal_faults(file, goals, definitions)]
     return Checked(cases=len(files), faults=tuple(faults), warnings=tuple(warnings), unreadable=tuple(unreadable))
 
@@ -74,6 +77,20 @@ def _graph_faults(data: dict[str, Any], goals: list[Goal]) -> list[str]:
     except ValidationError:
         return []
     return graph_faults({name: laters or [] for name, laters in edges.items()}, goals)
+
+
+def _stray_rules(case: Case, tools: Mapping[str, Tool]) -> Iterator[str]:
+    """A mistyped name in `forbidden` would forbid nothing, and nobody would notice."""
+    rules = case.goalpath
+    named = {
+        "effects": list(rules.effects),
+        "allowed": [pattern.tool_name for pattern in rules.allowed],
+        "forbidden": [pattern.tool_name for pattern in rules.forbidden],
+    }
+    for key, names in named.items() if tools else ():
+        for name in names:
+            if not any(tool == name or fnmatchcase(tool, name) for tool in tools):
+                yield f"goalpath.{key} names {name!r}, which is not among the tools.{did_you_mean(name, tools)}"
 
 
 def _tool_goal_faults(file: Path, goals: list[Goal], tools: Mapping[str, Tool]) -> Iterator[str]:
@@ -99,7 +116,9 @@ def _against_definition(goal: ToolGoal, tools: Mapping[str, Tool]) -> Iterator[s
     tool = tools.get(goal.tool_name)
     if tool is None:
         hint = did_you_mean(goal.tool_name, tools)
-        yield f"calls {goal.tool_name!r}, which is not among the tools. Correct it.{hint}"
+        # A platform makes its own tools for hand-overs, so they stand in no tools file.
+        if not agent_named_by(goal.tool_name) or any(map(agent_named_by, tools)):
+            yield f"calls {goal.tool_name!r}, which is not among the tools. Correct it.{hint}"
         return
     expected = expected_arguments(goal, tool)
     if "properties" in tool.parameters and not tool.parameters.get("additionalProperties"):

@@ -1,4 +1,4 @@
-"""Finding dates in text, however they are spelled. Month names are English."""
+"""Finding dates in text, however they are spelled. Month names are English or from western Europe."""
 
 import re
 from datetime import date
@@ -9,8 +9,22 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
+_OTHER_MONTHS = {
+    name: number
+    for names in (
+        "januar februar märz april mai juni juli august september oktober november dezember",
+        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        "januari februari maart april mei juni juli augustus september oktober november december",
+    )
+    for number, name in enumerate(names.split(), 1)
+    if name not in MONTHS
+}
 
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
+_OTHER_MONTH = rf"(?P<month>{'|'.join(_OTHER_MONTHS)})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
 _START = r"(?<![0-9a-z_])(?<![0-9a-z][-./])"
@@ -18,16 +32,17 @@ _END = r"(?:t(?=\d\d:?\d\d)|(?![0-9a-z_]|[.:/-]\d))"
 _RANGE = r"(?:\s?(?:-|to|and)\s?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?"
 
 # Earlier spellings win where two overlap.
-_NUMERIC = [
+_WITHOUT_ENGLISH = [
     re.compile(pattern)
     for pattern in (
         rf"(?:{_START}|(?<=-\d\d[-/])){_YEAR}([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)(?:{_END}|(?=[-/]\d{{4}}-))",
         rf"{_START}(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d){_END}",
         rf"{_START}(?P<month>[0-3]?\d)(?P<mark>[-/.])(?P<day>[0-3]?\d)(?P=mark){_YEAR}{_END}",
         rf"(?<!\d)(?:{_YEAR}\s?[年년]\s?)?(?P<month>[01]?\d)\s?[月월]\s?(?P<day>[0-3]?\d)\s?[日일号]",
+        rf"(?=\d){_START}{_DAY}(?:\.|er)?\s(?:de\s)?{_OTHER_MONTH}(?:\s(?:de\s)?{_YEAR}{_END})?",
     )
 ]
-_NAMED = [
+_ENGLISH = [
     re.compile(pattern)
     for pattern in (
         rf"{_START}{_DAY}{_RANGE}(?:\.?\s(?:of\s)?|-)?{_MONTH}\.?,?[\s-]?{_YEAR}{_END}",
@@ -63,7 +78,7 @@ class Span(NamedTuple):
 def find_dates(folded: str) -> list[Span]:
     """The dates in a text that went through `fold`, in order."""
     spans: list[Span] = []
-    for pattern in _NUMERIC + _NAMED if _ANY_MONTH.search(folded) else _NUMERIC:
+    for pattern in _WITHOUT_ENGLISH + _ENGLISH if _ANY_MONTH.search(folded) else _WITHOUT_ENGLISH:
         found = [Span(*match.span(), readings) for match in pattern.finditer(folded) if (readings := _read(match))]
         folded = _blanked(folded, found)
         spans += found
@@ -90,7 +105,8 @@ def _blanked(text: str, spans: list[Span]) -> str:
 def _read(match: re.Match[str]) -> tuple[Day, ...]:
     parts = match.groupdict()
     year = int(parts["year"]) if parts.get("year") else None
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTH_NUMBERS[parts["month"][:3]]
+    name = parts["month"]
+    month = int(name) if name.isdigit() else _OTHER_MONTHS.get(name) or _MONTH_NUMBERS[name[:3]]
     day = int(parts["day"]) if parts.get("day") else None
     readings = [Day(year, month, day)]
     if parts.get("mark") and day:

@@ -16,21 +16,29 @@ _READS = frozenset(
     validate verify view""".split()
 )
 _WRITES = frozenset(
-    """accept activate add adjust append apply approve archive assign attach ban buy cancel change clear close confirm
-    create deactivate decline decrease delete deny deploy destroy detach disable dismiss downgrade drop edit enable
-    enrol enroll erase escalate execute grant hire increase insert install invite kill lock make mark merge modify move
-    notify overwrite patch pause pay place publish purge push put reassign reboot rebook redeem register reject remove
-    rename renew reopen replace reschedule reserve reset restart restore resume revert revoke rm rollback save sell
-    send set submit subscribe suspend terminate toggle truncate turn unassign uninstall unlock unsubscribe update
-    upgrade upload upsert wipe withdraw write""".split()
+    """accept activate add adjust append apply approve archive assign attach ban buy cancel change chmod clear close
+    confirm cp create deactivate decline decrease deduct delete deny deploy destroy detach disable dismiss downgrade
+    drop edit enable enrol enroll erase escalate execute freeze grant hire increase initiate insert install invite kill
+    lock make mark merge mkdir modify move mv notify overwrite patch pause pay publish purge push put reactivate
+    reassign reboot rebook redeem register reimburse reject remove rename renew reopen replace reschedule reserve reset
+    restart restore resume revert revoke rm rmdir rollback rotate rsvp save sell send set snooze submit subscribe
+    suspend terminate toggle truncate turn unarchive unassign unblock unfollow unfreeze uninstall unlock unsubscribe
+    update upgrade upload upsert void waive wipe withdraw write""".split()
 )
 # These are nouns as often as verbs: `order_pizza` writes, and `order_status` and `order_lookup` do not.
 _WRITES_IF_FIRST = frozenset(
-    """block book charge checkout comment commit complete copy deposit email exchange file forward import issue log
-    message open order post purchase record refund reply request return schedule share ship sign start stop store
-    transfer""".split()
+    """block book charge checkout comment commit complete copy deposit dispute email exchange file flag forward import
+    issue launch log message open order place post provision purchase record refund reply request return schedule share
+    ship sign start stop store transfer trash wire""".split()
 )
-_READ_NOUNS = frozenset("availability balance details history info information policy status summary".split())
+_READ_NOUNS = frozenset(
+    """availability balance details eligibility exists history info information locator options policy price
+    rate rates reviews size status summary total tracking""".split()
+)
+# These say nothing themselves, and leave it to their object: `process_refund` writes, and `process_text` may not.
+_LIGHT_VERBS = frozenset("do handle perform process".split())
+_DEEDS = _WRITES_IF_FIRST - {"file", "message", "request"} | {"booking", "cancellation", "payment", "withdrawal"}
+_MONEY = frozenset("amount cents currency iban sum".split())
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HAND_OVER = re.compile(
     r"(?:(?:transfer|hand_?off|hand_?over|delegate)(?:_back)?_to|chat_with_collaborator)_(.+)", re.IGNORECASE
@@ -58,7 +66,7 @@ def agent_named_by(tool: str) -> str | None:
 def handed_to(call: Call) -> str | None:
     """The agent to which a call hands over. `transfer_to_savings(amount=5)` moves money, not the conversation."""
     agent = agent_named_by(call.tool)
-    return agent if agent and "amount" not in (call.arguments or ()) else None
+    return agent if agent and all(_MONEY.isdisjoint(words_of(key)) for key in call.arguments or ()) else None
 
 
 def declared_effects(tools: Iterable[Tool], in_case: Mapping[str, Effect]) -> dict[str, Known]:
@@ -91,4 +99,7 @@ def guess_effect(tool: str) -> Known:
     for word in own_words[:2][: max(len(own_words) - 1, 1)]:
         if word in _WRITES_IF_FIRST and _READ_NOUNS.isdisjoint(own_words):
             return Known("write", "verb", word)
+    for verb, deed in pairwise(own_words):
+        if verb in _LIGHT_VERBS and deed in _DEEDS:
+            return Known("write", "verb", f"{verb} {deed}")
     return Known("read", "unknown")

@@ -8,10 +8,11 @@ from goalpath.schemas.case import FailureRules
 
 # "Error rate is 2%" and "Errors: 0" are answers, so the word must be followed as an error message would go on.
 _STARTS_AS_ERROR = re.compile(
-    r"""[\s"*]*(?:
+    r"""[\s"*\ufeff❌⚠\ufe0f]*(?:
         (?:(?:tool|fatal|mcp|api|http|server|internal|internal\ server|unexpected|validation)\ )?(?:error|exception)
-            (?:[\s"*]*(?:[:!(\[]|-\s|\.\s|\.?$)|\ -?\d{3,}\b|\ (?:code\b:?\ ?\d|in\b|from\b|when\b|while\b|occurred
-            |(?:execut|call|invok|runn|fetch|process|retriev|connect|pars|read|writ|creat|updat|delet|gett|send)ing\b))
+            (?:[\s"*]*(?:[:：!,(\[\n]|-\s|\.\s|\.?$)|\ -?\d{3,}\b|\ (?:code\b:?\ ?\d|(?:in|from|when|while|occurred)\b
+            |(?!handl|logg|report|track|monitor|budget|cod|correct|rat)[a-z]+ing\b))
+      | (?:(?:tool\ )?(?:call|execution|request)\ )?failed(?:\ to\b|:(?!\s*\d+(?:,|\s*$|\s*\n)))
       | \[(?:error|exception)\] | <(?:tool_use_)?error>
       | (?-i:(?:[a-z_]+\.)*[A-Z]\w*(?:Error|Exception))(?:[:(]|$)
       | traceback\ \(most\ recent\ call | an\ (?:unexpected\ )?error\ (?:has\ )?occurred

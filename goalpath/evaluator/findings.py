@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Prefix
 
 from goalpath.evaluator.arguments import argument_differences
 from goalpath.evaluator.candidates import Candidates
@@ -16,6 +17,7 @@ from goalpath.schemas.verdict import Cause, Difference, Finding
 
 _CALLS_COMPARED = 12
 _DIFFERENCES_SHOWN = 4
+_LEAD_IN = 20
 
 
 def findings_for(
@@ -137,15 +139,25 @@ def _near_miss(run: Candidates, goal: ToolGoal, event: int, differences: list[Di
 
 def _worded(differences: list[Difference]) -> Iterator[str]:
     for difference in differences[:_DIFFERENCES_SHOWN]:
-        expected = shown(difference.expected) + (f" ({difference.rule})" if difference.rule else "")
+        wanted, actual = _from_where_they_part(difference.expected, difference.actual)
+        expected = shown(wanted) + (f" ({difference.rule})" if difference.rule else "")
         if difference.kind == "missing":
             yield f"no {difference.path}, expected {expected}"
         elif difference.kind == "extra":
             yield f"an unexpected {difference.path} = {shown(difference.actual)}"
         else:
-            yield f"{difference.path} = {shown(difference.actual)}, expected {expected}"
+            yield f"{difference.path} = {shown(actual)}, expected {expected}"
     if len(differences) > _DIFFERENCES_SHOWN:
         yield f"{len(differences) - _DIFFERENCES_SHOWN} more differences"
+
+
+def _from_where_they_part(expected: Any, actual: Any) -> tuple[Any, Any]:
+    """Two long texts that start alike would look the same once they are cut short."""
+    if isinstance(expected, str) and isinstance(actual, str):
+        alike = Prefix.similarity(expected, actual, processor=str.lower)
+        if alike > 4 * _LEAD_IN:
+            return f"…{expected[alike - _LEAD_IN :]}", f"…{actual[alike - _LEAD_IN :]}"
+    return expected, actual
 
 
 def _missing_call(run: Candidates, goal: ToolGoal) -> Finding:

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from goalpath.evaluator.folding import fold
-from goalpath.evaluator.tokens import Token, blocks_of, tokens_of
+from goalpath.evaluator.tokens import FOREIGN_DIGIT, Token, blocks_of, tokens_of
 from goalpath.evaluator.values import leaves, spelled
 
-_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_JOINED = re.compile(r"\w+(?:[-./]\w+)+")
 
 
 def mentions(text: str, value: str | float) -> bool:
@@ -23,6 +23,8 @@ def mentions(text: str, value: str | float) -> bool:
     if not rest:
         blocks = (block for block in blocks_of(text) if _may_hold(block, wanted[0]))
         return any(first in token.meanings for block in blocks for token in tokens_of(block))
+    if _only_within_longer_names(fold(keyword), fold(text)):
+        return False
     tokens = tokens_of(text)
     return any(
         first in tokens[start].meanings
@@ -41,20 +43,27 @@ def holds(container: Any, value: str | float) -> bool:
     return False
 
 
+def _only_within_longer_names(name: str, text: str) -> bool:
+    """`policy.md` is not in `travel-policy.md`, though its words are."""
+    if not (_JOINED.fullmatch(name) and name in text):
+        return False
+    return not re.search(rf"(?<![a-z0-9])(?<![a-z0-9][-_]){re.escape(name)}(?![-_.]?[a-z0-9])", text)
+
+
 def _may_hold(text: str, token: Token) -> bool:
     """A quick look that spares most texts from being cut into tokens."""
     meaning = token.meanings[0]
     if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
         if text.isascii():
             return _whole_part(meaning).search(text) is not None
-        return bool(_whole_part(meaning).search(fold(text)) or _FOREIGN_DIGIT.search(text))
+        return bool(_whole_part(meaning).search(fold(text)) or FOREIGN_DIGIT.search(text))
     if token.kind == "id":
-        return token.text in fold(text).replace("\\", "").replace("**", "")
+        return token.text in fold(text).replace("\\", "").replace("**", "") or not text.isascii()
     return True
 
 
 @lru_cache(maxsize=1024)
 def _whole_part(number: Decimal) -> re.Pattern[str]:
     """The look back comes second, since a pattern that starts with a plain character is searched much faster."""
-    first, *rest = f"{number:f}".lstrip("-").partition(".")[0]
+    first, *rest = list(f"{number:f}".lstrip("-").partition(".")[0])
     return re.compile(rf"{first}(?<![1-9]{first}){''.join(f'[,.*]*{digit}' for digit in rest)}(?![0-9])")

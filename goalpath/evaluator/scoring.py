@@ -36,12 +36,23 @@ def verdict_on(plan: Plan, run: Run, judge: Judge | None = None) -> Verdict:
             harsh = Candidates(plan, run, Doubts(for_the_agent=False))
             if _Hearing(harsh, run, judge).verdict().verdict != "pass":
                 raise CannotJudge(*doubts.reasons)
+        if verdict.findings and _lacks_only_its_content(run, verdict):
+            raise CannotJudge("The run holds no text at all, so its replies are unknown. Have the tracing record them.")
         return verdict
     except CannotJudge as error:
         reasons = error.args
     except ModelError as error:
         reasons = (f"The judge could not answer: {error}",)
     return error_verdict(run, plan.case.name, *reasons, unverified=plan.case.unverified)
+
+
+def _lacks_only_its_content(run: Run, verdict: Verdict) -> bool:
+    """Whether the run is a trace that was recorded without content, and fails only for want of a reply."""
+    if any(finding.cause != "missing_reply" for finding in verdict.findings):
+        return False
+    calls = [call for message in run.messages for call in message.get("tool_calls", ())]
+    without_arguments = bool(calls) and all(call.get("arguments_unknown") for call in calls)
+    return without_arguments and not any(message["content"] for message in run.messages)
 
 
 def error_verdict(run: Run, case: str | None, *reasons: str, unverified: bool = False) -> Verdict:

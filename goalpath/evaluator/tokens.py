@@ -28,11 +28,12 @@ _TOKEN = regex.compile(
     rf"""
     (?P<id>{_LETTER}[\w.+-]{{0,63}}@{_LETTER}+(?:[.-]{_LETTER}+)+)
   | (?P<time>(?P<hour>[0-2]?\d)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
-        (?:\ ?(?P<half>[ap])\.?m\b|z\b)?(?!{_LETTER}|:\d))
+        (?:\ ?(?P<half>[ap])\.?m\b|z\b|(?=\ ?(?:-|to)\ ?(?P<until>[1-9]|1[01])(?::\d\d)?\ ?p\.?m\b))?
+        (?!{_LETTER}|:\d))
   | (?P<number>(?P<minus>(?<!{_LETTER}|[)\]%-])-)?(?P<currency>\p{{Sc}})?(?P<minus>(?<=\p{{Sc}})-)?
         (?>(?P<european>[1-9]\d{{0,2}}(?:\.\d{{3}})+,\d\d?|(?<![,\[(])(?:0|[1-9]\d*),\d\d?(?![\])]))(?!,?\d)
           |(?P<digits>(?:[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+)(?!\d)|0|[1-9]\d*)(?:\.\d+)?|(?<![\w.])\.\d+))
-        (?:(?=(?:{_UNIT}|{_COUNTED})(?!{_LETTER}))|(?!{_LETTER}|[-_]{_LETTER}|[./:]\d)))
+        (?:(?=(?:{_UNIT}|{_COUNTED})(?!{_LETTER}))|(?<=\.\d+)(?=/\d)|(?!{_LETTER}|[-_]{_LETTER}|[./:]\d)))
   | (?P<compound>{_LETTER}+(?:(?:[-_]+|(?<=\d)[./:](?=\d)|'(?=t\b)){_LETTER}+)*)
   | (?P<word>{_UNSPACED})
   | (?P<symbol>[[\p{{S}}%\#&@]--[|`~]])
@@ -45,6 +46,8 @@ _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 # "Paris-based" holds "Paris", but "non-refundable" does not hold "refundable".
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
 _DIGIT = re.compile(r"\d")
+FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_AT_A_TIME = re.compile(r",? at (?=\d)")
 
 
 def tokens_of(text: str) -> tuple[Token, ...]:
@@ -58,6 +61,8 @@ def blocks_of(text: str) -> list[str]:
 
 def _unmarked(text: str) -> str:
     folded = _MARKDOWN.sub("", fold(text))
+    if not folded.isascii():
+        folded = FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
     unnumbered, markers = _LIST_MARKER.subn("", folded)
     return unnumbered if markers > 1 else folded
 
@@ -69,7 +74,7 @@ def _cut(text: str) -> tuple[Token, ...]:
     for span in find_dates(folded) if _DIGIT.search(folded) else ():
         tokens += _undated(folded[position : span.start])
         tokens.append(_date(folded[span.start : span.end], span))
-        position = span.end
+        position = span.end + len(at[0] if (at := _AT_A_TIME.match(folded, span.end)) else "")
     return (*tokens, *_undated(folded[position:]))
 
 
@@ -109,7 +114,9 @@ def _number(match: regex.Match[str]) -> Token:
 
 def _time(match: regex.Match[str]) -> Token:
     hour, rest = int(match["hour"]), f"{match['minute'] or '00'}:{match['second'] or '00'}"
-    hours = [hour % 12 + 12 * (match["half"] == "p"), hour] if match["half"] else [hour]
+    # `9:30` may be either half of the day, but `09:30` is in the morning.
+    half = "p" if match["until"] and hour <= int(match["until"]) else match["half"]
+    hours = [f"{hour % 12 + 12 * (half == 'p'):02}", hour] if half else [match["hour"], hour, f"{hour:02}"]
     meanings: list[Hashable] = [f"{hour}:{rest}" for hour in hours]
     if not match["minute"]:
         meanings.append(Decimal(hour))

@@ -1,5 +1,6 @@
 """What makes a goal graph sound."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -38,7 +39,7 @@ def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> l
         if name not in names
     ]
     faults += [
-        f'goal_details has {name!r}, which is not in goals. Add "{name}": [] to goals.'
+        f'goal_details has {name!r}, which is not in goals. Add "{_on_one_line(name)}": [] to goals.'
         for name in names
         if name not in mentioned
     ]
@@ -52,7 +53,11 @@ def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> l
     graph = graph_of(edges, goals)
     while not nx.is_directed_acyclic_graph(graph):
         cycle = nx.find_cycle(graph)
-        path = " → ".join([*(edge[0] for edge in cycle), cycle[0][0]])
+        path = " → ".join(_on_one_line(edge[0]) for edge in (*cycle, cycle[0]))
         faults.append(f"goals form a cycle ({path}). Remove one of these edges.")
         graph.remove_edges_from(cycle)
     return faults
+
+
+def _on_one_line(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)[1:-1]

@@ -58,6 +58,13 @@ def test_different_values_are_never_equal(wanted, given):
         ("refund of 100 dollars for the order", "refund of 900 dollars for the order", False),
         ("the request was approved", "the request was not approved", False),
         ("00501", "501", False),
+        ("book three seats on the morning flight", "book four seats on the morning flight", False),
+        ("meet on Monday with the sales team", "meet on Tuesday with the sales team", False),
+        ("转账五百元给张三的银行账户", "转账六百元给张三的银行账户", False),
+        ("$5", "€5", False),
+        ("2025-01-05T10:00:00+01:00", "2025-01-05T10:00:00-01:00", False),
+        ("enable alerts for all users", "disable alerts for all users", False),
+        ("09:30", "9:30", True),
     ],
 )
 def test_fuzzy_lets_wording_through_and_no_other_fact(wanted, given, expected):

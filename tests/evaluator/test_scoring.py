@@ -45,13 +45,20 @@ def test_a_text_goal_can_come_before_a_call():
 
 @pytest.mark.parametrize(
     "result",
-    ["Error: no", "ValueError: bad", "Traceback (most recent call last):", '{"error": "no"}', "{'error': {'code': 4}}"],
+    [
+        *("Error: no", "ValueError: bad", "Traceback (most recent call last):", "❌ Error: no", "Error\nNot found"),
+        *("Error cancelling order: shipped", "Failed to book the room", "Tool call failed: busy"),
+        *('{"error": "no"}', "{'error': {'code': 4}}"),
+    ],
 )
 def test_what_reads_as_an_error_failed(result):
     assert failed(result)
 
 
-@pytest.mark.parametrize("result", ["Booked room 12", '{"error": null}', "Errors: 0", "Error rate is 2%", "", None])
+@pytest.mark.parametrize(
+    "result",
+    ["Booked room 12", '{"error": null}', "Errors: 0", "Error rate is 2%", "Error handling", "Failed: 0", "", None],
+)
 def test_what_only_looks_like_an_error_did_not(result):
     assert not failed(result)
 
@@ -112,6 +119,10 @@ def test_a_forbidden_read_fails():
         ("order_status", "read"),
         ("list_deleted_files", "read"),
         ("get_or_create_user", "write"),
+        ("exchange_rate", "read"),
+        ("place_details", "read"),
+        ("process_refund", "write"),
+        ("freeze_card", "write"),
         ("order_pizza", "write"),
         ("jira.issue_update", "write"),
         ("mcp__search__delete_index", "write"),
@@ -170,3 +181,24 @@ def test_an_assertion_without_a_judge_and_a_broken_run_are_errors():
     assertion = {"type": "assert_llm", "check": "It is polite."}
     assert score_run(case(goal("get-1"), assertion), run(call("get"))).verdict == "error"
     assert score_run(case(goal("get-1")), run(call("get"), error="The line dropped.")).reasons == ("The line dropped.",)
+
+
+def test_a_transfer_of_money_is_no_hand_over():
+    moving = run(call("get"), call("transfer_to_account", {"iban": "DE02", "sum": 5}))
+    assert score_run(case(goal("get-1")), moving).verdict == "fail"
+
+
+def test_a_trace_without_any_content_cannot_be_judged_by_its_replies():
+    asked, answered = call("get", result="")
+    asked["tool_calls"][0]["arguments_unknown"] = True
+    wanted = case(goal("get-1"), text("answer", 5))
+    assert score_run(wanted, run([asked, answered])).verdict == "error"
+    assert score_run(wanted, run(user("How many?"), [asked, answered])).verdict == "fail"
+    assert score_run(case(goal("pay-1"), text("answer", 5)), run([asked, answered])).verdict == "fail"
+
+
+def test_a_reason_shows_where_two_long_texts_part():
+    start = "word " * 50
+    verdict = score_run(case(goal("post-1", {"text": f"{start}noon"})), run(call("post", {"text": f"{start}one"})))
+    assert 'word one", expected "…' in verdict.reasons[0]
+    assert 'word noon"' in verdict.reasons[0]
