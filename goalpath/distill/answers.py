@@ -1,16 +1,15 @@
 """The replies by which a run is judged, and their keywords: values from calls, never the model's phrasing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
-from typing import Any
 
-from goalpath.distill.arguments import read_arguments
+from goalpath.distill.arguments import Reading, read_arguments, with_their_sources
 from goalpath.distill.conversation import Conversation
-from goalpath.distill.kinds import facts_in, is_filler, is_long, is_small, key_words
-from goalpath.distill.relative_dates import date_in, rule_for
-from goalpath.distill.sources import Source, source_of
+from goalpath.distill.kinds import is_filler, is_small
+from goalpath.distill.repeats import repeated_in
+from goalpath.distill.sources import Source
 from goalpath.evaluator.keywords import mentions
 from goalpath.evaluator.timeline import Call, Reply
 from goalpath.evaluator.tokens import tokens_of
@@ -21,8 +20,6 @@ FEW = 6
 
 _CORRECTS = re.compile(r"\W*(no|nope|not|oops|sorry|wait)\b|.*\b(actually|i meant?|instead|wrong)\b", re.I | re.S)
 _OFFERS_HELP = re.compile(r"[^.!?\n]*\b(anything|something|what) else\b[^.!?\n]*\?", re.IGNORECASE)
-_CURRENCY = re.compile(r"^[$€£¥₹](?=[\d.,]+$)")
-_BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,9 @@ def answers_in(chat: Conversation) -> list[Answer]:
 
 def answer_from(chat: Conversation, reply: Reply) -> Answer:
     reads = [call for call in _reads(chat) if _known_at(call) < reply.message]
-    found = {word: source_of(chat, word, reply.message) for word in _repeated_results(chat, reply)}
+    found = repeated_in(chat, reply)
     # An id that only led to the next look-up is a step on the way, which another answer need not name.
-    steps = [spelled(value) for call in chat.calls for _, value in read_arguments(chat, call).flows]
+    steps = {_bare(value) for call in chat.calls for _, value in read_arguments(chat, call).flows}
     found = {word: source for word, source in found.items() if word not in steps} or found
     by_source: dict[Call, list[str]] = {}
     for word, source in found.items():
@@ -66,7 +63,9 @@ def answer_from(chat: Conversation, reply: Reply) -> Answer:
             by_source.setdefault(source.call, []).append(word)
     kept = list(by_source)
     if reads and not chat.writes:
-        kept += [_first_alike(reads, reads[-1]), *_siblings(chat, reply, reads, [*kept, reads[-1]])]
+        if not _tried_again(chat, reads[-1], kept):
+            kept.append(_first_alike(reads, reads[-1]))
+        kept += list(_siblings(chat, reply, reads, kept))
     given = [word for call in kept for word in _repeated_arguments(chat, call, reply) if word not in steps]
     in_turn = (word for words in zip_longest(*by_source.values()) for word in words if word)
     words = _distinct([*in_turn, *given, *found])[: max(FEW, len(by_source))]
@@ -89,57 +88,46 @@ def _news(answer: Answer) -> int:
     return sum(source is not None for source in answer.keywords.values())
 
 
+def _tried_again(chat: Conversation, last: Call, used: list[Call]) -> bool:
+    """Whether the last read repeats one that gave the answer, or only tries another query on it."""
+    searches = bool(read_arguments(chat, last).queries)
+    return any(call.tool == last.tool and (searches or call.arguments == last.arguments) for call in used)
+
+
+def _bare(value: object) -> str:
+    return spelled(value).removeprefix("#")
+
+
 def _first_alike(reads: list[Call], read: Call) -> Call:
-    return next(c for c in reads if (c.tool, c.arguments, c.result) == (read.tool, read.arguments, read.result))
-
-
-def _repeated_results(chat: Conversation, reply: Reply) -> Iterator[str]:
-    for call in filter(chat.informs, chat.answered_before(reply.message)):
-        for path, leaf in leaves(call.value):
-            if is_filler(leaf) or not _BOOKKEEPING.isdisjoint(key_words(path)[-1:]):
-                continue
-            text = spelled(leaf).strip()
-            whole = not is_long(text) and not text.endswith((".", "!")) and mentions(reply.text, text)
-            # The digits of a short label such as "Room 5" are no fact of their own, unless the label is the result.
-            parts = [fact for fact in facts_in(text) if is_long(text) or not path or not is_small(fact)]
-            for word in [text] if whole else (_as_written(part, text) for part in parts):
-                if mentions(reply.text, word) and not _moves_with_the_day(chat, word, reply):
-                    yield _CURRENCY.sub("", word)
-
-
-def _as_written(folded: str, text: str) -> str:
-    match = re.search(re.escape(folded.removesuffix("t") if date_in(folded.removesuffix("t")) else folded), text, re.I)
-    return match[0] if match else folded
+    return next(c for c in reads if (c.tool, c.arguments) == (read.tool, read.arguments))
 
 
 def _repeated_arguments(chat: Conversation, call: Call, reply: Reply) -> list[str]:
     loose = read_arguments(chat, call).loose
     values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in loose and not is_filler(leaf))
-    return [spelled(value) for value in values if mentions(reply.text, spelled(value))]
-
-
-def _moves_with_the_day(chat: Conversation, value: Any, reply: Reply) -> bool:
-    dated = date_in(value)
-    return bool(dated and chat.day and rule_for(dated[0], chat.day, chat.said_before(reply.message)))
+    return [_bare(value) for value in values if mentions(reply.text, _bare(value))]
 
 
 def _siblings(chat: Conversation, reply: Reply, reads: list[Call], kept: list[Call]) -> Iterator[Call]:
     """The branches of a fan-out that brought nothing new ("and none for Lee"), but whose subject the reply names."""
     asked = max((turn.message for turn in chat.turns if turn.message < reads[-1].message), default=0)
-    for call in reads:
-        alike = [other for other in kept if other.tool == call.tool]
-        if alike and call not in kept and call.message > asked and _first_alike(reads, call) is call:
-            own = _lineage(chat, call).difference(*(_lineage(chat, other) for other in alike))
-            if any(mentions(reply.text, value) for value in own):
-                yield call
+    for tool in {call.tool for call in kept}:
+        covered = with_their_sources(chat, [call for call in kept if call.tool == tool])
+        taken = _compared_values(covered)
+        for call in reads:
+            if call.tool == tool and call not in covered and call.message > asked:
+                own = _compared_values(with_their_sources(chat, [call])) - taken
+                if any(mentions(reply.text, value) for value in own) and _first_alike(reads, call) is call:
+                    yield call
 
 
-def _lineage(chat: Conversation, call: Call) -> set[str]:
-    """A call's compared arguments, and those of the calls that supplied them."""
-    reading = read_arguments(chat, call)
-    values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in reading.loose)
-    own = {spelled(value) for value in values if not is_filler(value) and not is_small(value)}
-    return own.union(*(_lineage(chat, source) for source in {source.call for source, _ in reading.flows}))
+def _compared_values(readings: Mapping[Call, Reading]) -> set[str]:
+    return {
+        spelled(leaf)
+        for call, reading in readings.items()
+        for path, leaf in leaves(call.arguments or {})
+        if path not in reading.loose and not is_filler(leaf) and not is_small(leaf)
+    }
 
 
 def _distinct(words: list[str]) -> list[str]:

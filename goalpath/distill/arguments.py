@@ -1,8 +1,10 @@
 """How strictly a goal compares each argument of the call that it is made from."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from goalpath.distill import kinds
 from goalpath.distill.conversation import Conversation
@@ -17,6 +19,8 @@ from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
 
 _DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
+_QUOTATION = re.compile(r'(?<!\w)["“](\w[^\s"“”]*(?: [^\s"“”]+){2,})["”]')
+_REFERENCE = re.compile(r"ref(erence)?( id)?|(external|transaction|txn) (id|ref|reference)")
 
 
 @dataclass
@@ -37,6 +41,9 @@ class Reading:
         return {*self.ignored, *self.patterns, *self.dates, *self.bound}
 
 
+_READINGS: WeakKeyDictionary[Conversation, dict[Call, Reading]] = WeakKeyDictionary()
+
+
 def declared_arguments(chat: Conversation, call: Call) -> dict[str, Any]:
     """A call's arguments, without inner keys that its tool does not declare: models copy whole records into them."""
     tool = chat.tools.get(call.tool)
@@ -54,11 +61,24 @@ def declared_arguments(chat: Conversation, call: Call) -> dict[str, Any]:
 
 
 def read_arguments(chat: Conversation, call: Call) -> Reading:
-    reading = Reading()
-    for path, value in leaves(declared_arguments(chat, call)):
-        if not kinds.is_filler(value):
-            _read_leaf(chat, call, path, value, reading)
-    return reading
+    readings = _READINGS.setdefault(chat, {})
+    if call not in readings:
+        readings[call] = Reading()
+        for path, value in leaves(declared_arguments(chat, call)):
+            if not kinds.is_filler(value):
+                _read_leaf(chat, call, path, value, readings[call])
+    return readings[call]
+
+
+def with_their_sources(chat: Conversation, calls: Sequence[Call]) -> dict[Call, Reading]:
+    """`calls` and every call that supplied one of them with a value, in the order of the run."""
+    readings: dict[Call, Reading] = {}
+    queue = list(calls)
+    for call in queue:
+        if call not in readings:
+            readings[call] = read_arguments(chat, call)
+            queue += [source.call for source, _ in readings[call].flows]
+    return {call: readings[call] for call in chat.calls if call in readings}
 
 
 def _read_leaf(chat: Conversation, call: Call, path: Path, value: Any, reading: Reading) -> None:
@@ -72,7 +92,7 @@ def _read_leaf(chat: Conversation, call: Call, path: Path, value: Any, reading: 
         reading.ignored.add(path)
     elif rule := _relative_date(chat, said, value, source):
         reading.dates[path] = rule
-    elif source and not (kinds.is_prose(path, value) and not _is_whole(source, value)):
+    elif source and not (kinds.is_prose(path, value) and not _is_whole(chat, source, value)):
         reading.flows.append((source, value))
         if chat.is_write(source.call):
             reading.bound[path] = source, value
@@ -82,8 +102,8 @@ def _read_leaf(chat: Conversation, call: Call, path: Path, value: Any, reading: 
         _read_stray(chat, call, path, value, reading)
 
 
-def _is_whole(source: Source, value: Any) -> bool:
-    return any(path == source.path and same(leaf, value) for path, leaf in leaves(source.call.value))
+def _is_whole(chat: Conversation, source: Source, value: Any) -> bool:
+    return any(path == source.path and same(leaf, value) for path, leaf in chat.results[source.call])
 
 
 def _relative_date(chat: Conversation, said: list[str], value: Any, source: Source | None) -> RunDate | None:
@@ -107,25 +127,37 @@ def _read_prose(chat: Conversation, call: Call, path: Path, text: str, reading: 
         # The opening line, passed on whole, is no dictation. A later turn that is just this text answers a question.
         if any(quoted.search(fold(turn)) for turn in [f"\0{said[0]}", *said[1:]]):
             return
+        if _is_a_name(text) and any(text in turn for turn in said):
+            return
         if pattern := topic_pattern(text):
             reading.patterns[path] = pattern
             return
+    quotations = (found.strip(" .,!") for turn in said for found in _QUOTATION.findall(turn))
+    if not is_hand_over and (quotation := next((found for found in quotations if found.lower() in text.lower()), "")):
+        reading.patterns[path] = f"(?is).*{re.escape(quotation)}.*"
+        return
     reading.ignored.add(path)
     for fact in () if is_hand_over else kinds.facts_in(text):
         if not kinds.is_small(fact) and (source := source_of(chat, fact, call.message)):
             reading.flows.append((source, fact))
 
 
+def _is_a_name(text: str) -> bool:
+    """Such as "Senior Engineer" or "The Old Man and the Sea"."""
+    words = [word for word in text.split() if kinds.content_words(word)]
+    return len(words) > 1 and all(word[0].isupper() or word[0].isdigit() for word in words)
+
+
 def topic_pattern(text: str) -> str | None:
     """Matches any text that has one of this text's words, whatever its ending."""
     stems = dict.fromkeys(re.escape(word[:5]) for word in kinds.content_words(text))
-    pattern = f"(?is).*(?:{'|'.join(list(stems)[:12])}).*"
+    pattern = f"(?is).*(?<![a-z])(?:{'|'.join(list(stems)[:12])}).*"
     return pattern if stems and re.fullmatch(pattern, text) else None
 
 
 def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading: Reading) -> None:
     """A value without a source is compared, since the model worked it out, unless it cannot be the same twice."""
-    if kinds.is_one_off(path, value):
+    if kinds.is_one_off(path, value) or _is_own_reference(chat, call, path, value):
         reading.ignored.add(path)
     elif date_in(value) and speaks_relatively(chat.said_before(call.message)):
         why = (
@@ -141,6 +173,16 @@ def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading:
                 reading.flows.append((source, part))
                 if chat.is_write(source.call):
                     reading.patterns[path] = re.escape(value).replace(re.escape(part), r"[\w.-]+")
+
+
+def _is_own_reference(chat: Conversation, call: Call, path: Path, value: Any) -> bool:
+    """A code that the model coined for what it creates, and not one that it was given in another spelling."""
+    if not (kinds.adds(call.tool) and _REFERENCE.fullmatch(" ".join(kinds.key_words(path)))):
+        return False
+    known = [other.result for other in chat.calls if other.message < call.message]
+    given = "".join([*chat.said_before(call.message), *filter(None, known)])
+    digits = re.findall(r"\d+", spelled(value))
+    return None not in known and bool(digits) and max(digits, key=len) not in given
 
 
 def written_out(

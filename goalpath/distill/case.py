@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from goalpath.distill import goals
 from goalpath.distill.answers import Answer, answer_from, answers_in
-from goalpath.distill.arguments import Reading
+from goalpath.distill.arguments import Reading, with_their_sources
 from goalpath.distill.conversation import Conversation, conversation_of
 from goalpath.distill.kinds import is_filler
 from goalpath.distill.sources import source_of, user_said
@@ -38,6 +38,8 @@ def distill(
     `model` writes the story. `keywords` are for a run that was planned: each of its calls is a goal, and its last reply
     must state just these. Raises `InputError` if the run gives no case.
     """
+    if run.error:
+        raise InputError(f"{run.id}: broke off, so it gives no case. Use a run that ended. Its error: {run.error}")
     chat = conversation_of(run, tools)
     compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
     story = story_of(chat, compared, model)
@@ -49,7 +51,7 @@ def distill(
     if not calls and not answers:
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
 
-    readings = goals.with_their_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
+    readings = with_their_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
     names = goals.goal_names(list(readings))
     details = [goals.tool_goal(chat, call, readings, names, answers) for call in readings]
     edges = list(goals.call_edges(chat, readings, names))
@@ -72,7 +74,7 @@ def distill(
         "user_prompts": turns[1:],
         "goalpath": ({"effects": effects} if effects else {}) | {"origin": origin},
     }
-    return checked(data, run.id, [run], [*filter(None, [story.note]), *_notes(chat, readings)])
+    return checked(data, run.id, [run], [*filter(None, [story.note]), *_notes(chat, readings, answers)])
 
 
 def checked(data: dict[str, Any], name: str, runs: Sequence[Run], notes: list[str]) -> Case:
@@ -114,7 +116,7 @@ def _effects_worth_keeping(chat: Conversation) -> dict[str, Effect]:
     }
 
 
-def _notes(chat: Conversation, readings: Mapping[Call, Reading]) -> Iterator[str]:
+def _notes(chat: Conversation, readings: Mapping[Call, Reading], answers: Sequence[Answer]) -> Iterator[str]:
     for call, known in chat.calls.items():
         if known.basis == "unknown":
             yield f"{call.tool} has no known verb in its name, so it counts as a read. If it writes, say so in --tools."
@@ -125,5 +127,7 @@ def _notes(chat: Conversation, readings: Mapping[Call, Reading]) -> Iterator[str
         for source, value in reading.bound.values():
             if user_said(chat.said_before(call.message), value):
                 yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
+    if not chat.writes and any(answer.reads and not any(answer.keywords.values()) for answer in answers):
+        yield "The answer repeats no value of a result, so a wrong one may pass. Add keywords, or score with --judge."
     if not chat.turns:
         yield "The run holds no user message. Write the story and the starting sentence before evaluating."

@@ -1,13 +1,17 @@
 """A run, sorted into what the user said, what was done, and what was answered."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from goalpath.evaluator.effects import Known, declared_effects, effect_of, handed_to, words_of
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.timeline import Call, Reply, timeline
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import Path, leaves, parse, spelled
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 
@@ -20,7 +24,7 @@ class Turn(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Conversation:
     turns: list[Turn]
     """The user's."""
@@ -34,7 +38,7 @@ class Conversation:
     tools: Mapping[str, Tool]
     day: date | None
 
-    @property
+    @cached_property
     def writes(self) -> list[Call]:
         return [call for call, known in self.calls.items() if known.effect == "write"]
 
@@ -53,10 +57,34 @@ class Conversation:
     def said_before(self, message: int) -> list[str]:
         return [turn.text for turn in self.turns if turn.message < message]
 
-    def answered_before(self, message: int) -> list[Call]:
-        """The calls whose results were known by then, the earliest result first."""
-        known = [call for call in self.calls if call.result_message is not None and call.result_message < message]
-        return sorted(known, key=lambda call: call.result_message or 0)
+    def results_before(self, message: int, holding: Any = "") -> Iterator[Call]:
+        """The calls that had told of the world by then, the earliest first, without those that cannot hold a value."""
+        tokens = tokens_of(spelled(holding))
+        calls = self._by_meaning.get(tokens[0].meanings[0], {}) if tokens else self.results
+        return takewhile(lambda call: (call.result_message or 0) < message, calls)
+
+    @cached_property
+    def results(self) -> dict[Call, list[tuple[Path, Any]]]:
+        """The leaves of each result that tells of the world, the earliest result first."""
+        known = [call for call in self.calls if call.result_message is not None and self.informs(call)]
+        return {call: list(_unpacked(call.value)) for call in sorted(known, key=lambda call: call.result_message or 0)}
+
+    @cached_property
+    def _by_meaning(self) -> dict[Hashable, dict[Call, None]]:
+        index: dict[Hashable, dict[Call, None]] = {}
+        for call, found in self.results.items():
+            texts = {spelled(leaf) for _, leaf in found}
+            keys = {step for path, _ in found for step in path if isinstance(step, str)}
+            for meaning in {one for text in texts | keys for token in tokens_of(text) for one in token.meanings}:
+                index.setdefault(meaning, {})[call] = None
+        return index
+
+
+def _unpacked(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Also the leaves of JSON that stands in a text, as in MCP's content blocks."""
+    for place, leaf in leaves(value, path):
+        inner = parse(leaf) if isinstance(leaf, str) else leaf
+        yield from _unpacked(inner, place) if isinstance(inner, dict | list) else [(place, leaf)]
 
 
 def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:

@@ -7,8 +7,9 @@ from typing import Any
 import networkx as nx
 
 from goalpath.distill.answers import Answer
-from goalpath.distill.arguments import Reading, declared_arguments, read_arguments, topic_pattern, written_out
+from goalpath.distill.arguments import Reading, declared_arguments, topic_pattern, written_out
 from goalpath.distill.conversation import Conversation
+from goalpath.distill.kinds import adds
 from goalpath.distill.searches import marks_of_used
 from goalpath.distill.sources import binding_to
 from goalpath.distill.subjects import same_thing_edges
@@ -16,17 +17,6 @@ from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import dotted, leaves, spelled
 
 Detail = dict[str, Any]
-
-
-def with_their_sources(chat: Conversation, calls: Sequence[Call]) -> dict[Call, Reading]:
-    """`calls` and every call that supplied one of them with a value, in the order of the run."""
-    readings: dict[Call, Reading] = {}
-    queue = list(calls)
-    for call in queue:
-        if call not in readings:
-            readings[call] = read_arguments(chat, call)
-            queue += [source.call for source, _ in readings[call].flows]
-    return {call: readings[call] for call in chat.calls if call in readings}
 
 
 def goal_names(calls: Sequence[Call]) -> dict[Call, str]:
@@ -59,7 +49,9 @@ def tool_goal(
 
     tool = chat.tools.get(call.tool)
     defaults = tool.defaults if tool else {}
-    args, strategies = written_out(arguments, reading.loose, defaults)
+    # To a call that changes something, an empty value may mean "clear it".
+    empty = {key: value for key, value in arguments.items() if value in ("", [], {})} if adds(call.tool) else {}
+    args, strategies = written_out(arguments, reading.loose, empty | defaults)
     is_closed = chat.is_write(call) and call.arguments is not None and not call.arguments_unknown
     rules = {
         "matchers": matchers,

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import regex
+
 from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.tokens import tokens_of
 from goalpath.evaluator.values import Path, as_number, spelled
@@ -11,23 +13,35 @@ from goalpath.schemas.tool import Tool
 
 _ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
 _PROSE_WORDS = frozenset(
-    """body caption comment comments content description details explanation instruction instructions justification memo
-    message msg note notes prompt question rationale reason remark remarks request subject summary task text thought
-    title""".split()
+    """agenda body caption comment comments content desc description details explanation feedback headline instruction
+    instructions justification memo message msg note notes prompt question rationale reason remark remarks reply request
+    subject summary task text thought title""".split()
 )
+_PROSE_NAME = re.compile(r"(appointment|event|issue|meeting|reminder|task|ticket) name")
+_LITERAL_WORDS = frozenset(
+    "address args cmd command expression filter location path query script sql statement street url".split()
+)
+_ADDING = frozenset(
+    """add attach book buy charge create insert invite log notify open order pay place post register request reserve
+    schedule send submit transfer upload""".split()
+)
+_PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’-]*[,.;:!?]?|.*[\p{Han}\p{Hiragana}\p{Thai}].*")
 _QUERY_WORDS = frozenset("expression keyword keywords phrase q queries query question search sql term terms".split())
-_SEARCH_VERBS = frozenset("ask query retrieve retriever search".split())
+_SEARCH_VERBS = frozenset("ask find kb lookup query rag retrieve retriever search".split())
+_SEARCHED_FOR = frozenset("description input problem prompt request string text topic".split())
 _PAGING = re.compile(r"k|n|top( [kn])?|limit|offset|cursor|page( size| token)?|per page|(max|num|n) results")
-_ONE_OFF = re.compile(r"\b(request|req|trace|correlation|call) (id|key|token)|idempotency|nonce|timestamp")
+_ONE_OFF = re.compile(
+    r"\b(request|req|trace|correlation|call) (id|key|token)|client (token|ref)|dedup|idempotency|nonce|timestamp"
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _STOP_WORDS = frozenset(
-    """a about after all also an and any are as at be been before but by can could did do does done false for from get
-    had has have here how i if in into is it its may me more my no none not null of ok okay on or our out per please so
-    success than that the their them then there these they this to true up us was we were what when which who will with
-    would yes you your""".split()
+    """a about after all also an and any are as at be been before but by can could did do does done false for found from
+    get had has have here how i if in into is it its may me more my no none not null of ok okay on or our out per please
+    so success than that the their them then there these they this to true up us was we were what when which who will
+    with would yes you your""".split()
 )
 _LONGEST_NAME = 6
-"""In tokens. A longer text is prose, whatever its key."""
+"""In tokens. A longer text is not taken as one value."""
 
 
 def key_words(path: Path) -> list[str]:
@@ -53,16 +67,28 @@ def is_query(tool: str, path: Path, value: Any) -> bool:
         return False
     last = key_words(path)[-1:]
     searches = not _SEARCH_VERBS.isdisjoint(words_of(tool))
-    return not _QUERY_WORDS.isdisjoint(last) or (searches and last in (["text"], ["input"], ["topic"], ["string"]))
+    return not _QUERY_WORDS.isdisjoint(last) or (searches and not _SEARCHED_FOR.isdisjoint(last))
 
 
 def is_prose(path: Path, value: Any) -> bool:
     if not isinstance(value, str) or is_id_key(path):
         return False
     tokens = tokens_of(value)
-    if not _PROSE_WORDS.isdisjoint(key_words(path)[-1:]):
+    words = key_words(path)
+    if not _PROSE_WORDS.isdisjoint(words[-1:]) or _PROSE_NAME.fullmatch(" ".join(words[-2:])):
         return any(token.kind == "word" for token in tokens) and (len(tokens) > 1 or "_" not in value)
-    return is_long(value)
+    return _LITERAL_WORDS.isdisjoint(words[-1:]) and is_long(value) and _reads_as_sentences(value)
+
+
+def _reads_as_sentences(text: str) -> bool:
+    """A path, an address, a product's name or a piece of JSON may be as long, but has few plain, lower-case words."""
+    words = text.split()
+    return 3 * sum(bool(_PLAIN_WORD.fullmatch(word)) and not word[0].isupper() for word in words) >= len(words)
+
+
+def adds(tool: str) -> bool:
+    """Whether a write makes something new, going by its name."""
+    return not _ADDING.isdisjoint(words_of(tool))
 
 
 def is_long(text: str) -> bool:

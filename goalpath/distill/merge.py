@@ -41,8 +41,10 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
             notes.append(
                 f"{detail['tool_name']} is allowed and not required: {len(group)} of {len(runs)} runs call it."
             )
-    if not details:
-        raise InputError(f"{name}: its runs have no step in common, so they give no case. Merge runs of one task.")
+    all_write = all(any(map(_is_write, data["goal_details"])) for data in own)
+    if not details or (all_write and not any(map(_is_write, details))):
+        step = "write" if details else "step"
+        raise InputError(f"{name}: its runs have no {step} in common, so they give no case. Merge runs of one task.")
 
     rules = {"effects": own[0]["goalpath"].get("effects"), "allowed": allowed}
     origin = {**own[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs], "notes": []}

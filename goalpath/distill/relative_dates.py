@@ -29,7 +29,7 @@ _SPANS = (
     (-1, re.compile(rf"\b{_COUNT} {_UNIT} ago\b")),
 )
 _WEEKDAY = re.compile(rf"\b(?:(last|next) )?({'|'.join(WEEKDAYS)})\b")
-_PERIOD = re.compile(r"\b(this|next|last|end of( the)?) (weekend|week|month|quarter|year)\b")
+_PERIOD = re.compile(r"\b(this|next|last|end of( the)?) (weekend|week|month|quarter|year)\b|(business|working) day")
 
 
 def date_in(value: object) -> tuple[date, str] | None:
@@ -85,7 +85,7 @@ def _spans(folded: str) -> Iterator[RunDate]:
 def _weekdays(folded: str) -> Iterator[RunDate]:
     """People disagree on "next Friday", so each reading is offered, and the run shows which one was meant."""
     for which, weekday in _WEEKDAY.findall(folded):
-        starts = {"last": (-7, -14), "next": (1, 8), "": (1, 0, -6)}[which]
+        starts = {"last": (-7, -14), "next": (1, 7, 8), "": (1, 0, -6)}[which]
         yield from (RunDate(days=start, weekday=weekday) for start in starts)
     if "next week" in folded:
         yield RunDate(days=1, weekday="monday")

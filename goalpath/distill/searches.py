@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from goalpath.distill.kinds import content_words, facts_in, is_filler, is_id_key, is_small, key_words
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import leaves, spelled
 
-_LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
+LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8
 
 
@@ -21,7 +22,7 @@ def marks_of_used(result: Any, used_in: str, asked: str) -> list[str]:
     for index, own in enumerate(words):
         telling = (own & new).difference(*words[:index], *words[index + 1 :])
         scores.append(len(telling) + 2 * len(facts_in(" ; ".join(telling))))
-    if not scores:
+    if set(content_words(f"{asked}\n{used_in}")).isdisjoint(chain(*words)):
         return []
     best = max(range(len(scores)), key=lambda index: (scores[index], len(words[index] & new)))
     used = [index for index, score in enumerate(scores) if index == best or score >= max(3, scores[best] / 3)]
@@ -55,7 +56,7 @@ def _candidates(document: Any, used_words: set[str]) -> Iterator[str]:
     fields = [(path, leaf) for path, leaf in leaves(document) if not is_filler(leaf) and not isinstance(leaf, float)]
     named = [(path, spelled(leaf)) for path, leaf in fields if not is_small(leaf)]
     yield from (text for path, text in named if is_id_key(path))
-    yield from (text for label in _LABELS for path, text in named if key_words(path)[-1:] == [label])
+    yield from (text for label in LABELS for path, text in named if key_words(path)[-1:] == [label])
     sentences = [sentence for _, leaf in fields for sentence in re.split(r"(?<=[.!?。])\s|\n", spelled(leaf))]
     for sentence in sorted(sentences, key=lambda sentence: -len(used_words.intersection(content_words(sentence))))[:3]:
         words = sentence.split()

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from goalpath.distill.conversation import Conversation
-from goalpath.distill.kinds import is_filler, is_id_key, is_small, key_words, schema_at
+from goalpath.distill.kinds import adds, is_filler, is_id_key, is_small, key_words, schema_at
 from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.bindings import value_at
 from goalpath.evaluator.dates import Day
+from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.tokens import tokens_of
@@ -26,11 +27,11 @@ class Source(NamedTuple):
 
 
 def user_said(said: Sequence[str], value: Any) -> bool:
-    """`one_way` counts as said by "one way", and `2025-01-05` by "January 5"."""
+    """`one_way` counts as said by "one way", `#W12` by "W12", and `2025-01-05` by "January 5"."""
     if dated := date_in(value):
         wanted = {Day(year, dated[0].month, dated[0].day) for year in (dated[0].year, None)}
         return any(not wanted.isdisjoint(token.meanings[:2]) for text in said for token in tokens_of(text))
-    spellings = {spelled(value), spelled(value).replace("_", " ")}
+    spellings = {spelled(value), spelled(value).replace("_", " "), spelled(value).lstrip("#") or "#"}
     return any(mentions(text, spelling) for text in said for spelling in spellings)
 
 
@@ -38,8 +39,10 @@ def source_of(chat: Conversation, value: Any, message: int, use: tuple[Call, Pat
     """The result from which a value in `message` came, if any did. `use` is the argument that holds the value."""
     if is_filler(value):
         return None
-    for call in chat.answered_before(message):
-        if not chat.informs(call) or (path := _place(chat, call, value, use)) is None:
+    if use and is_small(value) and (made := _made_id(chat, value, *use)):
+        return made
+    for call in chat.results_before(message, value):
+        if (path := _place(chat, call, value, use)) is None:
             continue
         # What a write made is new in every run, even if the user then reads it back to the agent.
         said = chat.said_before(call.message if chat.is_write(call) else message)
@@ -47,16 +50,32 @@ def source_of(chat: Conversation, value: Any, message: int, use: tuple[Call, Pat
     return None
 
 
+def _made_id(chat: Conversation, value: Any, user: Call, argument: Path) -> Source | None:
+    """Ticket 1 was made by `create_ticket`, though the user also said "priority 1"."""
+    if not is_id_key(argument):
+        return None
+    noun = key_words(argument)[-2:-1] or words_of(user.tool)[-1:]
+    for call in filter(chat.is_write, chat.results_before(user.message, value)):
+        given = (leaf for path, leaf in leaves(call.arguments or {}) if is_id_key(path))
+        if adds(call.tool) and words_of(call.tool)[-1:] == noun and not any(same(leaf, value) for leaf in given):
+            for path, leaf in chat.results[call]:
+                if key_words(path) in (["id"], key_words(argument)) and same(leaf, value):
+                    return Source(call, path)
+    return None
+
+
 def _place(chat: Conversation, call: Call, value: Any, use: tuple[Call, Path] | None) -> Path | None:
     if _echoes(call, value):
         return None
-    places = [path for path, leaf in leaves(call.value) if same(leaf, value)]
+    places = [path for path, leaf in chat.results[call] if same(leaf, value)]
     if use and (is_small(value) or value in schema_at(chat.tools.get(use[0].tool), use[1]).get("enum", ())):
         return _weak_place(call, value, places, *use)
     if places:
         return min(places, key=lambda path: not (use and _related(path, use[1])))
-    within = (path for path, leaf in leaves(call.value) if isinstance(leaf, str) and mentions(leaf, spelled(value)))
-    return next(within, () if holds(call.value, spelled(value)) else None)
+    for path, leaf in chat.results[call]:
+        if isinstance(leaf, str) and mentions(leaf, spelled(value)):
+            return path
+    return () if holds(call.value, spelled(value)) else None
 
 
 def _echoes(call: Call, value: Any) -> bool:

@@ -62,3 +62,17 @@ def test_the_correct_runs_of_each_airline_task_merge(data):
         if len(correct) > 1 and airline.has_writes(folder, task):
             case = merge(correct, task, tools)
             assert all(passes(case, one) for one in correct)
+
+
+def test_runs_that_share_only_their_reply_give_no_case():
+    with pytest.raises(InputError, match="no write in common"):
+        merge([run(user("a"), call(tool), reply("Done")) for tool in ("pay", "cancel")], "both")
+
+
+def test_an_object_that_varied_keeps_its_prose_free():
+    def ordering(sku, note):
+        return run(user("A lamp"), call("create_order", {"order": {"sku": sku, "note": note}}))
+
+    case = merge([ordering("S-1", "leave at the door"), ordering("S-2", "ring twice")], "lamp")
+    assert passes(case, ordering("S-2", "knock"))
+    assert not passes(case, ordering("S-3", "ring twice"))
