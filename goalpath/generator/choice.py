@@ -123,13 +123,16 @@ class Choice:
         if not self.questions.agrees_to(planned, request, [tool for tool in tools if tool in likeliest]):
             raise Refusal(f"The words of {request!r} point to {chosen[0].chain.tool.name}, but the model disagrees.")
 
+    def _could_be_called(self, tool: Tool) -> bool:
+        return any(is_supported(chain, self.search.request) for chain in self.search.chains(tool))
+
     def _why_none(self, tools: list[Tool], readings: list[Reading]) -> str:
         search = self.search
         is_meant = tools and (
             among(search.request.verb or "", name_words(tools[0].name))
             or (not search.request.verb and self._likeness(tools[0]) > 1 + bool(readings))
         )
-        if is_meant and tools[0].name in search.obstacles and all(r.chain.tool is not tools[0] for r in readings):
+        if is_meant and tools[0].name in search.obstacles and not self._could_be_called(tools[0]):
             return f"A fact is missing or wrong: {search.obstacles[tools[0].name]}."
         if readings:
             words = ", ".join(repr(search.story[word.start : word.end]) for word in readings[0].left_over)

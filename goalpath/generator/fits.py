@@ -55,6 +55,8 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return (fact.value, fit) if named or not fact.labels else None
         case "prose", "quote":
             return fact.value, fit
+        case "prose" | "query", "tail" if {"if", "unless"}.intersection(content_words(fact.text)):
+            return None  # A condition must not vanish into a title.
         case "prose", "tail" if named or (fact.lead in _PROSE_LEADS and (slot.required or fact.lead)):
             return fact.value, fit
         case "query", "quote" | "name" | "words" | "tail" | "code":

@@ -14,7 +14,7 @@ _JOINT = re.compile(
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
 _STATEMENT = re.compile(
-    r"(?:i|my|we|our|your?|this|the|it|there|because|since|as|so that"
+    r"(?:i|my|we|our|your?|this|the|it|there|he|she|they|some(?:one|body)|because|since|as|so that"
     r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here))(?!\w)",
     re.IGNORECASE,
 )

@@ -70,7 +70,8 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     """For a read. `open_words` are those that are no argument, and `evidence` those of them that name what it gives."""
     objects = objects_of(chain.tool)
     fields = [key for step in chain.made for key, _ in fields_of(step.value)]
-    keyed = [word for word in evidence if not among(word, objects) and any(among(word, key) for key in fields)]
+    nouns = [word for word in evidence if not word.endswith("ing")]
+    keyed = [word for word in nouns if not among(word, objects) and any(among(word, key) for key in fields)]
     # "My manager's email" is neither of the fields `manager` and `email`.
     if keyed and not request.says("and") and not any(all(among(word, key) for word in keyed) for key in fields):
         return False

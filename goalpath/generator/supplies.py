@@ -87,6 +87,8 @@ def picked_by(fact: Fact, records: list[Any]) -> list[int]:
     """The places of the records that hold a piece of the story, or of the one that a word like "cheapest" points to."""
     if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
         return []
+    if len(records) == 1 and fact.text.lower() in (*_EXTREMES, "next", "upcoming", "last", "recent"):
+        return [0]
     if fact.text.lower() not in _EXTREMES:
         # "Dune" is that very title, although another has the word too.
         exact = [n for n, record in enumerate(records) if any(same(fact.text, leaf) for _, leaf in leaves(record))]

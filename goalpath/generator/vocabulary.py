@@ -60,7 +60,9 @@ _GROUPS = """
     author wrote written writer | flight fly | title name | teach teacher instructor professor
     guest people person party | expire expiry expiration | depart departure leave | document doc article | car vehicle
     job role position | department dept | remaining left remain | description describe | size large big
-    owe outstanding debt | supply supplier vendor | age old
+    owe outstanding debt | supply supplier vendor | drug medication medicine | invoice bill | movie film
+    song track | room suite | shop store branch | company employer organisation organization | task todo | note memo
+    colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
@@ -72,6 +74,8 @@ _PHRASES = {
     "check": r"double-check",
     "create": r"set up",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
+    "now": r"so far|right away|at once|at the moment|as soon as possible|on file",
+    "are": r"works?(?= (?:in|at)\b)",
     "vacation": r"annual leave",
     "not": r"\w+n't|cannot",
 }
