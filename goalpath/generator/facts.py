@@ -28,6 +28,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
 _CODE = re.compile(r"\w+(?:[-_./]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
+# "The Old Man and the Sea"
 _TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
@@ -50,7 +51,6 @@ class Fact:
     """The story says outright what it is: "my username is ann"."""
     is_self: bool = False
     """It says who the user is."""
-
     lead: str = ""
     """The word just before it, whichever that is."""
 
