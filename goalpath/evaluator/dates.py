@@ -27,7 +27,7 @@ _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z
 _OTHER_MONTH = rf"(?P<month>{'|'.join(_OTHER_MONTHS)})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
-_START = r"(?<![0-9a-z_])(?<![0-9a-z][-./])"
+_START = r"(?=\d)(?<![0-9a-z_])(?<![0-9a-z][-./])"
 _END = r"(?:t(?=\d\d:?\d\d)|(?![0-9a-z_]|[.:/-]\d))"
 _RANGE = r"(?:\s?(?:-|to|and)\s?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?"
 
@@ -35,11 +35,12 @@ _RANGE = r"(?:\s?(?:-|to|and)\s?(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?"
 _WITHOUT_ENGLISH = [
     re.compile(pattern)
     for pattern in (
-        rf"(?:{_START}|(?<=-\d\d[-/])){_YEAR}([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)(?:{_END}|(?=[-/]\d{{4}}-))",
+        rf"(?=\d)(?:{_START}|(?<=-\d\d[-/])){_YEAR}([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)"
+        rf"(?:{_END}|(?=[-/]\d{{4}}-))",
         rf"{_START}(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d){_END}",
         rf"{_START}(?P<month>[0-3]?\d)(?P<mark>[-/.])(?P<day>[0-3]?\d)(?P=mark){_YEAR}{_END}",
-        rf"(?<!\d)(?:{_YEAR}\s?[年년]\s?)?(?P<month>[01]?\d)\s?[月월]\s?(?P<day>[0-3]?\d)\s?[日일号]",
-        rf"(?=\d){_START}{_DAY}(?:\.|er)?\s(?:de\s)?{_OTHER_MONTH}(?:\s(?:de\s)?{_YEAR}{_END})?",
+        rf"(?=\d)(?<!\d)(?:{_YEAR}\s?[年년]\s?)?(?P<month>[01]?\d)\s?[月월]\s?(?P<day>[0-3]?\d)\s?[日일号]",
+        rf"{_START}{_DAY}(?:\.|er)?\s(?:de\s)?{_OTHER_MONTH}(?:\s(?:de\s)?{_YEAR}{_END})?",
     )
 ]
 _ENGLISH = [

@@ -66,7 +66,12 @@ def agent_named_by(tool: str) -> str | None:
 def handed_to(call: Call) -> str | None:
     """The agent to which a call hands over. `transfer_to_savings(amount=5)` moves money, not the conversation."""
     agent = agent_named_by(call.tool)
-    return agent if agent and all(_MONEY.isdisjoint(words_of(key)) for key in call.arguments or ()) else None
+    return agent if agent and not any(map(_names_money, call.arguments or ())) else None
+
+
+@lru_cache(maxsize=4096)
+def _names_money(key: str) -> bool:
+    return not _MONEY.isdisjoint(words_of(key))
 
 
 def declared_effects(tools: Iterable[Tool], in_case: Mapping[str, Effect]) -> dict[str, Known]:

@@ -56,10 +56,14 @@ def _may_hold(text: str, token: Token) -> bool:
     if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
         if text.isascii():
             return _whole_part(meaning).search(text) is not None
-        return bool(_whole_part(meaning).search(fold(text)) or FOREIGN_DIGIT.search(text))
+        return _whole_part(meaning).search(fold(text)) is not None or _has_foreign_digit(text)
     if token.kind == "id":
-        return token.text in fold(text).replace("\\", "").replace("**", "") or not text.isascii()
+        return token.text in fold(text).replace("\\", "").replace("**", "") or _has_foreign_digit(text)
     return True
+
+
+def _has_foreign_digit(text: str) -> bool:
+    return not text.isascii() and FOREIGN_DIGIT.search(text) is not None
 
 
 @lru_cache(maxsize=1024)

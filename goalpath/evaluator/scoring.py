@@ -48,11 +48,10 @@ def verdict_on(plan: Plan, run: Run, judge: Judge | None = None) -> Verdict:
 
 def _lacks_only_its_content(run: Run, verdict: Verdict) -> bool:
     """Whether the run is a trace that was recorded without content, and fails only for want of a reply."""
-    if any(finding.cause != "missing_reply" for finding in verdict.findings):
+    if any(m["content"] for m in run.messages) or any(f.cause != "missing_reply" for f in verdict.findings):
         return False
     calls = [call for message in run.messages for call in message.get("tool_calls", ())]
-    without_arguments = bool(calls) and all(call.get("arguments_unknown") for call in calls)
-    return without_arguments and not any(message["content"] for message in run.messages)
+    return bool(calls) and all(call.get("arguments_unknown") for call in calls)
 
 
 def error_verdict(run: Run, case: str | None, *reasons: str, unverified: bool = False) -> Verdict:
