@@ -29,10 +29,11 @@ class CaseStore(CaseFiles):
             new = typed(value, value_at(fields, path))
         except (LookupError, TypeError):
             hint = did_you_mean(dotted(path), fields)
-            raise InputError(f"The goal {name} has no {dotted(path)!r}. Name a value that it has.{hint}") from None
+            remedy = f"Name a value that it has, or give the whole case with --replacement FILE.{hint}"
+            raise InputError(f"The goal {name} has no {dotted(path)!r}. {remedy}") from None
         if "tool_name" in goal:
             return with_arguments(label, str(name), [Difference(path=dotted(path), actual=new)])
-        value_at(fields, path[:-1])[path[-1]] = new
+        value_at(fields, path[:-1])[path[-1]] = [value] if path == ("keywords",) and not isinstance(new, list) else new
         return label
 
     def lines(self, label: Label) -> list[str]:

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from goalpath.audit import case_edits as edits
 from goalpath.audit.free_values import free_values
 from goalpath.audit.hearing import Hearing
-from goalpath.audit.witnesses import request_for
+from goalpath.audit.witnesses import is_baseless, request_for
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.conversation import conversation_of
 from goalpath.evaluator.arguments import argument_differences
@@ -73,15 +73,18 @@ def _repairs(hearing: Hearing, run: Run, steps: tuple[Step, ...]) -> Iterator[Re
         return
     verdict = verdict_on(plan, run)
     if verdict.verdict == "pass":
-        if steps and all(_earned(hearing, plan, verdict, step) for step in steps):
+        if steps and all(_earned(hearing, run, plan, verdict, step) for step in steps):
             yield Repair(run, steps)
     elif verdict.findings and len(steps) < MOST_STEPS:
         for step in _Trial(hearing, run, label, plan, verdict).steps(verdict.findings[0]):
             yield from _repairs(hearing, run, (*steps, step))
 
 
-def _earned(hearing: Hearing, plan: Plan, verdict: Verdict, step: Step) -> bool:
-    """An agent that did nothing shows nothing: to speak against a goal, it must have met one that counts as much."""
+def _earned(hearing: Hearing, run: Run, plan: Plan, verdict: Verdict, step: Step) -> bool:
+    """An agent that did nothing shows nothing: to speak against a goal, it must have met one that counts as much.
+
+    Any call will do against a goal that nothing in the story or the runs leads to.
+    """
     if step.kind != "drop":
         return True
     names = {goal.name for goal in verdict.goals if goal.status == "met"}
@@ -92,8 +95,10 @@ def _earned(hearing: Hearing, plan: Plan, verdict: Verdict, step: Step) -> bool:
     if not isinstance(step.goal, ToolGoal):
         return wrote or answered
     if hearing.writes(step.goal):
-        return wrote or (answered and not request_for(step.goal.tool_name, hearing.case))
-    return answered or bool(calls)
+        earned = wrote or (answered and not request_for(step.goal.tool_name, hearing.case))
+    else:
+        earned = answered or bool(calls)
+    return earned or (bool(hearing.successful_calls(run)) and is_baseless(step.goal, hearing))
 
 
 @dataclass(frozen=True)

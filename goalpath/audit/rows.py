@@ -70,7 +70,7 @@ def argue_from_outputs(row: Row, harvest: Harvest) -> None:
     """For the answer that most of a row's outputs give, if they are at least two."""
     groups: dict[str, list[str]] = defaultdict(list)
     for name, output in row.outputs.items():
-        groups[plain(output)].append(name)
+        groups[plain(output).rstrip(".!")].append(name)
     names = max(groups.values(), key=len, default=[])
     passing = sum(row.verdict(row.label["expected"], output) == "pass" for output in row.outputs.values())
     if len(names) < 2:

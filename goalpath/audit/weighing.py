@@ -5,17 +5,13 @@ from statistics import fmean
 
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.repairs import Step
-from goalpath.audit.witnesses import Weight, Witness, request_for, witness_of
+from goalpath.audit.witnesses import Weight, Witness, request_for, witness_in_any_run, witness_of
 from goalpath.distill.kinds import is_small
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import leaves, same, shown
+from goalpath.evaluator.values import shown
 from goalpath.ledger.entries import Evidence
-from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
-
-_RUNS_SEARCHED = 12
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ def _value(hearing: Hearing, run: Run, step: Step, difference: Difference) -> We
     others = tuple(goal for goal in hearing.case.named_goals if goal.name != step.finding.goal)
     rest = hearing.case.model_copy(update={"goal_details": others})
     theirs = witness_of(difference.expected, rest, run, before)
-    theirs = theirs if theirs.weight else _in_any_run(hearing, rest, difference.expected)
+    theirs = theirs if theirs.weight else witness_in_any_run(hearing, rest, difference.expected)
     evidence = [
         *_testimony(difference.actual, ours, run, for_the_label=False),
         *_testimony(difference.expected, theirs, run, for_the_label=True),
@@ -62,19 +58,6 @@ def _value(hearing: Hearing, run: Run, step: Step, difference: Difference) -> We
     # A "2" stands in many a story by chance, so it does not outweigh other runs that met the goal.
     by_chance = is_small(difference.actual) and _is_met(hearing, step.finding.goal)
     return Weighed(max(min(gap / 2, 1), -1), evidence, suffices=gap > 0 and not by_chance)
-
-
-def _in_any_run(hearing: Hearing, case: Case, value: object) -> Witness:
-    """A run that went wrong may never have looked the label's value up. What follows its use may only echo it."""
-    for run in hearing.runs[:_RUNS_SEARCHED]:
-        uses = (call.message for call in hearing.successful_calls(run) if _sends(call, value))
-        if (witness := witness_of(value, case, run, next(uses, len(run.messages)))).weight:
-            return witness._replace(weight=Weight.RESULT)
-    return Witness(Weight.NONE)
-
-
-def _sends(call: Call, value: object) -> bool:
-    return any(same(leaf, value) for _, leaf in leaves(call.arguments))
 
 
 def _testimony(value: object, witness: Witness, run: Run, *, for_the_label: bool) -> list[Evidence]:
@@ -114,7 +97,7 @@ def _omission(hearing: Hearing, run: Run, step: Step) -> Weighed:
         return Weighed(skipped / 2, [Evidence(source=run.id, text=text)], suffices=skipped or has_writes)
     evidence = []
     for value in (goal.args or {}).values():
-        if isinstance(value, str) and not (witness := _in_any_run(hearing, hearing.case, value)).weight:
+        if isinstance(value, str) and not (witness := witness_in_any_run(hearing, hearing.case, value)).weight:
             evidence += _testimony(value, witness, run, for_the_label=True)
     lean = bool(evidence) / 2
     alike = [other for other in hearing.case.named_goals if getattr(other, "tool_name", None) == goal.tool_name]

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from goalpath.audit.hearing import Hearing
 from goalpath.distill.kinds import is_small
 from goalpath.evaluator.dates import MONTHS, find_dates
 from goalpath.evaluator.effects import words_of
 from goalpath.evaluator.folding import fold
 from goalpath.evaluator.keywords import mentions
+from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import dotted, leaves, parse, same, shown, spelled
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import TextGoal
+from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+|(?<=[。！？])")
@@ -24,6 +26,7 @@ _SAME_ACT = (
     {"delete", "remove"},
 )
 _EXCERPT = 240
+_RUNS_SEARCHED = 12
 
 
 class Weight(IntEnum):
@@ -48,6 +51,15 @@ def witness_of(value: Any, case: Case, run: Run, before: int) -> Witness:
     return min(found, default=Witness(Weight.NONE))
 
 
+def witness_in_any_run(hearing: Hearing, case: Case, value: object) -> Witness:
+    """A run that went wrong may never have looked the label's value up. What follows its use may only echo it."""
+    for run in hearing.runs[:_RUNS_SEARCHED]:
+        uses = (call.message for call in hearing.successful_calls(run) if _sends(call, value))
+        if (witness := witness_of(value, case, run, next(uses, len(run.messages)))).weight:
+            return witness._replace(weight=Weight.RESULT)
+    return Witness(Weight.NONE)
+
+
 def request_for(tool: str, case: Case) -> str | None:
     """The sentence of the story that asks for what a tool's verb does."""
     verbs = set(words_of(re.split(r"__|[./:]", tool)[-1])[:1])
@@ -58,6 +70,18 @@ def request_for(tool: str, case: Case) -> str | None:
             if (match := asking.search(clause)) and not _DENIAL.search(clause[: match.start()]):
                 return _excerpt(sentence, match[0])
     return None
+
+
+def is_baseless(goal: ToolGoal, hearing: Hearing) -> bool:
+    """The story does not ask for the call, and none of its ids and names stands there or in a run."""
+    values = [leaf for _, leaf in leaves(goal.args or {}) if isinstance(leaf, str) and not is_small(leaf)]
+    if not values or request_for(goal.tool_name, hearing.case):
+        return False
+    return not any(witness_in_any_run(hearing, hearing.case, value).weight for value in values)
+
+
+def _sends(call: Call, value: object) -> bool:
+    return any(same(leaf, value) for _, leaf in leaves(call.arguments))
 
 
 def _witnesses(value: str, case: Case, run: Run, before: int) -> Iterator[Witness]:

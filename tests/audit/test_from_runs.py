@@ -134,6 +134,20 @@ def test_a_needless_write_is_removed_and_not_made_optional():
     assert verdicts(challenge.after, run(call("pay")), run(call("pay"), call("refund"))) == ["pass", "fail"]
 
 
+@pytest.mark.parametrize(
+    ("story", "order", "steps", "count"),
+    [
+        ("Where is A-17?", "Z-99", [call("get_order", {"id": "A-17"})], 1),
+        ("Where is A-17?", "Z-99", [], 0),
+        ("Cancel your other order.", "Z-99", [call("get_order", {"id": "A-17"})], 0),
+        ("You no longer want it.", "Z-99", [call("get_orders", result=["Z-99"])], 0),
+    ],
+)
+def test_runs_that_only_read_speak_against_a_write_only_if_nothing_leads_to_it(story, order, steps, count):
+    label = case_data(goal("cancel_order", {"id": order}), text("summarize")) | {"story": story}
+    assert len(raised(label, *[run(*steps, reply("It is on its way."))] * 2)) == count
+
+
 def test_a_write_that_as_many_runs_make_as_skip_stays():
     both = run(call("pay"), call("refund"))
     assert raised(case_data(goal("pay"), goal("refund")), both, both, run(call("pay")), run(call("pay"))) == []

@@ -4,7 +4,7 @@ import pytest
 
 from goalpath import InputError, audit_challenge, audit_log, audit_propose, audit_restore, score
 from tests.audit.datasets import pay_case, paying
-from tests.builders import write
+from tests.builders import case_data, text, write
 
 
 def passes(folder, **options):
@@ -139,3 +139,9 @@ def test_a_person_needs_a_change_evidence_and_new_evidence_after_a_rejection(fol
     with pytest.raises(InputError, match="rejected on this evidence"):
         propose(**{"pay.amount": "70"})
     assert propose("So does the bank.", **{"pay.amount": "70", "pay.invoice": "007"}).after == pay_case(70, "007")
+
+
+def test_one_keyword_may_be_set_without_brackets(folder):
+    folder.add("tell", case_data(text("tell", "50")))
+    found = audit_propose(folder.cases, "tell", values={"tell.keywords": "70"}, evidence=["x"], rationale="y", by="bo")
+    assert found.challenges[0].after["goal_details"][0]["keywords"] == ["70"]

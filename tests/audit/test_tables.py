@@ -170,3 +170,10 @@ def test_the_verifier_challenges_in_the_tables_words_unless_its_quotation_is_inv
 def test_a_table_of_answers_is_not_taken_for_one_of_claims(sheet, tmp_path):
     with pytest.raises(InputError, match="must expect supported"):
         sheet.challenges(model="openai/scripted", sources=tmp_path)
+
+
+def test_outputs_agree_whatever_their_letter_case_and_full_stop(tmp_path):
+    key = table(tmp_path / "key.csv", "input expected", ("Capital?", "Bergen"))
+    outputs = table(tmp_path / "out.csv", "input output", ("Capital?", "Oslo"), ("Capital?", "oslo."))
+    [challenge] = audit_challenge(key, outputs).challenges
+    assert challenge.after["expected"] == "Oslo"
