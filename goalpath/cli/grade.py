@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,7 @@ from goalpath.grader.examples import Examples
 from goalpath.grader.grades import Grades
 from goalpath.grader.grading import grade_against, reference_for
 from goalpath.grader.mapping import mapping_file, save_mapping
+from goalpath.grader.models import cache_dir
 from goalpath.grader.reference import Reference
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import TEMPLATES, template_named
@@ -36,7 +38,7 @@ _SHARE = click.FloatRange(0, 1)
 )
 @click.option("--threshold", type=_SHARE, metavar="SCORE", help="The least score that passes, where scores are graded.")
 @click.option("--tolerance", type=_SHARE, metavar="SHARE", help="1 minus the threshold. For fuzzy_match it is 0.2.")
-@click.option("--loose", is_flag=True, help="Let fuzzy_match treat numbers and negations like any other word.")
+@click.option("--loose", is_flag=True, help="Let fuzzy_match pass another number, negation or word as a slip.")
 @click.option("--k", "-k", type=click.IntRange(min=1), metavar="K", help="Rank only the first K items of each output.")
 @click.option("--judge", "--model", "judge", metavar="MODEL", help="The judge, for templates that need one.")
 @options.api_base
@@ -91,8 +93,10 @@ def command(
     elif table and as_json:
         click.echo(json.dumps({"mapping": table.columns}))
     if table and saving and settings.examples:
-        embedded = _embed(table, settings)
-        status = status if outputs or embedded else 2
+        if not outputs:
+            _embed(table, settings)
+        elif chosen and not chosen.asks_a_judge:  # A judge has had the rows embedded already.
+            _embed_in_background(table, settings)
     sys.exit(status)
 
 
@@ -109,12 +113,36 @@ def _present(grades: Grades, output_dir: Path | None, as_json: bool) -> None:
             say(f"Report: {output_dir / 'report.html'}")
 
 
-def _embed(table: Reference, settings: Settings) -> bool:
-    """Comes after the results, so that they never wait for it."""
+def _embed(table: Reference, settings: Settings) -> None:
     try:
         Examples(table, settings.vectors()).embed()
     except ModelError as error:
-        warn(f"The mapping is saved, but its rows are not all embedded. {error}")
-        return False
+        raise ModelError(f"The mapping is saved, but its rows are not all embedded. {error}") from None
     err.print(styled(f"Embedded {counted(len(table.rows), 'row')} of {table.path}"))
-    return True
+
+
+def _embed_in_background(table: Reference, settings: Settings) -> None:
+    """Starts this command again without OUTPUTS, so that not even the exit status waits for vectors."""
+    given = {
+        "reference": table.path,
+        "judge": settings.judge,
+        "api-base": settings.api_base,
+        "embedder": settings.embedder,
+        "embedder-api-base": settings.embedder_api_base,
+    }
+    flags = [f"--{name}={value}" for name, value in given.items() if value]
+    log = cache_dir() / "embedding.log"
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("ab") as stream:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "goalpath", "grade", "--save-mapping", *flags],
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
+            )
+    except OSError as error:
+        warn(f"Embedding did not start ({error}). The rows are embedded when a judge first needs them.")
+        return
+    err.print(styled(f"Embedding goes on in the background, as process {process.pid}. Its progress is in {log}"))

@@ -13,12 +13,15 @@ from goalpath.evaluator.fuzzy import SIMILAR, facts_of, likeness, negation_diffe
 from goalpath.grader.grades import Mark, failed_mark, mark_against
 from goalpath.grader.mapping import as_text
 from goalpath.grader.reference import plain
+from goalpath.grader.wording import other_wording
 from goalpath.llm.vectors import Vectors
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 
 FUZZY_THRESHOLD = SIMILAR / 100
 SIMILARITY_THRESHOLD = 0.75
+_REWORDED = 0.7
+"""The highest score of a text with another word, which a wide tolerance may still let through."""
 
 _NUMBER_WORDS = {
     word: first + step * position
@@ -43,12 +46,15 @@ def exact_match(expected: Any, output: Any) -> Mark:
 
 
 def fuzzy_match(expected: Any, output: Any, threshold: float = FUZZY_THRESHOLD, *, loose: bool = False) -> Mark:
-    """With `loose`, numbers and negations count no more than other words."""
+    """With `loose`, only the share of characters counts, whatever they mean."""
     wanted, given = _canonical(expected), _canonical(output)
     contrast = _contrast(wanted, given)
     if not loose and (clash := _clash(wanted, given)):
         return failed_mark(f"{clash} {contrast}")
-    score = _likeness(_spelled_out(wanted), _spelled_out(given))
+    wanted, given = _spelled_out(wanted), _spelled_out(given)
+    score = _likeness(wanted, given)
+    if not loose and score > _REWORDED and (difference := other_wording(wanted, given)):
+        return mark_against(threshold, _REWORDED, f"{difference} {contrast}")
     return mark_against(threshold, score, "The words are the same." if score == 1 else contrast)
 
 

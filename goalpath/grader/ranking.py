@@ -45,10 +45,14 @@ def hit(found: Sequence[float], _relevant: Sequence[float], _k: int | None) -> f
 
 def rank(measure: Measure, expected: Any, output: Any, k: int | None = None, threshold: float | None = None) -> Mark:
     """Without a `threshold`, a list passes if none could score higher."""
-    gains = _gains(expected)
+    items = _items(_parsed(output, "output"), "output")
+    # A cell such as "Paris, France" is one item, if the output lists it as one.
+    gains = _gains([expected] if expected in items else expected)
     if not gains:
         raise UngradableError("`expected` lists no relevant item, so there is nothing to find. Add one.")
-    items = _items(_parsed(output, "output"), "output")[:k]
+    if items and {item.startswith("{") for item in items}.isdisjoint(item.startswith("{") for item in gains):
+        raise UngradableError('Only one of `output` and `expected` lists objects. List ids in both, as ["doc-1"].')
+    items = items[:k]
     found, relevant = [gains.get(item, 0) for item in items], sorted(gains.values(), reverse=True)
     ranks = _ranks(found)
     detail = f"{len(ranks)} of {len(gains)} relevant items are among the first {k or len(items)}"

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 
 import pytest
 
@@ -82,11 +84,20 @@ def test_a_mapping_can_be_saved_without_embedding(cli, reference, cache_dir):
     assert not any(cache_dir.iterdir())
 
 
-def test_results_come_before_embedding_and_do_not_depend_on_it(grade):
-    with ScriptedEmbedder(status=401) as embedder:
+def test_grading_leaves_embedding_to_a_process_that_it_does_not_wait_for(grade, cache_dir):
+    with ScriptedEmbedder() as embedder:
         result = grade(*MAP, "--save-mapping", *embedder.flags)
-    assert result.output.index("1 passed") < result.output.index("not all embedded")
-    assert result.exit_code == 1
+        _, status = os.waitpid(int(re.search(r"process (\d+)", result.stderr)[1]), 0)
+    assert (result.exit_code, status) == (1, 0)
+    assert sorted(embedder.texts) == sorted(row[0] for row in FAQ)
+    assert "Embedded 5 rows" in (cache_dir / "embedding.log").read_text()
+
+
+def test_a_mapping_stays_saved_when_its_rows_cannot_be_embedded(cli, grade, reference):
+    with ScriptedEmbedder(status=401) as embedder:
+        result = cli("grade", "--reference", reference, *MAP, "--save-mapping", *embedder.flags)
+    assert result.exit_code == 2 and "not all embedded" in result.stderr
+    assert grade().exit_code == 1
 
 
 def test_a_named_embedder_is_looked_for_at_the_api_base(grade):

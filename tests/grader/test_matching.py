@@ -40,6 +40,12 @@ def test_a_reason_shows_the_place_where_long_texts_part():
         ("We can't ship there", "We cannot ship there"),
         ("We won't ship there", "we wont ship there"),
         ("東京です。", "東京です"),
+        ("The refund has been approved", "Your refund has been aproved"),
+        ("Receive the refund", "Recieve teh refund"),
+        ("A well-known shop in the U.S.A.", "A well known shop in teh USA"),
+        ("Paris is the capital", "The capital is Paris"),
+        ("Norway and Sweden", "Sweden and Norway"),
+        ("red, green, blue", "blue, green, red"),
     ],
 )
 def test_fuzzy_match_passes_over_case_punctuation_and_slips(expected, output):
@@ -60,6 +66,18 @@ def test_fuzzy_match_passes_over_case_punctuation_and_slips(expected, output):
         ("The ticket is refundable", "The ticket is non-refundable"),
         ("Paris", "Lyon"),
         ("👍", "👎"),
+        ("Option B", "Option A"),
+        ("Option A", "Option B"),
+        ("The capital of France is Paris", "The capital of France is Lyon"),
+        ("Refund is 100 USD", "Refund is 100 EUR"),
+        ("Take 5 g daily", "Take 5 mg daily"),
+        ("The meeting is on Sunday", "The meeting is on Monday"),
+        ("Australia", "Austria"),
+        ("Henry VIII", "Henry VII"),
+        ("World War I", "World War II"),
+        ("Turn the router on", "Turn the router off"),
+        ("Alice pays Bob", "Bob pays Alice"),
+        ("A flight from New York to Rome", "A flight from Rome to New York"),
     ],
 )
 def test_fuzzy_match_fails_another_number_negation_or_word(expected, output):
@@ -69,6 +87,12 @@ def test_fuzzy_match_fails_another_number_negation_or_word(expected, output):
 def test_loose_matching_counts_a_number_as_a_word():
     assert fuzzy_match("Refund is 100 USD", "Refund is 900 USD", loose=True).verdict == "pass"
     assert fuzzy_match("100", "987", loose=True).verdict == "fail"
+
+
+def test_another_word_is_named_and_passes_only_under_a_wide_tolerance():
+    texts = "Delivery takes 5 working days", "Delivery takes 5 weekend days"
+    assert "A word differs: working, weekend." in fuzzy_match(*texts).reason
+    assert [fuzzy_match(*texts, threshold).verdict for threshold in (0.75, 0.7)] == ["fail", "pass"]
 
 
 def test_no_tolerance_lets_another_number_through():

@@ -60,3 +60,12 @@ def test_a_cell_that_is_no_list_spoils_only_its_row(tmp_path):
     grades = grade(table(tmp_path / "out.csv", "expected output", *rows), "mrr")
     assert [row.score for row in grades.rows] == [None, None, None, None, 0, 0, 1]
     assert (grades.summary.errors, grades.summary.mean_score) == (4, pytest.approx(1 / 3))
+
+
+def test_a_cell_with_a_comma_is_one_item_if_the_output_lists_it():
+    assert ranking.rank(ranking.recall, "Paris, France", ["Rome, Italy", "Paris, France"]).score == 1
+
+
+def test_objects_cannot_be_ranked_against_ids(tmp_path):
+    rows = [{"expected": expected, "output": [{"id": "a"}]} for expected in (["a"], [{"id": "a"}])]
+    assert [row.verdict for row in grade(write(tmp_path / "out.json", rows), "mrr").rows] == ["error", "pass"]
