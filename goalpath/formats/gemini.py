@@ -81,7 +81,7 @@ def _fill(arguments: Any, piece: dict[str, Any]) -> None:
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         if isinstance(place, list) and step == len(place):
             place.append(None)
-        held = place[step] if isinstance(place, list) else place.get(step)  # type: ignore[index]
+        held = place[step] if isinstance(place, list) else place.get(step)
         if following is not None:
             place[step] = held or ([] if isinstance(following, int) else {})
             place = place[step]

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 
@@ -99,7 +99,7 @@ class Verdict(Frozen):
 class Counts(Frozen):
     """How many runs got each verdict. In JSON the keys are `pass`, `fail` and `error`."""
 
-    model_config = Frozen.model_config | {"serialize_by_alias": True, "validate_by_name": True}
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
     passed: int = Field(default=0, ge=0, alias="pass")
     failed: int = Field(default=0, ge=0, alias="fail")
