@@ -27,7 +27,7 @@ _HOMES = {
     "chat": "simulator.chat",
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
-    "evaluate": "simulator.evaluation",
+    "evaluate": "evaluating",
     "generate": "generator.job",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from goalpath.audit.review import audit_review as audit_review
     from goalpath.audit.rulings import audit_rule as audit_rule
     from goalpath.distill.importing import import_runs as import_runs
+    from goalpath.evaluating import evaluate as evaluate
     from goalpath.evaluator.checking import check as check
     from goalpath.evaluator.comparison import compare as compare
     from goalpath.evaluator.scoring import score_run as score_run
@@ -75,7 +76,6 @@ if TYPE_CHECKING:
     from goalpath.scoring import score as score
     from goalpath.simulator.assertion import assert_passes as assert_passes
     from goalpath.simulator.chat import chat as chat
-    from goalpath.simulator.evaluation import evaluate as evaluate
     from goalpath.tools.sources import load_tools as load_tools
 else:
 

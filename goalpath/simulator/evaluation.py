@@ -5,19 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from goalpath.evaluator.batch import Scored, Scorer
 from goalpath.evaluator.judge import Judge
 from goalpath.schemas.case_files import Dataset
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
-from goalpath.schemas.verdict import Results
 from goalpath.simulator.casting import selected_cases, trials_of, warnings_about
 from goalpath.simulator.schedule import as_played
-from goalpath.simulator.settings import Settings, checked
+from goalpath.simulator.settings import Settings
 from goalpath.simulator.stage import open_stage
 from goalpath.simulator.store import Store, open_store
 from goalpath.simulator.trial import Trial, play
@@ -27,18 +25,6 @@ from goalpath.tools.sources import load_tools
 class Evaluated(NamedTuple):
     scored: list[Scored]
     scorer: Scorer
-
-
-def evaluate(cases: StrPath, *, agent: Any, output_dir: StrPath, resume: bool | None = None, **options: Any) -> Results:
-    """Play each case's user against a live agent, save the runs in `output_dir/runs`, and judge them.
-
-    `agent` is what `--agent` takes, or a function or LangChain runnable. `options` are the other long flags of
-    `goalpath evaluate` that shape the runs and verdicts, such as `runs=3`, `tags=["refunds"]` or `user_model=...`;
-    `setup` may be a function too. Raises `InputError` before any run starts if a case cannot be played.
-    """
-    settings = checked(Settings, options | {"test_paths": cases, "agent": agent})
-    scored, scorer = play_dataset(settings, Path(output_dir), judge_of(settings), resume=resume)
-    return scorer.results(tuple(one.verdict for one in scored))
 
 
 def play_dataset(
