@@ -13,6 +13,8 @@ from goalpath.generator.supplies import fields_of, objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
 
 MAX_KEYWORDS = 10
+_NAME_WITH_A_NUMBER = re.compile(r"[A-Z][a-z]+ \d{1,2}")
+"""As in "Pixel 8", whose number alone tells nothing."""
 _YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b", re.IGNORECASE)
 
 
@@ -60,6 +62,10 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
     for wanted in (particular, reading.evidence):
         scores = [sum(among(word, key) for word in wanted) for key, _ in fields]
         if any(scores):
+            if not request.says("and"):
+                # In "Which carrier delivers it?", the first word is the one asked for.
+                first = next(word for word in wanted if any(among(word, key) for key, _ in fields))
+                scores = [2 * score + among(first, key) for score, (key, _) in zip(scores, fields, strict=True)]
             best = 1 if request.says("and") else max(scores)
             return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
     named = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
@@ -91,4 +97,6 @@ def _keywords(value: Any) -> list[str]:
     tokens = tokens_of(spelled(value))
     exact = [token.text for token in tokens if token.kind in ("number", "date", "time", "id")]
     is_short = len(tokens) == 1 or (len(tokens) <= 3 and not exact and "," not in spelled(value))
+    if _NAME_WITH_A_NUMBER.fullmatch(spelled(value)):
+        return spelled(value).split()
     return [spelled(value)] if is_short else exact

@@ -16,12 +16,13 @@ from goalpath.evaluator.values import spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import PLACES, acts_on_what_is_named, gives_what_is_asked, replaced_values
-from goalpath.generator.supplies import fields_of, gist_of, picked_by, records_of
+from goalpath.generator.senses import PERSONS, PLACES, acts_on_what_is_named, gives_what_is_asked, replaced_values
+from goalpath.generator.supplies import fields_of, gist_of, objects_of, picked_by, records_of
 from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
     PEOPLE,
+    STATES,
     VAGUE,
     Word,
     among,
@@ -54,6 +55,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     known = [*gives, *name_words(chain.tool.name), *_words_on_the_way(chain)]
     known += [word for step in chain.made if isinstance(step.value, str) for word in content_words(step.value[:500])]
     known += [word.text for word in request.words if word.text in PEOPLE and request.is_subject(word)]
+    known += ["people"] if any(among(word, PERSONS) for word in objects_of(chain.tool)) else []
     if not chain.made:
         known.append(request.verb or "")
         used += replaced_values(chain, request, facts)
@@ -73,6 +75,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         for word in words
         if any(fact.is_exact and fact.covers(word.start, word.end) for fact in facts)
         or not (among(word.text, known) or word.text in VAGUE)
+        or (word.text in STATES and word.text not in (*known, request.verb) and chain.made and is_list)
     ]
     queries = [option.facts for option in chain.options if option.slot.kind == "query"]
     if not chain.made:

@@ -10,7 +10,9 @@ from goalpath.distill.relative_dates import rules_in
 from goalpath.evaluator.bindings import WEEKDAYS, date_for
 from goalpath.evaluator.dates import find_dates
 
-_QUARTER = re.compile(r"\bq([1-4]) (?:of )?((?:19|20)\d\d)\b")
+_PART_OF_A_YEAR = re.compile(
+    r"\b(?:([qh])([1-4])|(first|second|third|fourth) (q|h)(?:uarter|alf)) (?:of )?((?:19|20)\d\d)\b"
+)
 _YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bfor )|(?<=\bduring )|(?<=\byear ))(?:19|20)\d\d\b(?![-/.]\d)")
 _RELATIVE = re.compile(
     rf"\b(?:(?:day after )?tomorrow|today|tonight|yesterday|in \w+ (?:day|week)s?|(?<=on )(?:{'|'.join(WEEKDAYS)}))\b"
@@ -36,8 +38,10 @@ def days_in(story: str, today: date) -> Iterator[Days]:
         elif len(days) > 1 and not re.search("[a-z]", text[span.start : span.end]):
             days = ()
         yield Days(span.start, span.end, days)
-    for match in _QUARTER.finditer(text):
-        yield Days(*match.span(), _months(int(match[2]), 3 * int(match[1]) - 2, 3 * int(match[1])))
+    for match in _PART_OF_A_YEAR.finditer(text):
+        months = 3 if (match[1] or match[4]) == "q" else 6
+        last = months * int(match[2] or ("first", "second", "third", "fourth").index(match[3]) + 1)
+        yield Days(*match.span(), _months(int(match[5]), last - months + 1, last) if last <= 12 else ())
     for match in _YEAR.finditer(text):
         yield Days(*match.span(), _months(int(match[0]), 1, 12))
     for match in _RELATIVE.finditer(text):

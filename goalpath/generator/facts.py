@@ -31,6 +31,7 @@ _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
 # "The Old Man and the Sea"
 _TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
+_CONDITION = re.compile(r"(?:[a-z]+(?:ing|ed)|broken|dead|down|lost|slow|stolen)\b(?![-@.]\w)")
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
 
@@ -172,7 +173,8 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
     introduced = introduced or (not before and after == ["here"])
     said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
-    # In "how much is left", `left` is no value.
+    # In "how much is left" and "the printer is working again", no value is given.
+    said = said and not (fact.kind == "words" and before[:1] == ["the"] and _CONDITION.match(fact.text))
     said = said and (
         fact.kind != "words" or before[0] in ("my", "your", "the", "our") or ":" in story[: fact.start][-2:]
     )

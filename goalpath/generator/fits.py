@@ -59,11 +59,20 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return None  # A condition must not vanish into a title.
         case "prose", "tail" if named or (fact.lead in _PROSE_LEADS and (slot.required or fact.lead)):
             return fact.value, fit
+        case "prose", "tail" if fact.lead == "for" and slot.required and _is_a_thing(fact):
+            return fact.value, fit
         case "query", "quote" | "name" | "words" | "tail" | "code":
             return fact.text, Fit.LIKELY
         case "id" | "text", _ if fact.kind not in ("date", "time") and (as_text := _fit_as_text(slot, fact, named)):
             return fact.text, as_text
     return None
+
+
+def _is_a_thing(fact: Fact) -> bool:
+    """A ticket "for my broken keyboard" has its subject. One "for my manager" or "for Ann" has not."""
+    words = content_words(fact.text)
+    is_plain = fact.text.islower() and fact.text.startswith(("my ", "your ", "a ", "the "))
+    return is_plain and len(words) > 1 and not any(among(word, (*PEOPLE, "manager", "team")) for word in words)
 
 
 def _is_an_end(slot: Slot) -> bool:

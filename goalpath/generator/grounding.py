@@ -12,6 +12,7 @@ from goalpath.distill.relative_dates import date_in, rule_for
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.tokens import tokens_of
 from goalpath.evaluator.values import Path, as_number, dotted, leaves, shown, spelled
+from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import clauses_of
@@ -51,6 +52,8 @@ class Grounds:
             return self._is_a_given_day(*dated, results)
         if is_id_key(path):
             return False
+        if any(value == spell(fact.value, "yyyy-mm") for fact in self.facts if isinstance(fact.value, date)):
+            return True
         if (number := as_number(value)) is not None:
             return any(abs(number - computed) < Decimal("0.006") for computed in self._computed(results))
         said, words = content_words(self.story), content_words(value)

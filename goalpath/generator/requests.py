@@ -11,6 +11,7 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?
 _JOINT = re.compile(
     r",? (?=because\b|so that\b|since (?:i|it|my)\b)|(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))", re.I
 )
+_LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
 _WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
 _STATEMENT = re.compile(
@@ -22,6 +23,8 @@ _WISHING = re.compile(
     r"(?:(?:\S+ ){1,3}?(?:want|need|like)|(?:\S+ ){1,8}?(?:wants|needs)) (?:to get (?=an? ))?|(?:please )?get (?=an? )",
     re.I,
 )
+_NAMED_DEED = re.compile(r"\b(?:want|need|like)s? (?:an?|my|your) \w+ (reset|change|update)$", re.I)
+"""As in "I need a password reset"."""
 _COURTESY = re.compile(
     r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there| a lot| (?:so|very) much| in advance)?\W*", re.I
 )
@@ -47,6 +50,8 @@ class Clause:
         """What the user wants done. None if they want to know something."""
         if _INQUIRY.match(self.text):
             return None
+        if self.is_a_wish and (deed := _NAMED_DEED.search(self.text)):
+            return deed[1].lower()
         wish = None if self.words[0].text in ASKING - {"get"} else _WISHING.match(self.text)
         for word in words_in(self.text[wish.end() if wish else 0 :]):
             if word.text in ASKING or word.text in ("my", "your", "the"):
@@ -85,7 +90,9 @@ class Clause:
 def clauses_of(story: str) -> list[Clause]:
     masked = QUOTED.sub(lambda match: "_" * len(match[0]), story)
     cuts = [match.span() for match in _SENTENCE_END.finditer(masked)]
-    cuts += [match.span() for match in _JOINT.finditer(masked) if _starts_clause(match[1], masked[match.end() :])]
+    joints = [match for match in _JOINT.finditer(masked) if _starts_clause(match[1], masked[match.end() :])]
+    whole = {match.end() for match in _LOOK_UP_AND_TELL.finditer(masked)}
+    cuts += [match.span() for match in joints if match.end() not in whole]
     words, clauses, start = words_in(story), [], 0
     for end, following in [*sorted(cuts), (len(story), len(story))]:
         if inside := tuple(word for word in words if start <= word.start < end):

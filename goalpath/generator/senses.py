@@ -25,7 +25,7 @@ from goalpath.generator.vocabulary import (
 from goalpath.schemas.tool import Tool
 
 PLACES = ("location", "city", "room", "office", "country", "gate", "building", "track", "shelf", "branch", "venue")
-_PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
+PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
@@ -94,7 +94,7 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
         "when": bool(kinds & {"date", "time"}),
         "much": "number" in kinds,
         "where": any(among(word, gives) for word in PLACES),
-        "who": any(among(word, _PERSONS) for word in evidence),
+        "who": any(among(word, PERSONS) for word in evidence),
     }
     return all(is_met for word, is_met in expectations.items() if request.says(word))
 

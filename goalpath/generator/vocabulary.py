@@ -29,9 +29,11 @@ FILLERS = (
 VAGUE = frozenset(
     """already asap contents current data detail details entire exact exactly full go going got immediately info
     information new number overview period quickly record records scheduled specific still summary system
-    taking""".split()
+    taking yet""".split()
 )
 """Words that need no tool of their own."""
+STATES = frozenset("active cancelled closed completed open overdue paid pending resolved unpaid".split())
+"""In "my open tickets", such a word picks some records, unless it is the tool's own."""
 IDENTIFIERS = frozenset("id ids code codes number numbers no key sku ref reference uuid identifier".split())
 PEOPLE = frozenset(
     """assignee attendee author client colleague customer employee guest login member name owner passenger patient
@@ -47,7 +49,8 @@ _GROUPS = """
     freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
     buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve
     pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
-    disable deactivate | renew extend | borrow loan lend checkout | request apply submit take | turn switch set
+    disable deactivate | renew extend refill | put place | borrow loan lend checkout
+    request apply submit take | turn switch set | car vehicle
     refund reimburse | price cost fee fare charge expensive | amount money dollar buck euro pound sum fund
     balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
     total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live
@@ -58,7 +61,7 @@ _GROUPS = """
     ticket case incident issue | meeting event appointment | course class | grade mark score | exam test
     weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
     author wrote written writer | flight fly | title name | teach teacher instructor professor
-    guest people person party | expire expiry expiration | depart departure leave | document doc article | car vehicle
+    guest people person party | expire expiry expiration end | depart departure leave | document doc article
     job role position | department dept | remaining left remain | description describe | size large big
     owe outstanding debt | supply supplier vendor | drug medication medicine | invoice bill | movie film
     song track | room suite | shop store branch | company employer organisation organization | task todo | note memo
@@ -73,8 +76,14 @@ _PHRASES = {
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
     "check": r"double-check",
     "create": r"set up",
+    "due": r"due back",
+    "loan": r"checked out(?= *(?:[.?]|$|right now|now|at the moment))",
+    "status": r"(?<=an )update(?= on )|(?<=any )updates?(?= on )",
+    "assigned": r"(?<=who is )(?:working on|handling)",
+    "warranty": r"under warranty",
+    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
-    "now": r"so far|right away|at once|at the moment|as soon as possible|on file",
+    "now": r"so far|right away|straight away|at once|at the moment|as soon as possible|on file",
     "are": r"works?(?= (?:in|at)\b)",
     "vacation": r"annual leave",
     "not": r"\w+n't|cannot",

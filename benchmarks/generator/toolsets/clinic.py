@@ -1,4 +1,4 @@
-"""A clinic, as plain functions with Google-style docstrings. No story of this set was used for tuning."""
+"""A clinic, as plain functions with Google-style docstrings."""
 
 from typing import Literal
 
