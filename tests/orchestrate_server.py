@@ -11,13 +11,15 @@ import json
 import re
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.loopback_server import LoopbackServer
 
 AGENT_ID = "7f3c2a90-agent"
 
 
-class OrchestrateServer:
+class OrchestrateServer(LoopbackServer):
     def __init__(self, agent, *, name="hr_agent", token=None, hosted=False):
         self.agent, self.name, self.token, self.hosted = agent, name, token, hosted
         self.threads = {}
@@ -26,17 +28,8 @@ class OrchestrateServer:
         self.requests = []
         """(method, path, body) of each request."""
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.mock = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
+        self.url = self.origin
 
     def chat(self, text, thread_id=None):
         """One turn, as from the server's own chat page. Gives the run and the turn's messages."""
@@ -90,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _begin(self, body):
         """The mock, the path without /api, and the query. The path is None if the request has been refused."""
-        mock, url = self.server.mock, urlsplit(self.path)
+        mock, url = self.server.owner, urlsplit(self.path)
         mock.requests.append((self.command, url.path, body))
         if mock.token and self.headers.get("Authorization") != f"Bearer {mock.token}":
             self._json({"detail": "Unauthorized"}, 401)

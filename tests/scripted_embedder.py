@@ -2,9 +2,10 @@
 
 import json
 import re
-import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback_server import LoopbackServer
 
 
 def word_counts(text):
@@ -30,28 +31,19 @@ class WordEmbedder:
         return [word_counts(text) for text in texts]
 
 
-class ScriptedEmbedder:
+class ScriptedEmbedder(LoopbackServer):
     def __init__(self, status=200):
         self.texts = []
         self.status = status
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.embedder = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        super().__init__(_Handler)
+        self.url = f"{self.origin}/v1"
         self.flags = ["--embedder", "openai/words", "--embedder-api-base", self.url]
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-        embedder = self.server.embedder
+        embedder = self.server.owner
         embedder.texts += texts
         data = [{"object": "embedding", "index": n, "embedding": word_counts(text)} for n, text in enumerate(texts)]
         answer = {

@@ -12,7 +12,9 @@ import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback_server import LoopbackServer
 
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
@@ -68,7 +70,7 @@ def filled(schema, pick=lambda options: options[0], text="x"):
     return text
 
 
-class ScriptedModel:
+class ScriptedModel(LoopbackServer):
     def __init__(self, *script):
         self.requests = []
         """The bodies received, in order."""
@@ -76,19 +78,12 @@ class ScriptedModel:
         self._script = script
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(_Handler)
         self.url = f"{self.origin}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
     def answer(self, request, headers):
         with self._lock:
@@ -107,7 +102,7 @@ class ScriptedModel:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        number, reply = self.server.model.answer(request, self.headers)
+        number, reply = self.server.owner.answer(request, self.headers)
         if isinstance(reply, Status):
             self._send(reply.code, "application/json", json.dumps({"error": {"message": reply.message}}), reply.headers)
             return

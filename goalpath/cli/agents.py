@@ -11,6 +11,7 @@ import click
 
 from goalpath.cli import options
 from goalpath.cli.options import Command
+from goalpath.recorder import DEFAULT_PORT
 
 _GRACE_SECONDS = 5
 
@@ -33,7 +34,10 @@ _OPTIONS = (
     options.api_base,
     click.option("--upstream", metavar="URL", help="For openai:URL, its model's address: record its calls on the way."),
     click.option(
-        "--port", type=click.IntRange(1, 65535), metavar="N", help="With --upstream, the recorder's.  [default: 8787]"
+        "--port",
+        type=click.IntRange(1, 65535),
+        metavar="N",
+        help=f"With --upstream, the recorder's.  [default: {DEFAULT_PORT}]",
     ),
     click.option(
         "--turn-timeout",

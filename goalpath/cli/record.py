@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goalpath.cli import options
+from goalpath.recorder import DEFAULT_PORT
 from goalpath.report.console import counted, err, say, styled, warn
 from goalpath.schemas.errors import InputError
 
@@ -26,7 +27,11 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGH
 @click.option("--upstream", required=True, metavar="URL", help="The base URL that your agent uses now.")
 @options.output_dir("Where cases/, runs/, tools.json and the journal go. An interrupted recording there is recovered.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8787, metavar="N", help="Default 8787; 0 takes any free port."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    metavar="N",
+    help=f"Default {DEFAULT_PORT}; 0 takes any free port.",
 )
 @options.tools
 @click.option("--agent", metavar="NAME", help="The agent's name in the cases.")

@@ -14,3 +14,6 @@ Indexes are scratch databases that are rebuilt from the journal, so memory stays
 what an agent did: its `conversations` gives the messages of one `X-Goalpath-Session` value, of one trace id, or of
 everything since a moment.
 """
+
+DEFAULT_PORT = 8787
+"""Of `record` and of `evaluate --upstream`, so that an agent which was set up for one needs no change for the other."""

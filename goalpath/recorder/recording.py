@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from goalpath.llm.client import connect
 from goalpath.recorder.addresses import LOOPBACK, Upstream, parse_upstream
@@ -21,8 +19,8 @@ from goalpath.recorder.saving import Saver
 from goalpath.recorder.stitching import Stitcher
 from goalpath.recorder.tally import Tally
 from goalpath.recorder.tap import TIMEOUT, in_background, proxying
-from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
+from goalpath.schemas.folders import claimed, writable
 from goalpath.tools.sources import load_tools
 
 
@@ -115,15 +113,8 @@ def _polling(upstream: Upstream, observer: Observer) -> Iterator[str]:
 
 @contextmanager
 def _journal_in(folder: Path) -> Iterator[Journal]:
-    with ExitStack() as stack:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / ".lock", timeout=0))
-            journal = stack.enter_context(closing(Journal(folder)))
-        except Timeout:
-            raise InputError(
-                f"{folder}: another goalpath is recording here. Stop it or choose another folder."
-            ) from None
-        except OSError as error:
-            raise InputError(f"{folder}: cannot be written ({error.strerror}). Choose another folder.") from None
-        yield journal
+    with claimed(folder, ".lock", "another goalpath is recording here. Stop it or choose another folder."):
+        with writable(folder):
+            journal = Journal(folder)
+        with closing(journal):
+            yield journal

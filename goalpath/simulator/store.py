@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from goalpath.readers.runs import load_runs
@@ -17,12 +16,14 @@ from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import read_bytes, read_json, safe_name, write_json
+from goalpath.schemas.folders import claimed, writable
 from goalpath.schemas.run import Run, save_run
 from goalpath.simulator.settings import Settings
 from goalpath.simulator.trial import Trial
 from goalpath.simulator.users_code import file_in
 
 _RECORD = ".evaluation.json"
+_TAKEN = "another evaluation is writing here. Wait for it, or choose another folder."
 _RUN_FILE = re.compile(r".*\.run\d+\.json")
 _NAME_FILES = ("agent", "setup", "tools", "system_prompt")
 _SHAPE_A_RUN = (*_NAME_FILES, "agent_name", "api_base", "upstream", "user_model", "user_api_base", "max_turns")
@@ -58,7 +59,7 @@ def open_store(folder: Path, trials: Sequence[Trial], settings: Settings, resume
     broke off, or whose case has changed, is never kept.
     """
     record = _Record(settings=_fingerprint(settings), cases={t.case.name: case_hash(t.case) for t in trials})
-    with _locked(folder):
+    with claimed(folder, ".evaluation.lock", _TAKEN):
         before, runs = _earlier_record(folder), {}
         if before and (not before.finished and before.settings == record.settings if resume is None else resume):
             unchanged = (
@@ -73,20 +74,6 @@ def open_store(folder: Path, trials: Sequence[Trial], settings: Settings, resume
 
 def _path(folder: Path, trial: Trial) -> Path:
     return folder / "runs" / f"{safe_name(trial.case.name)}.run{trial.number}.json"
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        held = FileLock(folder / ".evaluation.lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(
-            f"{folder}: another evaluation is writing here. Wait for it, or choose another folder."
-        ) from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written ({error.strerror}). Choose another folder.") from None
-    with held:
-        yield
 
 
 def _earlier_record(folder: Path) -> _Record | None:
@@ -107,12 +94,10 @@ def _set_aside(folder: Path, kept: set[Path]) -> Path | None:
     if not stale:
         return None
     place = next(place for number in count(1) if not (place := folder / "earlier" / str(number)).exists())
-    try:
+    with writable(place):
         place.mkdir(parents=True)
         for path in stale:
             path.rename(place / path.name)
-    except OSError as error:
-        raise InputError(f"{place}: cannot be written ({error.strerror}). Choose another folder.") from None
     return place
 
 

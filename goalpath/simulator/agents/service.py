@@ -11,6 +11,7 @@ import aiohttp
 from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats import openai_chat
 from goalpath.formats.wire import Request
+from goalpath.recorder import DEFAULT_PORT
 from goalpath.recorder.observer import SESSION_HEADER
 from goalpath.recorder.tap import Tap, tap
 from goalpath.schemas.errors import InputError
@@ -18,8 +19,6 @@ from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show
 from goalpath.simulator.agents.http import fetch, new_session, understanding
 
-DEFAULT_PORT = 8787
-"""That of `goalpath record`, so that a service which was set up for recording needs no change."""
 _ROUTE = "/chat/completions"
 
 
