@@ -1,7 +1,7 @@
 """How often verdicts equal the airline benchmark's own outcomes, and how fast, beside agentevals.
 
-python -m venv /tmp/peer && /tmp/peer/bin/pip install agentevals==0.0.9
-GOALPATH_TEST_DATA=... python -m benchmarks.agreement [--peer /tmp/peer/bin/python]
+python -m venv PEER && PEER/bin/pip install agentevals==0.0.9
+GOALPATH_TEST_DATA=... python -m benchmarks.agreement [--peer PEER/bin/python]
 """
 
 import argparse
@@ -42,10 +42,11 @@ def theirs(folder, outcomes, python):
 def race(folder, python, count=20_000):
     with tempfile.TemporaryDirectory() as scratch:
         speed.write_runs(folder, runs := Path(scratch, "runs.jsonl"), count)
-        own, _ = speed.measured(*speed.score_command(folder, runs))
+        modes = {"all": "superset", "writes": "unordered"}
+        commands = [(python, PEER, folder, runs, mode, "exact", kept) for kept, mode in modes.items()]
+        (own, _), *peers = speed.best_of(3, speed.score_command(folder, runs), *commands)
         print(f"goalpath: {count / own:,.0f} runs/s")
-        for mode, kept in (("superset", "all"), ("unordered", "writes")):
-            peer, _ = speed.measured(PEER, folder, runs, mode, "exact", kept, python=python)
+        for kept, (peer, _) in zip(modes, peers, strict=True):
             print(f"agentevals, given {kept} calls: {count / peer:,.0f} runs/s, a ratio of {peer / own:.1f}")
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks import airline
 from goalpath import Case, Run, score, score_run
 
+GOALPATH = (sys.executable, "-m", "goalpath")
 JSON_LOADS = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
 # A child's peak memory starts at its parent's, so a small process stands between this one and what is measured.
 LAUNCHER = """import resource, subprocess, sys
@@ -33,9 +34,9 @@ def write_runs(folder, path, count):
             stream.write(json.dumps(run | {"id": f"{run['id']}-{number}", "messages": messages}) + "\n")
 
 
-def measured(*arguments, python=sys.executable):
-    """CPU seconds and peak megabytes of one Python command."""
-    command = [sys.executable, "-S", "-c", LAUNCHER, python, *map(str, arguments)]
+def measured(*arguments):
+    """CPU seconds and peak megabytes of one command."""
+    command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)]
     status, seconds, kilobytes = map(float, subprocess.check_output(command).split())
     if status not in (0, 1):
         sys.exit(f"{arguments} ended with status {status}")
@@ -49,7 +50,7 @@ def best_of(times, *commands):
 
 
 def score_command(folder, runs, *options):
-    return "-m", "goalpath", "score", folder / "cases", runs, "--tools", folder / "tools.json", "--jobs", 1, *options
+    return *GOALPATH, "score", folder / "cases", runs, "--tools", folder / "tools.json", "--jobs", 1, *options
 
 
 def throughput(folder, scratch, count):
@@ -57,7 +58,7 @@ def throughput(folder, scratch, count):
     write_runs(folder, runs, count)
     variants = {"score": (), "score --json": ("--json",), "score -o": ("-o", scratch / "out")}
     commands = [score_command(folder, runs, *options) for options in variants.values()]
-    (parsing, _), *results = best_of(3, ("-c", JSON_LOADS, runs), *commands)
+    (parsing, _), *results = best_of(3, (sys.executable, "-c", JSON_LOADS, runs), *commands)
     print(f"json.loads, {count:,} runs: {count / parsing:,.0f} runs/s")
     for name, (seconds, _) in zip(variants, results, strict=True):
         print(f"{name}: {count / seconds:,.0f} runs/s, {seconds / parsing:.1f} times the time of json.loads")
@@ -108,7 +109,9 @@ def large_case(folder, scratch):
 
 
 def start_up():
-    (bare, _), (helping, _) = best_of(7, ("-c", "from pydantic import BaseModel"), ("-m", "goalpath", "--help"))
+    (bare, _), (helping, _) = best_of(
+        7, (sys.executable, "-c", "from pydantic import BaseModel"), (*GOALPATH, "--help")
+    )
     print(f"--help: {helping / bare:.1f} times the time of importing pydantic's BaseModel")
 
 

@@ -1,5 +1,6 @@
 """The `goalpath` command. Each sub-command is the `command` of the module of its name."""
 
+import atexit
 import gc
 import io
 import sys
@@ -41,6 +42,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(50_000)  # Imports and runs make many objects and few cycles. Collecting less is faster.
+        atexit.register(gc.freeze)  # Nor need the collector walk them all at the end.
         from goalpath.llm.model import ModelError
         from goalpath.report.console import warn
         from goalpath.schemas.errors import InputError

@@ -33,7 +33,7 @@ def failed(result: str | None, *, is_error: bool = False, rules: FailureRules = 
 
 
 def _reads_as_failure(result: str) -> bool:
-    if _STARTS_AS_ERROR.match(result):
+    if not result.startswith(("{", "[{")) and _STARTS_AS_ERROR.match(result):
         return True
     if "rror" not in result:
         return False

@@ -18,6 +18,7 @@ from goalpath.schemas.verdict import Cause, Difference, Finding
 _CALLS_COMPARED = 12
 _DIFFERENCES_SHOWN = 4
 _LEAD_IN = 20
+_NEARLY_THE_NAME = 85
 
 
 def findings_for(
@@ -166,12 +167,10 @@ def _missing_call(run: Candidates, goal: ToolGoal) -> Finding:
         others = "its only call stands for another goal" if made == 1 else f"its {made} calls stand for other goals"
         return _finding("missing_call", goal.name, f"{wanted} is missing; {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
-    near = process.extractOne(
-        goal.tool_name, list(run.by_tool), scorer=fuzz.ratio, processor=str.lower, score_cutoff=85
-    )
-    return _finding(
-        "missing_call", goal.name, f"{reason} The run calls {near[0]}." if near else reason, tool=goal.tool_name
-    )
+    name = goal.tool_name.lower()
+    likeness, near = max(((fuzz.ratio(name, tool.lower()), tool) for tool in run.by_tool), default=(0, ""))
+    reason += f" The run calls {near}." if likeness >= _NEARLY_THE_NAME else ""
+    return _finding("missing_call", goal.name, reason, tool=goal.tool_name)
 
 
 def _unmet_text(

@@ -90,5 +90,5 @@ def spelled(value: Any) -> str:
 
 def shown(value: Any, width: int = 120) -> str:
     """A value as JSON on one line, for a message."""
-    text = _ENCODER.encode(value)
+    text = str(value) if type(value) is int else _ENCODER.encode(value)
     return text if len(text) <= width else f"{text[: width - 1]}…"
