@@ -8,14 +8,15 @@ from goalpath.evaluator.tokens import tokens_of
 from goalpath.evaluator.values import spelled
 from goalpath.generator.coverage import Reading
 from goalpath.generator.misses import is_empty
+from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
+from goalpath.generator.senses import PERSONS
 from goalpath.generator.supplies import fields_of, objects_of
-from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
+from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, name_words
 
 MAX_KEYWORDS = 10
 _NAME_WITH_A_NUMBER = re.compile(r"[A-Z][a-z]+ \d{1,2}")
 """As in "Pixel 8", whose number alone tells nothing."""
-_YES_OR_NO = re.compile(r"^(?:is|are|am|do|does|did|has|have|was|were)\b", re.IGNORECASE)
 
 
 def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
@@ -32,17 +33,15 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
     values = [value for record in reading.records if not is_empty(record) for value in _asked(record, reading, request)]
     sentence = f"{topic}: {', '.join(map(spelled, values)).rstrip('.') or 'none'}."
     is_count = (
-        (request.says("many") or "number of" in request.text)
+        (request.says("many") or "the number of" in request.text)
         and isinstance(chain.made[0].value, list)
         and len(chain.made) == 1
     )
-    if (
-        _YES_OR_NO.search(request.text)
-        or request.says("whether")
-        or (is_count and not any(isinstance(value, int) for value in values))
-    ):
+    if request.is_yes_or_no or (is_count and not any(isinstance(value, int) for value in values)):
         return sentence, []
     keywords = [keyword for value in values for keyword in _keywords(value) if not holds(chain.calls, keyword)]
+    if values and not keywords and request.says("much", "many", "when"):
+        raise Refusal(f"The result of {chain.tool.name} holds no number or date that answers {request.text!r}.")
     return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]
 
 
@@ -54,8 +53,13 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
         for key, leaf in fields_of(record)
         if leaf is not None and (not key or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
     ]
+    fields = [(key, leaf) for key, leaf in fields if not _is_a_wrapping(key, leaf)] or fields
+    if request.says("much") and not request.says("and"):
+        fields = [(key, leaf) for key, leaf in fields if _has_a(leaf, "number")] or fields
     if request.says("when"):
-        fields = [(key, leaf) for key, leaf in fields if _has_a_time(leaf)] or fields
+        fields = [(key, leaf) for key, leaf in fields if _has_a(leaf, "date", "time")] or fields
+    if request.says("who") and not request.says("and"):
+        fields = [(key, leaf) for key, leaf in fields if _is_a_person(key, leaf)] or fields
     if not request.says(*IDENTIFIERS):
         fields = [(key, leaf) for key, leaf in fields if not IDENTIFIERS.intersection(key[-1:])] or fields
     particular = [word for word in reading.evidence if not among(word, objects)]
@@ -64,7 +68,8 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
         if any(scores):
             if not request.says("and"):
                 # In "Which carrier delivers it?", the first word is the one asked for.
-                first = next(word for word in wanted if any(among(word, key) for key, _ in fields))
+                said = [word for word in content_words(request.text) if word in wanted or word in VAGUE]
+                first = next(word for word in (*said, *wanted) if any(among(word, key) for key, _ in fields))
                 scores = [2 * score + among(first, key) for score, (key, _) in zip(scores, fields, strict=True)]
             best = 1 if request.says("and") else max(scores)
             return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
@@ -86,8 +91,17 @@ def _overlap(text: str, request: Clause) -> int:
     return sum(among(word, words) for word in content_words(request.text))
 
 
-def _has_a_time(leaf: Any) -> bool:
-    return any(token.kind in ("date", "time") for token in tokens_of(spelled(leaf)))
+def _is_a_person(key: list[str], leaf: Any) -> bool:
+    return isinstance(leaf, str) and any(among(word, PERSONS) or word.endswith(("er", "or", "ee")) for word in key[-1:])
+
+
+def _is_a_wrapping(key: list[str], leaf: Any) -> bool:
+    """It only says that the call went well."""
+    return key in (["success"], ["ok"]) or (key == ["status"] and spelled(leaf).lower() in ("ok", "success", "200"))
+
+
+def _has_a(leaf: Any, *kinds: str) -> bool:
+    return any(token.kind in kinds for token in tokens_of(spelled(leaf)))
 
 
 def _keywords(value: Any) -> list[str]:
@@ -95,8 +109,8 @@ def _keywords(value: Any) -> list[str]:
     if isinstance(value, bool):
         return []
     tokens = tokens_of(spelled(value))
-    exact = [token.text for token in tokens if token.kind in ("number", "date", "time", "id")]
+    exact = [token.text.lstrip("$€£") for token in tokens if token.kind in ("number", "date", "time", "id")]
     is_short = len(tokens) == 1 or (len(tokens) <= 3 and not exact and "," not in spelled(value))
     if _NAME_WITH_A_NUMBER.fullmatch(spelled(value)):
         return spelled(value).split()
-    return [spelled(value)] if is_short else exact
+    return [spelled(value).lstrip("$€£")] if is_short else exact

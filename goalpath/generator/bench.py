@@ -68,6 +68,9 @@ class Bench:
 def effect_of(tool: Tool) -> Effect | None:
     """By the definition, the verb in the name, or the one that starts the description. None if none of them tells."""
     guess = guess_effect(tool.name)
+    # `open_positions`, described as "All the jobs on offer", opens nothing.
+    if not tool.effect and not tool.properties and tool.description.lower().startswith(("all ", "the ", "a list ")):
+        return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
     name = name_words(tool.name)

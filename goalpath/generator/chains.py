@@ -78,7 +78,7 @@ class Search:
                     self.obstacles.setdefault(tool.name, str(error))
 
     def _options(self, slot: Slot, depth: int) -> Iterator[Option]:
-        told = from_story(slot, self.facts, self.story)
+        told = map(self._looked_up, from_story(slot, self.facts, self.story))
         yield from (option for option in told if option.fit > Fit.GUESS or self._is_worth_a_try(option))
         if slot.kind not in ("id", "text", "email") or not depth:
             return
@@ -90,6 +90,22 @@ class Search:
                     yield from from_result(slot, chain, self.request, self.facts)
             if supplier.name in self.obstacles and any(among(word, objects_of(supplier)) for word in slot.subject):
                 self.obstacles.setdefault(f"{slot.tool.name} {slot.path}", self.obstacles[supplier.name])
+
+    def _looked_up(self, option: Option) -> Option:
+        """A write cannot be tried. But a read that takes the same argument may know a code, or refuse it."""
+        slot = option.slot
+        is_a_code = option.facts and (option.facts[0].kind == "code" or option.facts[0].text.isupper())
+        if option.fit is Fit.SURE or effect_of(slot.tool) == "read" or not is_a_code:
+            return option
+        fits = []
+        for tool in self.bench.tools.values():
+            needed = [other for other in slots_of(tool) if other.required]
+            if effect_of(tool) == "read" and [other.path for other in needed] == [slot.path]:
+                try:
+                    fits.append(self._made(Chain(tool, (replace(option, slot=needed[0]),))).options[0].fit)
+                except CallFailed:
+                    fits.append(Fit.GUESS)
+        return replace(option, fit=max(fits, default=option.fit))
 
     def _is_worth_a_try(self, option: Option) -> bool:
         """Not a part of a name, and not one of the tools' own words."""
@@ -115,7 +131,10 @@ class Search:
 
     def _is_a_look_up(self, tool: Tool) -> bool:
         gives_an_id = bool(IDENTIFIERS.intersection(objects_of(tool)))
-        return gives_an_id or any(fitting(slot, fact) for slot in slots_of(tool) for fact in self.facts if fact.is_self)
+        about_the_user = [
+            fact for fact in self.facts if fact.is_self or (fact.is_exact and not self.request.has(fact.start))
+        ]
+        return gives_an_id or any(fitting(slot, fact) for slot in slots_of(tool) for fact in about_the_user)
 
     def _lack(self, slot: Slot) -> str:
         if vague := [fact.text for fact in self.facts if fact.value is None and slot.kind == "date"]:
@@ -165,6 +184,10 @@ def _go_together(options: tuple[Option, ...]) -> bool:
             is_stay = "checkin" in (*first.slot.words, *second.slot.words)
             if (start.value > end.value or (is_stay and one is other)) if is_period else one.overlaps(other):
                 return False
+        elif any(
+            option.slot.kind == "prose" and not option.facts[0].lead for option in (first, second) if option.facts
+        ):
+            continue  # A whole sentence that tells what happened may hold its date as well.
         elif not first.source and not second.source:
             if any(mine.overlaps(theirs) for mine, theirs in product(first.facts, second.facts)):
                 return False

@@ -16,7 +16,14 @@ from goalpath.evaluator.values import spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import PERSONS, PLACES, acts_on_what_is_named, gives_what_is_asked, replaced_values
+from goalpath.generator.senses import (
+    PERSONS,
+    PLACES,
+    acts_on_what_is_named,
+    gives_what_is_asked,
+    replaced_values,
+    tells,
+)
 from goalpath.generator.supplies import fields_of, gist_of, objects_of, picked_by, records_of
 from goalpath.generator.vocabulary import (
     FILLERS,
@@ -31,6 +38,7 @@ from goalpath.generator.vocabulary import (
     name_words,
 )
 
+_PLACED = ("based", "listed", "parked", "placed", "seated", "stored")
 _FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
 
 
@@ -68,6 +76,8 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
             records, used = [records[place] for place in places], [*used, fact]
 
     words = _open_words(request, used)
+    if request.is_yes_or_no and not is_list and among("status", keys):
+        gives, known = [*gives, *STATES], [*known, *STATES]
     spent = VAGUE.union(word for o in chain.options for word in o.key if not among(word, o.slot.words))
     evidence = [word.text for word in words if among(word.text, gives) and word.text not in spent]
     left_over = [
@@ -77,16 +87,20 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         or not (among(word.text, known) or word.text in VAGUE)
         or (word.text in STATES and word.text not in (*known, request.verb) and chain.made and is_list)
     ]
+    asked = PLACES if request.says("where") else ("price", "balance") if request.says("much") else ()
     queries = [option.facts for option in chain.options if option.slot.kind == "query"]
     if not chain.made:
         evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, words, facts) else []
     elif not all(_is_found(query, records) or (records and request.says("search")) for query in queries):
         evidence = []
     elif queries and not words:
-        evidence = content_words(request.text)
+        evidence = [*content_words(request.text), *(word for word in asked if among(word, keys))]
     else:
-        asked = PLACES if request.says("where") else ("price", "balance") if request.says("much") else ()
         evidence += [word for word in asked if among(word, gives)]
+        evidence += ["where"] if request.says("where") and tells(chain.tool, "where") else []
+        if is_list and request.says("what") and not evidence:
+            # "What is in progress?" names the list by its filter.
+            evidence = [o.facts[0].text for o in chain.options if o.slot.kind == "choice" and o.facts]
         evidence = evidence if gives_what_is_asked(chain, request, words, evidence) else []
         if len(records) == 1 and len(left_over) == 1 and _is_only_the_verb(left_over[0], request, keys):
             left_over = []
@@ -136,6 +150,7 @@ def _is_only_the_verb(word: Word, request: Clause, keys: list[str]) -> bool:
     """In "Which department does Bo work in?", the field says it all."""
     match = _FIELD_QUESTION.search(request.text)
     is_last = word.text == content_words(request.text)[-1]
+    is_past = word.text.endswith("ed") and not (word.text in _PLACED and request.after(word) in ("in", "at", "on"))
     return bool(match and match[1].lower() in set(keys) - PEOPLE and is_last and word.text.isalpha()) and not (
-        is_action(word.text) or word.text.endswith(("ed", "est")) or word.text in ("not", "next", "last", "first")
+        is_action(word.text) or is_past or word.text.endswith("est") or word.text in ("not", "next", "last", "first")
     )

@@ -11,7 +11,7 @@ from goalpath.generator.days import days_in
 from goalpath.generator.requests import QUOTED, Clause
 from goalpath.generator.vocabulary import DESTINATIONS, FILLERS, ORIGINS, VAGUE, is_action
 
-Kind = Literal["date", "time", "number", "email", "code", "quote", "name", "words", "tail"]
+Kind = Literal["date", "time", "number", "email", "street", "code", "quote", "name", "words", "tail"]
 """A `name` is capitalised, `words` are any run of meaningful words, and a `tail` runs to the end of its clause."""
 Direction = Literal["from", "to"]
 
@@ -20,12 +20,15 @@ _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven tw
 _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
     "time": re.compile(r"\b([0-2]?\d)(?::([0-5]\d)|(?= ?[ap]m\b))(?: ?([ap])m)?\b", re.I),
-    "code": re.compile(r"\+\d[\d ()-]{6,}\d|\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|\b0\d+\b(?!\.\d)"),
+    "street": re.compile(
+        r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Close|Row|Court|Place|Square)\b"
+    ),
+    "code": re.compile(r"\+\d[\d ()-]{6,}\d|\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|(?<![\w.,/#-])0\d+(?![-./]?\w)"),
     "number": re.compile(
-        rf"(?<![\w.,/-])-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)|\b(?:{'|'.join(_NUMBER_WORDS)})\b"
+        rf"(?<![\w.,/-])(?<!\w#)-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)|\b(?:{'|'.join(_NUMBER_WORDS)})\b"
     ),
 }
-_CODE = re.compile(r"\w+(?:[-_./]\w+)*")
+_CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
 # "The Old Man and the Sea"
@@ -82,7 +85,7 @@ def facts_of(story: str, clauses: list[Clause], today: date) -> list[Fact]:
         inside = [fact for fact in exact if clause.has(fact.start)]
         found += [_placed(fact, story, clause) for fact in (*inside, *_wordings(story, clause, inside))]
     # "My username is ann" is no subject for a ticket.
-    told = [fact for fact in found if fact.is_self]
+    told = [fact for fact in found if fact.is_self or (fact.stated and fact.kind in ("code", "email"))]
     found = [fact for fact in found if fact.kind != "tail" or not any(map(fact.overlaps, told))]
     return sorted(found, key=lambda fact: fact.start)
 
@@ -171,10 +174,16 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
             labels.append(word)
     ends_there = not after or after[0] in FILLERS or story[fact.end] == ","
     introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
+    # "You are Ann Lee (ann@example.org)"
+    introduced = introduced or bool(_SELF.search(story, 0, fact.start) and story[fact.end :].startswith(" ("))
     introduced = introduced or (not before and after == ["here"])
     said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
     # In "how much is left" and "the printer is working again", no value is given.
-    said = said and not (fact.kind == "words" and before[:1] == ["the"] and _CONDITION.match(fact.text))
+    said = (
+        said
+        and not clause.is_question
+        and not (fact.kind == "words" and before[:1] == ["the"] and _CONDITION.match(fact.text))
+    )
     said = said and (
         fact.kind != "words" or before[0] in ("my", "your", "the", "our") or ":" in story[: fact.start][-2:]
     )

@@ -31,6 +31,8 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     if slot.direction and fact.direction and slot.direction != fact.direction:
         return None
     named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
+    if fact.kind == "code" and slot.subject == ["confirmation"]:
+        named = named or any(among(label, name_words(slot.tool.name)[1:]) for label in fact.labels)
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     examples = [match[0][1:-1] for match in QUOTED.finditer(slot.description)]
     # In "from low to high", only the second is wanted.
@@ -63,7 +65,11 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return fact.value, fit
         case "query", "quote" | "name" | "words" | "tail" | "code":
             return fact.text, Fit.LIKELY
-        case "id" | "text", _ if fact.kind not in ("date", "time") and (as_text := _fit_as_text(slot, fact, named)):
+        case "text", "street" if {"address", "street", "location"}.intersection(slot.words):
+            return fact.text, Fit.SURE
+        case "id" | "text", _ if fact.kind not in ("date", "time", "street") and (
+            as_text := _fit_as_text(slot, fact, named)
+        ):
             return fact.text, as_text
     return None
 
@@ -96,17 +102,18 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
         return None
     # "My city is Oslo" fills no other argument, but one word for a person may stand for another.
     is_a_person = PEOPLE.issuperset(slot.subject) and (fact.is_self or PEOPLE.issuperset(fact.labels[:1]))
-    if fact.stated and fact.labels and not named and not is_a_person:
-        return None
+    is_bare = fact.kind == "code" and IDENTIFIERS.issuperset(fact.labels)
+    if fact.stated and fact.labels and not named and not is_a_person and not is_bare:
+        return Fit.GUESS if fact.kind == "code" and slot.kind == "id" else None
     if slot.kind == "id" and fact.kind not in ("code", "number"):
         if named and fact.stated and fact.labels[0] in IDENTIFIERS:
             return Fit.SURE
         # "User ann" may or may not be the user's id.
         return Fit.GUESS if " " not in fact.text and (named or fact.is_firm) else None
-    if named and fact.is_firm and (fact.stated or fact.kind != "name"):
+    if named and fact.is_firm and (fact.stated or fact.kind != "name" or fact.lead == "name"):
         return Fit.SURE
     if fact.kind == "number" and (fact.unit or not fact.text.isdigit()):
         return None
-    if slot.kind == "id" and fact.labels:
+    if slot.kind == "id" and fact.labels and not is_bare:
         return Fit.GUESS
     return Fit.LIKELY if fact.kind in ("name", "quote", "code") or fact.is_self else Fit.GUESS

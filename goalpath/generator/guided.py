@@ -25,6 +25,9 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     clauses = clauses_of(story)
     facts = facts_of(story, clauses, today)
     requests = [clause for clause in clauses if clause.is_request and content_words(clause.text)]
+    for clause in clauses:
+        if clause.is_request and clause not in requests and clause.says("what", "when", "where", "which", "who"):
+            raise Refusal(f"{clause.text!r} does not name what it asks for. {STRONGER}")
     if not requests:
         raise Refusal("The story asks for nothing. Say what the user wants.")
     steps: list[Step] = []
@@ -58,6 +61,6 @@ def _check_background(clauses: list[Clause], facts: list[Fact], used: list[Fact]
     is_personal = any(clause.is_request and _PERSONAL.search(clause.text) for clause in clauses)
     for fact in facts:
         is_value = fact.is_exact or (fact.stated and fact.is_firm)
-        needless = fact.is_self and (not is_personal or any(other.kind == "code" for other in used))
+        needless = fact.is_self and (not is_personal or any(other.kind in ("code", "email") for other in used))
         if is_value and not needless and not any(fact.overlaps(other) for other in used):
             raise Refusal(f"No call would use {fact.text!r}, which the story gives. {STRONGER}")

@@ -114,7 +114,9 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
         is_list = any(step.value not in records for step in source.made)
         many = request.wants_every or _says_plural(said, source.tool) or (len(source.made) > 1 and not is_list)
         picks = [
-            ((fact,), picked_by(fact, records)) for fact in facts if is_list and _may_pick(fact, slot, values, request)
+            ((fact,), picked_by(fact, records))
+            for fact in facts
+            if is_list and _may_pick(fact, facts, slot, values, request)
         ]
         for picking, places in [((), list(range(len(values)))), *picks]:
             option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
@@ -134,9 +136,11 @@ def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: li
     return fit > Fit.GUESS or converts or (is_own_object and any(among(word, said) for word in objects))
 
 
-def _may_pick(fact: Fact, slot: Slot, values: list[Any], request: Clause) -> bool:
+def _may_pick(fact: Fact, facts: list[Fact], slot: Slot, values: list[Any], request: Clause) -> bool:
     if not (request.has(fact.start) or fact.is_firm or request.says("it", "them", "that")):
         return False
+    if fact.kind == "words" and any(other.kind == "name" and other.covers(fact.start, fact.end) for other in facts):
+        return False  # "App" in "the Mobile App project"
     is_generic = all(among(word, slot.subject) for word in content_words(fact.text))
     return not is_generic and not any(same(fact.text, value) for value in values)
 

@@ -12,19 +12,27 @@ _JOINT = re.compile(
     r",? (?=because\b|so that\b|since (?:i|it|my)\b)|(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))", re.I
 )
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
-_CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how".split())
-_WISH = re.compile(r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking)\b", re.I)
+_CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
+_WISH = re.compile(
+    r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking|forgot wh\w+)\b", re.I
+)
 _STATEMENT = re.compile(
     r"(?:i|my|we|our|your?|this|the|it|there|he|she|they|some(?:one|body)|because|since|as|so that"
-    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here))(?!\w)",
+    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|good news|unfortunately|for|on|regarding)(?!\w)",
     re.IGNORECASE,
 )
+_EVENT = re.compile(r"(?:[A-Z]\w+ ){1,2}(?:[a-z]+ed|broke|took) (?:my|our|your|the|an?) ")
+"""As in "Hail cracked my window"."""
 _WISHING = re.compile(
-    r"(?:(?:\S+ ){1,3}?(?:want|need|like)|(?:\S+ ){1,8}?(?:wants|needs)) (?:to get (?=an? ))?|(?:please )?get (?=an? )",
+    r"(?:(?:\S+ ){0,3}?(?:want|need|like)|(?:\S+ ){1,8}?(?:wants|needs)) (?:to get (?=an? ))?|(?:please )?get (?=an? )",
     re.I,
 )
-_NAMED_DEED = re.compile(r"\b(?:want|need|like)s? (?:an?|my|your) \w+ (reset|change|update)$", re.I)
-"""As in "I need a password reset"."""
+_NAMED_DEED = re.compile(
+    r"\b(?:want|need|like)s? (?:(?:an?|my|your) \w+ (reset|change|update)$"
+    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+) ([a-z]+ed)(?= (?:as|to) |$))",
+    re.I,
+)
+"""As in "I need a password reset" and "I want it cancelled"."""
 _COURTESY = re.compile(
     r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there| a lot| (?:so|very) much| in advance)?\W*", re.I
 )
@@ -42,7 +50,9 @@ class Clause:
     @property
     def is_request(self) -> bool:
         """Whatever is not plainly a statement counts, so that no wish is passed over."""
-        is_stated = _STATEMENT.match(self.text) and self.words[0].text not in ASKING | {"how"}
+        first = self.words[0].text
+        is_told = _EVENT.match(self.text) and not is_action(first) and first not in _CLAUSE_STARTS
+        is_stated = (is_told or _STATEMENT.match(self.text)) and first not in ASKING | {"how"}
         return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not is_stated)
 
     @property
@@ -51,8 +61,9 @@ class Clause:
         if _INQUIRY.match(self.text):
             return None
         if self.is_a_wish and (deed := _NAMED_DEED.search(self.text)):
-            return deed[1].lower()
-        wish = None if self.words[0].text in ASKING - {"get"} else _WISHING.match(self.text)
+            return (deed[1] or deed[2]).lower()
+        first = self.words[0].text
+        wish = None if first in ASKING - {"get"} or is_action(first) else _WISHING.match(self.text)
         for word in words_in(self.text[wish.end() if wish else 0 :]):
             if word.text in ASKING or word.text in ("my", "your", "the"):
                 return None
@@ -64,6 +75,10 @@ class Clause:
     def is_question(self) -> bool:
         """Whether it starts as only a wish to know something does."""
         return self.words[0].text in ("what", "which", "who", "when", "where", "how") and not self.says("please")
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.words[0].text in "is are am do does did has have was were".split() or self.says("whether")
 
     @property
     def is_a_wish(self) -> bool:
@@ -106,4 +121,6 @@ def _starts_clause(word: str | None, rest: str) -> bool:
     if word in ("my", "your"):
         # In "show my pay and my bonus", both are asked for.
         return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
-    return word is None or word.lower() in _CLAUSE_STARTS or (word.islower() and is_action(word))
+    if word is None or word.lower() in _CLAUSE_STARTS:
+        return True
+    return word.islower() and is_action(words_in(rest)[0].text)

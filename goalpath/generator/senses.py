@@ -21,16 +21,33 @@ from goalpath.generator.vocabulary import (
     content_words,
     is_action,
     name_words,
+    stem,
+    words_in,
 )
 from goalpath.schemas.tool import Tool
 
-PLACES = ("location", "city", "room", "office", "country", "gate", "building", "track", "shelf", "branch", "venue")
+PLACES = (
+    "location",
+    "city",
+    "room",
+    "office",
+    "country",
+    "gate",
+    "building",
+    "track",
+    "shelf",
+    "branch",
+    "venue",
+    "seat",
+    "bin",
+)
 PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
 _OTHER_SENSE = re.compile(
-    r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bwhy\b|\bhow (?!many|much|long|old)", re.IGNORECASE
+    r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)",
+    re.IGNORECASE,
 )
 
 
@@ -45,8 +62,9 @@ def does(tool: Tool, request: Clause) -> bool:
     if verb is None or not all(request.says(word) for word in switches) or (switches == {"on"} and request.says("off")):
         return False
     own = next(filter(is_action, name), "".join(name[:1]))
-    described = tool.description.lower().split()
-    if described and is_action(described[0]) and "or" not in described and verb == described[0]:
+    described = [word.text for word in words_in(tool.description)]
+    first = "".join(described[:1]).removesuffix("s")
+    if is_action(first) and "or" not in described and stem(verb) == stem(first):
         return True
     return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
 
@@ -71,7 +89,8 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     objects = objects_of(chain.tool)
     fields = [key for step in chain.made for key, _ in fields_of(step.value)]
     nouns = [word for word in evidence if not word.endswith("ing")]
-    keyed = [word for word in nouns if not among(word, objects) and any(among(word, key) for key in fields)]
+    named = [*objects, *(word for option in chain.options if option.slot.kind == "id" for word in option.slot.subject)]
+    keyed = [word for word in nouns if not among(word, named) and any(among(word, key) for key in fields)]
     # "My manager's email" is neither of the fields `manager` and `email`.
     if keyed and not request.says("and") and not any(all(among(word, key) for word in keyed) for key in fields):
         return False
@@ -93,10 +112,15 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     expectations = {
         "when": bool(kinds & {"date", "time"}),
         "much": "number" in kinds,
-        "where": any(among(word, gives) for word in PLACES),
-        "who": any(among(word, PERSONS) for word in evidence),
+        "where": any(among(word, gives) for word in PLACES) or tells(chain.tool, "where"),
+        "who": any(among(word, PERSONS) for word in evidence) or tells(chain.tool, "who"),
     }
     return all(is_met for word, is_met in expectations.items() if request.says(word))
+
+
+def tells(tool: Tool, asking: str) -> bool:
+    """As "Where a parcel is" does for `where`."""
+    return any(word.text == asking for word in words_in(tool.description))
 
 
 def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:

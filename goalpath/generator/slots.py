@@ -23,6 +23,7 @@ _PROSE = frozenset(
 )
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
 _DAYS = frozenset("birthday checkin checkout date day deadline due".split())
+_ONE_OF = re.compile(r"\b[Oo]ne of:? ((?:\w+, )+(?:\w+ )?(?:or )?\w+)(?:\.|$)")
 _TITLED = frozenset("bug event incident issue meeting note reminder task ticket todo".split())
 
 
@@ -58,7 +59,10 @@ class Slot:
 
     @property
     def choices(self) -> list[Any]:
-        return [self.schema["const"]] if "const" in self.schema else list(self.schema.get("enum", ()))
+        if "const" in self.schema:
+            return [self.schema["const"]]
+        listed = _ONE_OF.search(self.description)
+        return list(self.schema.get("enum", re.split(r",? or |, ", listed[1]) if listed else ()))
 
     @property
     def direction(self) -> Direction | None:

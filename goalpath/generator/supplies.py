@@ -52,7 +52,8 @@ class Supply(NamedTuple):
 def objects_of(tool: Tool) -> list[str]:
     """What a tool's name says that it is about: `direct report` for `list_direct_reports_by_id`."""
     words = name_words(tool.name)
-    words = words[: next((n for n, word in enumerate(words) if n > 1 and word in ("by", "for", "to")), len(words))]
+    first = 2 if words and (words[0] in ASKING or is_action(words[0])) else 1
+    words = words[: next((n for n, w in enumerate(words) if n >= first and w in ("by", "for", "to")), len(words))]
     verb = next((word for word in words if word in ASKING or is_action(word)), None)
     after_verb = words[words.index(verb) + 1 :] if verb else words
     return [word for word in after_verb or words if word not in FILLERS]
@@ -61,7 +62,8 @@ def objects_of(tool: Tool) -> list[str]:
 def gist_of(tool: Tool) -> list[str]:
     """The words for what a tool gives or does, without those for what it takes. Later sentences often digress."""
     texts = (tool.description, str((tool.returns or {}).get("description", "")))
-    described = [word for text in texts for word in content_words(re.split(r"\.\s+(?!Gives|Returns)|\n\n", text)[0])]
+    firsts = (re.split(r"\.\s+(?!Gives|Returns)|\n\n", text)[0] for text in texts)
+    described = [word for text in firsts for word in content_words(re.sub(r"\bReturns?\b", "", text))]
     taken = [word for slot in slots_of(tool) for word in slot.words]
     return [*objects_of(tool), *(word for word in described if word not in (*taken, "not", "off"))]
 

@@ -10,8 +10,8 @@ from rapidfuzz import fuzz
 from goalpath.evaluator.effects import guess_effect, words_of
 
 ASKING = frozenset(
-    """check display fetch find get give know learn list look lookup provide pull retrieve review search see show tell
-    view what when where whether which who whom wonder wondering""".split()
+    """check display fetch find get give know learn list look lookup provide pull remind retrieve review search see
+    show tell view what when where whether which who whom wonder wondering""".split()
 )
 EVERY = frozenset("all each every both everyone everybody".split())
 # Words that change a request, such as "not", "if", "last" and "more", are left out so that they must be accounted for.
@@ -22,8 +22,8 @@ FILLERS = (
         """a about also am an and any are as at be been being between by called can could currently d did do does for
         from had has have he hello help her here hey hi him his how i in into is it its just kindly let like ll m many
         may me mine much my named need needs now of on onto our out please re right s saying says she so some thank
-        thanks that the their them then there these they this those through till titled to trying until up us
-        using ve via want wants was we were will wish with would you your""".split()
+        thanks that the their them then there these they this those through till titled to toward towards trying until
+        up us using ve via want wants was we were whichever will wish with would you your""".split()
     )
 )
 VAGUE = frozenset(
@@ -32,9 +32,13 @@ VAGUE = frozenset(
     taking yet""".split()
 )
 """Words that need no tool of their own."""
-STATES = frozenset("active cancelled closed completed open overdue paid pending resolved unpaid".split())
+STATES = frozenset(
+    "active approved cancelled closed completed done finished open overdue paid pending resolved unpaid".split()
+)
 """In "my open tickets", such a word picks some records, unless it is the tool's own."""
-IDENTIFIERS = frozenset("id ids code codes number numbers no key sku ref reference uuid identifier".split())
+IDENTIFIERS = frozenset(
+    "id ids code codes number numbers no key sku ref reference uuid identifier pnr serial uid guid isbn".split()
+)
 PEOPLE = frozenset(
     """assignee attendee author client colleague customer employee guest login member name owner passenger patient
     people person profile recipient requester sender staff student user username worker""".split()
@@ -53,7 +57,7 @@ _GROUPS = """
     request apply submit take | turn switch set | car vehicle
     refund reimburse | price cost fee fare charge expensive | amount money dollar buck euro pound sum fund
     balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
-    total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live
+    total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live based
     date day | due deadline | user username login | email mail | phone telephone mobile cell
     timeoff vacation leave pto holiday | salary pay wage earn paid compensation | manager boss supervisor
     report subordinate team | employee staff worker | customer client | product item article
@@ -65,6 +69,10 @@ _GROUPS = """
     job role position | department dept | remaining left remain | description describe | size large big
     owe outstanding debt | supply supplier vendor | drug medication medicine | invoice bill | movie film
     song track | room suite | shop store branch | company employer organisation organization | task todo | note memo
+    cancel delete | charge transaction | server instance | insurance policy | deal opportunity | trip booking
+    seat sit | owner own | assign handle
+    mark move | mark update set | add post | upgrade downgrade change switch | owe bill | status stage
+    yearly annual | job opening vacancy | parcel box
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
 """
 _PHRASES = {
@@ -72,18 +80,25 @@ _PHRASES = {
     "enroll": r"sign(?: \w+)? up",
     "email": r"e-mail(?: address)?|email address",
     "username": r"(?:user|login) name",
-    "checkin": r"check[ -]in(?= date| day| on|$)|check-in",
-    "checkout": r"check[ -]out(?= date| day| on|$)|check-out",
+    "checkin": r"check[ -]in(?= date| day| on|$)|check-in|check (?:me|us|him|her|them) in",
+    "checkout": r"check[ -]out(?= date| day| on|$)|check-out|check (?:me|us|him|her|them) out",
     "check": r"double-check",
     "create": r"set up",
     "due": r"due back",
     "loan": r"checked out(?= *(?:[.?]|$|right now|now|at the moment))",
-    "status": r"(?<=an )update(?= on )|(?<=any )updates?(?= on )",
-    "assigned": r"(?<=who is )(?:working on|handling)",
-    "warranty": r"under warranty",
-    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)",
+    "status": r"(?<=an )update(?= on )|(?<=any )(?:updates?|news)(?= on )|where it stands|how far along",
+    "when": r"what time(?= (?:do|does|is|are|will|my|the)\b)",
+    "expire": r"runs? out",
+    "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))",
+    "cheapest": r"least expensive|lowest price",
+    "assigned": r"(?<=who is )working on",
+    "with": r"under(?= (?:the name|warranty))",
+    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)|forgot(?= wh)",
+    "add": r"leave(?= an? )",
+    "assign": r"(?:give|hand)(?= \S*\d to )",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
-    "now": r"so far|right away|straight away|at once|at the moment|as soon as possible|on file",
+    "now": r"so far|(?:right|straight) away|at once|at the moment|as soon as possible|on file"
+    r"|coming up|on (?:its|their) way",
     "are": r"works?(?= (?:in|at)\b)",
     "vacation": r"annual leave",
     "not": r"\w+n't|cannot",
