@@ -52,10 +52,12 @@ def generated(row: dict, story: StoryOutcome, defaults: dict[str, dict]) -> str:
 @click.option("--model", required=True)
 @click.option("--api-base")
 @click.option("-o", "--output-dir", type=Path, required=True)
-def main(model: str, api_base: str | None, output_dir: Path) -> None:
+@click.option("--tuned", is_flag=True, help="Take the stories that generate was developed on, not the unseen ones.")
+def main(model: str, api_base: str | None, output_dir: Path, tuned: bool) -> None:
     rows = [json.loads(line) for line in (HERE / "stories.jsonl").read_text(encoding="utf-8").splitlines()]
+    rows = [row for row in rows if row["tuned"] == tuned]
     client = connect(model, api_base=api_base, cache_dir=output_dir / "cache")
-    counts: dict[tuple[str, str], Counter] = {}
+    counts: dict[str, Counter] = {}
     for name in dict.fromkeys(row["tools"] for row in rows):
         tools, own = HERE / "toolsets" / f"{name}.py", [row for row in rows if row["tools"] == name]
         write_json(output_dir / f"{name}.json", [{"story": row["story"], "agent": name} for row in own])
@@ -66,19 +68,18 @@ def main(model: str, api_base: str | None, output_dir: Path) -> None:
             defaults = {tool.name: tool.defaults for tool in toolbox.tools}
             for row, story in zip(own, done.stories, strict=True):
                 toolbox.reset()
-                part = "tuned" if row["tuned"] else "held out"
                 results = {
                     "generate": generated(row, story, defaults),
                     "plain loop": outcome(row, plain_loop(row["story"], toolbox, client), [], defaults),
                 }
                 click.echo(f"{results['generate']:8}{results['plain loop']:8}{row['story']}", err=True)
                 for method, result in results.items():
-                    counts.setdefault((part, method), Counter()).update(
+                    counts.setdefault(method, Counter()).update(
                         [result, "possible" if "calls" in row else "impossible"]
                     )
-    for (part, method), count in sorted(counts.items()):
+    for method, count in counts.items():
         click.echo(
-            f"{part:9}{method:11}{count['right']} of {count['possible']} possible stories right "
+            f"{method:11}{count['right']} of {count['possible']} possible stories right "
             f"({count['right'] / count['possible']:.0%}), "
             f"{count['refused']} of {count['impossible']} impossible ones refused, "
             f"{count['wrong']} wrong"
