@@ -126,13 +126,23 @@ class Choice:
     def _could_be_called(self, tool: Tool) -> bool:
         return any(is_supported(chain, self.search.request) for chain in self.search.chains(tool))
 
+    def _is_meant(self, tool: Tool, *, has_rivals: bool) -> bool:
+        """The request "book a car" shares only its verb with `book_flight`."""
+        request = self.search.request
+        if not request.verb:
+            return self._likeness(tool) > 1 + has_rivals
+        others = [word for word in content_words(request.text) if word != request.verb]
+        names_its_object = any(among(word, gist_of(tool)) for word in others)
+        return among(request.verb, name_words(tool.name)) and (names_its_object or not request.says("a", "an"))
+
     def _why_none(self, tools: list[Tool], readings: list[Reading]) -> str:
         search = self.search
-        is_meant = tools and (
-            among(search.request.verb or "", name_words(tools[0].name))
-            or (not search.request.verb and self._likeness(tools[0]) > 1 + bool(readings))
-        )
-        if is_meant and tools[0].name in search.obstacles and not self._could_be_called(tools[0]):
+        if (
+            tools
+            and self._is_meant(tools[0], has_rivals=bool(readings))
+            and tools[0].name in search.obstacles
+            and not self._could_be_called(tools[0])
+        ):
             return f"A fact is missing or wrong: {search.obstacles[tools[0].name]}."
         if readings:
             words = ", ".join(repr(search.story[word.start : word.end]) for word in readings[0].left_over)

@@ -8,6 +8,15 @@ from goalpath.generator.trial import RIGHT_ANSWERS
 from tests.scripted_model import ScriptedModel, filled, schema_of
 
 TOOLSETS = Path(__file__).parent / "toolsets"
+VALUES = {"new_address": "9 Elm St, Dover, DE", "room": "living room", "attendees": "Ann", "city": "Paris"}
+
+
+class Agreeable:
+    def agrees_to(self, planned, request, tools):
+        return True
+
+    def value_for(self, slot, story):
+        return VALUES.get(slot.path[-1], "nothing")
 
 
 def weak(*tools, **answers):
@@ -52,3 +61,7 @@ def generated(folder, tools, story, *script, **options):
 
 def calls_of(case):
     return [(goal.tool_name, *goal.args.values()) for goal in case.goal_details if goal.type == "tool_call"]
+
+
+def steps_of(plan):
+    return "; ".join(" ".join(map(str, (step.tool, *step.arguments.values()))) for step in plan.steps)

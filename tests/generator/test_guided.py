@@ -1,37 +1,11 @@
 """Planning led by code. The model agrees to everything here, so each refusal is the code's own."""
 
-from datetime import date
-
 import pytest
 
-from goalpath.generator.bench import Bench
-from goalpath.generator.grounding import Grounds
-from goalpath.generator.guided import guided_plan
 from goalpath.generator.plan import Refusal
-from goalpath.generator.verification import verify
+from tests.generator.stand_ins import steps_of
 
-TODAY = date(2026, 6, 10)
 RSINGH, ALICE = "fetch_assignment_id rsingh", "get_user alice"
-VALUES = {"new_address": "9 Elm St, Dover, DE", "room": "living room", "attendees": "Ann", "city": "Paris"}
-
-
-class Agreeable:
-    def agrees_to(self, planned, request, tools):
-        return True
-
-    def value_for(self, slot, story):
-        return VALUES.get(slot.path[-1], "nothing")
-
-
-@pytest.fixture
-def plan(toolbox):
-    def planned(tools, story):
-        bench = Bench(toolbox(tools))
-        found = guided_plan(story, bench, Agreeable(), TODAY)
-        verify(found, Grounds(story, TODAY), bench)
-        return found
-
-    return planned
 
 
 @pytest.mark.parametrize(
@@ -148,7 +122,7 @@ def plan(toolbox):
 )
 def test_a_plain_story_gets_just_the_calls_that_serve_it(plan, tools, story, calls, keywords):
     found = plan(tools, story)
-    assert "; ".join(" ".join(map(str, (step.tool, *step.arguments.values()))) for step in found.steps) == calls
+    assert steps_of(found) == calls
     assert " ".join(found.keywords) == keywords
 
 
