@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from goalpath.evaluator.keywords import holds
+from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.tokens import tokens_of
 from goalpath.evaluator.values import spelled
 from goalpath.generator.coverage import Reading
@@ -15,6 +15,9 @@ from goalpath.generator.supplies import fields_of, objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, name_words
 
 MAX_KEYWORDS = 10
+_EXACT = {"number", "date", "time", "id"}
+_ANSWERED_BY = {"much": {"number"}, "when": {"date", "time"}, "where": {"number", "id"}, "who": {"id"}}
+"""The kinds of token in a sentence that can answer each question."""
 _NAME_WITH_A_NUMBER = re.compile(r"[A-Z][a-z]+ \d{1,2}")
 """As in "Pixel 8", whose number alone tells nothing."""
 
@@ -39,9 +42,11 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
     )
     if request.is_yes_or_no or (is_count and not any(isinstance(value, int) for value in values)):
         return sentence, []
-    keywords = [keyword for value in values for keyword in _keywords(value) if not holds(chain.calls, keyword)]
-    if values and not keywords and request.says("much", "many", "when"):
-        raise Refusal(f"The result of {chain.tool.name} holds no number or date that answers {request.text!r}.")
+    keywords = [keyword for value in values for keyword in _keywords(value, request) if not holds(chain.calls, keyword)]
+    if values and not keywords and request.says("many", *_ANSWERED_BY):
+        raise Refusal(f"The result of {chain.tool.name} has no value of its own that answers {request.text!r}.")
+    if keywords and all(mentions(request.text, keyword) for keyword in keywords) and not request.says("or"):
+        raise Refusal(f"{chain.tool.name} tells only what {request.text!r} says itself, so something else is wanted.")
     return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]
 
 
@@ -73,6 +78,9 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
                 scores = [2 * score + among(first, key) for score, (key, _) in zip(scores, fields, strict=True)]
             best = 1 if request.says("and") else max(scores)
             return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
+    if len({tuple(key) for key, _ in fields}) > 1 and request.says("much", "when"):
+        keys = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
+        raise Refusal(f"{request.text!r} could mean any of: {keys}. Name the one that is meant.")
     named = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
     return (named or [leaf for _, leaf in fields])[:1]
 
@@ -104,13 +112,17 @@ def _has_a(leaf: Any, *kinds: str) -> bool:
     return any(token.kind in kinds for token in tokens_of(spelled(leaf)))
 
 
-def _keywords(value: Any) -> list[str]:
+def _keywords(value: Any, request: Clause) -> list[str]:
     """A short value as it is. Of a sentence, which an agent would reword, only the numbers, dates and ids."""
     if isinstance(value, bool):
         return []
     tokens = tokens_of(spelled(value))
-    exact = [token.text.lstrip("$€£") for token in tokens if token.kind in ("number", "date", "time", "id")]
+    exact = [token for token in tokens if token.kind in _EXACT]
     is_short = len(tokens) == 1 or (len(tokens) <= 3 and not exact and "," not in spelled(value))
     if _NAME_WITH_A_NUMBER.fullmatch(spelled(value)):
         return spelled(value).split()
-    return [spelled(value).lstrip("$€£")] if is_short else exact
+    if is_short:
+        return [spelled(value).lstrip("$€£")]
+    asked = [kinds for word, kinds in _ANSWERED_BY.items() if request.says(word)]
+    kinds = set().union(*asked) if asked and not request.says("and") else _EXACT
+    return [token.text.lstrip("$€£") for token in exact if token.kind in kinds]

@@ -97,15 +97,26 @@ class Search:
         is_a_code = option.facts and (option.facts[0].kind == "code" or option.facts[0].text.isupper())
         if option.fit is Fit.SURE or effect_of(slot.tool) == "read" or not is_a_code:
             return option
-        fits = []
-        for tool in self.bench.tools.values():
-            needed = [other for other in slots_of(tool) if other.required]
-            if effect_of(tool) == "read" and [other.path for other in needed] == [slot.path]:
-                try:
-                    fits.append(self._made(Chain(tool, (replace(option, slot=needed[0]),))).options[0].fit)
-                except CallFailed:
-                    fits.append(Fit.GUESS)
-        return replace(option, fit=max(fits, default=option.fit))
+        fits = {other: self._fit_in(option, other) for other in self._sole_arguments}
+        if same := [fit for other, fit in fits.items() if other.path == slot.path]:
+            return replace(option, fit=max(same))
+        # A code that is known as a phone number is no booking reference.
+        known_as = [other for other, fit in fits.items() if fit is Fit.SURE]
+        is_another = known_as and not any(among(word, slot.subject) for other in known_as for word in other.subject)
+        return replace(option, fit=Fit.GUESS) if is_another and slot.kind == "id" else option
+
+    @cached_property
+    def _sole_arguments(self) -> list[Slot]:
+        """Of the reads that need just one."""
+        reads = (tool for tool in self.bench.tools.values() if effect_of(tool) == "read")
+        needs = ([slot for slot in slots_of(tool) if slot.required] for tool in reads)
+        return [needed[0] for needed in needs if len(needed) == 1]
+
+    def _fit_in(self, option: Option, slot: Slot) -> Fit:
+        try:
+            return self._made(Chain(slot.tool, (replace(option, slot=slot),))).options[0].fit
+        except CallFailed:
+            return Fit.GUESS
 
     def _is_worth_a_try(self, option: Option) -> bool:
         """Not a part of a name, and not one of the tools' own words."""

@@ -35,6 +35,7 @@ _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
 _TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _CONDITION = re.compile(r"(?:[a-z]+(?:ing|ed)|broken|dead|down|lost|slow|stolen)\b(?![-@.]\w)")
+_ABOUT_THE_USER = frozenset(("username", "login", "email", "name"))
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
 
@@ -174,6 +175,7 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
             labels.append(word)
     ends_there = not after or after[0] in FILLERS or story[fact.end] == ","
     introduced = bool(_SELF.search(story, 0, fact.start)) and (not after or story[fact.end] == ",")
+    introduced = introduced or (before in (["username"], ["login"]) and not after)
     # "You are Ann Lee (ann@example.org)"
     introduced = introduced or bool(_SELF.search(story, 0, fact.start) and story[fact.end :].startswith(" ("))
     introduced = introduced or (not before and after == ["here"])
@@ -182,7 +184,7 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     said = (
         said
         and not clause.is_question
-        and not (fact.kind == "words" and before[:1] == ["the"] and _CONDITION.match(fact.text))
+        and not (fact.kind == "words" and not _ABOUT_THE_USER.intersection(labels) and _CONDITION.match(fact.text))
     )
     said = said and (
         fact.kind != "words" or before[0] in ("my", "your", "the", "our") or ":" in story[: fact.start][-2:]
@@ -195,5 +197,5 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
         direction=fact.direction or direction,
         stated=introduced or said,
         lead="".join(before[-1:]),
-        is_self=introduced or (said and owned and labels[0] in ("username", "login", "email", "name")),
+        is_self=introduced or (said and owned and labels[0] in _ABOUT_THE_USER),
     )

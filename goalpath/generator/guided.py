@@ -14,8 +14,8 @@ from goalpath.generator.requests import Clause, clauses_of
 from goalpath.generator.vocabulary import content_words
 
 _TWIST = re.compile(
-    r"""\b(?:if|unless|only|actually|instead|except|should|must|mean|meant|rather|prefer|never|do[ ]not|don['’]t|also
-        |as[ ]well|too|ha(?:s|ve)[ ]to|to[ ]be|question)\b""",
+    r"""\b(?:if|unless|only|actually|instead|except|should|must|would|mean|meant|rather|prefer|never|do[ ]not
+        |don['’]t(?![ ]feel)|also|as[ ]well|too|ha(?:s|ve)[ ]to|to[ ]be|question)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PERSONAL = re.compile(r"\b(?:my|mine|your|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have))\b", re.IGNORECASE)

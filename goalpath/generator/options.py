@@ -91,7 +91,11 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
         for other in singles:
             last, fact = listed.facts[-1], other.facts[0]
             joined = re.fullmatch(r"""['"]?(?:,|,? and) ['"]?""", story[last.end : fact.start])
-            if joined and fact.kind == last.kind and not (fact.direction and fact.direction != last.direction):
+            if (
+                joined
+                and fact.kind == last.kind != "tail"
+                and not (fact.direction and fact.direction != last.direction)
+            ):
                 listed = Option(slot, (*listed.values, *other.values), first.fit, (*listed.facts, fact))
         if listed is not first and " and " in story[first.facts[0].end : listed.facts[-1].start]:
             yield listed

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from goalpath.generator.bench import effect_of
 from goalpath.generator.plan import Refusal
 from goalpath.generator.slots import Slot
 from goalpath.llm.model import Model
@@ -25,11 +26,17 @@ class Questions:
         self._answers: dict[tuple[str, str], Any] = {}
 
     def agrees_to(self, planned: Collection[str], request: str, tools: Sequence[Tool]) -> bool:
-        """Whether the model, asked which tool serves the request, names a planned one in two tries."""
+        """Whether the model, asked which tool serves the request, names a planned one in two tries.
+
+        If it names a write where only reads are planned, it gets no second try.
+        """
         listed = "\n".join(f"{tool.name}: {tool.description.partition('. ')[0][:100]}" for tool in tools)
         task = f"Tools:\n{listed}\nName the tool that serves the request."
         choices = [*(tool.name for tool in tools), NO_TOOL]
         first = self._ask(task, request, "tool", {"enum": choices}, 30)
+        writes = {tool.name for tool in tools if effect_of(tool) == "write"}
+        if first in writes and writes.isdisjoint(planned):
+            return False
         others = [choice for choice in choices if choice != first or choice == NO_TOOL]
         return first in planned or self._ask(task, request, "tool", {"enum": others}, 30) in planned
 

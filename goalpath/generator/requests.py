@@ -14,15 +14,22 @@ _JOINT = re.compile(
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
 _WISH = re.compile(
-    r"\?|\b(?:wants?|needs?|like|wish|please|can you|could you|wonder\w*|trying|looking|forgot wh\w+)\b", re.I
+    r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|wonder\w*|trying|looking"
+    r"|(?:forgot|remember|recall) wh\w+)\b",
+    re.I,
 )
 _STATEMENT = re.compile(
     r"(?:i|my|we|our|your?|this|the|it|there|he|she|they|some(?:one|body)|because|since|as|so that"
     r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|good news|unfortunately|for|on|regarding)(?!\w)",
     re.IGNORECASE,
 )
-_EVENT = re.compile(r"(?:[A-Z]\w+ ){1,2}(?:[a-z]+ed|broke|took) (?:my|our|your|the|an?) ")
-"""As in "Hail cracked my window"."""
+_EVENT = re.compile(
+    r"(?:(?!(?:my|our|your|the|it|them|me) )\S+ ){1,4}?"
+    r"(?:is|are|was|were|has|keeps?|\w+n't|(?:[a-z]+ed|broke|lent|took)(?= (?:my|our|your?|me|the|an?) ))(?!\w)"
+    r"|(?:can|won)'t |(?:username|login) \S+$",
+    re.IGNORECASE,
+)
+"""A subject and its verb, as in "Hail cracked my window"."""
 _WISHING = re.compile(
     r"(?:(?:\S+ ){0,3}?(?:want|need|like)|(?:\S+ ){1,8}?(?:wants|needs)) (?:to get (?=an? ))?|(?:please )?get (?=an? )",
     re.I,
@@ -51,9 +58,14 @@ class Clause:
     def is_request(self) -> bool:
         """Whatever is not plainly a statement counts, so that no wish is passed over."""
         first = self.words[0].text
-        is_told = _EVENT.match(self.text) and not is_action(first) and first not in _CLAUSE_STARTS
-        is_stated = (is_told or _STATEMENT.match(self.text)) and first not in ASKING | {"how"}
+        is_told = _EVENT.match(self.text) and first not in _CLAUSE_STARTS and not self._starts_as_an_order
+        is_stated = (is_told or _STATEMENT.match(self.text)) and first not in ASKING | {"how", "why"}
         return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not is_stated)
+
+    @property
+    def _starts_as_an_order(self) -> bool:
+        """In the middle of a sentence, "order 17 is late" does not."""
+        return is_action(self.words[0].text) and not re.match(r"\w+ \S*\d\S* (?:still )?(?:is|was|has)", self.text)
 
     @property
     def verb(self) -> str | None:

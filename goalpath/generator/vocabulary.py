@@ -92,8 +92,10 @@ _PHRASES = {
     "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))",
     "cheapest": r"least expensive|lowest price",
     "assigned": r"(?<=who is )working on",
-    "with": r"under(?= (?:the name|warranty))",
-    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)|forgot(?= wh)",
+    "with": r"under(?= (?:the name|warranty|\S+@))",
+    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)"
+    r"|(?:forgot|can't (?:remember|recall))(?= wh)",
+    "drop": r"(?:back|drop|get|opt|pull) out of|give up|get rid of",
     "add": r"leave(?= an? )",
     "assign": r"(?:give|hand)(?= \S*\d to )",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",

@@ -24,6 +24,26 @@ def get_order(order_id: str) -> dict:
     return _ORDERS[order_id]
 
 
+def trace(order_id: str) -> str:
+    """Where an order is, and its delivery date."""
+    return {"W-1": "It is at the depot, and comes on 2027-01-16."}[order_id]
+
+
+def get_statement(account_no: str) -> dict:
+    """Get the statement of an account."""
+    return {"6600-0127": {"total": 1240, "paid": 310}}[account_no]
+
+
+def list_visits(phone: str) -> list:
+    """List the visits that were booked with a phone number."""
+    return {"555-0196": [{"visit_ref": "V-4", "kind": "boiler"}]}[phone]
+
+
+def cancel_visit(visit_ref: str) -> str:
+    """Cancel a visit."""
+    return "Cancelled"
+
+
 def open_offers() -> list:
     """All the tariffs on offer."""
     return [{"tariff_code": "T-1", "name": "Pure Green"}, {"tariff_code": "T-2", "name": "Steady Fixed"}]
