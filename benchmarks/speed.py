@@ -62,9 +62,12 @@ def throughput(folder, scratch, count):
     print(f"json.loads, {count:,} runs: {count / parsing:,.0f} runs/s")
     for name, (seconds, _) in zip(variants, results, strict=True):
         print(f"{name}: {count / seconds:,.0f} runs/s, {seconds / parsing:.1f} times the time of json.loads")
-    write_runs(folder, runs, 10 * count)
-    for name, command, (seconds, memory) in zip(variants, commands, results, strict=True):
-        more_seconds, more_memory = measured(*command)
+    write_runs(folder, more := scratch / "more.jsonl", 10 * count)
+    for (name, options), command, (_, memory) in zip(variants.items(), commands, results, strict=True):
+        # A long run cannot be a lucky one, so it is held against the mean of the short ones on either side of it.
+        before, _ = measured(*command)
+        more_seconds, more_memory = measured(*score_command(folder, more, *options))
+        seconds = (before + measured(*command)[0]) / 2
         print(
             f"{name}, ten times the runs: {more_seconds / seconds:.1f} times the time, "
             f"{more_memory / memory:.2f} times the memory ({more_memory:.0f} MB)"
