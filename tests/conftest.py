@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,11 @@ from click.testing import CliRunner
 
 from goalpath.cli import main
 from tests.dask_cluster import running_cluster
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl+C, and so would the commands that tests start and interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
