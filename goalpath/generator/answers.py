@@ -1,6 +1,7 @@
 """The answer to a request, from results alone. It states what was asked for and no more, as each value is demanded."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from goalpath.evaluator.keywords import holds, mentions
@@ -11,8 +12,8 @@ from goalpath.generator.misses import is_empty
 from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS
-from goalpath.generator.supplies import fields_of, objects_of
-from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, name_words
+from goalpath.generator.supplies import Field, fields_of, objects_of
+from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, name_words, stem
 
 MAX_KEYWORDS = 10
 _EXACT = {"number", "date", "time", "id"}
@@ -51,38 +52,61 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
 
 
 def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
-    """The fields that the request names, or else the one that tells the record from others."""
+    """The fields that the model or the request names, or else the one that tells the record from others."""
     objects = objects_of(reading.chain.tool)
+    if reading.field is not None:
+        return [leaf for key, leaf in fields_of(record) if tuple(key) == reading.field and leaf is not None]
+    fields = _fitting_fields(record, reading, request)
+    particular = [word for word in reading.evidence if not among(word, objects)]
+    for wanted in (particular, [*reading.evidence]):
+        if named := [(key, leaf) for key, leaf in fields if any(among(word, key) for word in wanted)]:
+            if request.says("and"):
+                return [leaf for word in wanted for _, leaf in _named_by(word, named)]
+            return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
+    if len({tuple(key) for key, _ in fields}) > 1 and request.says("much", "when"):
+        keys = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
+        raise Refusal(f"{request.text!r} could mean any of: {keys}. Name the one that is meant.")
+    titles = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
+    if request.says("which") and not titles and fields and not isinstance(fields[0][1], str):
+        titles = [leaf for key, leaf in fields_of(record) if IDENTIFIERS.intersection(key[-1:])]
+    return (titles or [leaf for _, leaf in fields])[:1]
+
+
+def _fitting_fields(record: Any, reading: Reading, request: Clause) -> list[Field]:
+    """Each test narrows them, unless it would leave none."""
     fields = [
         (key, leaf)
         for key, leaf in fields_of(record)
         if leaf is not None and (not key or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
     ]
-    fields = [(key, leaf) for key, leaf in fields if not _is_a_wrapping(key, leaf)] or fields
-    if request.says("much") and not request.says("and"):
-        fields = [(key, leaf) for key, leaf in fields if _has_a(leaf, "number")] or fields
-    if request.says("when"):
-        fields = [(key, leaf) for key, leaf in fields if _has_a(leaf, "date", "time")] or fields
-    if request.says("who") and not request.says("and"):
-        fields = [(key, leaf) for key, leaf in fields if _is_a_person(key, leaf)] or fields
-    if not request.says(*IDENTIFIERS):
-        fields = [(key, leaf) for key, leaf in fields if not IDENTIFIERS.intersection(key[-1:])] or fields
-    particular = [word for word in reading.evidence if not among(word, objects)]
-    for wanted in (particular, reading.evidence):
-        scores = [sum(among(word, key) for word in wanted) for key, _ in fields]
-        if any(scores):
-            if not request.says("and"):
-                # In "Which carrier delivers it?", the first word is the one asked for.
-                said = [word for word in content_words(request.text) if word in wanted or word in VAGUE]
-                first = next(word for word in (*said, *wanted) if any(among(word, key) for key, _ in fields))
-                scores = [2 * score + among(first, key) for score, (key, _) in zip(scores, fields, strict=True)]
-            best = 1 if request.says("and") else max(scores)
-            return [leaf for (_, leaf), score in zip(fields, scores, strict=True) if score >= best]
-    if len({tuple(key) for key, _ in fields}) > 1 and request.says("much", "when"):
-        keys = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
-        raise Refusal(f"{request.text!r} could mean any of: {keys}. Name the one that is meant.")
-    named = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
-    return (named or [leaf for _, leaf in fields])[:1]
+    asks_one_thing = not request.says("and")
+    tests: list[tuple[bool, Callable[[list[str], Any], bool]]] = [
+        (True, lambda key, leaf: not _is_a_wrapping(key, leaf)),
+        (request.says("much") and asks_one_thing, lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["much"])),
+        (request.says("when"), lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["when"])),
+        (request.says("who") and asks_one_thing, _is_a_person),
+        (not request.says(*IDENTIFIERS), lambda key, _: not IDENTIFIERS.intersection(key[-1:])),
+    ]
+    for test in (test for applies, test in tests if applies):
+        fields = [field for field in fields if test(*field)] or fields
+    return fields
+
+
+def _named_by(word: str, fields: list[Field]) -> list[Field]:
+    """`name` means the title only where there is no name."""
+    exactly = [(key, leaf) for key, leaf in fields if stem(word) in map(stem, key)]
+    return exactly or [(key, leaf) for key, leaf in fields if among(word, key)]
+
+
+def _best_named(fields: list[Field], wanted: list[str], reading: Reading, request: Clause) -> list[Field]:
+    # In "Which carrier delivers it?", the first word is the one asked for.
+    said = [word for word in content_words(request.text) if word in wanted or word in VAGUE]
+    first = next(word for word in (*said, *wanted) if any(among(word, key) for key, _ in fields))
+    scores = [
+        (sum(among(w, key) for w in wanted), among(first, key), sum(among(w, key) for w in reading.evidence))
+        for key, _ in fields
+    ]
+    return [field for field, score in zip(fields, scores, strict=True) if score == max(scores)]
 
 
 def _names_a_field(reading: Reading) -> bool:

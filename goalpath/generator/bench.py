@@ -10,7 +10,7 @@ from goalpath.evaluator.values import parse, shown
 from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
 from goalpath.generator.slots import slots_of
-from goalpath.generator.vocabulary import among, content_words, is_action, name_words
+from goalpath.generator.vocabulary import among, content_words, is_action, is_plural, name_words
 from goalpath.schemas.tool import Effect, Tool
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
@@ -67,14 +67,13 @@ class Bench:
 
 def effect_of(tool: Tool) -> Effect | None:
     """By the definition, the verb in the name, or the one that starts the description. None if none of them tells."""
-    guess = guess_effect(tool.name)
+    guess, name = guess_effect(tool.name), name_words(tool.name)
+    verb = "".join(tool.description.lower().split()[:1]).removesuffix("s")
     # `open_positions`, described as "All the jobs on offer", opens nothing.
-    if not tool.effect and not tool.properties and tool.description.lower().startswith(("all ", "the ", "a list ")):
+    if not tool.effect and name[:1] == ["open"] and is_plural(name[-1]) and verb and not is_action(verb):
         return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
-    name = name_words(tool.name)
-    verb = "".join(tool.description.lower().split()[:1]).removesuffix("s")
     if (
         (verb in _READING_VERBS and name[:1] != ["return"])
         or guess_effect(verb)[:2] == ("read", "verb")

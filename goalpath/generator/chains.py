@@ -3,7 +3,7 @@
 Reads are really made on the way, so a chain that a tool refuses ends there. Writes are only prepared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, islice, product
@@ -51,7 +51,7 @@ class Search:
     def _chains(self, tool: Tool, depth: int) -> Iterator[Chain]:
         choices: list[list[Option | None]] = []
         for slot in slots_of(tool):
-            options = sorted(self._options(slot, depth), key=lambda option: (-option.fit, len(option.steps)))
+            options = _worth_trying(self._options(slot, depth))
             if not slot.required:
                 choices.append([*(option for option in options if option.fit > Fit.GUESS or not option.steps), None])
                 continue
@@ -80,6 +80,7 @@ class Search:
     def _options(self, slot: Slot, depth: int) -> Iterator[Option]:
         told = map(self._looked_up, from_story(slot, self.facts, self.story))
         yield from (option for option in told if option.fit > Fit.GUESS or self._is_worth_a_try(option))
+        yield from self._listed_elsewhere(slot)
         if slot.kind not in ("id", "text", "email") or not depth:
             return
         for step in self.earlier:
@@ -91,17 +92,23 @@ class Search:
             if supplier.name in self.obstacles and any(among(word, objects_of(supplier)) for word in slot.subject):
                 self.obstacles.setdefault(f"{slot.tool.name} {slot.path}", self.obstacles[supplier.name])
 
+    def _listed_elsewhere(self, slot: Slot) -> Iterator[Option]:
+        """Another tool's description may spell out the values of an argument of this name."""
+        for other in self._sole_arguments:
+            if other.path == slot.path and other.tool is not slot.tool and slot.kind == "text":
+                options = from_story(other, self.facts, self.story)
+                yield from (replace(option, slot=slot) for option in options if option.values[0] in other.examples)
+
     def _looked_up(self, option: Option) -> Option:
         """A write cannot be tried. But a read that takes the same argument may know a code, or refuse it."""
         slot = option.slot
         is_a_code = option.facts and (option.facts[0].kind == "code" or option.facts[0].text.isupper())
         if option.fit is Fit.SURE or effect_of(slot.tool) == "read" or not is_a_code:
             return option
-        fits = {other: self._fit_in(option, other) for other in self._sole_arguments}
-        if same := [fit for other, fit in fits.items() if other.path == slot.path]:
-            return replace(option, fit=max(same))
+        if same := [other for other in self._sole_arguments if other.path == slot.path]:
+            return replace(option, fit=max(self._fit_in(option, other) for other in same))
         # A code that is known as a phone number is no booking reference.
-        known_as = [other for other, fit in fits.items() if fit is Fit.SURE]
+        known_as = [other for other in self._sole_arguments if self._fit_in(option, other) is Fit.SURE]
         is_another = known_as and not any(among(word, slot.subject) for other in known_as for word in other.subject)
         return replace(option, fit=Fit.GUESS) if is_another and slot.kind == "id" else option
 
@@ -123,9 +130,8 @@ class Search:
         fact = option.facts[0]
         if fact.kind != "words" or fact.stated:
             return True
-        in_a_name = any(other.kind == "name" and other.covers(fact.start, fact.end) for other in self.facts)
         is_jargon = all(among(word, self._jargon) for word in content_words(fact.text))
-        return not in_a_name and not is_jargon
+        return not fact.is_part_of_a_name(self.facts) and not is_jargon
 
     @cached_property
     def _jargon(self) -> set[str]:
@@ -171,6 +177,18 @@ class Search:
         except CallFailed as error:
             return " failed: " in str(error)
         return is_empty(control.value)
+
+
+def _worth_trying(options: Iterable[Option]) -> list[Option]:
+    """The best first. Not a longer way to the same values, and no guess beside what the story plainly says."""
+    firsts: dict[object, Option] = {}
+    for option in sorted(options, key=lambda option: (-option.fit, len(option.steps))):
+        inner = option.source.all_options if option.source else []
+        firsts.setdefault(
+            (option.values, option.key, frozenset(fact for o in (option, *inner) for fact in o.facts)), option
+        )
+    is_plain = any(option.fit is Fit.SURE and option.values[0] in option.slot.examples for option in firsts.values())
+    return [option for option in firsts.values() if option.fit > Fit.GUESS or not is_plain]
 
 
 def _is_plausible(option: Option) -> bool:

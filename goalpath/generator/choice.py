@@ -1,39 +1,25 @@
 """Settling on the calls for one request: the best chain that accounts for it, if the model agrees."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.options import Option
-from goalpath.generator.plan import Refusal, call_text
+from goalpath.generator.paraphrase import Paraphrase
+from goalpath.generator.plan import STRONGER, Refusal, call_text
 from goalpath.generator.questions import Questions
+from goalpath.generator.ranking import Rank, likeness_of, rank_of
+from goalpath.generator.requests import Clause
 from goalpath.generator.senses import does, is_supported
-from goalpath.generator.supplies import gist_of, objects_of
-from goalpath.generator.vocabulary import among, content_words, name_words
+from goalpath.generator.supplies import gist_of
+from goalpath.generator.vocabulary import among, content_words, is_action, name_words
 from goalpath.schemas.tool import Tool
 
 MAX_TARGETS = 10
-_WORDED = ("text", "query", "prose")
-STRONGER = "Reword the story in the tools' terms, or use a stronger model."
-
-
-class Rank(NamedTuple):
-    """The lowest is best. Where more is better, the count is negative."""
-
-    left_over: int
-    unused: int
-    details: int
-    look_ups: int
-    doubt: int
-    likeness: int
-    strays: int
-    """Words in the suppliers' names that the story does not have."""
-    length: int
-    """Of the texts taken from the story: "steel kettle" is better than "steel"."""
 
 
 @dataclass
@@ -42,53 +28,59 @@ class Choice:
     questions: Questions
     used: list[Fact]
     """By the earlier requests."""
+    context: str
+    """The story without its other requests."""
 
-    def readings(self) -> list[Reading]:
+    def readings(self, *, may_be_a_motive: bool) -> list[Reading]:
+        """Empty for a motive, which needs no calls."""
+        try:
+            chosen = self._literal()
+        except Refusal:
+            paraphrase = Paraphrase(self.search, self.questions, self._likeliest(), self.context)
+            if may_be_a_motive and not self._is_a_deed_of_their_field() and not paraphrase.names_a_write:
+                return []
+            if not (readings := paraphrase.readings()):
+                raise
+            chosen = [self._backed(sorted(readings, key=self._rank))]
+        else:
+            self._seconded(chosen)
+        for option in (option for reading in chosen for option in reading.chain.options):
+            # "I am an admin" may or may not ask for that role.
+            slot = option.slot
+            if slot.kind == "choice" and not slot.required and not self.search.request.has(option.facts[0].start):
+                raise Refusal(f"{option.facts[0].text!r} may be the {slot.path[-1]}. If so, put it in the request.")
+        return chosen
+
+    def _literal(self) -> list[Reading]:
+        """Those that account for each word of the request."""
         request = self.search.request
         tools = [tool for tool in self.search.bench.tools.values() if does(tool, request)]
         tools = sorted(tools, key=lambda tool: -self._likeness(tool))[:MAX_TARGETS]
         readings = self._read(tools)
-        whole = [reading for reading in readings if not reading.left_over]
-        if not whole and request.says("and") and (pair := _pair(readings)):
-            chosen = [self._backed([reading]) for reading in pair]
-        elif whole:
-            chosen = [self._backed(whole)]
-        else:
-            raise Refusal(self._why_none(tools, readings))
-        for option in (option for reading in chosen for option in reading.chain.options):
-            # "I am an admin" may or may not ask for that role.
-            if option.slot.kind == "choice" and not option.slot.required and not request.has(option.facts[0].start):
-                word, name = option.facts[0].text, option.slot.path[-1]
-                raise Refusal(f"{word!r} may be the {name}. If so, put it in the request.")
-        self._seconded(chosen)
-        return chosen
+        if whole := [reading for reading in readings if not reading.left_over]:
+            return [self._backed(whole)]
+        if request.says("and") and (pair := _pair(readings)):
+            return [self._backed([reading]) for reading in pair]
+        raise Refusal(self._why_none(tools, readings))
+
+    def _is_a_deed_of_their_field(self) -> bool:
+        """To a bank's tools, "I want to open an account" is a request, and "I need to post a parcel" is none."""
+        return is_action(self.search.request.verb or "") and any(map(self._likeness, self.search.bench.tools.values()))
 
     def _likeness(self, tool: Tool) -> int:
-        words = content_words(self.search.request.text)
-        return sum(among(word, gist_of(tool)) + among(word, objects_of(tool)) for word in words)
+        return likeness_of(tool, self.search.request)
 
     def _read(self, tools: list[Tool]) -> list[Reading]:
         search = self.search
         chains = [chain for tool in tools for chain in search.chains(tool)]
         readings = [reading_of(chain, search.request, search.facts) for chain in chains]
+        if search.request.points_back:
+            # "And when is it due?" is about the record that was picked before.
+            readings = [reading.narrowed_by(self.used) or reading for reading in readings]
         return sorted((r for r in readings if r.evidence and is_supported(r.chain, search.request)), key=self._rank)
 
     def _rank(self, reading: Reading) -> Rank:
-        chain, search = reading.chain, self.search
-        options, used = chain.all_options, (*self.used, *reading.used)
-        stated = [fact for fact in search.facts if fact.stated and fact.is_firm and fact.kind != "name"]
-        sources = [(option.source, option.slot) for option in options if option.source]
-        said = content_words(search.story)
-        return Rank(
-            left_over=len(reading.left_over),
-            unused=sum(not any(map(fact.overlaps, used)) for fact in stated),
-            details=-len({option.facts for option in options if _is_a_plain_detail(option)}),
-            look_ups=sum(source.made[0] not in search.earlier for source, _ in sources),
-            doubt=sum(Fit.SURE - option.fit for option in options),
-            likeness=-len(reading.evidence) - self._likeness(chain.tool),
-            strays=sum(not among(w, [*said, *slot.words]) for source, slot in sources for w in objects_of(source.tool)),
-            length=-sum(len(str(o.values)) for o in options if not o.source and o.slot.kind in _WORDED),
-        )
+        return rank_of(reading, self.search, self.used)
 
     def _backed(self, readings: list[Reading]) -> Reading:
         """The best reading whose doubtful values the model also reads from the story. It must have no equal."""
@@ -99,7 +91,11 @@ class Choice:
             equals = list({_calls(r): r for r in reversed(readings) if self._rank(r) == rank}.values())
             backed = []
             for reading in equals:
-                doubted = [o for o in reading.chain.all_options if _is_doubtful(o, among_equals=len(equals) > 1)]
+                doubted = [
+                    o
+                    for o in reading.chain.all_options
+                    if _is_doubtful(o, self.search.request, among_equals=len(equals) > 1)
+                ]
                 if unbacked := next((option for option in doubted if not self._model_reads(option)), None):
                     doubt = doubt or f"{'.'.join(unbacked.slot.path)} of {unbacked.slot.tool.name}"
                 else:
@@ -117,11 +113,16 @@ class Choice:
         return read == told or any(read == content_words(fact.text) for fact in option.facts)
 
     def _seconded(self, chosen: list[Reading]) -> None:
-        request, tools = self.search.request.text, list(self.search.bench.tools.values())
+        request = self.search.request.text
         planned = {name for r in chosen for name in (r.chain.tool.name, *(step.tool for step in r.chain.steps))}
-        likeliest = sorted(tools, key=lambda tool: (tool.name not in planned, -self._likeness(tool)))[:MAX_TARGETS]
-        if not self.questions.agrees_to(planned, request, [tool for tool in tools if tool in likeliest]):
+        if not self.questions.agrees_to(planned, request, self._likeliest(planned)):
             raise Refusal(f"The words of {request!r} point to {chosen[0].chain.tool.name}, but the model disagrees.")
+
+    def _likeliest(self, planned: Collection[str] = ()) -> list[Tool]:
+        """In their own order, so that prompts start alike."""
+        tools = self.search.bench.tools.values()
+        likeliest = sorted(tools, key=lambda tool: (tool.name not in planned, -self._likeness(tool)))[:MAX_TARGETS]
+        return [tool for tool in tools if tool in likeliest]
 
     def _could_be_called(self, tool: Tool) -> bool:
         return any(is_supported(chain, self.search.request) for chain in self.search.chains(tool))
@@ -151,13 +152,11 @@ class Choice:
         return f"No tool serves {search.request.text!r}. {STRONGER}"
 
 
-def _is_a_plain_detail(option: Option) -> bool:
-    is_named = not option.slot.required and any(fact.kind == "name" and not fact.is_self for fact in option.facts)
-    return is_named or option.slot.kind in ("choice", "flag", "date", "time", "number")
-
-
-def _is_doubtful(option: Option, *, among_equals: bool) -> bool:
-    return option.fit < Fit.SURE and not option.source and (among_equals or option.slot.kind == "text")
+def _is_doubtful(option: Option, request: Clause, *, among_equals: bool) -> bool:
+    if option.fit is Fit.SURE or option.source:
+        return False
+    is_an_aside = option.slot.kind == "number" and not request.has(option.facts[0].start)
+    return among_equals or is_an_aside or option.slot.kind == "text" or option.fit is Fit.GUESS
 
 
 def _calls(reading: Reading) -> str:

@@ -7,14 +7,15 @@ the very point ("warranty", "not", "if"), so the chain is turned down.
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from goalpath.evaluator.values import spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
+from goalpath.generator.picking import picked_by, picked_by_all
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import (
     PERSONS,
@@ -24,7 +25,7 @@ from goalpath.generator.senses import (
     replaced_values,
     tells,
 )
-from goalpath.generator.supplies import fields_of, gist_of, objects_of, picked_by, records_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
@@ -38,7 +39,6 @@ from goalpath.generator.vocabulary import (
     name_words,
 )
 
-_PLACED = ("based", "listed", "parked", "placed", "seated", "stored")
 _FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
 
 
@@ -53,6 +53,22 @@ class Reading:
     evidence: tuple[str, ...]
     """The request's words for what the last tool gives or does. Without any, the reading is none."""
     left_over: tuple[Word, ...]
+    field: tuple[str, ...] | None = None
+    """The words for the field that answers the request, where they are not the request's own."""
+
+    def narrowed_by(self, facts: Iterable[Fact]) -> "Reading | None":
+        """With the records that these further pieces of the story pick. None if they contradict each other."""
+        unused = [fact for fact in facts if not any(map(fact.overlaps, self.used))]
+        if not self.records:
+            return self
+        if not (pick := picked_by_all(unused, list(self.records))):
+            return None
+        return replace(
+            self,
+            used=(*self.used, *pick.facts),
+            records=tuple(self.records[place] for place in pick.places),
+            left_over=tuple(w for w in self.left_over if not any(f.covers(w.start, w.end) for f in pick.facts)),
+        )
 
 
 def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
@@ -80,18 +96,20 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         gives, known = [*gives, *STATES], [*known, *STATES]
     spent = VAGUE.union(word for o in chain.options for word in o.key if not among(word, o.slot.words))
     evidence = [word.text for word in words if among(word.text, gives) and word.text not in spent]
+    filters = _unapplied_filters(chain, facts)
     left_over = [
         word
         for word in words
         if any(fact.is_exact and fact.covers(word.start, word.end) for fact in facts)
         or not (among(word.text, known) or word.text in VAGUE)
+        or any(fact.covers(word.start, word.end) for fact in filters)
         or (word.text in STATES and word.text not in (*known, request.verb) and chain.made and is_list)
     ]
     asked = PLACES if request.says("where") else ("price", "balance") if request.says("much") else ()
     queries = [option.facts for option in chain.options if option.slot.kind == "query"]
     if not chain.made:
         evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, words, facts) else []
-    elif not all(_is_found(query, records) or (records and request.says("search")) for query in queries):
+    elif not all(is_found(query, records) or (records and request.says("search")) for query in queries):
         evidence = []
     elif queries and not words:
         evidence = [*content_words(request.text), *(word for word in asked if among(word, keys))]
@@ -111,6 +129,15 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
 def _open_words(request: Clause, used: list[Fact]) -> list[Word]:
     words = (word for word in request.words if word.text not in FILLERS)
     return [word for word in words if not any(fact.covers(word.start, word.end) for fact in used)]
+
+
+def _unapplied_filters(chain: Chain, facts: list[Fact]) -> list[Fact]:
+    """In "submit every report that is a draft", `draft` would pick some of those that the chain fans out over."""
+    fans = (
+        option.source for option in chain.all_options if option.source and len(option.values) > 1 and not option.facts
+    )
+    lists = [[record for step in source.made for record in records_of(step.value)] for source in fans]
+    return [fact for records in lists for fact in facts if 0 < len(picked_by(fact, records)) < len(records)]
 
 
 def _words_on_the_way(chain: Chain) -> Iterator[str]:
@@ -138,7 +165,7 @@ def _unserved_parts(request: Clause, words: list[Word], evidence: list[str], use
     return [word for part in parts if joints and all(w.text not in evidence for w in part) for word in part]
 
 
-def _is_found(query: tuple[Fact, ...], records: list[Any]) -> bool:
+def is_found(query: tuple[Fact, ...], records: list[Any]) -> bool:
     """A search gives something for nearly any query, so one record must have all its words."""
     wanted = [word for fact in query for word in content_words(fact.text) if word not in VAGUE]
     texts = (set(content_words(spelled(record)[:20_000])) for record in records)
@@ -150,7 +177,6 @@ def _is_only_the_verb(word: Word, request: Clause, keys: list[str]) -> bool:
     """In "Which department does Bo work in?", the field says it all."""
     match = _FIELD_QUESTION.search(request.text)
     is_last = word.text == content_words(request.text)[-1]
-    is_past = word.text.endswith("ed") and not (word.text in _PLACED and request.after(word) in ("in", "at", "on"))
     return bool(match and match[1].lower() in set(keys) - PEOPLE and is_last and word.text.isalpha()) and not (
-        is_action(word.text) or is_past or word.text.endswith("est") or word.text in ("not", "next", "last", "first")
+        is_action(word.text) or word.text.endswith(("ed", "est")) or word.text in ("not", "next", "last", "first")
     )

@@ -23,9 +23,13 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "street": re.compile(
         r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Close|Row|Court|Place|Square)\b"
     ),
-    "code": re.compile(r"\+\d[\d ()-]{6,}\d|\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|(?<![\w.,/#-])0\d+(?![-./]?\w)"),
+    "code": re.compile(
+        r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|"  # a postcode
+        r"\+\d[\d ()-]{6,}\d|\(?\d{1,4}\)?(?:[ -]\d{3,4}){2,3}\b|(?<![\w.,/#-])0\d+(?![-./]?\w)"
+    ),
     "number": re.compile(
-        rf"(?<![\w.,/-])(?<!\w#)-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)|\b(?:{'|'.join(_NUMBER_WORDS)})\b"
+        rf"(?<![\w.,/-])(?<!\w#)-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)"
+        rf"|\b(?!one of |(?<=the )one|(?<=which )one|(?<=that )one)(?:{'|'.join(_NUMBER_WORDS)})\b"
     ),
 }
 _CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
@@ -67,6 +71,10 @@ class Fact:
     def is_firm(self) -> bool:
         """Whether this is surely a value, and no mere wording."""
         return self.kind not in ("words", "tail") or (self.kind == "words" and self.stated)
+
+    def is_part_of_a_name(self, facts: list["Fact"]) -> bool:
+        """As "App" is in "the Mobile App project"."""
+        return self.kind == "words" and any(f.kind == "name" and f.covers(self.start, self.end) for f in facts)
 
     def overlaps(self, other: "Fact") -> bool:
         return self.start < other.end and other.start < self.end
@@ -142,7 +150,7 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
                     yield piece("words", start, end)
     for match in _TITLE.finditer(story, clause.words[0].end, clause.end):
-        yield piece("words", *match.span())
+        yield piece("name", *match.span())
     starts = [match.end() for match in _TAIL.finditer(story, clause.start, clause.end)]
     if not clause.is_request or clause.text.endswith("?"):
         starts += [word.start for word in clause.words if word.text != "because"][:1]

@@ -5,7 +5,6 @@ from typing import Any
 
 from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact
-from goalpath.generator.requests import QUOTED
 from goalpath.generator.slots import Slot
 from goalpath.generator.vocabulary import (
     IDENTIFIERS,
@@ -31,12 +30,9 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     if slot.direction and fact.direction and slot.direction != fact.direction:
         return None
     named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
-    if fact.kind == "code" and slot.subject == ["confirmation"]:
-        named = named or any(among(label, name_words(slot.tool.name)[1:]) for label in fact.labels)
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
-    examples = [match[0][1:-1] for match in QUOTED.finditer(slot.description)]
     # In "from low to high", only the second is wanted.
-    for choice in slot.choices or (examples if slot.kind == "text" else ()):
+    for choice in slot.choices or slot.examples:
         if _says(fact, str(choice)) and (fact.direction != "from" or slot.direction):
             return choice, Fit.SURE
     if "currency" in slot.words and (code := _CURRENCIES.get(stem(fact.text.lower()))):
@@ -50,11 +46,15 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return fact.value.year, Fit.SURE
         case ("time", "time") | ("email", "email"):
             return fact.value, fit
+        case "text", "quote" if fact.lead in ("called", "named", "titled") and among(slot.words[-1], ["title"]):
+            return fact.value, Fit.SURE
+        case "email", "name" if "name" in slot.words:
+            return fact.text, fit
         case "number", "number":
             if among(fact.unit or "", slot.subject) or (fact.text[0] in "$€£" and among("amount", slot.subject)):
                 return fact.value, Fit.SURE
             # "Account 17" is no amount.
-            return (fact.value, fit) if named or not fact.labels else None
+            return (fact.value, fit) if named or not fact.labels else (fact.value, Fit.GUESS)
         case "prose", "quote":
             return fact.value, fit
         case "prose" | "query", "tail" if {"if", "unless"}.intersection(content_words(fact.text)):
@@ -102,7 +102,7 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
         return None
     # "My city is Oslo" fills no other argument, but one word for a person may stand for another.
     is_a_person = PEOPLE.issuperset(slot.subject) and (fact.is_self or PEOPLE.issuperset(fact.labels[:1]))
-    is_bare = fact.kind == "code" and IDENTIFIERS.issuperset(fact.labels)
+    is_bare = fact.kind == "code" and IDENTIFIERS.issuperset(set(fact.labels) - {"new"})
     if fact.stated and fact.labels and not named and not is_a_person and not is_bare:
         return Fit.GUESS if fact.kind == "code" and slot.kind == "id" else None
     if slot.kind == "id" and fact.kind not in ("code", "number"):

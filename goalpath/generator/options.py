@@ -10,11 +10,12 @@ from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import same
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit, fitting
+from goalpath.generator.picking import Pick, picked_by, picked_by_all
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot
-from goalpath.generator.supplies import Supply, objects_of, picked_by, supplies
-from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, stem
+from goalpath.generator.supplies import Supply, objects_of, supplies
+from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
 
 MAX_BRANCHES = 25
@@ -103,7 +104,8 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
 
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
     """A result's only value, all of them where the request asks for many, or those that the story picks out."""
-    said = [word.text for word in request.words]
+    quotes = [fact for fact in facts if fact.kind == "quote"]
+    said = [word.text for word in request.words if not any(quote.covers(word.start, word.end) for quote in quotes)]
     columns: dict[tuple[str, ...], list[Supply]] = {}
     for step in source.made:
         for supply in supplies(slot, step, source.tool):
@@ -113,15 +115,16 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
         records = [record for supply in column for record in supply.records]
         values = [value for supply in column for value in supply.values]
         is_echo = any(holds(step.arguments, value) for step in source.made for value in values)
-        if is_echo or not _is_meant(slot, source.tool, key, fit, said):
+        is_told = slot.kind == "text" and all(any(same(fact.text, value) for fact in facts) for value in values)
+        is_again = "manager" in key and any(option.key == key for option in source.all_options)
+        if is_echo or is_told or is_again or not _is_meant(slot, source.tool, key, fit, said):
             continue
         is_list = any(step.value not in records for step in source.made)
         many = request.wants_every or _says_plural(said, source.tool) or (len(source.made) > 1 and not is_list)
-        picks = [
-            ((fact,), picked_by(fact, records))
-            for fact in facts
-            if is_list and _may_pick(fact, facts, slot, values, request)
-        ]
+        pickers = [fact for fact in facts if is_list and _may_pick(fact, facts, slot, values)]
+        picks = [Pick((fact,), picked_by(fact, records)) for fact in pickers]
+        if (joint := picked_by_all(pickers, records)) and len(joint.facts) > 1:
+            picks.append(joint)
         for picking, places in [((), list(range(len(values)))), *picks]:
             option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
             against = slot.direction and option.anchor and option.anchor.direction not in (None, slot.direction)
@@ -132,7 +135,8 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
 def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: list[str]) -> bool:
     """A field such as `manager_id`, or a result that only might fit, must be named in the request."""
     objects = objects_of(source)
-    qualifiers = [word for word in key if word not in IDENTIFIERS | PEOPLE and not among(word, [*slot.words, *objects])]
+    own = [*objects, *(word for word in slot.words if word != "manager")]
+    qualifiers = [word for word in key if word not in IDENTIFIERS | PEOPLE and not among(word, own)]
     if qualifiers and key not in (("result",), ("value",), ("data",)):
         return all(among(word, said) for word in qualifiers)
     converts = not key and bool(IDENTIFIERS.intersection(objects[-1:])) and slot.kind == "text"
@@ -140,15 +144,13 @@ def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: li
     return fit > Fit.GUESS or converts or (is_own_object and any(among(word, said) for word in objects))
 
 
-def _may_pick(fact: Fact, facts: list[Fact], slot: Slot, values: list[Any], request: Clause) -> bool:
-    if not (request.has(fact.start) or fact.is_firm or request.says("it", "them", "that")):
+def _may_pick(fact: Fact, facts: list[Fact], slot: Slot, values: list[Any]) -> bool:
+    if fact.is_part_of_a_name(facts):
         return False
-    if fact.kind == "words" and any(other.kind == "name" and other.covers(fact.start, fact.end) for other in facts):
-        return False  # "App" in "the Mobile App project"
     is_generic = all(among(word, slot.subject) for word in content_words(fact.text))
     return not is_generic and not any(same(fact.text, value) for value in values)
 
 
 def _says_plural(said: list[str], source: Tool) -> bool:
-    plurals = (word for word in said if word == "team" or (word.endswith("s") and stem(word) != word))
+    plurals = (word for word in said if word == "team" or is_plural(word))
     return any(among(word, objects_of(source)) for word in plurals)

@@ -7,6 +7,8 @@ from typing import Any
 
 from goalpath.evaluator.values import parse
 
+STRONGER = "Reword the story in the tools' terms, or use a stronger model."
+
 
 class Refusal(Exception):
     """A story, or one variant of it, gets no case. The message says why."""

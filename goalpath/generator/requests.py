@@ -14,8 +14,8 @@ _JOINT = re.compile(
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
 _WISH = re.compile(
-    r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|wonder\w*|trying|looking"
-    r"|(?:forgot|remember|recall) wh\w+)\b",
+    r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|^you can|wonder\w*|trying|looking"
+    r"|(?:forgot(?:ten)?|remember|recall) wh\w+)\b",
     re.I,
 )
 _STATEMENT = re.compile(
@@ -24,8 +24,9 @@ _STATEMENT = re.compile(
     re.IGNORECASE,
 )
 _EVENT = re.compile(
-    r"(?:(?!(?:my|our|your|the|it|them|me) )\S+ ){1,4}?"
-    r"(?:is|are|was|were|has|keeps?|\w+n't|(?:[a-z]+ed|broke|lent|took)(?= (?:my|our|your?|me|the|an?) ))(?!\w)"
+    r"(?:(?!(?:my|our|your|the|it|them|me) )\S+ ){1,5}?"
+    r"(?:is|are|was|were|has|have|keeps?|shows|\w+n't"
+    r"|(?:[a-z]+ed|asks|broke|lent|told|took)(?= (?:my|our|your?|me|the|an?) ))(?!\w)"
     r"|(?:can|won)'t |(?:username|login) \S+$",
     re.IGNORECASE,
 )
@@ -41,8 +42,13 @@ _NAMED_DEED = re.compile(
 )
 """As in "I need a password reset" and "I want it cancelled"."""
 _COURTESY = re.compile(
-    r"(?:hi|hello|hey|thanks|thank you|please|good \w+)(?: there| a lot| (?:so|very) much| in advance)?\W*", re.I
+    r"(?:hi|hello|hey|thanks|thank you|please|good \w+|also|while you(?:['’]re| are) at it)"
+    r"(?: there| a lot| (?:so|very) much| in advance)?\W*",
+    re.IGNORECASE,
 )
+_ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
+"""After "They asked what Bo weighs", it belongs to that clause."""
+_FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
 
@@ -60,7 +66,11 @@ class Clause:
         first = self.words[0].text
         is_told = _EVENT.match(self.text) and first not in _CLAUSE_STARTS and not self._starts_as_an_order
         is_stated = (is_told or _STATEMENT.match(self.text)) and first not in ASKING | {"how", "why"}
-        return not _COURTESY.fullmatch(self.text) and bool(_WISH.search(self.text) or not is_stated)
+        return not self.is_a_courtesy and bool(_WISH.search(self.text) or not is_stated)
+
+    @property
+    def is_a_courtesy(self) -> bool:
+        return bool(_COURTESY.fullmatch(self.text))
 
     @property
     def _starts_as_an_order(self) -> bool:
@@ -89,6 +99,23 @@ class Clause:
         return self.words[0].text in ("what", "which", "who", "when", "where", "how") and not self.says("please")
 
     @property
+    def only_asks(self) -> bool:
+        """Whether it is plain that nothing is to be changed."""
+        return self.verb is None and bool(
+            _INQUIRY.match(self.text) or self.says("how", *ASKING - {"get", "give", "see"})
+        )
+
+    @property
+    def may_be_a_motive(self) -> bool:
+        """As "I need to ring Ann" is before "What is her number?"."""
+        is_direct = self._starts_as_an_order or self.text.endswith("?") or self.says("please")
+        return not is_direct and bool(self.verb or self.says("see"))
+
+    @property
+    def points_back(self) -> bool:
+        return self.says("it", "them", "that", "one", "ones", "both")
+
+    @property
     def is_yes_or_no(self) -> bool:
         return self.words[0].text in "is are am do does did has have was were".split() or self.says("whether")
 
@@ -110,6 +137,9 @@ class Clause:
     def after(self, word: Word) -> str | None:
         return next((other.text for other in self.words if other.start >= word.end), None)
 
+    def before(self, word: Word) -> str | None:
+        return next((other.text for other in reversed(self.words) if other.end <= word.start), None)
+
     def says(self, *words: str) -> bool:
         return any(word.text in words for word in self.words)
 
@@ -120,9 +150,12 @@ def clauses_of(story: str) -> list[Clause]:
     joints = [match for match in _JOINT.finditer(masked) if _starts_clause(match[1], masked[match.end() :])]
     whole = {match.end() for match in _LOOK_UP_AND_TELL.finditer(masked)}
     cuts += [match.span() for match in joints if match.end() not in whole]
-    words, clauses, start = words_in(story), [], 0
+    clauses: list[Clause] = []
+    words, start = words_in(story), 0
     for end, following in [*sorted(cuts), (len(story), len(story))]:
         if inside := tuple(word for word in words if start <= word.start < end):
+            if clauses and (_ASKS_THE_SAME.fullmatch(story[start:end].strip()) or _FOR_EACH.match(clauses[-1].text)):
+                start, inside = clauses[-1].start, (*clauses.pop().words, *inside)
             mark = "?" if "?" in story[end:following] else ""
             clauses.append(Clause(story[start:end].strip() + mark, start, end, inside))
         start = max(start, following)

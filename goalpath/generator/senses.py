@@ -45,10 +45,8 @@ PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "suppli
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
-_OTHER_SENSE = re.compile(
-    r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)",
-    re.IGNORECASE,
-)
+_OTHER_SENSE = re.compile(r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bhow (?:do|can|should|to)\b", re.IGNORECASE)
+_FREE_QUESTION = re.compile(r"\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)", re.IGNORECASE)
 
 
 def does(tool: Tool, request: Clause) -> bool:
@@ -69,9 +67,14 @@ def does(tool: Tool, request: Clause) -> bool:
     return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
 
 
-def is_supported(chain: Chain, request: Clause) -> bool:
-    """That a tool did not object speaks neither for a guessed id, nor for a value for which it found nothing."""
+def is_supported(chain: Chain, request: Clause, *, any_number: bool = False) -> bool:
+    """That a tool did not object speaks neither for a guessed id, nor for a value for which it found nothing.
+
+    With `any_number`, a number from anywhere in the story will do.
+    """
     for option in chain.all_options:
+        if any_number and option.slot.kind == "number":
+            continue
         if option.fit is Fit.GUESS and (option.slot.kind == "id" or not option.is_verbatim):
             return False
         is_aside = not all(request.has(fact.start) for fact in option.facts)
@@ -94,16 +97,19 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     # "My manager's email" is neither of the fields `manager` and `email`.
     if keyed and not request.says("and") and not any(all(among(word, key) for word in keyed) for key in fields):
         return False
+    # Nor is "the name and email of my manager".
+    owners = [word.text for word in request.words if word.text in keyed and among(word.text, PERSONS)]
+    if len(keyed) > 1 and any(re.search(rf"\bof .*\b{word}\b|\b{word}['’]s", request.text, re.I) for word in owners):
+        return False
     # In "the tickets assigned to me", `assigned` picks tickets, and asks for nobody's name.
     if len(chain.calls) > 1 and any(word.endswith("ed") for word in keyed):
         return False
     # A tool that only turns a name into an id answers no question but the one for that id.
     if (IDENTIFIERS | {"type"}).intersection(objects[-1:]) and not request.says(*IDENTIFIERS, "type") and not keyed:
         return False
-    # "Who do I report to?" has the words of "Who reports to me?".
-    if _OTHER_SENSE.search(request.text) or not all(
-        word.text in evidence for word in _heads(chain, request, open_words)
-    ):
+    if asks_in_another_sense(request) or _FREE_QUESTION.search(request.text):
+        return False
+    if not all(word.text in evidence for word in _heads(chain, request, open_words)):
         return False
     if all(is_empty(step.value) or step.simulated for step in chain.made):
         return True
@@ -116,6 +122,11 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
         "who": any(among(word, PERSONS) for word in evidence) or tells(chain.tool, "who"),
     }
     return all(is_met for word, is_met in expectations.items() if request.says(word))
+
+
+def asks_in_another_sense(request: Clause) -> bool:
+    """The words of "Who do I report to?" are those of "Who reports to me?"."""
+    return bool(_OTHER_SENSE.search(request.text))
 
 
 def tells(tool: Tool, asking: str) -> bool:
@@ -142,8 +153,8 @@ def _updates(tool: Tool) -> bool:
     return among("update", name_words(tool.name)[:1])
 
 
-def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:
-    """For a write, so that "close my account" is not served by closing the account's card."""
+def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> bool:
+    """No old value is taken for the new one, and no giver for the receiver."""
     replaced = replaced_values(chain, request, facts)
     for option in chain.options:
         if any(fact.overlaps(old) for fact in option.facts for old in replaced):
@@ -158,6 +169,13 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
             return False
         if _is_the_old_value(option, request):
             return False
+    return True
+
+
+def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:
+    """For a write, so that "close my account" is not served by closing the account's card."""
+    if not fills_a_write_rightly(chain, request, facts):
+        return False
     said = [word.text for word in request.words]
     if request.says("it", "them"):
         said += [word for fact in facts for word in content_words(fact.text)]

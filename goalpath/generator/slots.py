@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from goalpath.generator.days import layout_in
 from goalpath.generator.facts import Direction
+from goalpath.generator.requests import QUOTED
 from goalpath.generator.vocabulary import (
     DESTINATIONS,
     FILLERS,
@@ -24,6 +25,7 @@ _PROSE = frozenset(
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
 _DAYS = frozenset("birthday checkin checkout date day deadline due".split())
 _ONE_OF = re.compile(r"\b[Oo]ne of:? ((?:\w+, )+(?:\w+ )?(?:or )?\w+)(?:\.|$)")
+_LISTED = re.compile(r"(?:\w+, )+\w+,? or \w+")
 _TITLED = frozenset("bug event incident issue meeting note reminder task ticket todo".split())
 
 
@@ -63,6 +65,16 @@ class Slot:
             return [self.schema["const"]]
         listed = _ONE_OF.search(self.description)
         return list(self.schema.get("enum", re.split(r",? or |, ", listed[1]) if listed else ()))
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """The values that its description quotes, or that the tool's lists for its only text."""
+        if self.kind != "text":
+            return []
+        is_alone = sum(slot.kind == "text" for slot in slots_of(self.tool)) == 1
+        told = f"{self.description} {self.tool.description if is_alone else ''}"
+        listed = [value for match in _LISTED.finditer(told) for value in re.split(r",? or |, ", match[0])]
+        return [*(match[0][1:-1] for match in QUOTED.finditer(told)), *listed]
 
     @property
     def direction(self) -> Direction | None:

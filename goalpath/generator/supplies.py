@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import as_number, leaves, same
-from goalpath.generator.facts import Fact
+from goalpath.evaluator.values import leaves
 from goalpath.generator.fits import Fit
 from goalpath.generator.plan import Step
 from goalpath.generator.slots import Slot, slots_of
@@ -26,16 +24,10 @@ from goalpath.generator.vocabulary import (
 )
 from goalpath.schemas.tool import Tool
 
+Field = tuple[list[str], Any]
+
 MAX_FIELDS = 2000
-_EXTREMES = {
-    "cheapest": (min, False),
-    "most expensive": (max, False),
-    "latest": (max, True),
-    "most recent": (max, True),
-    "newest": (max, True),
-    "oldest": (min, True),
-}
-"""How to choose, and whether by date or by price."""
+_ANYBODY = PEOPLE | {"manager", "supervisor"}
 _CODE = re.compile(r"\b[\w-]*\d[\w-]*\b")
 
 
@@ -77,33 +69,12 @@ def records_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def fields_of(value: Any) -> list[tuple[list[str], Any]]:
+def fields_of(value: Any) -> list[Field]:
     """Each leaf, with the words of the keys that lead to it."""
     return [
         ([word for key in path if isinstance(key, str) for word in name_words(key)], leaf)
         for path, leaf in islice(leaves(value), MAX_FIELDS)
     ]
-
-
-def picked_by(fact: Fact, records: list[Any]) -> list[int]:
-    """The places of the records that hold a piece of the story, or of the one that a word like "cheapest" points to."""
-    if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
-        return []
-    if len(records) == 1 and fact.text.lower() in (*_EXTREMES, "next", "upcoming", "last", "recent"):
-        return [0]
-    if fact.text.lower() not in _EXTREMES:
-        # "Dune" is that very title, although another has the word too.
-        exact = [n for n, record in enumerate(records) if any(same(fact.text, leaf) for _, leaf in leaves(record))]
-        return exact or [place for place, record in enumerate(records) if holds(record, fact.text)]
-    extreme, by_date = _EXTREMES[fact.text.lower()]
-    measures = [
-        [date_in(leaf) if by_date else among("price", key) and as_number(leaf) for key, leaf in fields_of(record)]
-        for record in records
-    ]
-    values: list[Any] = [found[0] for row in measures if len(found := list(filter(None, row))) == 1]
-    if len(values) != len(records) or not values or values.count(extreme(values)) > 1:
-        return []
-    return [values.index(extreme(values))]
 
 
 def supplies(slot: Slot, step: Step, tool: Tool) -> Iterator[Supply]:
@@ -134,7 +105,7 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         objects = [word for word in objects_of(tool) if word not in IDENTIFIERS]
         if objects_of(tool) == slot.words or (objects and alike(wanted, objects[-1])):
             return Fit.SURE
-        if objects and wanted in PEOPLE and objects[-1] in PEOPLE and slot.kind == "id":
+        if objects and wanted in _ANYBODY and objects[-1] in PEOPLE and slot.kind == "id":
             return Fit.LIKELY
         return Fit.LIKELY if among(wanted, gist_of(tool)[len(objects_of(tool)) :]) and slot.kind != "id" else Fit.GUESS
     key = name_words(keys[-1])
@@ -151,6 +122,6 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         subject = subject[-1:]
     if among(wanted, subject) or (wanted in PEOPLE and slot.kind == "id" and subject in (["manager"], ["supervisor"])):
         return Fit.LIKELY
-    if wanted in PEOPLE and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
+    if wanted in _ANYBODY and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
         return Fit.LIKELY
     return Fit.GUESS

@@ -13,7 +13,7 @@ ASKING = frozenset(
     """check display fetch find get give know learn list look lookup provide pull remind retrieve review search see
     show tell view what when where whether which who whom wonder wondering""".split()
 )
-EVERY = frozenset("all each every both everyone everybody".split())
+EVERY = frozenset("all each every both everyone everybody everything".split())
 # Words that change a request, such as "not", "if", "last" and "more", are left out so that they must be accounted for.
 FILLERS = (
     ASKING
@@ -27,13 +27,14 @@ FILLERS = (
     )
 )
 VAGUE = frozenset(
-    """already asap contents current data detail details entire exact exactly full go going got immediately info
-    information new number overview period quickly record records scheduled specific still summary system
+    """already asap contents current data detail details directly entire exact exactly full go going got immediately
+    info information new number ones overview period quickly record records scheduled specific still summary system
     taking yet""".split()
 )
 """Words that need no tool of their own."""
 STATES = frozenset(
-    "active approved cancelled closed completed done finished open overdue paid pending resolved unpaid".split()
+    """active approved cancelled closed completed done finished open outstanding overdue paid pending rejected resolved
+    unpaid""".split()
 )
 """In "my open tickets", such a word picks some records, unless it is the tool's own."""
 IDENTIFIERS = frozenset(
@@ -55,7 +56,7 @@ _GROUPS = """
     pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
     disable deactivate | renew extend refill | put place | borrow loan lend checkout
     request apply submit take | turn switch set | car vehicle
-    refund reimburse | price cost fee fare charge expensive | amount money dollar buck euro pound sum fund
+    refund reimburse | price cost fee fare charge expensive rent | amount money dollar buck euro pound sum fund
     balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
     total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live based
     date day | due deadline | user username login | email mail | phone telephone mobile cell
@@ -64,12 +65,13 @@ _GROUPS = """
     stock inventory available availability | available availability free | parcel package shipment
     ticket case incident issue | meeting event appointment | course class | grade mark score | exam test
     weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
-    author wrote written writer | flight fly | title name | teach teacher instructor professor
+    author wrote written writer | flight fly | title name | teach teacher instructor professor coach
     guest people person party | expire expiry expiration end | depart departure leave | document doc article
     job role position | department dept | remaining left remain | description describe | size large big
-    owe outstanding debt | supply supplier vendor | drug medication medicine | invoice bill | movie film
-    song track | room suite | shop store branch | company employer organisation organization | task todo | note memo
-    cancel delete | charge transaction | server instance | insurance policy | deal opportunity | trip booking
+    owe outstanding debt | outstanding unpaid owe | supply supplier vendor | drug medication medicine
+    invoice bill | movie film | song track | room suite | shop store branch | company employer organisation organization
+    task todo | note memo | owe due | pending waiting | late delay | duration long | cancel withdraw | cancel delete
+    charge transaction | server instance | insurance policy | deal opportunity | trip booking
     seat sit | owner own | assign handle
     mark move | mark update set | add post | upgrade downgrade change switch | owe bill | status stage
     yearly annual | job opening vacancy | parcel box
@@ -89,7 +91,12 @@ _PHRASES = {
     "status": r"(?<=an )update(?= on )|(?<=any )(?:updates?|news)(?= on )|where it stands|how far along",
     "when": r"what time(?= (?:do|does|is|are|will|my|the)\b)",
     "expire": r"runs? out",
-    "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))",
+    "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))|turned down",
+    "approve": r"sign(?: it| them)? off(?: on)?",
+    "cancel": r"call(?: it| them)? off",
+    "remove": r"take (?:it|them|that) off",
+    "rollback": r"roll(?: \w+)? back",
+    "handle": r"looks? after",
     "cheapest": r"least expensive|lowest price",
     "assigned": r"(?<=who is )working on",
     "with": r"under(?= (?:the name|warranty|\S+@))",
@@ -155,6 +162,10 @@ def alike(first: str, second: str) -> bool:
         and min(len(first), len(second)) > 5
         and fuzz.ratio(first, second) > 90
     )
+
+
+def is_plural(word: str) -> bool:
+    return word.endswith("s") and stem(word) != word and word not in FILLERS
 
 
 def among(word: str, others: Iterable[str]) -> bool:

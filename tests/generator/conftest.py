@@ -23,9 +23,9 @@ def toolbox():
 
 @pytest.fixture
 def plan(toolbox):
-    def planned(tools, story):
+    def planned(tools, story, model=None):
         bench = Bench(toolbox(tools))
-        found = guided_plan(story, bench, Agreeable(), TODAY)
+        found = guided_plan(story, bench, model or Agreeable(), TODAY)
         verify(found, Grounds(story, TODAY), bench)
         return found
 

@@ -1,6 +1,7 @@
 """Scripted replies for the generator's questions."""
 
 import csv
+from dataclasses import dataclass
 from pathlib import Path
 
 import goalpath
@@ -8,12 +9,29 @@ from goalpath.generator.trial import RIGHT_ANSWERS
 from tests.scripted_model import ScriptedModel, filled, schema_of
 
 TOOLSETS = Path(__file__).parent / "toolsets"
-VALUES = {"new_address": "9 Elm St, Dover, DE", "room": "living room", "attendees": "Ann", "city": "Paris"}
+VALUES = {
+    "new_address": "9 Elm St, Dover, DE",
+    "room": "living room",
+    "attendees": "Ann",
+    "city": "Paris",
+    "reading": "4591",
+}
 
 
+@dataclass
 class Agreeable:
+    """Agrees to what the words of a story point to, and gives `name` as the function or topic of any other."""
+
+    name: str = "made_up"
+
     def agrees_to(self, planned, request, tools):
         return True
+
+    def function_for(self, request, tools):
+        return self.name
+
+    def topic_of(self, request):
+        return self.name
 
     def value_for(self, slot, story):
         return VALUES.get(slot.path[-1], "nothing")

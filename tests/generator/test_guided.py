@@ -69,7 +69,7 @@ RSINGH, ALICE = "fetch_assignment_id rsingh", "get_user alice"
         ("desk", "Someone fixed my printer. Close T-100 right away.", "close_ticket T-100", ""),
         ("desk", "Ticket T-100 is fixed. Close it.", "close_ticket T-100", ""),
         ("desk", "As an admin, I want to close T-100 so that the queue is clean.", "close_ticket T-100", ""),
-        ("desk", "What are the priority and status of T-101?", "get_ticket T-101", "closed high"),
+        ("desk", "What are the priority and status of T-101?", "get_ticket T-101", "high closed"),
         ("desk", "Check the status of T-100 and then close it.", "get_ticket T-100; close_ticket T-100", "open"),
         ("desk", "I am alice. What is my manager's email?", f"{ALICE}; get_user carol", "carol@example.org"),
         ("desk", "I am bob. I sit beside carol. What is her department?", "get_user carol", "Sales"),
