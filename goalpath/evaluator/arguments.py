@@ -58,8 +58,8 @@ def _equal(expected: Any, actual: Any, scope: Scope) -> bool:
 def _keys_match(keys: dict[str, Expected], actual: dict[str, Any], scope: Scope) -> bool:
     for key, place in keys.items():
         value = actual.get(key)
-        if type(value) is str and value == place.value and not place.matcher:
-            continue  # The commonest case by far, spared two calls.
+        if place.takes_its_equal and value == place.value and key in actual:
+            continue  # The commonest case by far.
         if value is None and (place.ignored or place.strategy == "optional"):
             continue
         if key not in actual or not _matches(place, value, scope):
@@ -68,7 +68,7 @@ def _keys_match(keys: dict[str, Expected], actual: dict[str, Any], scope: Scope)
 
 
 def _matches(place: Expected, actual: Any, scope: Scope) -> bool:
-    if place.ignored:
+    if place.ignored or (place.takes_its_equal and actual == place.value):
         return True
     if place.matcher:
         return _obeys(place.matcher, place.value, actual, scope)

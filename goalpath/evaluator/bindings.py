@@ -20,7 +20,7 @@ NOTHING: Any = object()
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Scope:
     day: date | None
     doubts: Doubts

@@ -69,7 +69,9 @@ class Candidates:
         return self.by_tool.get(tool) or self.by_tool.get(_COLLABORATOR + tool, [])
 
     def scope(self, goal: int, assignment: Mapping[int, int]) -> Scope:
-        met = (source for source in self.plan.sources.get(goal, ()) if source in assignment)
+        if goal not in self.plan.sources:
+            return self.unbound
+        met = (source for source in self.plan.sources[goal] if source in assignment)
         sources = {self.plan.goals[source].name: self.calls[assignment[source]] for source in met}
         return Scope(self.unbound.day, self.doubts, sources)
 

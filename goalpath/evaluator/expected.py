@@ -23,6 +23,8 @@ class Expected:
     items: list["Expected"] | None
     ignored: bool
     """Nothing here is looked at, not even whether it is there."""
+    takes_its_equal: bool = False
+    """Whatever Python finds equal to `value` matches. Not so with a matcher, or where `true` could pass for 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,8 @@ def _place(
         items = [_place((*path, index), item, strategy, strategies, matchers) for index, item in enumerate(value)]
     inside = keys.values() if keys else items or ()
     ignored = value == IGNORE or (strategy == "ignore" and all(place.ignored for place in inside))
-    return Expected(path, value, strategy, None, keys, items, ignored)
+    takes_its_equal = value not in (0, 1) and all(place.takes_its_equal for place in inside)
+    return Expected(path, value, strategy, None, keys, items, ignored, takes_its_equal)
 
 
 def plain(value: Any) -> Expected:

@@ -11,7 +11,7 @@ from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.matching import members
 from goalpath.evaluator.search import Assignment, Puzzle
 from goalpath.evaluator.timeline import Call, Event
-from goalpath.evaluator.values import shown
+from goalpath.evaluator.values import listed, shown
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
 
@@ -27,7 +27,7 @@ def findings_for(
     """`objections` are a judge's reasons, by goal and event."""
     goals = run.plan.goals
     unmet = [goal for goal in range(len(goals)) if goal not in assignment and goal not in puzzle.optional]
-    misses = _nearest_misses(run, [goal for goal in unmet if goal in run.plan.tool_goals], assignment)
+    misses = _nearest_misses(run, [goal for goal in unmet if goal in run.plan.tool_goals], assignment) if unmet else {}
     findings = []
     for number in unmet:
         goal = goals[number]
@@ -39,7 +39,7 @@ def findings_for(
         elif number in misses:
             findings.append(_near_miss(run, goal, *misses[number]))
         else:
-            findings.append(_missing_call(run, goal))
+            findings.append(_missing_call(run, number, goal))
     for a, b in puzzle.broken_edges(assignment):
         findings.append(
             _wrong_order(goals[a].name, run.events[assignment[a]], goals[b].name, run.events[assignment[b]])
@@ -55,7 +55,8 @@ def findings_for(
 
 def guesses_in(run: Candidates, assignment: Assignment) -> list[str]:
     """The extra calls that count as reads only because nothing is known of their tool."""
-    unknown = (event for event, known in run.effects.items() if known.basis == "unknown")
+    if not (unknown := [event for event, known in run.effects.items() if known.basis == "unknown"]):
+        return []
     extras = (run.calls[event] for event in unknown if event not in assignment.values())
     return [
         f"The extra call to {tool} was taken for a read, since its name has no known verb. "
@@ -76,13 +77,8 @@ def _place(event: Event) -> str:
 
 
 def _described(call: Call) -> str:
-    arguments = "unknown arguments" if call.arguments_unknown else _listed(call.arguments or {})
+    arguments = "unknown arguments" if call.arguments_unknown else listed(call.arguments or {})
     return f"{call.tool}({arguments}) in {_place(call)}"
-
-
-def _listed(arguments: dict[str, Any]) -> str:
-    text = ", ".join(f"{key}={shown(value, 60)}" for key, value in arguments.items())
-    return text if len(text) <= 160 else f"{text[:159]}…"
 
 
 def _how_to_declare(tool: str, effect: str) -> str:
@@ -161,15 +157,16 @@ def _from_where_they_part(expected: Any, actual: Any) -> tuple[Any, Any]:
     return expected, actual
 
 
-def _missing_call(run: Candidates, goal: ToolGoal) -> Finding:
-    wanted = f"{goal.tool_name}({_listed(goal.args or {})})"
+def _missing_call(run: Candidates, number: int, goal: ToolGoal) -> Finding:
+    wanted = run.plan.wanted[number]
     if made := len(run.calls_to(goal.tool_name)):
         others = "its only call stands for another goal" if made == 1 else f"its {made} calls stand for other goals"
         return _finding("missing_call", goal.name, f"{wanted} is missing; {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
-    name = goal.tool_name.lower()
-    likeness, near = max(((fuzz.ratio(name, tool.lower()), tool) for tool in run.by_tool), default=(0, ""))
-    reason += f" The run calls {near}." if likeness >= _NEARLY_THE_NAME else ""
+    near = process.extractOne(
+        goal.tool_name, list(run.by_tool), scorer=fuzz.ratio, processor=str.lower, score_cutoff=_NEARLY_THE_NAME
+    )
+    reason += f" The run calls {near[0]}." if near else ""
     return _finding("missing_call", goal.name, reason, tool=goal.tool_name)
 
 

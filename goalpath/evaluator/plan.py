@@ -7,6 +7,7 @@ import networkx as nx
 
 from goalpath.evaluator.effects import Known, declared_effects
 from goalpath.evaluator.expected import ExpectedArguments, expected_arguments
+from goalpath.evaluator.values import listed
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
 from goalpath.schemas.graph import graph_of, sources_of
@@ -24,7 +25,11 @@ class Plan:
     goals: list[Goal]
     """In topological order."""
     tool_goals: dict[int, ToolGoal]
+    tool_names: frozenset[str]
+    """Of the tool goals."""
     arguments: dict[int, ExpectedArguments]
+    wanted: dict[int, str]
+    """Each tool goal as a call, for a message."""
     first_alike: list[int]
     """For each goal, the first that differs from it in name only."""
     edges: list[tuple[int, int]]
@@ -36,9 +41,9 @@ class Plan:
 
 def plan_for(case: Case, tools: Iterable[Tool] = ()) -> Plan:
     by_name = {tool.name: tool for tool in tools}
-    listed = {goal.name: (place, goal) for place, goal in enumerate(case.named_goals)}
+    placed = {goal.name: (place, goal) for place, goal in enumerate(case.named_goals)}
     graph = graph_of(case.goals, case.named_goals)
-    goals = [listed[name][1] for name in nx.lexicographical_topological_sort(graph, lambda name: listed[name][0])]
+    goals = [placed[name][1] for name in nx.lexicographical_topological_sort(graph, lambda name: placed[name][0])]
     number = {goal.name: index for index, goal in enumerate(goals)}
 
     optional = {goal.name for goal in goals if goal.goalpath.optional}
@@ -54,7 +59,9 @@ def plan_for(case: Case, tools: Iterable[Tool] = ()) -> Plan:
         declared_effects(by_name.values(), case.goalpath.effects),
         goals,
         tool_goals,
+        tool_names=frozenset(goal.tool_name for goal in tool_goals.values()),
         arguments={index: expected_arguments(goal, by_name.get(goal.tool_name)) for index, goal in tool_goals.items()},
+        wanted={index: f"{goal.tool_name}({listed(goal.args or {})})" for index, goal in tool_goals.items()},
         first_alike=[kinds.setdefault(goal.model_dump_json(exclude={"name"}), number[goal.name]) for goal in goals],
         edges=sorted((number[name], number[later]) for name in graph for later in _after(graph, name, optional)),
         optional=frozenset(number[name] for name in optional),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.doubts import CannotJudge, Doubts
@@ -19,6 +20,9 @@ from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Verdict
 
 KEYWORDS_ONLY = "Only keywords were checked in replies. --judge MODEL also checks their meaning."
+
+_goal_outcome = lru_cache(4096)(GoalOutcome)
+"""They are frozen, and the runs of a case have few between them."""
 
 
 def score_run(case: Case, run: Run, *, tools: Iterable[Tool] = ()) -> Verdict:
@@ -138,10 +142,10 @@ class _Hearing:
         plan = self.candidates.plan
         name = plan.goals[goal].name
         if goal not in assignment:
-            return GoalOutcome(name=name, status="skipped" if goal in plan.optional else "missed")
+            return _goal_outcome(name=name, status="skipped" if goal in plan.optional else "missed")
         event = self.candidates.events[assignment[goal]]
         position = event.position if isinstance(event, Call) else None
-        return GoalOutcome(
+        return _goal_outcome(
             name=name, status="out_of_order" if goal in late else "met", message=event.message, call=position
         )
 

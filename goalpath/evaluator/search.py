@@ -21,7 +21,7 @@ Assignment = dict[int, int]
 """The event that meets each goal."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Puzzle:
     options: Sequence[int]
     """For each goal, one bit for each event that could meet it. Goals are in topological order."""
@@ -46,8 +46,8 @@ class Puzzle:
         return (1 << bisect_left(self.times, self.times[event])) - 1
 
     def broken_edges(self, assignment: Assignment) -> list[tuple[int, int]]:
-        met = ((a, b) for a, b in self.edges if a in assignment and b in assignment)
-        return [(a, b) for a, b in met if self.times[assignment[a]] >= self.times[assignment[b]]]
+        times, met = self.times, assignment
+        return [(a, b) for a, b in self.edges if a in met and b in met and times[met[a]] >= times[met[b]]]
 
     def binding_holds(self, goal: int, event: int, assignment: Assignment) -> bool:
         """As far as the goal's sources are assigned."""

@@ -77,10 +77,11 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
             text = message["content"] or ""
             if ((text and not text.isspace()) or "interaction" in message) and not message.get("internal"):
                 events.append(Reply(index, text, message.get("interaction")))
-            for position, sent in enumerate(message.get("tool_calls", ())):
-                call = Call(sent["function"]["name"], index, position, sent)
-                events.append(call)
-                waiting.setdefault(sent["id"], []).append(call)
+            if "tool_calls" in message:
+                for position, sent in enumerate(message["tool_calls"]):
+                    call = Call(sent["function"]["name"], index, position, sent)
+                    events.append(call)
+                    waiting.setdefault(sent["id"], []).append(call)
         elif role == "tool":
             call_id = message.get("tool_call_id")
             if call_id and (calls := waiting.get(call_id)):
@@ -100,7 +101,7 @@ def _answer(choices: list[Call], waiting: list[Call], result: Message, index: in
         call = min(named, key=lambda call: (-call.message, call.position))
     waiting.remove(call)
     call.result = result["content"] or ""
-    call.result_message = max(index, call.message)
+    call.result_message = index if index > call.message else call.message
     call.is_error = result.get("is_error", False)
 
 

@@ -92,3 +92,9 @@ def shown(value: Any, width: int = 120) -> str:
     """A value as JSON on one line, for a message."""
     text = str(value) if type(value) is int else _ENCODER.encode(value)
     return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def listed(arguments: dict[str, Any]) -> str:
+    """A call's arguments on one line, for a message."""
+    text = ", ".join(f"{key}={shown(value, 60)}" for key, value in arguments.items())
+    return text if len(text) <= 160 else f"{text[:159]}…"
