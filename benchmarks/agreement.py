@@ -8,6 +8,7 @@ import argparse
 import json
 import subprocess
 import tempfile
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
@@ -39,15 +40,21 @@ def theirs(folder, outcomes, python):
         print(f"agentevals, given {kept} calls, best modes {modes}: {right}, with {false_passes} false passes")
 
 
-def race(folder, python, count=20_000):
+def race(folder, python, count=20_000, rounds=5):
     with tempfile.TemporaryDirectory() as scratch:
         speed.write_runs(folder, runs := Path(scratch, "runs.jsonl"), count)
         modes = {"all": "superset", "writes": "unordered"}
-        commands = [(python, PEER, folder, runs, mode, "exact", kept) for kept, mode in modes.items()]
-        (own, _), *peers = speed.best_of(3, speed.score_command(folder, runs), *commands)
-        print(f"goalpath: {count / own:,.0f} runs/s")
-        for kept, (peer, _) in zip(modes, peers, strict=True):
-            print(f"agentevals, given {kept} calls: {count / peer:,.0f} runs/s, a ratio of {peer / own:.1f}")
+        ours = {"score": speed.score_command(folder, runs), "score --json": speed.score_command(folder, runs, "--json")}
+        peers = {kept: (python, PEER, folder, runs, mode, "exact", kept) for kept, mode in modes.items()}
+        # The mean, since the best of several favours the shorter command on a machine whose speed wanders.
+        seconds = Counter()
+        for name, command in [*ours.items(), *peers.items()] * rounds:
+            seconds[name] += speed.measured(*command)[0] / rounds
+    for name in ours:
+        print(f"{name}: {count / seconds[name]:,.0f} runs/s")
+    for kept in peers:
+        ratios = ", ".join(f"{name} is {seconds[kept] / seconds[name]:.2f} times as fast" for name in ours)
+        print(f"agentevals, given {kept} calls: {count / seconds[kept]:,.0f} runs/s; {ratios}")
 
 
 def main():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from goalpath.evaluator.batch import Scored, Scorer
 from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.parallel import Setup, score_files
+from goalpath.evaluator.parallel import Setup, Use, score_files
 from goalpath.ledger.versions import open_dataset
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.verdict import Results
@@ -35,9 +35,8 @@ def score(
         from goalpath.grader.judges import judge_for
 
         make_judge = partial(judge_for, judge, api_base=api_base)
-    scorer, stream = start_scoring(
-        cases, runs, tools, dataset_version, make_judge, jobs, cluster, whole=bool(output_dir)
-    )
+    use: Use = "reports" if output_dir else "results"
+    scorer, stream = start_scoring(cases, runs, tools, dataset_version, make_judge, jobs, cluster, use)
     if not output_dir:
         return scorer.results(tuple(one.verdict for one in stream))
     from goalpath.report.files import write_reports
@@ -55,10 +54,9 @@ def start_scoring(
     make_judge: Callable[[], Judge] | None,
     jobs: int,
     cluster: str | None,
-    *,
-    whole: bool,
+    use: Use,
 ) -> tuple[Scorer, Iterator[Scored]]:
-    """`score` as a stream. Unless `whole`, runs that were scored in another process come without their messages."""
+    """`score` as a stream."""
     dataset, version = open_dataset(cases, dataset_version)
-    setup = Setup(dataset, load_tools(tools) if tools else [], make_judge, whole)
+    setup = Setup(dataset, load_tools(tools) if tools else [], make_judge, use)
     return score_files(runs, setup, jobs=jobs, cluster=cluster, version=version)

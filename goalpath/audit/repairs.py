@@ -12,8 +12,8 @@ from goalpath.audit.hearing import Hearing
 from goalpath.audit.witnesses import is_baseless, request_for
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.conversation import conversation_of
-from goalpath.evaluator.arguments import argument_differences
 from goalpath.evaluator.bindings import Scope
+from goalpath.evaluator.differences import departures
 from goalpath.evaluator.doubts import Doubts
 from goalpath.evaluator.expected import expected_arguments
 from goalpath.evaluator.keywords import mentions
@@ -157,7 +157,8 @@ class _Trial:
         expected = expected_arguments(goal, self.plan.tools.get(goal.tool_name))
         scope = Scope(self.run.day, Doubts(), {})
         calls = (call for call in spare if call.tool == goal.tool_name and call.arguments is not None)
-        pairs = [(call, tuple(argument_differences(expected, call.arguments or {}, scope))) for call in calls]
+        departed = ((call, departures(expected, call.arguments or {}, scope)) for call in calls)
+        pairs = [(call, tuple(departure.worded(scope) for departure in found)) for call, found in departed]
         used = shown([other.args for other in self.plan.tool_goals.values() if other is not goal], 100_000)
 
         def distance(pair: tuple[Call, tuple[Difference, ...]]) -> tuple[int, float]:

@@ -7,6 +7,7 @@ import click
 from goalpath.cli import options
 from goalpath.cli.outcome import present
 from goalpath.evaluator.judge import Judge
+from goalpath.evaluator.parallel import Use
 from goalpath.scoring import start_scoring
 
 
@@ -38,7 +39,6 @@ def command(
 
     CASES is a case file or a folder of them. RUNS is a JSON or JSON Lines file, or a folder.
     """
-    scorer, scored = start_scoring(
-        cases, runs, tools, dataset_version, make_judge, jobs, cluster, whole=bool(output_dir)
-    )
+    use: Use = "reports" if output_dir else "results" if as_json else "summary"
+    scorer, scored = start_scoring(cases, runs, tools, dataset_version, make_judge, jobs, cluster, use)
     sys.exit(present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate))

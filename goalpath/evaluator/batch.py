@@ -29,7 +29,13 @@ class Scorer:
     """Judges runs against the cases of one dataset, and keeps count."""
 
     def __init__(
-        self, dataset: Dataset, tools: list[Tool], judge: Judge | None = None, *, version: int | None = None
+        self,
+        dataset: Dataset,
+        tools: list[Tool],
+        judge: Judge | None = None,
+        *,
+        version: int | None = None,
+        measured: bool = True,
     ) -> None:
         self.dataset = dataset
         self.version = version
@@ -37,6 +43,7 @@ class Scorer:
         self.problems = list(dataset.unreadable.values())
         self._tools = tools
         self._judge = judge
+        self._measured = measured
         self._plans: dict[str, Plan] = {}
         self._tally = Tally()
         self._names = {case.dataset_name: name for name, case in dataset.cases.items() if case.dataset_name}
@@ -57,7 +64,7 @@ class Scorer:
         else:
             if name not in self._plans:
                 self._plans[name] = plan_for(case, self._tools)
-            verdict = verdict_on(self._plans[name], run, self._judge)
+            verdict = verdict_on(self._plans[name], run, self._judge, measured=self._measured)
         return self.count(verdict, run)
 
     def count(self, verdict: Verdict, run: Run) -> Scored:

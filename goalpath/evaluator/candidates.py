@@ -114,8 +114,10 @@ class Candidates:
         return sum(1 << event for event, _ in texts)
 
     def _calls_for(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
+        if not (calls := self.calls_to(goal.tool_name)):
+            return 0
         if goal.tool_name not in self._indexes:
-            self._indexes[goal.tool_name] = CallIndex(self.calls_to(goal.tool_name))
+            self._indexes[goal.tool_name] = CallIndex(calls)
         options = 0
         for call, events in self._indexes[goal.tool_name].worth_comparing(expected):
             if self._has_arguments(expected, call, self.unbound):

@@ -6,8 +6,8 @@ from typing import Any
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
-from goalpath.evaluator.arguments import argument_differences
 from goalpath.evaluator.candidates import Candidates
+from goalpath.evaluator.differences import departures
 from goalpath.evaluator.matching import members
 from goalpath.evaluator.search import Assignment, Puzzle
 from goalpath.evaluator.timeline import Call, Event
@@ -46,7 +46,9 @@ def findings_for(
         )
     explained = {*assignment.values(), *(event for event, _ in misses.values())}
     forbidden = run.forbidden()
-    findings += [_extra_write(run, e) for e in members(puzzle.must_use) if e not in explained and e not in forbidden]
+    for event in members(puzzle.must_use):
+        if event not in explained and event not in forbidden:
+            findings.append(_extra_write(run, event))
     for event in forbidden:
         reason = f"{_described(run.calls[event])} is forbidden by the case."
         findings.append(_finding("forbidden_call", None, reason, run.calls[event]))
@@ -100,14 +102,14 @@ def _nearest_misses(
             events = [event for _, _, event in alike]
         scope = run.scope(number, assignment)
         for event in events:
-            differences = argument_differences(run.plan.arguments[number], run.calls[event].arguments or {}, scope)
+            found = departures(run.plan.arguments[number], run.calls[event].arguments or {}, scope)
             # A wrong write that went through is worse news than one that was refused.
-            refused = bool(differences) and bool(run.failed >> event & 1)
-            pairs.append(((refused, len(differences), -event), number, event, differences))
+            refused = bool(found) and bool(run.failed >> event & 1)
+            pairs.append(((refused, len(found), -event), number, event, found, scope))
     misses: dict[int, tuple[int, list[Difference]]] = {}
-    for _, number, event, differences in sorted(pairs, key=lambda pair: pair[:2]):
+    for _, number, event, found, scope in sorted(pairs, key=lambda pair: pair[:2]):
         if number not in misses and event not in taken:
-            misses[number] = event, differences
+            misses[number] = event, [departure.worded(scope) for departure in found]
             taken.add(event)
     return misses
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from goalpath.evaluator.batch import Scored, Scorer
 from goalpath.evaluator.cluster import cluster_at
@@ -26,6 +26,8 @@ from goalpath.schemas.verdict import Verdict
 _AHEAD_ON_A_CLUSTER = 64
 _SMALLEST_SHARD = 2**14
 
+Use = Literal["summary", "results", "reports"]
+"""What the verdicts are for. A summary shows no metrics, and only reports need the runs back from other processes."""
 _Part = tuple[list[tuple[Verdict, Run]], list[str]]
 
 
@@ -35,15 +37,18 @@ class Setup(NamedTuple):
     dataset: Dataset
     tools: list[Tool]
     make_judge: Callable[[], Judge] | None
-    with_messages: bool
-    """Whether the runs come back whole. Only reports need that."""
+    use: Use
+
+    def scorer(self, version: int | None = None) -> Scorer:
+        judge = self.make_judge() if self.make_judge else None
+        return Scorer(self.dataset, self.tools, judge, version=version, measured=self.use != "summary")
 
 
 def score_files(
     runs: StrPath, setup: Setup, *, jobs: int = 1, cluster: str | None = None, version: int | None = None
 ) -> tuple[Scorer, Iterator[Scored]]:
     """A stream of verdicts, and the scorer that counts them as they pass."""
-    scorer = Scorer(setup.dataset, setup.tools, setup.make_judge() if setup.make_judge else None, version=version)
+    scorer = setup.scorer(version)
     return scorer, _elsewhere(scorer, runs, setup, jobs, cluster) if jobs > 1 or cluster else scorer.score_files(runs)
 
 
@@ -96,4 +101,4 @@ def _score_shard(packed: bytes, shard: Shard) -> _Part:
 def _scorer_for(packed: bytes) -> tuple[Scorer, bool]:
     """A worker prepares the cases and the judge once for all of its shards."""
     setup: Setup = pickle.loads(packed)
-    return Scorer(setup.dataset, setup.tools, setup.make_judge() if setup.make_judge else None), setup.with_messages
+    return setup.scorer(), setup.use == "reports"

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-import networkx as nx
-
 from goalpath.evaluator.effects import Known, declared_effects
 from goalpath.evaluator.expected import ExpectedArguments, expected_arguments
 from goalpath.evaluator.values import listed
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
-from goalpath.schemas.graph import graph_of, sources_of
+from goalpath.schemas.graph import Graph, graph_of, in_order, sources_of
 from goalpath.schemas.tool import Tool
 
 
@@ -41,9 +39,9 @@ class Plan:
 
 def plan_for(case: Case, tools: Iterable[Tool] = ()) -> Plan:
     by_name = {tool.name: tool for tool in tools}
-    placed = {goal.name: (place, goal) for place, goal in enumerate(case.named_goals)}
+    named = {goal.name: goal for goal in case.named_goals}
     graph = graph_of(case.goals, case.named_goals)
-    goals = [placed[name][1] for name in nx.lexicographical_topological_sort(graph, lambda name: placed[name][0])]
+    goals = [named[name] for name in in_order(graph)]
     number = {goal.name: index for index, goal in enumerate(goals)}
 
     optional = {goal.name for goal in goals if goal.goalpath.optional}
@@ -71,7 +69,7 @@ def plan_for(case: Case, tools: Iterable[Tool] = ()) -> Plan:
     )
 
 
-def _after(graph: "nx.DiGraph[str]", name: str, optional: set[str]) -> Iterator[str]:
+def _after(graph: Graph, name: str, optional: set[str]) -> Iterator[str]:
     """The goals that follow directly or through optional ones: leaving one out does not free its neighbours' order."""
     queue = list(graph[name])
     seen = set(queue)

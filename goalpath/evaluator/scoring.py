@@ -21,6 +21,7 @@ from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Verdict
 
 KEYWORDS_ONLY = "Only keywords were checked in replies. --judge MODEL also checks their meaning."
 
+_UNMEASURED = Metrics(), ()
 _goal_outcome = lru_cache(4096)(GoalOutcome)
 """They are frozen, and the runs of a case have few between them."""
 
@@ -30,15 +31,16 @@ def score_run(case: Case, run: Run, *, tools: Iterable[Tool] = ()) -> Verdict:
     return verdict_on(plan_for(case, tools), run)
 
 
-def verdict_on(plan: Plan, run: Run, judge: Judge | None = None) -> Verdict:
+def verdict_on(plan: Plan, run: Run, judge: Judge | None = None, *, measured: bool = True) -> Verdict:
+    """Unless `measured`, the verdict has its reasons, but neither metrics nor an outcome for each goal."""
     if run.error:
         return error_verdict(run, plan.case.name, run.error, unverified=plan.case.unverified)
     try:
         doubts = Doubts()
-        verdict = _Hearing(Candidates(plan, run, doubts), run, judge).verdict()
+        verdict = _Hearing(Candidates(plan, run, doubts), run, judge).verdict(measured=measured)
         if verdict.verdict == "pass" and doubts.reasons:
             harsh = Candidates(plan, run, Doubts(for_the_agent=False))
-            if _Hearing(harsh, run, judge).verdict().verdict != "pass":
+            if _Hearing(harsh, run, judge).verdict(measured=False).verdict != "pass":
                 raise CannotJudge(*doubts.reasons)
         if verdict.findings and _lacks_only_its_content(run, verdict):
             raise CannotJudge("The run holds no text at all, so its replies are unknown. Have the tracing record them.")
@@ -74,13 +76,13 @@ class _Hearing:
     """By goal and event."""
     notes: list[str] = field(default_factory=list)
 
-    def verdict(self) -> Verdict:
+    def verdict(self, *, measured: bool) -> Verdict:
         candidates, plan = self.candidates, self.candidates.plan
         puzzle = candidates.puzzle()
         assignment = self._assign(puzzle)
         objections = {key: opinion.reason for key, opinion in self.opinions.items() if not opinion.holds}
         findings = findings_for(candidates, puzzle, assignment, objections) or self._broken_assertions()
-        late = {later for _, later in puzzle.broken_edges(assignment)}
+        metrics, goals = self._measures(puzzle, assignment, passed=not findings) if measured else _UNMEASURED
         if self.judge is None and plan.texts:
             self.notes.append(KEYWORDS_ONLY)
         return Verdict(
@@ -89,9 +91,9 @@ class _Hearing:
             verdict="fail" if findings else "pass",
             reasons=tuple([finding.reason for finding in findings] or guesses_in(candidates, assignment)),
             notes=tuple(dict.fromkeys(self.notes)),
-            metrics=metrics_for(candidates, self.run.messages, assignment, late, passed=not findings),
+            metrics=metrics,
             findings=tuple(findings),
-            goals=tuple(self._outcome(goal, assignment, late) for goal in range(len(plan.goals))),
+            goals=goals,
             trial=self.run.trial,
             unverified=plan.case.unverified,
         )
@@ -137,6 +139,11 @@ class _Hearing:
         if opinion.note:
             self.notes.append(opinion.note)
         return opinion
+
+    def _measures(self, puzzle: Puzzle, assignment: Assignment, *, passed: bool) -> tuple[Metrics, list[GoalOutcome]]:
+        late = {later for _, later in puzzle.broken_edges(assignment)}
+        metrics = metrics_for(self.candidates, self.run.messages, assignment, late, passed=passed)
+        return metrics, [self._outcome(goal, assignment, late) for goal in range(len(puzzle.options))]
 
     def _outcome(self, goal: int, assignment: Assignment, late: set[int]) -> GoalOutcome:
         plan = self.candidates.plan

@@ -69,6 +69,8 @@ class _State(NamedTuple):
 
 def solve(puzzle: Puzzle, budget: int = BUDGET) -> Assignment | None:
     """An assignment, or None if there is none. Raises `CannotJudge` when the budget runs out."""
+    if any(not choices and goal not in puzzle.optional for goal, choices in enumerate(puzzle.options)):
+        return None
     twins: list[tuple[int, int]] | None = None
     stack = [_State(list(puzzle.options), puzzle.optional)]
     while stack:
@@ -227,7 +229,7 @@ def _only(puzzle: Puzzle, goals: set[int]) -> Puzzle:
 
 def with_optional_goals(puzzle: Puzzle, assignment: Assignment) -> Assignment:
     """Add the optional goals that are met as things stand. They change no verdict, but count in the metrics."""
-    for goal in sorted(puzzle.optional.difference(assignment)):
+    for goal in sorted(puzzle.optional.difference(assignment)) if puzzle.optional else ():
         if not all(source in assignment for source in puzzle.sources.get(goal, ())):
             continue
         choices = puzzle.options[goal]

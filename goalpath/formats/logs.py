@@ -73,7 +73,7 @@ def _unwrapped(value: dict[str, Any]) -> Any:
 
 
 def _run(value: dict[str, Any]) -> dict[str, Any]:
-    run: dict[str, Any] = value | {"messages": _messages(value["messages"])}
+    run: dict[str, Any] = value | {"messages": _messages(value["messages"]) if value["messages"] else []}
     if isinstance(run.get("system"), str | list):
         run["messages"][:0] = system(text_of(run.pop("system") or None))
     for key in ("id", "case"):

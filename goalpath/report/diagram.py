@@ -42,10 +42,14 @@ def diagram_of(case: Case) -> list[Node]:
     plan = plan_for(case)
     graph = graph_of(case.goals, plan.goals)
     rows = {goal.name: row for row, goal in enumerate(plan.goals)}
+    earlier_rows: dict[str, list[int]] = {name: [] for name in rows}
+    for name, row in rows.items():
+        for later in graph[name]:
+            earlier_rows[later].append(row)
     nodes: list[Node] = []
     taken_until: dict[int, int] = {}
     for row, goal in enumerate(plan.goals):
-        after = sorted(rows[name] for name in graph.predecessors(goal.name))
+        after = earlier_rows[goal.name]
         ending = [nodes[earlier].lane for earlier in after if nodes[earlier].until == row]
         lane = min(ending) if ending else next(lane for lane in count() if taken_until.get(lane, -1) < row)
         until = taken_until[lane] = max((rows[name] for name in graph[goal.name]), default=row)

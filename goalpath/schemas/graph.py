@@ -3,11 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-
-import networkx as nx
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
+from itertools import pairwise
 
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.goal import Goal, ToolGoal
+
+Graph = dict[str, list[str]]
+"""For each goal, those that follow it directly. Importing networkx would take longer than scoring most datasets."""
 
 
 def sources_of(goal: Goal) -> list[str]:
@@ -15,13 +19,29 @@ def sources_of(goal: Goal) -> list[str]:
     return list(dict.fromkeys(binding.from_result.goal for binding in goal.bindings if binding.from_result))
 
 
-def graph_of(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> "nx.DiGraph[str]":
+def graph_of(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> Graph:
     """The goals and their edges. A binding to a result counts as an edge, written out or not."""
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(goal.name for goal in goals)
-    graph.add_edges_from((first, later) for first, laters in edges.items() for later in laters)
-    graph.add_edges_from((source, goal.name) for goal in goals for source in sources_of(goal))
+    graph: Graph = {goal.name: [] for goal in goals}
+    written = ((first, later) for first, laters in edges.items() for later in laters)
+    bound = ((source, goal.name) for goal in goals for source in sources_of(goal))
+    for first, later in dict.fromkeys([*written, *bound]):
+        graph.setdefault(first, []).append(later)
     return graph
+
+
+def in_order(graph: Graph) -> list[str]:
+    """The goals in topological order, and as they are listed where that leaves a choice."""
+    names, places = list(graph), {name: place for place, name in enumerate(graph)}
+    sorter = _sorter(graph)
+    sorter.prepare()
+    ready: list[int] = []
+    ordered = []
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heappush(ready, places[name])
+        ordered.append(names[heappop(ready)])
+        sorter.done(ordered[-1])
+    return ordered
 
 
 def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> list[str]:
@@ -51,12 +71,28 @@ def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> l
         if source not in tool_goals
     ]
     graph = graph_of(edges, goals)
-    while not nx.is_directed_acyclic_graph(graph):
-        cycle = nx.find_cycle(graph)
-        path = " → ".join(_on_one_line(edge[0]) for edge in (*cycle, cycle[0]))
-        faults.append(f"goals form a cycle ({path}). Remove one of these edges.")
-        graph.remove_edges_from(cycle)
+    while cycle := _cycle_in(graph):
+        faults.append(f"goals form a cycle ({' → '.join(map(_on_one_line, cycle))}). Remove one of these edges.")
+        for first, later in pairwise(cycle):
+            graph[first].remove(later)
     return faults
+
+
+def _sorter(graph: Graph) -> TopologicalSorter[str]:
+    sorter = TopologicalSorter[str](dict.fromkeys(graph, ()))
+    for first, laters in graph.items():
+        for later in laters:
+            sorter.add(later, first)
+    return sorter
+
+
+def _cycle_in(graph: Graph) -> list[str]:
+    """It ends with the goal that it starts with."""
+    try:
+        _sorter(graph).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
 
 
 def _on_one_line(name: str) -> str:

@@ -27,6 +27,15 @@ def test_the_summary_says_why_a_run_failed(cli, cases, tmp_path):
     assert cli("score", cases, runs, "--min-pass-rate", 0.5).exit_code == 0
 
 
+def test_only_the_summary_goes_without_metrics(cli, cases, tmp_path):
+    runs = write(tmp_path / "runs.json", [paying(5, id="good"), paying(7, id="bad")])
+    reported = cli("score", cases, runs, "-o", tmp_path / "out")
+    assert reported.stdout.startswith(cli("score", cases, runs).stdout)
+    for text in (cli("score", cases, runs, "--json").stdout, (tmp_path / "out" / "results.json").read_text()):
+        measured = [(run["metrics"]["total_tool_calls"], run["goals"][0]["status"]) for run in json.loads(text)["runs"]]
+        assert measured == [(1, "met"), (1, "missed")]
+
+
 def test_json_is_one_document_even_when_a_file_is_bad(cli, cases, tmp_path):
     write(tmp_path / "runs" / "a.json", paying(7, id="ä\x1b"))
     (tmp_path / "runs" / "b.json").write_text('{\n"messages": [,]}')
@@ -80,4 +89,5 @@ def test_scoring_imports_nothing_heavy(cases, tmp_path):
     ]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "goalpath.evaluator" in imported
-    assert not any(name in imported for name in ("litellm", "aiohttp", "langchain_core", "numpy", "distributed"))
+    slow = "litellm", "aiohttp", "langchain_core", "numpy", "distributed", "networkx"
+    assert not any(name in imported for name in slow)

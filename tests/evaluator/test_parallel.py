@@ -46,7 +46,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(cli, fol
     local = cli("score", "cases", "runs", "--json").stdout
     assert cli("score", "cases", "runs", "--json", "--cluster", cluster.address).stdout == local
 
-    scorer, scored = score_files("runs", Setup(load_dataset("cases"), [], None, False), cluster=cluster.address)
+    scorer, scored = score_files("runs", Setup(load_dataset("cases"), [], None, "results"), cluster=cluster.address)
     verdicts = [next(scored).verdict]
     cluster.workers[0].kill()
     verdicts += [one.verdict for one in scored]
