@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic_core import from_json
+
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 
@@ -20,12 +22,25 @@ def events_in(body: bytes) -> list[Event]:
     """
     body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body.startswith((b"{", b"[")):
-        return _parsed(list(_payloads(body)))
+        return _plain_events(body) or _parsed(list(_payloads(body)))
     try:
         value = parse_json(body, "")
     except InputError:
         return _parsed(body.splitlines())
     return [event for event in (value if isinstance(value, list) else [value]) if isinstance(event, dict)]
+
+
+def _plain_events(body: bytes) -> list[Event] | None:
+    """The usual stream, of nothing but one `data:` line for each event, is parsed in one go."""
+    head = body.removesuffix(b"\n\ndata: [DONE]")
+    payloads = head.removeprefix(b"data: ").split(b"\n\ndata: ")
+    try:
+        events = from_json(b"[%b]" % b",".join(payloads), cache_strings="keys")
+    except ValueError:
+        return None
+    if len(events) != len(payloads) or set(map(type, events)) != {dict}:
+        return None
+    return events if head == body else [*events, DONE]
 
 
 def _payloads(body: bytes) -> Iterator[bytes]:

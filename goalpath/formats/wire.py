@@ -79,6 +79,10 @@ def system(text: str | None) -> list[Message]:
 
 
 def is_json(text: str) -> bool:
+    if not text:
+        return False
+    if not text:
+        return False
     try:
         json.loads(text)
     except (ValueError, RecursionError):

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from goalpath.schemas.tool import Tool
 _log = logging.getLogger(__name__)
 
 
-class Keys(Frozen):
+@dataclass(slots=True)
+class Keys:
     """Digests by which a later request's history finds an entry. See `likeness`."""
 
     exact: str

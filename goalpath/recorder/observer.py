@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ from goalpath.recorder.likeness import digest
 from goalpath.recorder.redaction import Redactor, rewritten
 from goalpath.recorder.stitching import Source, Stitcher
 from goalpath.recorder.tally import Tally
-from goalpath.recorder.traffic import Traffic
+from goalpath.recorder.traffic import Asked, Traffic
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 
@@ -32,6 +33,12 @@ class Observer:
         self._redactor = redactor
         self._agents: dict[str, str] = {}
 
+    def expect(self, traffic: Traffic) -> None:
+        """Read a whole request while the upstream works on it, so that the end of the response waits less."""
+        with suppress(Exception):  # `see` meets the same fault, and reports it.
+            self._stitcher.catch_up()
+            traffic.asked = _asked(traffic)
+
     def see(self, traffic: Traffic) -> None:
         try:
             self._see(traffic)
@@ -41,9 +48,7 @@ class Observer:
             self.tally.count("unreadable", f"{label_of(traffic)} could not be read ({type(error).__name__})")
 
     def _see(self, traffic: Traffic) -> None:
-        scrub = partial(without, credentials_in(traffic))
-        body = _object_in(scrub(traffic.request.decoded().decode(errors="replace")))
-        request = Request(traffic.path, body, traffic.method, traffic.headers)
+        request, scrub = traffic.asked or _asked(traffic)
         events = [] if traffic.refused else events_in(traffic.response.decoded())
         self._agents |= orchestrate_runs.agent_names(request, events)
         wire = next((wire for wire in _WIRES if wire.recognises(request, events)), None)
@@ -51,7 +56,7 @@ class Observer:
         if failed := _failure(traffic, exchange):
             self.tally.count("failed", f"{label_of(traffic)}: {failed}")
         if exchange:
-            exchange = replace(exchange, reply=[rewritten(message, scrub) for message in exchange.reply])
+            exchange.reply[:] = [rewritten(message, scrub) for message in exchange.reply]
             self.keep(exchange, _source(traffic), None if exchange.kept else failed)
         elif not failed:
             self.tally.count("not_understood", label_of(traffic))
@@ -67,6 +72,12 @@ class Observer:
             self.tally.count("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
         else:
             self.tally.recorded += not failed
+
+
+def _asked(traffic: Traffic) -> Asked:
+    scrub = partial(without, credentials_in(traffic))
+    body = _object_in(scrub(traffic.request.decoded().decode(errors="replace")))
+    return Request(traffic.path, body, traffic.method, traffic.headers), scrub
 
 
 def _failure(traffic: Traffic, exchange: Exchange | None) -> str | None:

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import socket
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from multidict import CIMultiDict
 
 from goalpath.recorder.addresses import Upstream, is_own
 from goalpath.recorder.bodies import Body
+from goalpath.recorder.observer import Observer
 from goalpath.recorder.traffic import Traffic
 from goalpath.recorder.tunnel import tunnel
 
@@ -33,9 +34,9 @@ _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
 @asynccontextmanager
 async def serving(
-    listener: socket.socket, upstream: Upstream, see: Callable[[Traffic], None], names: Collection[str], timeout: float
+    listener: socket.socket, upstream: Upstream, observer: Observer, names: Collection[str], timeout: float
 ) -> AsyncIterator[None]:
-    """Serve while the block runs. `see` gets each exchange once, and `timeout` is the longest silence in seconds."""
+    """Serve while the block runs. `observer` sees each exchange once. `timeout` is the longest silence in seconds."""
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout),
@@ -46,7 +47,7 @@ async def serving(
         max_field_size=_HEADER_BYTES,
     ) as client:
         server = web.Server(
-            _Proxy(client, upstream, see, {name.lower() for name in names}, timeout).handle,
+            _Proxy(client, upstream, observer, {name.lower() for name in names}, timeout).handle,
             handler_cancellation=True,
             auto_decompress=False,
             access_log=None,
@@ -77,7 +78,7 @@ class _Response(web.StreamResponse):
 class _Proxy:
     client: aiohttp.ClientSession
     upstream: Upstream
-    see: Callable[[Traffic], None]
+    observer: Observer
     names: set[str]
     timeout: float
 
@@ -112,7 +113,7 @@ class _Proxy:
         """Called ahead of the last bytes, so that what a client has seen to its end is in the journal."""
         if not traffic.seen:
             traffic.seen = True
-            self.see(traffic)
+            self.observer.see(traffic)
 
     def _refusal(self, request: web.BaseRequest) -> str | None:
         if not request.raw_path.startswith("/"):
@@ -124,11 +125,15 @@ class _Proxy:
 
     async def _relay(self, request: web.BaseRequest, response: web.StreamResponse, traffic: Traffic) -> bytes:
         """Pass the request on, and the response back except for its last bytes, which are returned."""
+        body = await _body(request, traffic.request)
+        if isinstance(body, bytes):
+            # A timer, unlike `call_soon`, lets the request go out first.
+            asyncio.get_running_loop().call_later(0, self.observer.expect, traffic)
         async with self.client.request(
             request.method,
             self.upstream.url(request.raw_path),
             headers=_end_to_end(request.headers),
-            data=await _body(request, traffic.request),
+            data=body,
             allow_redirects=False,
         ) as answer:
             traffic.status, traffic.response = answer.status, Body(answer.headers.get("Content-Encoding", ""))

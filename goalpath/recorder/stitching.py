@@ -55,11 +55,21 @@ class Stitcher:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._index = scratch_database(_SCHEMA)
+        self._unnoted: Entry | None = None
+        self._usual_tools: tuple[Any, str] = None, ""
+        """The last list of definitions that came again, and the digest of their names."""
         for entry in journal.since(0):
             self._note(entry)
 
+    def catch_up(self) -> None:
+        """Index the newest entry. `add` leaves that for later, since a client is waiting for it to return."""
+        if self._unnoted:
+            self._note(self._unnoted)
+            self._unnoted = None
+
     def add(self, exchange: Exchange, source: Source, failed: str | None = None) -> None:
         """Append to the journal, unless the exchange holds nothing new."""
+        self.catch_up()
         system = [message for message in exchange.sent if message["role"] == "system"]
         sent = [message for message in exchange.sent if message["role"] != "system"]
         reply = [] if failed else exchange.reply
@@ -78,7 +88,7 @@ class Stitcher:
             if parent and not parent.open and not exchange.known_as and self._is_repeat(parent, keys):
                 return
         definitions, toolset, tools = self._tools(exchange.tools)
-        entry = self._journal.append(
+        self._unnoted = self._journal.append(
             **source._asdict(),
             ended=time.time(),
             after=parent and parent.number,
@@ -95,7 +105,6 @@ class Stitcher:
             agent=exchange.agent,
             context=exchange.context,
         )
-        self._note(entry)
         if tools:
             self._index.execute("INSERT INTO toolsets VALUES (?, ?)", (definitions, toolset))
 
@@ -104,7 +113,7 @@ class Stitcher:
             return
         keys = [getattr(entry.keys, name, None) for name in ("exact", "plain", "asked", "turn", "reply")]
         row = (entry.number, entry.prompt, entry.after, entry.trace, *keys)
-        self._index.execute("INSERT INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._index.execute("INSERT OR REPLACE INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         if entry.after:
             self._index.execute("UPDATE entries SET open = 0 WHERE number = ?", (entry.after,))
         for name in entry.known_as:
@@ -166,10 +175,13 @@ class Stitcher:
         """Digests of a request's definitions and of their names, and the tools if this list is new."""
         if not listed:
             return "", "", []
+        if listed == self._usual_tools[0]:
+            return "", self._usual_tools[1], []
         definitions = digest(to_json(listed).decode())
         if known := self._index.execute(
             "SELECT toolset FROM toolsets WHERE definitions = ?", (definitions,)
         ).fetchone():
+            self._usual_tools = listed, known[0]
             return definitions, known[0], []
         tools = tools_in(listed)
         return definitions, digest(*sorted(tool.name for tool in tools)), tools

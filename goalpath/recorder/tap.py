@@ -78,7 +78,7 @@ def proxying(
     """Run the proxy while the block does, and give its URL."""
     with (
         listen(host, port, upstream) as listener,
-        in_background(serving(listener, upstream, observer.see, [host, *names], timeout)),
+        in_background(serving(listener, upstream, observer, [host, *names], timeout)),
     ):
         yield url_of(listener)
 

@@ -1,10 +1,14 @@
 """What the proxy saw of one request."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from goalpath.formats.wire import Request
 from goalpath.recorder.bodies import Body
+
+Asked = tuple[Request, Callable[[str], str]]
+"""A request as it was read, and what takes its credentials out of a text."""
 
 
 @dataclass(slots=True, repr=False)
@@ -20,6 +24,7 @@ class Traffic:
     status: int = 0
     broke: str | None = "the client hung up, or the recording ended"
     """Why the response did not come to its end."""
+    asked: Asked | None = None
     seen: bool = False
     started: float = field(default_factory=time.time)
 

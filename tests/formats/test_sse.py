@@ -47,3 +47,8 @@ def test_the_closing_marker_is_an_event_and_other_bodies_hold_none():
 def test_a_broken_event_in_the_middle_is_not_passed_over():
     with pytest.raises(ValueError, match="event 1"):
         events_in(b'data: {"a"\n\ndata: {}\n\n')
+
+
+def test_two_broken_events_do_not_make_a_whole_one():
+    with pytest.raises(ValueError, match="event 1"):
+        events_in(b'data: {"a": [1\n\ndata: 2]}\n\ndata: [DONE]\n\n')
