@@ -41,7 +41,8 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
         and isinstance(chain.made[0].value, list)
         and len(chain.made) == 1
     )
-    if request.is_yes_or_no or (is_count and not any(isinstance(value, int) for value in values)):
+    asks_more = request.says("and") and request.says("what", "which", *_ANSWERED_BY)
+    if (request.is_yes_or_no and not asks_more) or (is_count and not any(isinstance(value, int) for value in values)):
         return sentence, []
     keywords = [keyword for value in values for keyword in _keywords(value, request) if not holds(chain.calls, keyword)]
     if values and not keywords and request.says("many", *_ANSWERED_BY):

@@ -74,16 +74,16 @@ def effect_of(tool: Tool) -> Effect | None:
         return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
-    if (
-        (verb in _READING_VERBS and name[:1] != ["return"])
-        or guess_effect(verb)[:2] == ("read", "verb")
-        or _READ_NOUNS.intersection(name[-1:])
-    ):
+    if (is_reading(verb) and [verb, *name[:1]] != ["return", "return"]) or _READ_NOUNS.intersection(name[-1:]):
         return "read"
     if is_action(verb):
         return "write"
     # "Latest price of a stock" describes a thing. "Polish a lens", for `polish_lens`, may be a deed.
     return None if not verb or among(verb, name[:1]) or any(map(is_action, name[:1])) else "read"
+
+
+def is_reading(verb: str) -> bool:
+    return verb in _READING_VERBS or guess_effect(verb)[:2] == ("read", "verb")
 
 
 def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:

@@ -11,9 +11,11 @@ from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.scoring import score_run
 from goalpath.evaluator.values import leaves
 from goalpath.generator.bench import effect_of
+from goalpath.generator.facts import facts_of
 from goalpath.generator.mutants import messages_of, mutants_of
 from goalpath.generator.openings import Opening
 from goalpath.generator.plan import Plan, Refusal, Step
+from goalpath.generator.requests import clauses_of
 from goalpath.readers.stories import Story
 from goalpath.schemas.case import Case
 from goalpath.schemas.case_files import dump_case, parse_case
@@ -32,8 +34,7 @@ class CaseMaker:
     today: date
 
     def verified(self, name: str, plan: Plan, opening: Opening) -> tuple[Case, Run]:
-        if speaks_relatively([self.story.text]):
-            # What the tools say about "tomorrow" will be different tomorrow.
+        if self._depends_on_the_day(plan):
             plan = replace(plan, keywords=())
         run = self._run(name, opening, [*plan.steps, plan.answer])
         tools = [tool.model_copy(update={"effect": self._effect(tool, plan)}) for tool in self.tools]
@@ -48,6 +49,14 @@ class CaseMaker:
             if score_run(case, self._run(name, opening, steps)).verdict != "fail":
                 raise Refusal(f"The case would pass a run {change}.")
         return case, run
+
+    def _depends_on_the_day(self, plan: Plan) -> bool:
+        """What the tools say about "tomorrow" will be different tomorrow. "I moved last month" changes no answer."""
+        clauses = clauses_of(self.story.text)
+        facts = facts_of(self.story.text, clauses, self.today)
+        days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
+        is_used = any(holds([step.arguments, step.value], day) for step in plan.steps for day in days)
+        return is_used or speaks_relatively([clause.text for clause in clauses if clause.is_request])
 
     def _effect(self, tool: Tool, plan: Plan) -> str | None:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""

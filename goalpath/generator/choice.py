@@ -35,6 +35,7 @@ class Choice:
         """Empty for a motive, which needs no calls."""
         try:
             chosen = self._literal()
+            self._seconded(chosen)
         except Refusal:
             paraphrase = Paraphrase(self.search, self.questions, self._likeliest(), self.context)
             if may_be_a_motive and not self._is_a_deed_of_their_field() and not paraphrase.names_a_write:
@@ -42,8 +43,6 @@ class Choice:
             if not (readings := paraphrase.readings()):
                 raise
             chosen = [self._backed(sorted(readings, key=self._rank))]
-        else:
-            self._seconded(chosen)
         for option in (option for reading in chosen for option in reading.chain.options):
             # "I am an admin" may or may not ask for that role.
             slot = option.slot

@@ -35,8 +35,11 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
 _CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
-# "The Old Man and the Sea"
-_TITLE = re.compile(r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])")
+# "The Old Man and the Sea", "The Miller's Tale"
+_TITLE = re.compile(
+    r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])"
+    r"|The [A-Z]\w+['’]s(?: [A-Z]\w+)+"
+)
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _CONDITION = re.compile(r"(?:[a-z]+(?:ing|ed)|broken|dead|down|lost|slow|stolen)\b(?![-@.]\w)")
 _ABOUT_THE_USER = frozenset(("username", "login", "email", "name"))

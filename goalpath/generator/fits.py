@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
+from goalpath.generator.bench import effect_of
 from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact
 from goalpath.generator.slots import Slot
@@ -104,7 +105,9 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
     is_a_person = PEOPLE.issuperset(slot.subject) and (fact.is_self or PEOPLE.issuperset(fact.labels[:1]))
     is_bare = fact.kind == "code" and IDENTIFIERS.issuperset(set(fact.labels) - {"new"})
     if fact.stated and fact.labels and not named and not is_a_person and not is_bare:
-        return Fit.GUESS if fact.kind == "code" and slot.kind == "id" else None
+        # A read will show whether a "registration" is its `plate`.
+        can_be_told = slot.kind == "id" or effect_of(slot.tool) == "read"
+        return Fit.GUESS if fact.kind == "code" and can_be_told else None
     if slot.kind == "id" and fact.kind not in ("code", "number"):
         if named and fact.stated and fact.labels[0] in IDENTIFIERS:
             return Fit.SURE

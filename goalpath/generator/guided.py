@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import pairwise
 
 from goalpath.generator.answers import answer_for
 from goalpath.generator.background import check_background
@@ -25,6 +26,8 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     for clause in clauses:
         if clause.is_request and clause not in requests and clause.says("what", "when", "where", "which", "who"):
             raise Refusal(f"{clause.text!r} does not name what it asks for. {STRONGER}")
+    reasons = [first for first, second in pairwise(requests) if first.gives_the_reason_for(second)]
+    requests = [request for request in requests if request not in reasons]
     if not requests:
         raise Refusal("The story asks for nothing. Say what the user wants.")
     steps: list[Step] = []

@@ -6,7 +6,7 @@ fits. So it is asked to name a function, or the field that would answer, and cod
 
 from dataclasses import dataclass
 
-from goalpath.generator.bench import effect_of
+from goalpath.generator.bench import effect_of, is_reading
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
 from goalpath.generator.qualms import is_safe
@@ -34,13 +34,17 @@ class Paraphrase:
         if request.only_asks:
             return self._answering()
         tool = self._tool_named(self.tools)
-        if tool and effect_of(tool) == "read" and is_action(request.verb or ""):
-            # It has named the first step.
-            tool = self._tool_named([tool for tool in self.tools if effect_of(tool) != "read"])
         if tool and effect_of(tool) != "read":
             return self._readings(tool)
+        verb = request.verb or ""
         is_a_read = tool or ASKING.intersection(self._name_among(self.tools)[:1])
-        return self._answering() if is_a_read and not is_action(request.verb or "") else []
+        if is_a_read and not is_action(verb) and (readings := self._answering()):
+            return readings
+        if not tool or not verb or is_reading(verb):
+            return []
+        # It has named the first step.
+        tool = self._tool_named([tool for tool in self.tools if effect_of(tool) != "read"])
+        return self._readings(tool) if tool else []
 
     @property
     def names_a_write(self) -> bool:

@@ -37,7 +37,7 @@ _WISHING = re.compile(
 )
 _NAMED_DEED = re.compile(
     r"\b(?:want|need|like)s? (?:(?:an?|my|your) \w+ (reset|change|update)$"
-    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+) ([a-z]+ed)(?= (?:as|to) |$))",
+    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+|\w+ \S*\d\S*) ([a-z]+ed)(?= (?:as|to) |$))",
     re.I,
 )
 """As in "I need a password reset" and "I want it cancelled"."""
@@ -48,6 +48,7 @@ _COURTESY = re.compile(
 )
 _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
 """After "They asked what Bo weighs", it belongs to that clause."""
+_NO_LONGER = re.compile(r"\bno longer (?:need|want)", re.I)
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -110,6 +111,10 @@ class Clause:
         """As "I need to ring Ann" is before "What is her number?"."""
         is_direct = self._starts_as_an_order or self.text.endswith("?") or self.says("please")
         return not is_direct and bool(self.verb or self.says("see"))
+
+    def gives_the_reason_for(self, other: "Clause") -> bool:
+        """As in "I no longer need the room. Please cancel it"."""
+        return bool(_NO_LONGER.search(self.text) and other.points_back and other.verb)
 
     @property
     def points_back(self) -> bool:

@@ -75,7 +75,8 @@ def is_supported(chain: Chain, request: Clause, *, any_number: bool = False) -> 
     for option in chain.all_options:
         if any_number and option.slot.kind == "number":
             continue
-        if option.fit is Fit.GUESS and (option.slot.kind == "id" or not option.is_verbatim):
+        is_an_id = option.slot.kind == "id" or any(fact.kind == "code" for fact in option.facts)
+        if option.fit is Fit.GUESS and (is_an_id or not option.is_verbatim):
             return False
         is_aside = not all(request.has(fact.start) for fact in option.facts)
         if is_aside and option.slot.kind == "number" and option.fit < Fit.SURE:

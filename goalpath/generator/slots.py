@@ -19,8 +19,8 @@ from goalpath.generator.vocabulary import (
 from goalpath.schemas.tool import Tool
 
 _PROSE = frozenset(
-    """body comment content description details issue justification memo message note notes problem reason
-    resolution subject summary text""".split()
+    """body comment content description details explanation grounds issue justification memo message note notes
+    problem reason resolution subject summary text""".split()
 )
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
 _DAYS = frozenset("birthday checkin checkout date day deadline due".split())

@@ -75,6 +75,8 @@ _GROUPS = """
     seat sit | owner own | assign handle
     mark move | mark update set | add post | upgrade downgrade change switch | owe bill | status stage
     yearly annual | job opening vacancy | parcel box
+    appeal contest dispute challenge | fine penalty | reserve hold | close shut | note comment remark
+    assignee handle handler | cancel scrap abort | extend prolong | redirect reroute divert
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
 """
 _PHRASES = {
@@ -89,7 +91,7 @@ _PHRASES = {
     "due": r"due back",
     "loan": r"checked out(?= *(?:[.?]|$|right now|now|at the moment))",
     "status": r"(?<=an )update(?= on )|(?<=any )(?:updates?|news)(?= on )|where it stands|how far along",
-    "when": r"what time(?= (?:do|does|is|are|will|my|the)\b)",
+    "when": r"what time(?= (?:do|does|is|are|will|my|your|the|each|it|they)\b)",
     "expire": r"runs? out",
     "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))|turned down",
     "approve": r"sign(?: it| them)? off(?: on)?",
@@ -106,7 +108,7 @@ _PHRASES = {
     "add": r"leave(?= an? )",
     "assign": r"(?:give|hand)(?= \S*\d to )",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
-    "now": r"so far|(?:right|straight) away|at once|at the moment|as soon as possible|on file"
+    "now": r"so far|if so|(?:right|straight) away|at once|at the moment|as soon as possible|on file"
     r"|coming up|on (?:its|their) way",
     "are": r"works?(?= (?:in|at)\b)",
     "vacation": r"annual leave",
