@@ -80,7 +80,7 @@ def _fitting_fields(record: Any, reading: Reading, request: Clause) -> list[Fiel
         for key, leaf in fields_of(record)
         if leaf is not None and (not key or isinstance(leaf, bool) or not holds(reading.chain.calls, leaf))
     ]
-    asks_one_thing = not request.says("and")
+    asks_one_thing = not request.says("and") or request.is_yes_or_no
     tests: list[tuple[bool, Callable[[list[str], Any], bool]]] = [
         (True, lambda key, leaf: not _is_a_wrapping(key, leaf)),
         (request.says("much") and asks_one_thing, lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["much"])),

@@ -32,7 +32,7 @@ _NARROWING = frozenset("about at by during for from in of on to with".split())
 
 def is_safe(reading: Reading, search: Search) -> bool:
     chain, request = reading.chain, search.request
-    if any(_matters(word, reading, search) for word in reading.left_over):
+    if request.seeks_advice or any(_matters(word, reading, search) for word in reading.left_over):
         return False
     if chain.made:
         queries = [option.facts for option in chain.options if option.slot.kind == "query"]

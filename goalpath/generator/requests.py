@@ -49,6 +49,7 @@ _COURTESY = re.compile(
 _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
 """After "They asked what Bo weighs", it belongs to that clause."""
 _NO_LONGER = re.compile(r"\bno longer (?:need|want)", re.I)
+_ADVICE = re.compile(r"\b(?:worth \w+ing|worth it|worthwhile|good idea|should (?:i|we)|(?:i|we|you) should)\b", re.I)
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -113,8 +114,17 @@ class Clause:
         return not is_direct and bool(self.verb or self.says("see"))
 
     def gives_the_reason_for(self, other: "Clause") -> bool:
-        """As in "I no longer need the room. Please cancel it"."""
+        """As in "I no longer need the room. Please cancel it" and "I wonder if I should move. What is my rent?"."""
+        if self.seeks_advice:
+            return other.only_asks and not self.text.endswith("?")
         return bool(_NO_LONGER.search(self.text) and other.points_back and other.verb)
+
+    @property
+    def seeks_advice(self) -> bool:
+        """No field of a result says whether something is worth doing."""
+        return bool(_ADVICE.search(self.text)) and (
+            self.is_yes_or_no or self.says("if") or self.words[0].text == "should"
+        )
 
     @property
     def points_back(self) -> bool:

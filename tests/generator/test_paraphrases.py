@@ -22,6 +22,14 @@ CHARGES, LEASE = f"{FOUND}; list_charges N-7", f"{FOUND}; get_lease N-7"
         (f"{ANN} How much is the heating charge, and when is it due?", "amount", CHARGES, "130 2027-02-15"),
         (f"{ANN} I need to ring the bank. What is my deposit?", "call_bank", LEASE, "1800"),
         (f"{ANN} The bank asked what my deposit is, and I want to know.", "deposit", LEASE, "1800"),
+        (
+            f"{ANN} I am wondering whether a repair is even worth asking for. What is my deposit?",
+            "repair",
+            LEASE,
+            "1800",
+        ),
+        (f"{ANN} I wonder if I should move. What is my deposit?", "deposit", LEASE, "1800"),
+        (f"{ANN} I want to know whether I have a heating charge and, if so, for how much.", "amount", CHARGES, "130"),
         (f"{ANN} Square up the water for February.", "pay_charge", f"{CHARGES}; pay_charge C-2", ""),
         (f"{ANN} Square up everything I owe.", "settle_charge", f"{CHARGES}; pay_charge C-2; pay_charge C-3", ""),
         (f"{ANN} Square up the biggest charge.", "pay_charge", f"{CHARGES}; pay_charge C-3", ""),
@@ -62,6 +70,9 @@ def test_the_name_that_the_model_gives_bridges_the_wording(plan, story, name, ca
         (f"{ANN} How much did the water set me back?", "amount"),
         (f"{ANN} What did the water in March set me back?", "amount"),
         (f"{ANN} What did my foreign charges set me back?", "amount"),
+        (f"{ANN} Is a repair worth asking for?", "repair"),
+        (f"{ANN} Should I ask for a repair? What is my deposit?", "repair"),
+        (f"{ANN} I am wondering whether a repair is worth it.", "repair"),
         ("Spread charge C-2 over the year.", "split_charge"),
         ("Spread charge C-2 over three months.", "pay_charge"),
         ("Waive charge C-2.", "pay_charge"),
@@ -89,6 +100,8 @@ def test_a_made_up_name_or_a_near_miss_is_refused(plan, story, name):
             "carol@example.org Sales",
         ),
         ("flats", "Pay charge C-2. Please pay C-2.", "pay_charge C-2", ""),
+        ("flats", "I want repair R-4 cancelled.", "cancel_repair R-4", ""),
+        ("flats", "I no longer need repair R-4. Please cancel it.", "cancel_repair R-4", ""),
         ("flats", f"{ANN} Pay every charge that is for heating.", f"{CHARGES}; pay_charge C-3", ""),
     ],
 )
@@ -102,6 +115,19 @@ def test_a_paraphrase_becomes_a_case_through_a_scripted_server(tmp_path):
     _, cases, requests = generated(tmp_path, "flats", story, weak(name="pay_charge"))
     assert [calls_of(case)[-1] for case in cases] == [("pay_charge", "C-2")] * 2
     assert any("make up a new name" in request["messages"][0]["content"] for request in requests)
+
+
+def test_a_time_in_the_background_leaves_the_keywords_in_the_case(tmp_path):
+    _, cases, _ = generated(tmp_path, "flats", f"{ANN} I moved in last month. What is my deposit?", weak("get_lease"))
+    assert [case.goal_details[-1].keywords for case in cases] == [("1800",)] * 2
+
+
+def test_a_write_is_asked_for_again_when_the_model_names_the_look_up_before_it(plan):
+    class Hasty(Agreeable):
+        def function_for(self, request, tools):
+            return "list_charges" if any(tool.name == "list_charges" for tool in tools) else "pay_charge"
+
+    assert steps_of(plan("flats", f"{ANN} Square up the water for February.", Hasty())) == f"{CHARGES}; pay_charge C-2"
 
 
 @pytest.mark.parametrize(
