@@ -1,11 +1,12 @@
 """How many stories `generate` gets exactly right, beside a plain tool-calling loop on the same model.
 
-The expected calls in stories.jsonl are model-labelled. `*` stands for any value, and `answer` lists the values that a
+The expected calls of the stories are model-labelled. `*` stands for any value, and `answer` lists the values that a
 case may demand in the reply. Replies are cached in the output folder, so an interrupted run can be resumed.
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
 
 import click
@@ -54,10 +55,10 @@ def generated(row: dict, story: StoryOutcome, defaults: dict[str, dict]) -> str:
 @click.option("-o", "--output-dir", type=Path, required=True)
 @click.option("--tuned", is_flag=True, help="Take the stories that generate was developed on, not the unseen ones.")
 def main(model: str, api_base: str | None, output_dir: Path, tuned: bool) -> None:
-    rows = [json.loads(line) for line in (HERE / "stories.jsonl").read_text(encoding="utf-8").splitlines()]
-    rows = [row for row in rows if row["tuned"] == tuned]
+    stories = HERE / ("tuned.jsonl" if tuned else "unseen.jsonl")
+    rows = [json.loads(line) for line in stories.read_text(encoding="utf-8").splitlines()]
     client = connect(model, api_base=api_base, cache_dir=output_dir / "cache")
-    counts: dict[str, Counter] = {}
+    counts: dict[tuple[str, str], Counter] = defaultdict(Counter)
     for name in dict.fromkeys(row["tools"] for row in rows):
         tools, own = HERE / "toolsets" / f"{name}.py", [row for row in rows if row["tools"] == name]
         write_json(output_dir / f"{name}.json", [{"story": row["story"], "agent": name} for row in own])
@@ -73,13 +74,11 @@ def main(model: str, api_base: str | None, output_dir: Path, tuned: bool) -> Non
                     "plain loop": outcome(row, plain_loop(row["story"], toolbox, client), [], defaults),
                 }
                 click.echo(f"{results['generate']:8}{results['plain loop']:8}{row['story']}", err=True)
-                for method, result in results.items():
-                    counts.setdefault(method, Counter()).update(
-                        [result, "possible" if "calls" in row else "impossible"]
-                    )
-    for method, count in counts.items():
+                for (method, result), style in product(results.items(), {"all", row.get("style", "all")}):
+                    counts[method, style].update([result, "possible" if "calls" in row else "impossible"])
+    for (method, style), count in sorted(counts.items()):
         click.echo(
-            f"{method:11}{count['right']} of {count['possible']} possible stories right "
+            f"{method:11}{style:15}{count['right']} of {count['possible']} possible stories right "
             f"({count['right'] / count['possible']:.0%}), "
             f"{count['refused']} of {count['impossible']} impossible ones refused, "
             f"{count['wrong']} wrong"

@@ -19,6 +19,7 @@ MAX_KEYWORDS = 10
 _EXACT = {"number", "date", "time", "id"}
 _ANSWERED_BY = {"much": {"number"}, "when": {"date", "time"}, "where": {"number", "id"}, "who": {"id"}}
 """The kinds of token in a sentence that can answer each question."""
+_WHAT_DAY = re.compile(r"\bwhat (?:day|date)\b", re.IGNORECASE)
 _NAME_WITH_A_NUMBER = re.compile(r"[A-Z][a-z]+ \d{1,2}")
 """As in "Pixel 8", whose number alone tells nothing."""
 
@@ -85,12 +86,19 @@ def _fitting_fields(record: Any, reading: Reading, request: Clause) -> list[Fiel
         (True, lambda key, leaf: not _is_a_wrapping(key, leaf)),
         (request.says("much") and asks_one_thing, lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["much"])),
         (request.says("when"), lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["when"])),
+        (request.says("when") and asks_one_thing, lambda _, leaf: _has_a(leaf, _day_or_hour(reading, request))),
         (request.says("who") and asks_one_thing, _is_a_person),
         (not request.says(*IDENTIFIERS), lambda key, _: not IDENTIFIERS.intersection(key[-1:])),
     ]
     for test in (test for applies, test in tests if applies):
         fields = [field for field in fields if test(*field)] or fields
     return fields
+
+
+def _day_or_hour(reading: Reading, request: Clause) -> str:
+    """Whoever names the day asks for the hour."""
+    knows_the_day = any(fact.kind == "date" for fact in reading.used) and not _WHAT_DAY.search(request.text)
+    return "time" if knows_the_day or "what time" in request.text.lower() else "date"
 
 
 def _named_by(word: str, fields: list[Field]) -> list[Field]:

@@ -74,6 +74,9 @@ def effect_of(tool: Tool) -> Effect | None:
         return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
+    # `user_by_email` may well "resolve" an address.
+    if "by" in name[1:] and not any(map(is_action, name[: name.index("by")])) and verb == "resolve":
+        return "read"
     if (is_reading(verb) and [verb, *name[:1]] != ["return", "return"]) or _READ_NOUNS.intersection(name[-1:]):
         return "read"
     if is_action(verb):

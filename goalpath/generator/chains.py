@@ -4,6 +4,7 @@ Reads are really made on the way, so a chain that a tool refuses ends there. Wri
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, islice, product
@@ -162,6 +163,12 @@ class Search:
 
     def _made(self, chain: Chain) -> Chain:
         steps = tuple(self.bench.call(chain.tool, arguments) for arguments in chain.calls)
+        in_full = tuple(option.in_full(steps, self.story) for option in chain.options)
+        if in_full != chain.options and _go_together(in_full):
+            with suppress(CallFailed):
+                fuller = self._made(Chain(chain.tool, in_full))
+                if not any(is_empty(step.value) for step in fuller.made):
+                    return fuller
         options = tuple(replace(o, fit=Fit.SURE) if self._confirms(steps, o) else o for o in chain.options)
         return Chain(chain.tool, options, steps)
 
@@ -217,7 +224,7 @@ def _go_together(options: tuple[Option, ...]) -> bool:
             option.slot.kind == "prose" and not option.facts[0].lead for option in (first, second) if option.facts
         ):
             continue  # A whole sentence that tells what happened may hold its date as well.
-        elif not first.source and not second.source:
+        elif (not first.source and not second.source) or "prose" in (first.slot.kind, second.slot.kind):
             if any(mine.overlaps(theirs) for mine, theirs in product(first.facts, second.facts)):
                 return False
         elif one and other and one.overlaps(other) and _are_twins(first, second):

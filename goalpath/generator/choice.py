@@ -76,6 +76,9 @@ class Choice:
         if search.request.points_back:
             # "And when is it due?" is about the record that was picked before.
             readings = [reading.narrowed_by(self.used) or reading for reading in readings]
+        # "We are thinking of the IMAX screening. What does it cost?"
+        told = [fact for fact in search.facts if fact.kind in ("name", "date") and not fact.is_self]
+        readings = [reading.narrowed_by(told) or reading for reading in readings]
         return sorted((r for r in readings if r.evidence and is_supported(r.chain, search.request)), key=self._rank)
 
     def _rank(self, reading: Reading) -> Rank:

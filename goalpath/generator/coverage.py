@@ -116,9 +116,9 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     else:
         evidence += [word for word in asked if among(word, gives)]
         evidence += ["where"] if request.says("where") and tells(chain.tool, "where") else []
-        if is_list and request.says("what") and not evidence:
+        if is_list and request.says("what", "which") and not evidence:
             # "What is in progress?" names the list by its filter.
-            evidence = [o.facts[0].text for o in chain.options if o.slot.kind == "choice" and o.facts]
+            evidence = [o.facts[0].text for o in chain.options if o.is_listed and o.facts]
         evidence = evidence if gives_what_is_asked(chain, request, words, evidence) else []
         if len(records) == 1 and len(left_over) == 1 and _is_only_the_verb(left_over[0], request, keys):
             left_over = []

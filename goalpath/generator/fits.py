@@ -1,5 +1,6 @@
 """How well a piece of the story fits an argument."""
 
+import re
 from enum import IntEnum
 from typing import Any
 
@@ -17,6 +18,7 @@ from goalpath.generator.vocabulary import (
 )
 
 _CURRENCIES = {"dollar": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"}
+_ASKS_FOR_A_DEED = re.compile(r"(?:please|(?:can|could|would|will) (?:you|i|we))\b", re.IGNORECASE)
 _PROSE_LEADS = frozenset(["", *"about because called named saying says that titled".split()])
 
 
@@ -30,7 +32,7 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     """The value that `fact` gives for `slot`, if it can give one."""
     if slot.direction and fact.direction and slot.direction != fact.direction:
         return None
-    named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
+    named = any(among(label, slot.subject) for label in fact.labels) or _ends_alike(slot, fact)
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     # In "from low to high", only the second is wanted.
     for choice in slot.choices or slot.examples:
@@ -60,6 +62,8 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return fact.value, fit
         case "prose" | "query", "tail" if {"if", "unless"}.intersection(content_words(fact.text)):
             return None  # A condition must not vanish into a title.
+        case "prose", "tail" if not fact.lead and _ASKS_FOR_A_DEED.match(fact.text):
+            return None
         case "prose", "tail" if named or (fact.lead in _PROSE_LEADS and (slot.required or fact.lead)):
             return fact.value, fit
         case "prose", "tail" if fact.lead == "for" and slot.required and _is_a_thing(fact):
@@ -73,6 +77,12 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
         ):
             return fact.text, as_text
     return None
+
+
+def _ends_alike(slot: Slot, fact: Fact) -> bool:
+    """As "the code" and `booking_code` do. But a "mobile number" is no `tracking_number`."""
+    is_another = len(slot.words) > 1 and any(among(label, ["phone"]) for label in fact.labels[1:2])
+    return slot.words[-1:] == [*fact.labels[:1]] and not is_another
 
 
 def _is_a_thing(fact: Fact) -> bool:

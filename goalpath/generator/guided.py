@@ -23,8 +23,11 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     clauses = clauses_of(story)
     facts = facts_of(story, clauses, today)
     requests = [clause for clause in clauses if clause.is_request and content_words(clause.text)]
-    for clause in clauses:
-        if clause.is_request and clause not in requests and clause.says("what", "when", "where", "which", "who"):
+    for before, clause in zip([None, *clauses], clauses, strict=False):
+        # In "I did not note the time, so could you remind me?", the request hides in the statement.
+        leans_back = clause.says("remind", "check") and clause.text.endswith("?") and before not in requests
+        is_open = leans_back or clause.says("what", "when", "where", "which", "who")
+        if clause.is_request and clause not in requests and is_open:
             raise Refusal(f"{clause.text!r} does not name what it asks for. {STRONGER}")
     reasons = [first for first, second in pairwise(requests) if first.gives_the_reason_for(second)]
     requests = [request for request in requests if request not in reasons]

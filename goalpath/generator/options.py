@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from goalpath.generator.picking import Pick, picked_by, picked_by_all
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot
-from goalpath.generator.supplies import Supply, objects_of, supplies
+from goalpath.generator.supplies import Supply, fields_of, objects_of, supplies
 from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
 
@@ -38,6 +38,11 @@ class Option:
         return not self.source and self.values == tuple(fact.text for fact in self.facts)
 
     @property
+    def is_listed(self) -> bool:
+        """Whether the tool's definition spells the value out."""
+        return self.slot.kind == "choice" or self.values[0] in self.slot.examples
+
+    @property
     def steps(self) -> tuple[Step, ...]:
         return self.source.steps if self.source else ()
 
@@ -46,6 +51,18 @@ class Option:
         """The piece of the story that the value stands for."""
         inherited = (option.anchor for option in self.source.options) if self.source else iter(())
         return self.facts[0] if self.facts else next(inherited, None)
+
+    def in_full(self, found: tuple[Step, ...], story: str) -> "Option":
+        """A search for "Last Tram" may show that the story names "Last Tram to Vesna"."""
+        if not self.is_verbatim or len(self.facts) != 1 or self.facts[0].kind != "name":
+            return self
+        fact = self.facts[0]
+        for step in found:
+            for _, text in fields_of(step.value):
+                if isinstance(text, str) and len(text) > len(fact.text) and story.startswith(text, fact.start):
+                    whole = replace(fact, text=text, value=text, end=fact.start + len(text))
+                    return replace(self, values=(text,), facts=(whole,))
+        return self
 
     def put(self, arguments: dict[str, Any], value: Any, level: int = 0) -> dict[str, Any]:
         key, *deeper = self.slot.path[level:]

@@ -29,6 +29,7 @@ _EXTREMES = {
 }
 _OF_ONE = frozenset(("next", "upcoming", "last", "recent"))
 """These depend on the day, so they pick only a sole record."""
+_OF_A_DAY = {"first": "earliest", "last": "latest"}
 
 
 class Pick(NamedTuple):
@@ -41,6 +42,8 @@ def picked_by(fact: Fact, records: list[Any]) -> list[int]:
     if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
         return []
     said = " ".join(content_words(fact.text))
+    if said in _OF_A_DAY and _are_of_one_day(records):
+        said = _OF_A_DAY[said]
     if said in _OF_ONE:
         return [0] if len(records) == 1 and _measured(records[0], "when") else []
     if said in _EXTREMES:
@@ -70,7 +73,12 @@ def picked_by_all(facts: Iterable[Fact], records: list[Any]) -> Pick | None:
 
 
 def _is_relative(fact: Fact) -> bool:
-    return " ".join(content_words(fact.text)) in _OF_ONE.union(_EXTREMES)
+    return " ".join(content_words(fact.text)) in _OF_ONE.union(_EXTREMES, _OF_A_DAY)
+
+
+def _are_of_one_day(records: list[Any]) -> bool:
+    moments = [_measured(record, "when") for record in records]
+    return all(moment and moment[1] and moment[0] == moments[0][0] for moment in moments)
 
 
 def _has(record: dict[str, Any], fact: Fact) -> bool:

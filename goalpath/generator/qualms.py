@@ -10,7 +10,7 @@ from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, is_found
 from goalpath.generator.options import Option
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import PERSONS, asks_in_another_sense, fills_a_write_rightly
+from goalpath.generator.senses import PERSONS, asks_in_another_sense, fills_a_write_rightly, updates
 from goalpath.generator.supplies import fields_of, objects_of, records_of
 from goalpath.generator.vocabulary import STATES, Word, among, content_words, is_action, is_plural, name_words, stem
 from goalpath.schemas.tool import Tool
@@ -26,7 +26,7 @@ _LIGHT_VERBS = frozenset(
     """add book buy change create file log make mark move open order place post put record request reserve save
     schedule send set sign start submit switch update""".split()
 )
-_PARTICLES = frozenset("away back down off over".split())
+_PARTICLES = frozenset("away back down instead off over".split())
 _NARROWING = frozenset("about at by during for from in of on to with".split())
 
 
@@ -64,6 +64,9 @@ def _may_do(tool: Tool, verb: str) -> bool:
 
 def _matters(word: Word, reading: Reading, search: Search) -> bool:
     chain, request, tools = reading.chain, search.request, search.bench.tools
+    # With a tool that makes something new, "instead" would also ask for the old one to be undone.
+    if word.text == "instead" and (updates(chain.tool) or among("reschedule", name_words(chain.tool.name)[:1])):
+        return False
     if word.text in _LOGIC or _SUPERLATIVE.fullmatch(word.text) or (word.text in STATES and not request.is_yes_or_no):
         return True
     if values := [fact for fact in search.facts if fact.is_firm and fact.covers(word.start, word.end)]:

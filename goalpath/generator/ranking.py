@@ -34,7 +34,9 @@ def rank_of(reading: Reading, search: Search, earlier: list[Fact]) -> Rank:
     """`earlier` are the pieces of the story that its earlier requests used."""
     chain = reading.chain
     options, used = chain.all_options, (*earlier, *reading.used)
-    stated = [fact for fact in search.facts if fact.stated and fact.is_firm and fact.kind != "name"]
+    stated = [
+        fact for fact in search.facts if (fact.stated and fact.is_firm and fact.kind != "name") or fact.kind == "date"
+    ]
     sources = [(option.source, option.slot) for option in options if option.source]
     said = content_words(search.story)
     return Rank(
@@ -55,4 +57,4 @@ def likeness_of(tool: Tool, request: Clause) -> int:
 
 def _is_a_plain_detail(option: Option) -> bool:
     is_named = not option.slot.required and any(fact.kind == "name" and not fact.is_self for fact in option.facts)
-    return is_named or option.slot.kind in ("choice", "flag", "date", "time", "number")
+    return is_named or option.is_listed or option.slot.kind in ("flag", "date", "time", "number")

@@ -15,7 +15,7 @@ _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
 _WISH = re.compile(
     r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|^you can|wonder\w*|trying|looking"
-    r"|(?:forgot(?:ten)?|remember|recall) wh\w+)\b",
+    r"|(?:forgot(?:ten)?|remember|recall|lost track of|curious) (?:wh\w+|how))\b",
     re.I,
 )
 _STATEMENT = re.compile(
@@ -49,6 +49,7 @@ _COURTESY = re.compile(
 _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
 """After "They asked what Bo weighs", it belongs to that clause."""
 _NO_LONGER = re.compile(r"\bno longer (?:need|want)", re.I)
+_AT_A_LOSS = re.compile(r"\b(?:lost track of|curious)\b", re.I)
 _ADVICE = re.compile(r"\b(?:worth \w+ing|worth it|worthwhile|good idea|should (?:i|we)|(?:i|we|you) should)\b", re.I)
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
@@ -111,7 +112,7 @@ class Clause:
     def may_be_a_motive(self) -> bool:
         """As "I need to ring Ann" is before "What is her number?"."""
         is_direct = self._starts_as_an_order or self.text.endswith("?") or self.says("please")
-        return not is_direct and bool(self.verb or self.says("see"))
+        return not is_direct and bool(self.verb or self.says("see") or _AT_A_LOSS.search(self.text))
 
     def gives_the_reason_for(self, other: "Clause") -> bool:
         """As in "I no longer need the room. Please cancel it" and "I wonder if I should move. What is my rent?"."""

@@ -144,13 +144,19 @@ def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
 
 
 def replaced_values(chain: Chain, request: Clause, facts: list[Fact]) -> list[Fact]:
-    """In "change it from low to high", `low` goes into no call."""
-    if not _updates(chain.tool) or any(slot.direction for slot in slots_of(chain.tool)) or not request.says("to"):
+    """In "change it from low to high" and "make it high instead of low", `low` goes into no call."""
+    if not updates(chain.tool) or any(slot.direction for slot in slots_of(chain.tool)):
         return []
-    return [fact for fact in facts if fact.lead == "from" and fact.kind != "tail" and request.has(fact.start)]
+    values = [fact for fact in facts if fact.kind != "tail" and request.has(fact.start)]
+    return [
+        fact
+        for fact in values
+        if (fact.lead == "from" and request.says("to"))
+        or request.text[: fact.start - request.words[0].start].endswith("instead of ")
+    ]
 
 
-def _updates(tool: Tool) -> bool:
+def updates(tool: Tool) -> bool:
     return among("update", name_words(tool.name)[:1])
 
 
@@ -192,7 +198,7 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
 def _is_the_old_value(option: Option, request: Clause) -> bool:
     """A new value is not looked up, and is not what the story tells of the present: "My number is 5. Change it"."""
     slot = option.slot
-    is_set = "new" in slot.words or (_updates(slot.tool) and any(among(w, objects_of(slot.tool)) for w in slot.subject))
+    is_set = "new" in slot.words or (updates(slot.tool) and any(among(w, objects_of(slot.tool)) for w in slot.subject))
     if not is_set or slot.kind == "id":
         return False
     return bool(option.source) or any(not request.has(fact.start) and "new" not in fact.labels for fact in option.facts)

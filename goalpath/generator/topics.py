@@ -31,12 +31,18 @@ def on_topic(reading: Reading, topic: list[str], request: Clause) -> Reading | N
     }
     best = [key for key, score in scores.items() if score == max(scores.values())]
     # That a result has one number does not make it the price, unless the request is about this tool.
-    if len(best) == 1 and (any(scores[best[0]]) or any(among(word, objects) for word in said)):
+    if len(best) == 1 and (
+        any(scores[best[0]]) or _is_the_bill(best[0], topic) or any(among(w, objects) for w in said)
+    ):
         return replace(reading, field=best[0])
     if topic and all(among(word, objects) for word in topic) and not request.says(*_KINDS_ASKED):
         keys = [word for key, _ in fields for word in key]
         return replace(reading, evidence=(*topic, *(word for word in said if among(word, keys))))
     return None
+
+
+def _is_the_bill(key: tuple[str, ...], topic: list[str]) -> bool:
+    return key == ("total",) and among("price", topic)
 
 
 def _may_answer(field: Field, reading: Reading, request: Clause) -> bool:

@@ -28,8 +28,8 @@ FILLERS = (
 )
 VAGUE = frozenset(
     """already asap contents current data detail details directly entire exact exactly full go going got immediately
-    info information new number ones overview period quickly record records scheduled specific still summary system
-    taking yet""".split()
+    info information new number ones options overview period quickly record records scheduled specific still summary
+    system taking yet""".split()
 )
 """Words that need no tool of their own."""
 STATES = frozenset(
@@ -91,7 +91,7 @@ _PHRASES = {
     "due": r"due back",
     "loan": r"checked out(?= *(?:[.?]|$|right now|now|at the moment))",
     "status": r"(?<=an )update(?= on )|(?<=any )(?:updates?|news)(?= on )|where it stands|how far along",
-    "when": r"what time(?= (?:do|does|is|are|will|my|your|the|each|it|they)\b)",
+    "when": r"what (?:time|day|date)(?= (?:do|does|did|is|are|was|will|my|your?|the|each|it|they|i|we)\b)",
     "expire": r"runs? out",
     "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))|turned down",
     "approve": r"sign(?: it| them)? off(?: on)?",
@@ -103,7 +103,7 @@ _PHRASES = {
     "assigned": r"(?<=who is )working on",
     "with": r"under(?= (?:the name|warranty|\S+@))",
     "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)"
-    r"|(?:forgot|can't (?:remember|recall))(?= wh)",
+    r"|(?:forgot(?:ten)?|can't (?:remember|recall)|lost track of|curious)(?= (?:wh|how))",
     "drop": r"(?:back|drop|get|opt|pull) out of|give up|get rid of",
     "add": r"leave(?= an? )",
     "assign": r"(?:give|hand)(?= \S*\d to )",
@@ -112,6 +112,7 @@ _PHRASES = {
     r"|coming up|on (?:its|their) way",
     "are": r"works?(?= (?:in|at)\b)",
     "vacation": r"annual leave",
+    "apiece": r"per (?:person|head|guest|passenger)",
     "not": r"\w+n't|cannot",
 }
 _WORD = re.compile(
