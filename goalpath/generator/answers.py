@@ -87,6 +87,7 @@ def _fitting_fields(record: Any, reading: Reading, request: Clause) -> list[Fiel
         (request.says("much") and asks_one_thing, lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["much"])),
         (request.says("when"), lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["when"])),
         (request.says("when") and asks_one_thing, lambda _, leaf: _has_a(leaf, _day_or_hour(reading, request))),
+        (request.says("where") and asks_one_thing, lambda _, leaf: not _has_a(leaf, "date")),
         (request.says("who") and asks_one_thing, _is_a_person),
         (not request.says(*IDENTIFIERS), lambda key, _: not IDENTIFIERS.intersection(key[-1:])),
     ]
@@ -112,7 +113,12 @@ def _best_named(fields: list[Field], wanted: list[str], reading: Reading, reques
     said = [word for word in content_words(request.text) if word in wanted or word in VAGUE]
     first = next(word for word in (*said, *wanted) if any(among(word, key) for key, _ in fields))
     scores = [
-        (sum(among(w, key) for w in wanted), among(first, key), sum(among(w, key) for w in reading.evidence))
+        (
+            sum(stem(word) in map(stem, key) for word in wanted),
+            sum(among(word, key) for word in wanted),
+            among(first, key),
+            sum(among(word, key) for word in reading.evidence),
+        )
         for key, _ in fields
     ]
     return [field for field, score in zip(fields, scores, strict=True) if score == max(scores)]

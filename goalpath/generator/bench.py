@@ -1,6 +1,7 @@
 """The tools at work on one story."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -16,6 +17,7 @@ from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
 
 _READING_VERBS = frozenset("divide forecast give measure multiply predict provide return subtract tell track".split())
+_GIVES_AN_ID = re.compile(r"(?:resolve|translate|map)s? [^.]* (?:in)?to (?:[\w']+ ){1,3}id\b", re.IGNORECASE)
 _READ_NOUNS = frozenset("balance details forecast history info price rate status weather".split())
 
 
@@ -74,8 +76,7 @@ def effect_of(tool: Tool) -> Effect | None:
         return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
-    # `user_by_email` may well "resolve" an address.
-    if "by" in name[1:] and not any(map(is_action, name[: name.index("by")])) and verb == "resolve":
+    if _GIVES_AN_ID.match(tool.description):
         return "read"
     if (is_reading(verb) and [verb, *name[:1]] != ["return", "return"]) or _READ_NOUNS.intersection(name[-1:]):
         return "read"

@@ -14,12 +14,12 @@ from goalpath.generator.bench import Bench, CallFailed, effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit, fitting
 from goalpath.generator.misses import is_empty
-from goalpath.generator.options import Chain, Option, from_result, from_story
+from goalpath.generator.options import Chain, Option, from_result, from_story, from_verb
 from goalpath.generator.plan import Refusal, Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot, slots_of
 from goalpath.generator.supplies import gist_of, objects_of
-from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, name_words
+from goalpath.generator.vocabulary import IDENTIFIERS, among, content_words, is_action, name_words
 from goalpath.schemas.tool import Tool
 
 MAX_DEPTH = 4
@@ -82,6 +82,8 @@ class Search:
         told = map(self._looked_up, from_story(slot, self.facts, self.story))
         yield from (option for option in told if option.fit > Fit.GUESS or self._is_worth_a_try(option))
         yield from self._listed_elsewhere(slot)
+        if is_action(self.request.verb or "") and effect_of(slot.tool) != "read":
+            yield from from_verb(slot, self.request)
         if slot.kind not in ("id", "text", "email") or not depth:
             return
         for step in self.earlier:

@@ -89,7 +89,7 @@ class Choice:
         doubt = ""
         ranks = list(dict.fromkeys(map(self._rank, readings)))
         # A reading that drops a detail is no substitute for one that has it.
-        for rank in (rank for rank in ranks if rank[:3] == ranks[0][:3]):
+        for rank in (rank for rank in ranks if (rank.unused, rank.details) == (ranks[0].unused, ranks[0].details)):
             equals = list({_calls(r): r for r in reversed(readings) if self._rank(r) == rank}.values())
             backed = []
             for reading in equals:

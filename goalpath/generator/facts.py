@@ -35,7 +35,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
 }
 _CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
-_TAIL_END = re.compile(r",? (?:with|due|on|at) |, ")
+_TAIL_END = re.compile(r",? (?:with|due|on|at) |, | instead\b")
 # "The Old Man and the Sea", "The Miller's Tale"
 _TITLE = re.compile(
     r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])"

@@ -35,7 +35,7 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     named = any(among(label, slot.subject) for label in fact.labels) or _ends_alike(slot, fact)
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     # In "from low to high", only the second is wanted.
-    for choice in slot.choices or slot.examples:
+    for choice in slot.listed:
         if _says(fact, str(choice)) and (fact.direction != "from" or slot.direction):
             return choice, Fit.SURE
     if "currency" in slot.words and (code := _CURRENCIES.get(stem(fact.text.lower()))):

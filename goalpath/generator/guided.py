@@ -22,7 +22,7 @@ _ALSO = re.compile(r"\b(?:also|then|too|as well)\b", re.IGNORECASE)
 def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> Plan:
     clauses = clauses_of(story)
     facts = facts_of(story, clauses, today)
-    requests = [clause for clause in clauses if clause.is_request and content_words(clause.text)]
+    requests = [clause for clause in clauses if clause.is_request and _names_its_wish(clause)]
     for before, clause in zip([None, *clauses], clauses, strict=False):
         # In "I did not note the time, so could you remind me?", the request hides in the statement.
         leans_back = clause.says("remind", "check") and clause.text.endswith("?") and before not in requests
@@ -55,6 +55,10 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
             sentences.append(sentence)
             keywords += stated
     return Plan(without_repeats(steps, bench), " ".join(sentences), tuple(dict.fromkeys(keywords)))
+
+
+def _names_its_wish(request: Clause) -> bool:
+    return bool(content_words(request.text)) or (request.says("where") and request.points_back)
 
 
 def _written(chain: Chain, bench: Bench, earlier: list[Step]) -> list[Step]:

@@ -15,7 +15,7 @@ from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot
 from goalpath.generator.supplies import Supply, fields_of, objects_of, supplies
-from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, among, content_words, is_plural
+from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, alike, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
 
 MAX_BRANCHES = 25
@@ -40,7 +40,7 @@ class Option:
     @property
     def is_listed(self) -> bool:
         """Whether the tool's definition spells the value out."""
-        return self.slot.kind == "choice" or self.values[0] in self.slot.examples
+        return self.values[0] in self.slot.listed
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -119,6 +119,14 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
             yield listed
 
 
+def from_verb(slot: Slot, request: Clause) -> Iterator[Option]:
+    """To "approve" something is to give it the status `approved`."""
+    values = [value for value in slot.listed if alike(str(value).lower(), request.verb or "")]
+    if len(values) == 1:
+        word = next(word for word in request.words if word.text == request.verb)
+        yield Option(slot, (values[0],), Fit.SURE, (Fact("words", word.text, word.text, word.start, word.end),))
+
+
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
     """A result's only value, all of them where the request asks for many, or those that the story picks out."""
     quotes = [fact for fact in facts if fact.kind == "quote"]
@@ -132,9 +140,8 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
         records = [record for supply in column for record in supply.records]
         values = [value for supply in column for value in supply.values]
         is_echo = any(holds(step.arguments, value) for step in source.made for value in values)
-        is_told = slot.kind == "text" and all(any(same(fact.text, value) for fact in facts) for value in values)
         is_again = "manager" in key and any(option.key == key for option in source.all_options)
-        if is_echo or is_told or is_again or not _is_meant(slot, source.tool, key, fit, said):
+        if is_echo or is_again or not _is_meant(slot, source.tool, key, fit, said):
             continue
         is_list = any(step.value not in records for step in source.made)
         many = request.wants_every or _says_plural(said, source.tool) or (len(source.made) > 1 and not is_list)
@@ -145,7 +152,8 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
         for picking, places in [((), list(range(len(values)))), *picks]:
             option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
             against = slot.direction and option.anchor and option.anchor.direction not in (None, slot.direction)
-            if 1 <= len(option.values) <= (MAX_BRANCHES if many else 1) and not against:
+            is_told = slot.kind == "text" and all(any(same(f.text, value) for f in facts) for value in option.values)
+            if 1 <= len(option.values) <= (MAX_BRANCHES if many else 1) and not against and not is_told:
                 yield option
 
 

@@ -8,7 +8,8 @@ import re
 from goalpath.evaluator.keywords import holds
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, is_found
-from goalpath.generator.options import Option
+from goalpath.generator.facts import Fact
+from goalpath.generator.options import Chain, Option
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS, asks_in_another_sense, fills_a_write_rightly, updates
 from goalpath.generator.supplies import fields_of, objects_of, records_of
@@ -47,10 +48,14 @@ def is_safe(reading: Reading, search: Search) -> bool:
     may_name_another = any(word.text not in _PARTICLES for word in reading.left_over)
     is_unpicked = any(map(_is_taken_unseen, chain.all_options))
     return (
-        _may_do(chain.tool, request.verb or "")
+        (_may_do(chain.tool, request.verb or "") or any(fact.text == request.verb for fact in _listed_facts(chain)))
         and fills_a_write_rightly(chain, request, search.facts)
         and not (is_unpicked and may_name_another)
     )
+
+
+def _listed_facts(chain: Chain) -> list[Fact]:
+    return [fact for option in chain.options if option.is_listed for fact in option.facts]
 
 
 def _may_do(tool: Tool, verb: str) -> bool:

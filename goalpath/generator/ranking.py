@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from goalpath.evaluator.values import same
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.options import Option
 from goalpath.generator.requests import Clause
-from goalpath.generator.supplies import gist_of, objects_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import among, content_words
 from goalpath.schemas.tool import Tool
 
@@ -23,6 +24,8 @@ class Rank(NamedTuple):
     details: int
     look_ups: int
     doubt: int
+    asides: int
+    """Listed values from outside the request."""
     likeness: int
     strays: int
     """Words in the suppliers' names that the story does not have."""
@@ -44,7 +47,8 @@ def rank_of(reading: Reading, search: Search, earlier: list[Fact]) -> Rank:
         unused=sum(not any(map(fact.overlaps, used)) for fact in stated),
         details=-len({option.facts for option in options if _is_a_plain_detail(option)}),
         look_ups=sum(source.made[0] not in search.earlier for source, _ in sources),
-        doubt=sum(Fit.SURE - option.fit for option in options),
+        doubt=sum(Fit.SURE - option.fit + _is_a_loose_query(option, reading) for option in options),
+        asides=sum(not search.request.has(fact.start) for o in options if o.is_listed for fact in o.facts),
         likeness=-len(reading.evidence) - likeness_of(chain.tool, search.request),
         strays=sum(not among(w, [*said, *slot.words]) for source, slot in sources for w in objects_of(source.tool)),
         length=-sum(len(str(o.values)) for o in options if not o.source and o.slot.kind in _WORDED),
@@ -53,6 +57,12 @@ def rank_of(reading: Reading, search: Search, earlier: list[Fact]) -> Rank:
 
 def likeness_of(tool: Tool, request: Clause) -> int:
     return sum(among(word, gist_of(tool)) + among(word, objects_of(tool)) for word in content_words(request.text))
+
+
+def _is_a_loose_query(option: Option, reading: Reading) -> bool:
+    """The name of what is found is a better query than a phrase around it."""
+    values = (leaf for record in reading.records for _, leaf in fields_of(record))
+    return option.slot.kind == "query" and not any(same(option.values[0], value) for value in values)
 
 
 def _is_a_plain_detail(option: Option) -> bool:

@@ -20,12 +20,13 @@ _WISH = re.compile(
 )
 _STATEMENT = re.compile(
     r"(?:i|my|we|our|your?|this|the|it|there|he|she|they|some(?:one|body)|because|since|as|so that"
-    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|good news|unfortunately|for|on|regarding)(?!\w)",
+    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|(?:before|after) \w+ing"
+    r"|good news|unfortunately|for|on|regarding)(?!\w)",
     re.IGNORECASE,
 )
 _EVENT = re.compile(
     r"(?:(?!(?:my|our|your|the|it|them|me) )\S+ ){1,5}?"
-    r"(?:is|are|was|were|has|have|keeps?|shows|\w+n't"
+    r"(?:is|are|was|were|has|have|keeps?|shows|went|came|\w+n't"
     r"|(?:[a-z]+ed|asks|broke|lent|told|took)(?= (?:my|our|your?|me|the|an?) ))(?!\w)"
     r"|(?:can|won)'t |(?:username|login) \S+$",
     re.IGNORECASE,
@@ -36,8 +37,8 @@ _WISHING = re.compile(
     re.I,
 )
 _NAMED_DEED = re.compile(
-    r"\b(?:want|need|like)s? (?:(?:an?|my|your) \w+ (reset|change|update)$"
-    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+|\w+ \S*\d\S*) ([a-z]+ed)(?= (?:as|to) |$))",
+    r"\b(?:(?:want|need|like)s?|please (?:get|have)) (?:(?:an?|my|your) \w+ (reset|change|update)$"
+    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+|(?:\w+ )?\S*\d\S*) ([a-z]+ed)(?= (?:as|to) |$))",
     re.I,
 )
 """As in "I need a password reset" and "I want it cancelled"."""
@@ -51,6 +52,8 @@ _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know
 _NO_LONGER = re.compile(r"\bno longer (?:need|want)", re.I)
 _AT_A_LOSS = re.compile(r"\b(?:lost track of|curious)\b", re.I)
 _ADVICE = re.compile(r"\b(?:worth \w+ing|worth it|worthwhile|good idea|should (?:i|we)|(?:i|we|you) should)\b", re.I)
+_A_FIELD = re.compile(r"[\w-]+ (?:address|date|id|of|status|time)\b(?! off)")
+"""In "the name and start date", `start` is no verb."""
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -85,7 +88,7 @@ class Clause:
         """What the user wants done. None if they want to know something."""
         if _INQUIRY.match(self.text):
             return None
-        if self.is_a_wish and (deed := _NAMED_DEED.search(self.text)):
+        if deed := _NAMED_DEED.search(self.text):
             return (deed[1] or deed[2]).lower()
         first = self.words[0].text
         wish = None if first in ASKING - {"get"} or is_action(first) else _WISHING.match(self.text)
@@ -129,7 +132,7 @@ class Clause:
 
     @property
     def points_back(self) -> bool:
-        return self.says("it", "them", "that", "one", "ones", "both")
+        return bool(re.search(r"\b(?:it|them|that|ones?|both)\b", self.text, re.I))
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -184,4 +187,4 @@ def _starts_clause(word: str | None, rest: str) -> bool:
         return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
     if word is None or word.lower() in _CLAUSE_STARTS:
         return True
-    return word.islower() and is_action(words_in(rest)[0].text)
+    return word.islower() and is_action(words_in(rest)[0].text) and not _A_FIELD.match(rest)

@@ -7,7 +7,7 @@ from goalpath.generator.bench import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.misses import is_empty
-from goalpath.generator.options import Chain, Option
+from goalpath.generator.options import Chain, Option, from_verb
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import slots_of
 from goalpath.generator.supplies import fields_of, gist_of, objects_of
@@ -40,6 +40,7 @@ PLACES = (
     "venue",
     "seat",
     "bin",
+    "position",
 )
 PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")
@@ -63,6 +64,8 @@ def does(tool: Tool, request: Clause) -> bool:
     described = [word.text for word in words_in(tool.description)]
     first = "".join(described[:1]).removesuffix("s")
     if is_action(first) and "or" not in described and stem(verb) == stem(first):
+        return True
+    if updates(tool) and any(option for slot in slots_of(tool) for option in from_verb(slot, request)):
         return True
     return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
 

@@ -23,9 +23,10 @@ _PROSE = frozenset(
     problem reason resolution subject summary text""".split()
 )
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
-_DAYS = frozenset("birthday checkin checkout date day deadline due".split())
+_DAYS = frozenset("birthdate birthday checkin checkout date day deadline dob due".split())
 _ONE_OF = re.compile(r"\b[Oo]ne of:? ((?:\w+, )+(?:\w+ )?(?:or )?\w+)(?:\.|$)")
-_LISTED = re.compile(r"(?:\w+, )+\w+,? or \w+")
+_QUOTED_CHOICES = re.compile(r"""(?:(?:One of|Either):? )?(?:["'][\w -]+["'],? )+or ["'][\w -]+["']\.?""", re.I)
+_LISTED = re.compile(r"(?:\w+, )+\w+,? or \w+|(?<=: )(?:\w+, ){2,}\w+(?=\.|$)")
 _TITLED = frozenset("bug event incident issue meeting note reminder task ticket todo".split())
 
 
@@ -63,6 +64,8 @@ class Slot:
     def choices(self) -> list[Any]:
         if "const" in self.schema:
             return [self.schema["const"]]
+        if quoted := _QUOTED_CHOICES.fullmatch(self.description):
+            return [match[0][1:-1] for match in QUOTED.finditer(quoted[0])]
         listed = _ONE_OF.search(self.description)
         return list(self.schema.get("enum", re.split(r",? or |, ", listed[1]) if listed else ()))
 
@@ -75,6 +78,10 @@ class Slot:
         told = f"{self.description} {self.tool.description if is_alone else ''}"
         listed = [value for match in _LISTED.finditer(told) for value in re.split(r",? or |, ", match[0])]
         return [*(match[0][1:-1] for match in QUOTED.finditer(told)), *listed]
+
+    @property
+    def listed(self) -> list[Any]:
+        return self.choices or self.examples
 
     @property
     def direction(self) -> Direction | None:

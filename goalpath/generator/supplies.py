@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from goalpath.evaluator.keywords import holds
@@ -28,7 +28,7 @@ Field = tuple[list[str], Any]
 
 MAX_FIELDS = 2000
 _ANYBODY = PEOPLE | {"manager", "supervisor"}
-_CODE = re.compile(r"\b[\w-]*\d[\w-]*\b")
+_CODE = re.compile(r"(?<!\d:)\b[\w-]*\d[\w-]*\b(?!:\d)")
 
 
 class Supply(NamedTuple):
@@ -103,7 +103,9 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
     wanted = "".join(slot.subject[-1:])
     if not keys or keys[-1] in ("result", "value", "data"):
         objects = [word for word in objects_of(tool) if word not in IDENTIFIERS]
-        if objects_of(tool) == slot.words or (objects and alike(wanted, objects[-1])):
+        if objects_of(tool) == slot.words or (objects and _stands_for(wanted, objects[-1])):
+            return Fit.SURE
+        if slot.kind == "id" and _promises_the_id_of(wanted, tool):
             return Fit.SURE
         if objects and wanted in _ANYBODY and objects[-1] in PEOPLE and slot.kind == "id":
             return Fit.LIKELY
@@ -120,8 +122,23 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         subject = [*objects_of(tool), *(word for parent in keys[:-1] for word in name_words(parent))]
     else:
         subject = subject[-1:]
-    if among(wanted, subject) or (wanted in PEOPLE and slot.kind == "id" and subject in (["manager"], ["supervisor"])):
+    if any(_stands_for(wanted, word) for word in subject):
+        return Fit.LIKELY
+    if wanted in PEOPLE and slot.kind == "id" and subject in (["manager"], ["supervisor"]):
         return Fit.LIKELY
     if wanted in _ANYBODY and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
         return Fit.LIKELY
     return Fit.GUESS
+
+
+def _stands_for(wanted: str, word: str) -> bool:
+    """Also as `opp` does for `opportunity`. But a `car` is no `card`."""
+    return alike(wanted, word) or (
+        len(wanted) in (3, 4) and len(word) >= 2 * len(wanted) + 2 and word.startswith(wanted)
+    )
+
+
+def _promises_the_id_of(wanted: str, tool: Tool) -> bool:
+    """As "Turn a plate into the vehicle id" does."""
+    pairs = pairwise(content_words(tool.description.partition(". ")[0]))
+    return wanted in gist_of(tool) and any(first == wanted and second in IDENTIFIERS for first, second in pairs)

@@ -28,8 +28,8 @@ FILLERS = (
 )
 VAGUE = frozenset(
     """already asap contents current data detail details directly entire exact exactly full go going got immediately
-    info information new number ones options overview period quickly record records scheduled specific still summary
-    system taking yet""".split()
+    info information new number ones options overview period quickly record records scheduled should specific still
+    summary system taking yet""".split()
 )
 """Words that need no tool of their own."""
 STATES = frozenset(
@@ -93,7 +93,8 @@ _PHRASES = {
     "status": r"(?<=an )update(?= on )|(?<=any )(?:updates?|news)(?= on )|where it stands|how far along",
     "when": r"what (?:time|day|date)(?= (?:do|does|did|is|are|was|will|my|your?|the|each|it|they|i|we)\b)",
     "expire": r"runs? out",
-    "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))|turned down",
+    "reject": r"turn down(?= (?:the )?(?:application|candidate|offer|request))|turned down"
+    r"|turn (?:it|them) down(?! to)",
     "approve": r"sign(?: it| them)? off(?: on)?",
     "cancel": r"call(?: it| them)? off",
     "remove": r"take (?:it|them|that) off",

@@ -75,7 +75,7 @@ RSINGH, ALICE = "fetch_assignment_id rsingh", "get_user alice"
         ("desk", "I am bob. I sit beside carol. What is her department?", "get_user carol", "Sales"),
         ("desk", "Which department does bob work in?", "get_user bob", "Sales"),
         ("desk", "I forgot my password. My username is bob. Can you reset it?", "reset_password bob", ""),
-        ("desk", "Which port does the VPN client use?", "search_articles Which port does the VPN client use", ""),
+        ("desk", "Which port does the VPN client use?", "search_articles VPN", ""),
         (
             "trip",
             "My name is Jo Lund. Book the cheapest flight to Rome from Paris on 25/03/2027.",

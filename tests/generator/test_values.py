@@ -42,3 +42,32 @@ def test_each_value_is_taken_whole_and_in_its_place(plan, story, name, calls, ke
 def test_no_part_of_a_request_is_lost_or_made_a_value(plan, story, name, reason):
     with pytest.raises(Refusal, match=reason):
         plan("coaches", story, Agreeable(name))
+
+
+@pytest.mark.parametrize(
+    ("story", "calls", "keywords"),
+    [
+        ("Please approve claim X-1.", "update_claim_status X-1 approved", ""),
+        ("You want X-1 rejected.", "update_claim_status X-1 rejected", ""),
+        ("I no longer need claim X-1, so please call it off.", "update_claim_status X-1 cancelled", ""),
+        ("Move claim X-1 to the urgent queue.", "set_queue X-1 urgent", ""),
+        ("My badge is BG-44. How much is left for meals?", "resolve_badge BG-44; get_allowance 7 meals", "85"),
+        (
+            "I am Ann Lee, born 14 March 1980. I spent too much on travel. How much allowance is left for books?",
+            "identify Ann Lee 1980-03-14; get_allowance 7 books",
+            "60",
+        ),
+        ("What is the phone of desk D-12?", "get_employee_by_desk D-12; get_desk_phone 7", "555-0142"),
+        ("Show the purpose and start date of claim X-1.", "get_claim X-1", "Fair 2026-02-01"),
+        ("What is the address of claim X-1?", "get_claim X-1", "Tulsa"),
+    ],
+)
+def test_what_a_description_spells_out_is_used(plan, story, calls, keywords):
+    found = plan("claims", story)
+    assert (steps_of(found), " ".join(found.keywords)) == (calls, keywords)
+
+
+@pytest.mark.parametrize("story", ["Please update the status of claim X-1.", "Please archive claim X-1."])
+def test_a_listed_value_is_not_guessed(plan, story):
+    with pytest.raises(Refusal):
+        plan("claims", story, Agreeable("update_claim_status"))

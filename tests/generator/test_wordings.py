@@ -14,7 +14,7 @@ HOME = "account_for_address 18 Fennel Row"
         ("My number is 6600-0127. How much electricity have I used?", "get_usage 6600-0127", "212"),
         ("I live at 18 Fennel Row. How much is my bill?", f"{HOME}; get_bill 6600-0127", "88.15"),
         ("For account 6600-0127, please show the bill.", "get_bill 6600-0127", "88.15"),
-        ("How much is the smart plug?", "search_products How much is the smart plug", "19.5"),
+        ("How much is the smart plug?", "search_products smart plug", "19.5"),
         ("Who is handling order W-1?", "get_order W-1", "Bo Sarkin"),
         ("Has W-1 been finished?", "get_order W-1", ""),
         ("Which tariffs are on offer?", "open_offers", "Pure Green Steady Fixed"),
