@@ -12,10 +12,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from goalpath.evaluator.values import spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
-from goalpath.generator.picking import picked_by, picked_by_all
+from goalpath.generator.picking import is_found, picked_by, picked_by_all
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import (
     PERSONS,
@@ -163,14 +162,6 @@ def _unserved_parts(request: Clause, words: list[Word], evidence: list[str], use
     joints = [place for place in joints if not any(fact.covers(place, place) for fact in used)]
     parts = [list(part) for _, part in groupby(words, lambda word: bisect(joints, word.start))]
     return [word for part in parts if joints and all(w.text not in evidence for w in part) for word in part]
-
-
-def is_found(query: tuple[Fact, ...], records: list[Any]) -> bool:
-    """A search gives something for nearly any query, so one record must have all its words."""
-    wanted = [word for fact in query for word in content_words(fact.text) if word not in VAGUE]
-    texts = (set(content_words(spelled(record)[:20_000])) for record in records)
-    is_simulated = any(isinstance(record, dict) and record.get("simulated") is True for record in records)
-    return is_simulated or any(all(among(word, text) for word in wanted) for text in texts)
 
 
 def _is_only_the_verb(word: Word, request: Clause, keys: list[str]) -> bool:

@@ -32,7 +32,7 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     """The value that `fact` gives for `slot`, if it can give one."""
     if slot.direction and fact.direction and slot.direction != fact.direction:
         return None
-    named = any(among(label, slot.subject) for label in fact.labels) or _ends_alike(slot, fact)
+    named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     # In "from low to high", only the second is wanted.
     for choice in slot.listed:
@@ -77,12 +77,6 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
         ):
             return fact.text, as_text
     return None
-
-
-def _ends_alike(slot: Slot, fact: Fact) -> bool:
-    """As "the code" and `booking_code` do. But a "mobile number" is no `tracking_number`."""
-    is_another = len(slot.words) > 1 and any(among(label, ["phone"]) for label in fact.labels[1:2])
-    return slot.words[-1:] == [*fact.labels[:1]] and not is_another
 
 
 def _is_a_thing(fact: Fact) -> bool:

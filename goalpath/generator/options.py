@@ -10,11 +10,11 @@ from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import same
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit, fitting
-from goalpath.generator.picking import Pick, picked_by, picked_by_all
+from goalpath.generator.picking import Pick, is_found, picked_by, picked_by_all
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot
-from goalpath.generator.supplies import Supply, fields_of, objects_of, supplies
+from goalpath.generator.supplies import Supply, fields_of, objects_of, records_of, supplies
 from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, alike, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
 
@@ -129,6 +129,9 @@ def from_verb(slot: Slot, request: Clause) -> Iterator[Option]:
 
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
     """A result's only value, all of them where the request asks for many, or those that the story picks out."""
+    found = [record for step in source.made for record in records_of(step.value)]
+    if not all(is_found(option.facts, found) for option in source.options if option.slot.kind == "query"):
+        return
     quotes = [fact for fact in facts if fact.kind == "quote"]
     said = [word.text for word in request.words if not any(quote.covers(word.start, word.end) for quote in quotes)]
     columns: dict[tuple[str, ...], list[Supply]] = {}
@@ -153,7 +156,8 @@ def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -
             option = Option(slot, tuple(dict.fromkeys(values[n] for n in places)), fit, picking, source, key)
             against = slot.direction and option.anchor and option.anchor.direction not in (None, slot.direction)
             is_told = slot.kind == "text" and all(any(same(f.text, value) for f in facts) for value in option.values)
-            if 1 <= len(option.values) <= (MAX_BRANCHES if many else 1) and not against and not is_told:
+            is_a_circle = all(any(holds(step.arguments, value) for step in source.steps) for value in option.values)
+            if 1 <= len(option.values) <= (MAX_BRANCHES if many else 1) and not (against or is_told or is_a_circle):
                 yield option
 
 

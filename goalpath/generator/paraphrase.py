@@ -79,5 +79,5 @@ def _is_another_name(name: list[str], tool: Tool) -> bool:
     """As `withdraw_leave` is for `cancel_time_off`."""
     own = name_words(tool.name)
     known = [*own, *gist_of(tool), *(word for slot in slots_of(tool) for word in slot.words)]
-    verbs = [*own[:1], *content_words(tool.description)[:1]]
+    verbs = [*own[:1], *content_words(tool.description)[:1], *(str(v) for slot in slots_of(tool) for v in slot.listed)]
     return len(name) > 1 and among(name[0], verbs) and all(among(word, known) for word in name[1:])

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import as_number, leaves, same
+from goalpath.evaluator.values import as_number, leaves, same, spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.supplies import fields_of
-from goalpath.generator.vocabulary import IDENTIFIERS, STATES, among, content_words, stem
+from goalpath.generator.vocabulary import IDENTIFIERS, STATES, VAGUE, among, content_words, stem
 
 _MONTHS = [name.lower() for name in calendar.month_name]
 _MONTH_OF_A_YEAR = re.compile(r"\d{4}-(\d\d)")
@@ -70,6 +70,14 @@ def picked_by_all(facts: Iterable[Fact], records: list[Any]) -> Pick | None:
         if places:
             pick = Pick((*pick.facts, fact), [place for place in pick.places if place in places])
     return pick if pick.places else None
+
+
+def is_found(query: tuple[Fact, ...], records: list[Any]) -> bool:
+    """A search gives something for nearly any query, so one record must have all its words."""
+    wanted = [word for fact in query for word in content_words(fact.text) if word not in VAGUE]
+    texts = (set(content_words(spelled(record)[:20_000])) for record in records)
+    is_simulated = any(isinstance(record, dict) and record.get("simulated") is True for record in records)
+    return is_simulated or any(all(among(word, text) for word in wanted) for text in texts)
 
 
 def _is_relative(fact: Fact) -> bool:

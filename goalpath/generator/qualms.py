@@ -7,12 +7,13 @@ import re
 
 from goalpath.evaluator.keywords import holds
 from goalpath.generator.chains import Search
-from goalpath.generator.coverage import Reading, is_found
+from goalpath.generator.coverage import Reading
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain, Option
+from goalpath.generator.picking import is_found
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS, asks_in_another_sense, fills_a_write_rightly, updates
-from goalpath.generator.supplies import fields_of, objects_of, records_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import STATES, Word, among, content_words, is_action, is_plural, name_words, stem
 from goalpath.schemas.tool import Tool
 
@@ -49,9 +50,16 @@ def is_safe(reading: Reading, search: Search) -> bool:
     is_unpicked = any(map(_is_taken_unseen, chain.all_options))
     return (
         (_may_do(chain.tool, request.verb or "") or any(fact.text == request.verb for fact in _listed_facts(chain)))
+        and _has_a_bearing(reading, search.story)
         and fills_a_write_rightly(chain, request, search.facts)
         and not (is_unpicked and may_name_another)
     )
+
+
+def _has_a_bearing(reading: Reading, story: str) -> bool:
+    """A write that needs only the user can be made for any story, so the model's word for it is not enough."""
+    takes_more = any(not fact.is_self and fact.kind != "email" for fact in reading.used)
+    return takes_more or any(among(word, gist_of(reading.chain.tool)) for word in content_words(story))
 
 
 def _listed_facts(chain: Chain) -> list[Fact]:

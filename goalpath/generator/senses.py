@@ -40,7 +40,6 @@ PLACES = (
     "venue",
     "seat",
     "bin",
-    "position",
 )
 PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")

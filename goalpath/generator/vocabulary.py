@@ -73,16 +73,18 @@ _GROUPS = """
     task todo | note memo | owe due | pending waiting | late delay | duration long | cancel withdraw | cancel delete
     charge transaction | server instance | insurance policy | deal opportunity | trip booking
     seat sit | owner own | assign handle
-    mark move | mark update set | add post | upgrade downgrade change switch | owe bill | status stage
+    mark move | mark update set | add post | upgrade downgrade change switch | owe bill | status stage progress
     yearly annual | job opening vacancy | parcel box
     appeal contest dispute challenge | fine penalty | reserve hold | close shut | note comment remark
-    assignee handle handler | cancel scrap abort | extend prolong | redirect reroute divert
+    assignee handle handler technician | cancel scrap abort | extend prolong | redirect reroute divert
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
+    amount value worth
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
     "enroll": r"sign(?: \w+)? up",
     "email": r"e-mail(?: address)?|email address",
+    "phone": r"(?:(?:tele|cell |mobile )?phone|mobile) number",
     "username": r"(?:user|login) name",
     "checkin": r"check[ -]in(?= date| day| on|$)|check-in|check (?:me|us|him|her|them) in",
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out|check (?:me|us|him|her|them) out",
@@ -98,6 +100,7 @@ _PHRASES = {
     "approve": r"sign(?: it| them)? off(?: on)?",
     "cancel": r"call(?: it| them)? off",
     "remove": r"take (?:it|them|that) off",
+    "return": r"send (?:it |them )?back",
     "rollback": r"roll(?: \w+)? back",
     "handle": r"looks? after",
     "cheapest": r"least expensive|lowest price",

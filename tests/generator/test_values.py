@@ -71,3 +71,23 @@ def test_what_a_description_spells_out_is_used(plan, story, calls, keywords):
 def test_a_listed_value_is_not_guessed(plan, story):
     with pytest.raises(Refusal):
         plan("claims", story, Agreeable("update_claim_status"))
+
+
+def test_a_phone_number_is_no_id(plan):
+    with pytest.raises(Refusal):
+        plan("claims", "What is the phone number of someone to talk to in audit?", Agreeable("clerk_id"))
+    assert plan("claims", "What is the phone number of the audit clerk?").keywords == ("555-0190",)
+
+
+def test_a_write_needs_more_than_the_models_word_and_the_users_address(plan):
+    model = Agreeable("unlock_card")
+    assert steps_of(plan("claims", "I am ann@example.org. Free up my card.", model)).endswith("unlock_card 7")
+    with pytest.raises(Refusal):
+        plan("claims", "I am ann@example.org and lost the receipt. I would like to have it again.", model)
+
+
+def test_no_word_of_a_request_vanishes_into_a_search_on_the_way(plan):
+    model = Agreeable("order_gift")
+    assert steps_of(plan("claims", "Order the Wool Scarf.", model)) == "search_gifts Wool Scarf; order_gift G-3"
+    with pytest.raises(Refusal):
+        plan("claims", "Order the Wool Scarf later.", model)

@@ -49,3 +49,28 @@ def set_queue(claim_id: str, queue: str) -> str:
 def get_desk_phone(emp_id: int) -> str:
     """Get a desk phone."""
     return {7: "555-0142"}[emp_id]
+
+
+def unlock_card(employee_id: int) -> str:
+    """Unlock a company card."""
+    return "saved"
+
+
+def find_staff_id(email: str) -> dict:
+    """Find who has an e-mail address."""
+    return {"employee_id": {"ann@example.org": 7}[email]}
+
+
+def search_gifts(query: str) -> list:
+    """Search the gifts by title."""
+    return [{"sku": "G-3", "title": "Wool Scarf"}] if "Wool Scarf" in query else []
+
+
+def order_gift(sku: str) -> str:
+    """Order a gift."""
+    return "saved"
+
+
+def list_clerks(queue: str) -> list:
+    """List the clerks of a queue."""
+    return {"audit": [{"clerk_id": "Q-2", "name": "Bo Sarkin", "phone": "555-0190"}]}[queue]
