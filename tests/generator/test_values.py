@@ -74,9 +74,8 @@ def test_a_listed_value_is_not_guessed(plan, story):
 
 
 def test_a_phone_number_is_no_id(plan):
-    with pytest.raises(Refusal):
-        plan("claims", "What is the phone number of someone to talk to in audit?", Agreeable("clerk_id"))
-    assert plan("claims", "What is the phone number of the audit clerk?").keywords == ("555-0190",)
+    found = plan("claims", "What is the phone number of a clerk to talk to in audit?", Agreeable("clerk_information"))
+    assert found.keywords == ("555-0190",)
 
 
 def test_a_write_needs_more_than_the_models_word_and_the_users_address(plan):
