@@ -34,7 +34,7 @@ def outcome(row: dict, calls: list[dict], keywords: list[str], defaults: dict[st
         return "refused" if "impossible" in row else "missed"
     expected = row.get("calls", [])
     found = all(any(is_call(made, call, defaults[call["tool"]]) for made in calls) for call in expected)
-    allowed = all(any(mentions(value, spelled(word)) for value in row.get("answer", ())) for word in keywords)
+    allowed = all(any(mentions(spelled(value), spelled(word)) for value in row.get("answer", ())) for word in keywords)
     return "right" if found and len(calls) == len(expected) and allowed else "wrong"
 
 

@@ -85,6 +85,10 @@ def effect_of(call: Call, declared: Mapping[str, Known]) -> Known:
     return declared.get(call.tool) or (Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool))
 
 
+def is_also_a_noun(verb: str) -> bool:
+    return verb in _WRITES_IF_FIRST
+
+
 @lru_cache(maxsize=4096)
 def guess_effect(tool: str) -> Known:
     """By the verb in a tool's name. An unknown verb counts as a read."""

@@ -6,14 +6,14 @@ from typing import Any
 
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import spelled
+from goalpath.evaluator.values import as_number, spelled
 from goalpath.generator.coverage import Reading
 from goalpath.generator.misses import is_empty
 from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS
 from goalpath.generator.supplies import Field, fields_of, objects_of
-from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, name_words, stem
+from goalpath.generator.vocabulary import IDENTIFIERS, VAGUE, among, content_words, is_plural, name_words, stem
 
 MAX_KEYWORDS = 10
 _EXACT = {"number", "date", "time", "id"}
@@ -48,7 +48,8 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
     keywords = [keyword for value in values for keyword in _keywords(value, request) if not holds(chain.calls, keyword)]
     if values and not keywords and request.says("many", *_ANSWERED_BY):
         raise Refusal(f"The result of {chain.tool.name} has no value of its own that answers {request.text!r}.")
-    if keywords and all(mentions(request.text, keyword) for keyword in keywords) and not request.says("or"):
+    told = " | ".join([request.text, *(fact.text for fact in reading.used)])
+    if keywords and all(mentions(told, keyword) for keyword in keywords) and not request.says("or"):
         raise Refusal(f"{chain.tool.name} tells only what {request.text!r} says itself, so something else is wanted.")
     return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]
 
@@ -65,10 +66,13 @@ def _asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
             if request.says("and"):
                 return [leaf for word in wanted for _, leaf in _named_by(word, named)]
             return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
-    if len({tuple(key) for key, _ in fields}) > 1 and request.says("much", "when"):
+    titles = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
+    # The tool's description may call a field by another name than its result does.
+    asks_for_a_field = request.says("many") or not (titles or request.is_yes_or_no or any(map(is_plural, particular)))
+    is_ambiguous = request.says("much", "when") or (particular and asks_for_a_field)
+    if is_ambiguous and len({tuple(key) for key, _ in fields}) > 1:
         keys = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
         raise Refusal(f"{request.text!r} could mean any of: {keys}. Name the one that is meant.")
-    titles = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"])]
     if request.says("which") and not titles and fields and not isinstance(fields[0][1], str):
         titles = [leaf for key, leaf in fields_of(record) if IDENTIFIERS.intersection(key[-1:])]
     return (titles or [leaf for _, leaf in fields])[:1]
@@ -85,11 +89,12 @@ def _fitting_fields(record: Any, reading: Reading, request: Clause) -> list[Fiel
     tests: list[tuple[bool, Callable[[list[str], Any], bool]]] = [
         (True, lambda key, leaf: not _is_a_wrapping(key, leaf)),
         (request.says("much") and asks_one_thing, lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["much"])),
+        (request.says("many") and asks_one_thing, _is_a_count),
         (request.says("when"), lambda _, leaf: _has_a(leaf, *_ANSWERED_BY["when"])),
         (request.says("when") and asks_one_thing, lambda _, leaf: _has_a(leaf, _day_or_hour(reading, request))),
         (request.says("where") and asks_one_thing, lambda _, leaf: not _has_a(leaf, "date")),
         (request.says("who") and asks_one_thing, _is_a_person),
-        (not request.says(*IDENTIFIERS), lambda key, _: not IDENTIFIERS.intersection(key[-1:])),
+        (not request.says(*IDENTIFIERS), lambda key, _: not _is_an_unasked_id(key, reading, request)),
     ]
     for test in (test for applies, test in tests if applies):
         fields = [field for field in fields if test(*field)] or fields
@@ -140,6 +145,20 @@ def _overlap(text: str, request: Clause) -> int:
 
 def _is_a_person(key: list[str], leaf: Any) -> bool:
     return isinstance(leaf, str) and any(among(word, PERSONS) or word.endswith(("er", "or", "ee")) for word in key[-1:])
+
+
+def _is_an_unasked_id(key: list[str], reading: Reading, request: Clause) -> bool:
+    """ "Which flight is my booking for?" asks for the `flight_no`, where nothing else tells of the flight."""
+    if not IDENTIFIERS.intersection(key[-1:]):
+        return False
+    others = [word for record in reading.records for other, _ in fields_of(record) if other != key for word in other]
+    told = [*others, *objects_of(reading.chain.tool)]
+    has_a_title = "name" in others or "title" in others
+    return has_a_title or not any(among(word, key[:-1]) and not among(word, told) for word in request.chosen_among)
+
+
+def _is_a_count(key: list[str], leaf: Any) -> bool:
+    return as_number(leaf) is not None and not IDENTIFIERS.intersection(key[-1:])
 
 
 def _is_a_wrapping(key: list[str], leaf: Any) -> bool:

@@ -10,8 +10,10 @@ from goalpath.generator.slots import slots_of
 from goalpath.generator.vocabulary import among
 
 _TWIST = re.compile(
-    r"""\b(?:if|unless|only(?![ ]ever)|actually|instead|except|should|must|would|mean|meant|rather|prefer|never|do[ ]not
-        |don['’]t(?![ ]feel)|also|as[ ]well|too$|ha(?:s|ve)[ ]to|to[ ]be|question)\b""",
+    r"""\b(?:if|unless|only(?![ ](?:ever|just|[a-z]+ed)\b)|actually|instead|except|should|must|would|mean|meant|rather
+        |prefer|also|as[ ]well|too$|to[ ]be|question|ha(?:s|ve)[ ]to(?![ ](?:stay|work|wait|travel|say|admit)\b)
+        |(?:never|do[ ]not|don['’]t)(?![ ](?:feel|get|got|have|know|remember|see|understand|arrived|came|received)\b)
+    )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PERSONAL = re.compile(r"\b(?:my|mine|your|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have))\b", re.IGNORECASE)

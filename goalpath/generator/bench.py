@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from goalpath.evaluator.effects import guess_effect
+from goalpath.evaluator.effects import guess_effect, is_also_a_noun, words_of
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.values import parse, shown
 from goalpath.generator.misses import is_a_miss, is_not_done
@@ -18,6 +18,7 @@ from goalpath.tools.validation import argument_faults
 
 _READING_VERBS = frozenset("divide forecast give measure multiply predict provide return subtract tell track".split())
 _GIVES_AN_ID = re.compile(r"(?:resolve|translate|map)s? [^.]* (?:in)?to (?:[\w']+ ){1,3}id\b", re.IGNORECASE)
+_ONLY_SHOWS = re.compile(r"(?:what|which|who|where|when|how|whether|lists?|shows?)\b", re.IGNORECASE)
 _READ_NOUNS = frozenset("balance details forecast history info price rate status weather".split())
 
 
@@ -74,6 +75,9 @@ def effect_of(tool: Tool) -> Effect | None:
     # `open_positions`, described as "All the jobs on offer", opens nothing.
     if not tool.effect and name[:1] == ["open"] and is_plural(name[-1]) and verb and not is_action(verb):
         return "read"
+    # Nor does `order_items`, described as "What is in an order", order anything.
+    if not tool.effect and is_also_a_noun(guess.verb) and _ONLY_SHOWS.match(tool.description):
+        return "read"
     if tool.effect or guess.basis == "verb":
         return tool.effect or guess.effect
     if _GIVES_AN_ID.match(tool.description):
@@ -83,7 +87,9 @@ def effect_of(tool: Tool) -> Effect | None:
     if is_action(verb):
         return "write"
     # "Latest price of a stock" describes a thing. "Polish a lens", for `polish_lens`, may be a deed.
-    return None if not verb or among(verb, name[:1]) or any(map(is_action, name[:1])) else "read"
+    starts_with_a_noun = "by" in words_of(tool.name)[1:2] or any(map(is_plural, name[:1]))
+    may_be_a_deed = among(verb, name[:1]) and not starts_with_a_noun
+    return None if not verb or may_be_a_deed or any(map(is_action, name[:1])) else "read"
 
 
 def is_reading(verb: str) -> bool:

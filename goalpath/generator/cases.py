@@ -56,7 +56,8 @@ class CaseMaker:
         facts = facts_of(self.story.text, clauses, self.today)
         days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
         is_used = any(holds([step.arguments, step.value], day) for step in plan.steps for day in days)
-        return is_used or speaks_relatively([clause.text for clause in clauses if clause.is_request])
+        requests = [clause.text for clause in clauses if clause.is_request and clause.text not in plan.motives]
+        return is_used or speaks_relatively(requests)
 
     def _effect(self, tool: Tool, plan: Plan) -> str | None:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""

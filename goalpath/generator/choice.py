@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
@@ -22,6 +23,14 @@ from goalpath.schemas.tool import Tool
 MAX_TARGETS = 10
 
 
+class Motive(NamedTuple):
+    """A wish that only says why the user asks for something else, and needs no calls of its own."""
+
+    write: str | None
+    """The write that the model takes it to ask for. A later request must make it."""
+    otherwise: Refusal
+
+
 @dataclass
 class Choice:
     search: Search
@@ -31,16 +40,18 @@ class Choice:
     context: str
     """The story without its other requests."""
 
-    def readings(self, *, may_be_a_motive: bool) -> list[Reading]:
-        """Empty for a motive, which needs no calls."""
+    def readings(self, *, may_be_a_motive: bool) -> list[Reading] | Motive:
         try:
             chosen = self._literal()
             self._seconded(chosen)
-        except Refusal:
+        except Refusal as refusal:
             paraphrase = Paraphrase(self.search, self.questions, self._likeliest(), self.context)
-            if may_be_a_motive and not self._is_a_deed_of_their_field() and not paraphrase.names_a_write:
-                return []
+            may_be_a_motive = may_be_a_motive and not self._is_a_deed_of_their_field()
+            if may_be_a_motive and not paraphrase.named_write:
+                return Motive(None, refusal)
             if not (readings := paraphrase.readings()):
+                if may_be_a_motive:
+                    return Motive(paraphrase.named_write, refusal)
                 raise
             chosen = [self._backed(sorted(readings, key=self._rank))]
         for option in (option for reading in chosen for option in reading.chain.options):

@@ -13,6 +13,7 @@ from itertools import groupby
 from typing import Any
 
 from goalpath.generator.facts import Fact
+from goalpath.generator.fits import Fit
 from goalpath.generator.options import Chain
 from goalpath.generator.picking import is_found, picked_by, picked_by_all
 from goalpath.generator.requests import Clause
@@ -20,10 +21,12 @@ from goalpath.generator.senses import (
     PERSONS,
     PLACES,
     acts_on_what_is_named,
+    doer,
     gives_what_is_asked,
     replaced_values,
     tells,
 )
+from goalpath.generator.slots import Slot
 from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import (
     FILLERS,
@@ -78,6 +81,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     known = [*gives, *name_words(chain.tool.name), *_words_on_the_way(chain)]
     known += [word for step in chain.made if isinstance(step.value, str) for word in content_words(step.value[:500])]
     known += [word.text for word in request.words if word.text in PEOPLE and request.is_subject(word)]
+    known += _labels_of_codes(chain)
     known += ["people"] if any(among(word, PERSONS) for word in objects_of(chain.tool)) else []
     if not chain.made:
         known.append(request.verb or "")
@@ -93,6 +97,11 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     words = _open_words(request, used)
     if request.is_yes_or_no and not is_list and among("status", keys):
         gives, known = [*gives, *STATES], [*known, *STATES]
+    # "On call" is `oncall`, and "who prescribed" the `prescriber`.
+    field = doer(chain, request)
+    spelled_apart = [w.text for w in words if f"{request.before(w)}{w.text}" in gives]
+    also = [*spelled_apart, *(w.text for w in words if field and request.before(w) == "who")]
+    gives, known = [*gives, *also], [*known, *also]
     spent = VAGUE.union(word for o in chain.options for word in o.key if not among(word, o.slot.words))
     evidence = [word.text for word in words if among(word.text, gives) and word.text not in spent]
     filters = _unapplied_filters(chain, facts)
@@ -122,7 +131,13 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         if len(records) == 1 and len(left_over) == 1 and _is_only_the_verb(left_over[0], request, keys):
             left_over = []
         left_over += _unserved_parts(request, words, evidence, used)
-    return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(dict.fromkeys(left_over)))
+    return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(dict.fromkeys(left_over)), field)
+
+
+def _labels_of_codes(chain: Chain) -> list[str]:
+    """Once the tools know the code in "booking WP8N3D", it does not matter that they call it a `pnr`."""
+    codes = (fact for o in chain.all_options if o.fit is Fit.SURE for fact in o.facts if fact.kind == "code")
+    return [fact.lead for fact in codes if fact.lead in fact.labels and not is_action(fact.lead)]
 
 
 def _open_words(request: Clause, used: list[Fact]) -> list[Word]:
@@ -146,7 +161,7 @@ def _words_on_the_way(chain: Chain) -> Iterator[str]:
         if not option.source:
             yield from slot.words
             yield from (word for fact in option.facts for word in fact.labels if fact.is_self or word in PEOPLE)
-            yield from content_words(slot.description) if slot.kind in ("number", "date") else ()
+            yield from content_words(slot.description) if _is_told_by_its_description(slot) else ()
             continue
         yield from (*slot.subject[-1:], *IDENTIFIERS.intersection(slot.words), *option.key)
         yield from name_words(option.source.tool.name)
@@ -154,6 +169,11 @@ def _words_on_the_way(chain: Chain) -> Iterator[str]:
         yield from (
             word for word in gist_of(option.source.tool) if not among(word, others) and not among(word, ["create"])
         )
+
+
+def _is_told_by_its_description(slot: Slot) -> bool:
+    """Other descriptions may name values that were not taken."""
+    return slot.kind in ("number", "date") or (slot.kind == "text" and len(slot.description.split()) <= 4)
 
 
 def _unserved_parts(request: Clause, words: list[Word], evidence: list[str], used: list[Fact]) -> list[Word]:

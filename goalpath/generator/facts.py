@@ -34,6 +34,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     ),
 }
 _CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
+_HYPHENATED = re.compile(r"(?<![\w@.-])[a-z]{3,}(?:-[a-z]{3,})+(?![\w@-])")
 _TAIL = re.compile(r"(?:\b(?:to|is|about|saying(?: that)?|says|that|called|named|titled|for)\b:?|:) +(?=\S)", re.I)
 _TAIL_END = re.compile(r",? (?:with|due|on|at) |, | instead\b")
 # "The Old Man and the Sea", "The Miller's Tale"
@@ -153,6 +154,9 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
             for _, end in run[first : first + LONGEST_RUN]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
                     yield piece("words", start, end)
+    # A part of "search-indexer" would count as a filler.
+    hyphenated = _HYPHENATED.finditer(story, clause.start, clause.end)
+    yield from (piece("words", *match.span()) for match in hyphenated if FILLERS.intersection(match[0].split("-")))
     for match in _TITLE.finditer(story, clause.words[0].end, clause.end):
         yield piece("name", *match.span())
     starts = [match.end() for match in _TAIL.finditer(story, clause.start, clause.end)]

@@ -14,6 +14,7 @@ from goalpath.generator.vocabulary import (
     among,
     content_words,
     name_words,
+    stands_for,
     stem,
 )
 
@@ -35,13 +36,15 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     # In "from low to high", only the second is wanted.
-    for choice in slot.listed:
-        if _says(fact, str(choice)) and (fact.direction != "from" or slot.direction):
-            return choice, Fit.SURE
+    if fact.direction != "from" or slot.direction:
+        if said := [choice for choice in slot.listed if _says(fact, str(choice))]:
+            return said[0], Fit.SURE
+        if len(said := [choice for choice in slot.choices if _shortens(fact, str(choice))]) == 1:
+            return said[0], Fit.SURE
     if "currency" in slot.words and (code := _CURRENCIES.get(stem(fact.text.lower()))):
         return code, fit
     match slot.kind, fact.kind:
-        case "flag", "words" if _says(fact, " ".join(word for word in slot.words if word != "include")):
+        case "flag", "words" if _says(fact, " ".join(word for word in slot.words if word not in ("include", "only"))):
             return True, Fit.SURE
         case ("date", "date") | ("text", "date") if fact.value and (slot.kind == "date" or _is_an_end(slot)):
             return spell(fact.value, slot.layout), fit
@@ -92,7 +95,17 @@ def _is_an_end(slot: Slot) -> bool:
 
 def _says(fact: Fact, choice: str) -> bool:
     said, wanted = ([stem(word) for word in content_words(text)] for text in (fact.text, choice))
-    return fact.kind != "tail" and said == wanted != []
+    if fact.kind == "tail":
+        return fact.lead == "because" and said == wanted != []  # "because I changed my mind", for `changed_mind`
+    return said == wanted != []
+
+
+def _shortens(fact: Fact, choice: str) -> bool:
+    """As `prod` does "production", and as "mark it as won" does `Closed Won`."""
+    said, wanted = content_words(fact.text), content_words(choice)
+    if fact.kind == "tail" or len(said) != 1 or not wanted:
+        return False
+    return stands_for(wanted[0], said[0]) if len(wanted) == 1 else fact.lead == "as" and said == wanted[-1:]
 
 
 def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:

@@ -8,7 +8,7 @@ from goalpath.generator.answers import answer_for
 from goalpath.generator.background import check_background
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.chains import Search
-from goalpath.generator.choice import Choice
+from goalpath.generator.choice import Choice, Motive
 from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.options import Chain
 from goalpath.generator.plan import STRONGER, Plan, Refusal, Step, call_text
@@ -35,6 +35,7 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
         raise Refusal("The story asks for nothing. Say what the user wants.")
     steps: list[Step] = []
     used: list[Fact] = []
+    motives: dict[str, Motive] = {}
     sentences, keywords = [], []
     for number, request in enumerate(requests):
         later = requests[number + 1 :]
@@ -42,6 +43,9 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
         context = " ".join(_sentence(clause) for clause in clauses if clause is request or clause not in requests)
         choice = Choice(Search(bench, story, request, known, [*steps]), questions, [*used], context)
         readings = choice.readings(may_be_a_motive=bool(later) and request.may_be_a_motive and not _ALSO.search(story))
+        if isinstance(readings, Motive):
+            motives[request.text] = readings
+            continue
         used += [fact for reading in readings for fact in reading.used]
         if not later:
             check_background(clauses, facts, used, bench)
@@ -54,7 +58,10 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
             sentence, stated = answer_for(reading, request)
             sentences.append(sentence)
             keywords += stated
-    return Plan(without_repeats(steps, bench), " ".join(sentences), tuple(dict.fromkeys(keywords)))
+    for motive in motives.values():
+        if motive.write and all(step.tool != motive.write for step in steps):
+            raise motive.otherwise
+    return Plan(without_repeats(steps, bench), " ".join(sentences), tuple(dict.fromkeys(keywords)), tuple(motives))
 
 
 def _names_its_wish(request: Clause) -> bool:

@@ -47,9 +47,9 @@ class Paraphrase:
         return self._readings(tool) if tool else []
 
     @property
-    def names_a_write(self) -> bool:
+    def named_write(self) -> str | None:
         tool = self._tool_named(self.tools)
-        return bool(tool and effect_of(tool) != "read")
+        return tool.name if tool and effect_of(tool) != "read" else None
 
     def _name_among(self, tools: list[Tool]) -> list[str]:
         return name_words(self.questions.function_for(self.context, tools)) if tools else []

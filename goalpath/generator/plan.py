@@ -37,6 +37,8 @@ class Plan:
     answer: str
     keywords: tuple[str, ...]
     """What any right answer must state."""
+    motives: tuple[str, ...] = ()
+    """The clauses that sound like requests, and only say why the user asks."""
 
 
 def call_text(tool: str, arguments: dict[str, Any]) -> str:

@@ -9,10 +9,13 @@ QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'(.+?)'(?!\w)|‘(.+
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?]+(?:\s+|$)|[;\n]\s*")
 _JOINT = re.compile(
-    r",? (?=because\b|so that\b|since (?:i|it|my)\b)|(?:,? (?:and then|and also|and|then|so)|,) (?=(\w+))", re.I
+    r",? (?=because\b|so that\b|since (?:i|it|my)\b|before (?:some|any)(?:one|body)\b)"
+    r"|(?:,? (?:and then|and also|and|then|so)|[,:]) (?=(\w+))",
+    re.IGNORECASE,
 )
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
+_OBJECT_STARTS = frozenset("a an it me my our that the them this".split())
 _WISH = re.compile(
     r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|^you can|wonder\w*|trying|looking"
     r"|(?:forgot(?:ten)?|remember|recall|lost track of|curious) (?:wh\w+|how))\b",
@@ -20,8 +23,11 @@ _WISH = re.compile(
 )
 _STATEMENT = re.compile(
     r"(?:i|my|we|our|your?|this|the|it|there|he|she|they|some(?:one|body)|because|since|as|so that"
-    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|(?:before|after) \w+ing"
-    r"|good news|unfortunately|for|on|regarding)(?!\w)",
+    r"|\w+(?: [\w-]+)? ?(?::| is| was| has| here)|(?:before|after) (?:\w+ing|\w+one|\w+body)|(?!let)\w+['’]s \w+ing"
+    r"|their|his|her|its|that|something|nothing|nobody|every(?:thing|one|body)|no (?:idea|rush|hurry|worries)"
+    r"|(?:just |finally |recently )?(?:[a-z]{2,}[^e]ed|bought|found|got|had|left|lost|paid|saw|sent|took|went)"
+    r"|\w+ news|(?:two|a couple of|a few) things|turns out|sorry|oops|unfortunately|for|on|regarding"
+    r"|\S*[@\d]\S*$)(?!\w)",
     re.IGNORECASE,
 )
 _EVENT = re.compile(
@@ -49,11 +55,15 @@ _COURTESY = re.compile(
 )
 _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
 """After "They asked what Bo weighs", it belongs to that clause."""
-_NO_LONGER = re.compile(r"\bno longer (?:need|want)", re.I)
+_NO_LONGER = re.compile(r"\b(?:no longer|don['’]t|do not) (?:need|want)", re.I)
 _AT_A_LOSS = re.compile(r"\b(?:lost track of|curious)\b", re.I)
 _ADVICE = re.compile(r"\b(?:worth \w+ing|worth it|worthwhile|good idea|should (?:i|we)|(?:i|we|you) should)\b", re.I)
 _A_FIELD = re.compile(r"[\w-]+ (?:address|date|id|of|status|time)\b(?! off)")
 """In "the name and start date", `start` is no verb."""
+_ORDER = re.compile(
+    r"(?!(?:but|if|like|not|or|since|than|under|unless|without)\b)[a-z]+(?<!ed|ng|.s) (?:it|that one)\b"
+)
+"""An unknown verb with its object: "…, so ack that one"."""
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -114,8 +124,9 @@ class Clause:
     @property
     def may_be_a_motive(self) -> bool:
         """As "I need to ring Ann" is before "What is her number?"."""
-        is_direct = self._starts_as_an_order or self.text.endswith("?") or self.says("please")
-        return not is_direct and bool(self.verb or self.says("see") or _AT_A_LOSS.search(self.text))
+        has_an_object = self.words[0].text == self.verb and self.after(self.words[0]) in _OBJECT_STARTS
+        is_direct = self._starts_as_an_order or has_an_object or self.text.endswith("?") or self.says("please")
+        return not is_direct and bool(self.verb or self.says("see", "give") or _AT_A_LOSS.search(self.text))
 
     def gives_the_reason_for(self, other: "Clause") -> bool:
         """As in "I no longer need the room. Please cancel it" and "I wonder if I should move. What is my rent?"."""
@@ -145,6 +156,11 @@ class Clause:
     @property
     def wants_every(self) -> bool:
         return self.says(*EVERY)
+
+    @property
+    def chosen_among(self) -> list[str]:
+        """`room` for "Which room is it?"."""
+        return [word.text for word in self.words if self.before(word) in ("which", "what") and word.text not in FILLERS]
 
     def is_subject(self, word: Word) -> bool:
         """As `customer` is in "a customer wants to pay"."""
@@ -187,4 +203,5 @@ def _starts_clause(word: str | None, rest: str) -> bool:
         return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
     if word is None or word.lower() in _CLAUSE_STARTS:
         return True
-    return word.islower() and is_action(words_in(rest)[0].text) and not _A_FIELD.match(rest)
+    is_an_order = is_action(words_in(rest)[0].text) or bool(_ORDER.match(rest) and word not in FILLERS)
+    return word.islower() and is_an_order and not _A_FIELD.match(rest)

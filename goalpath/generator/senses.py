@@ -10,8 +10,9 @@ from goalpath.generator.misses import is_empty
 from goalpath.generator.options import Chain, Option, from_verb
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import slots_of
-from goalpath.generator.supplies import fields_of, gist_of, objects_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import (
+    FILLERS,
     IDENTIFIERS,
     PEOPLE,
     VAGUE,
@@ -20,6 +21,7 @@ from goalpath.generator.vocabulary import (
     among,
     content_words,
     is_action,
+    is_plural,
     name_words,
     stem,
     words_in,
@@ -45,7 +47,9 @@ PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "suppli
 _MAKING = ("create", "book", "request", "send", "process")
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
-_OTHER_SENSE = re.compile(r"\bwhom? (?:do |did )?(?:i|you)\b|\bwhose\b|\bhow (?:do|can|should|to)\b", re.IGNORECASE)
+_OTHER_SENSE = re.compile(r"\bwhom? (?:do |did )?(?:i|you)\b|\bhow (?:do|can|should|to)\b", re.IGNORECASE)
+_OBJECT = re.compile(r"\w+ an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
+_ROLE = re.compile(r"\bwho(?: is| are|['’]s)? (?:the|my|your) (\w{3,}[eo]rs?)\b", re.IGNORECASE)
 _FREE_QUESTION = re.compile(r"\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)", re.IGNORECASE)
 
 
@@ -83,11 +87,16 @@ def is_supported(chain: Chain, request: Clause, *, any_number: bool = False) -> 
         is_aside = not all(request.has(fact.start) for fact in option.facts)
         if is_aside and option.slot.kind == "number" and option.fit < Fit.SURE:
             return False  # "I have 2 kids" gives no amount.
-        if request.says("her", "his", "him") and any(fact.is_self for fact in option.facts):
-            return False
+    facts = [fact for option in chain.all_options for fact in option.facts]
+    if request.says("he", "she", "her", "his", "him") and _are_only_about_the_user(facts):
+        return False
     found_nothing = bool(chain.made) and all(is_empty(step.value) for step in chain.made)
     unsure = (o for o in chain.options if o.fit < Fit.SURE and not o.source and o.slot.kind in ("id", "text"))
     return not (found_nothing and any(unsure))
+
+
+def _are_only_about_the_user(facts: list[Fact]) -> bool:
+    return any(fact.is_self for fact in facts) and not any(fact.kind == "name" and not fact.is_self for fact in facts)
 
 
 def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], evidence: list[str]) -> bool:
@@ -96,16 +105,24 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     fields = [key for step in chain.made for key, _ in fields_of(step.value)]
     nouns = [word for word in evidence if not word.endswith("ing")]
     named = [*objects, *(word for option in chain.options if option.slot.kind == "id" for word in option.slot.subject)]
+    named += _kinds_of_record(chain)
     keyed = [word for word in nouns if not among(word, named) and any(among(word, key) for key in fields)]
     # "My manager's email" is neither of the fields `manager` and `email`.
-    if keyed and not request.says("and") and not any(all(among(word, key) for word in keyed) for key in fields):
+    asked = _asked_for(keyed, request, open_words)
+    if asked and not request.says("and") and not any(all(among(word, key) for word in asked) for key in fields):
+        return False
+    # A course's `teacher_id` does not say what its teacher is called.
+    described = [key for key in fields if not IDENTIFIERS.intersection(key[-1:])]
+    only_ids = [word for word in keyed if not any(among(word, key) for key in described)]
+    if only_ids and not request.says(*IDENTIFIERS) and not set(only_ids) <= set(request.chosen_among):
         return False
     # Nor is "the name and email of my manager".
     owners = [word.text for word in request.words if word.text in keyed and among(word.text, PERSONS)]
     if len(keyed) > 1 and any(re.search(rf"\bof .*\b{word}\b|\b{word}['’]s", request.text, re.I) for word in owners):
         return False
     # In "the tickets assigned to me", `assigned` picks tickets, and asks for nobody's name.
-    if len(chain.calls) > 1 and any(word.endswith("ed") for word in keyed):
+    picking = (w for w in open_words if w.text in keyed and w.text.endswith("ed") and request.after(w) not in evidence)
+    if len(chain.calls) > 1 and any(picking):
         return False
     # A tool that only turns a name into an id answers no question but the one for that id.
     if (IDENTIFIERS | {"type"}).intersection(objects[-1:]) and not request.says(*IDENTIFIERS, "type") and not keyed:
@@ -122,19 +139,56 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
         "when": bool(kinds & {"date", "time"}),
         "much": "number" in kinds,
         "where": any(among(word, gives) for word in PLACES) or tells(chain.tool, "where"),
-        "who": any(among(word, PERSONS) for word in evidence) or tells(chain.tool, "who"),
+        "who": _tells_who(chain, request, evidence),
     }
     return all(is_met for word, is_met in expectations.items() if request.says(word))
 
 
+def _tells_who(chain: Chain, request: Clause, evidence: list[str]) -> bool:
+    listed = filter(is_plural, objects_of(chain.tool))
+    names_people = any(among(word, PERSONS) for word in (*evidence, *listed))
+    asks_for_a_role = (role := _ROLE.search(request.text)) and role[1].lower() in evidence
+    return bool(names_people or asks_for_a_role or tells(chain.tool, "who") or doer(chain, request))
+
+
+def _kinds_of_record(chain: Chain) -> list[str]:
+    """A list of enrolments, each of which starts with its `course_code`, is a list of courses."""
+    lists = [records for step in chain.made if (records := records_of(step.value)) != [step.value]]
+    firsts = [key for records in lists for record in records for key, _ in fields_of(record)[:1]]
+    kinds = [key[0] for key in firsts if len(key) == 2 and key[1] in IDENTIFIERS]
+    return [kind for kind in kinds if among(kind, gist_of(chain.tool)) and not among(kind, PERSONS)]
+
+
+def _asked_for(keyed: list[str], request: Clause, open_words: list[Word]) -> list[str]:
+    """Of the words that name fields, those that must name one and the same."""
+    own = [word for word in open_words if word.text in keyed]
+    # "Which room does it meet in?" asks for no meeting.
+    first = [word for word in request.chosen_among if word in keyed]
+    if first and not any(request.before(word) in (*first, "s", "of", "my", "your", "the") for word in own):
+        return first
+    # In "When is the rabies vaccine due?", `vaccine` only says what "rabies" is.
+    left = {word.text for word in open_words} | FILLERS
+    return [word.text for word in own if request.before(word) in left or word is own[-1]]
+
+
 def asks_in_another_sense(request: Clause) -> bool:
     """The words of "Who do I report to?" are those of "Who reports to me?"."""
-    return bool(_OTHER_SENSE.search(request.text))
+    return request.says("whose") or bool(_OTHER_SENSE.search(request.text))
+
+
+def doer(chain: Chain, request: Clause) -> tuple[str, ...] | None:
+    """The field that answers "Who prescribed it?": `prescriber` or `prescribed_by`."""
+    verbs = [word.text for word in request.words if request.before(word) == "who" and word.text not in FILLERS]
+    names = {stem(verb) + ending for verb in verbs for ending in ("er", "or")}
+    for key, _ in (field for step in chain.made for field in fields_of(step.value)):
+        if names.intersection(key[-1:]) or (key[-1:] == ["by"] and any(among(verb, key[-2:-1]) for verb in verbs)):
+            return tuple(key)
+    return None
 
 
 def tells(tool: Tool, asking: str) -> bool:
     """As "Where a parcel is" does for `where`."""
-    return any(word.text == asking for word in words_in(tool.description))
+    return any(word.text in (asking, f"{asking}ever") for word in words_in(tool.description))
 
 
 def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
@@ -194,7 +248,14 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
         for option in chain.options
     )
     is_bare = len(open_words) == 1 and any(option.facts and option.source for option in chain.options)
-    return is_pointed_at or is_bare or [head] == name_words(chain.tool.name) or head in _ANY_OBJECT or among(head, said)
+    is_named = any(among(word, said) for word in (head, *_described_object(chain.tool)))
+    return is_pointed_at or is_bare or [head] == name_words(chain.tool.name) or head in _ANY_OBJECT or is_named
+
+
+def _described_object(tool: Tool) -> list[str]:
+    """`expense` for "Add an expense to a report"."""
+    match = _OBJECT.match(tool.description)
+    return content_words(match[1])[-1:] if match else []
 
 
 def _is_the_old_value(option: Option, request: Clause) -> bool:

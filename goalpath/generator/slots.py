@@ -47,9 +47,10 @@ class Slot:
 
     @cached_property
     def subject(self) -> list[str]:
-        """What the value is of: `account` for `from_account_id`. For a bare `id`, the object in the tool's name."""
+        """What the value is of: `account` for `from_account_id`. For a bare `id` or `ref`, the tool's object."""
         plain = [word for word in self.words if word not in IDENTIFIERS | FILLERS | ORIGINS | DESTINATIONS]
-        return plain or (name_words(self.tool.name)[-1:] if self.words == ["id"] else self.words)
+        is_bare = self.words in (["id"], ["ref"], ["reference"], ["number"])
+        return plain or (name_words(self.tool.name)[-1:] if is_bare else self.words)
 
     @property
     def description(self) -> str:
@@ -106,6 +107,8 @@ class Slot:
             return "date"
         if {"time", "email"} & {last, str(form)} or (last in ("to", "cc") and "email" in name_words(self.tool.name)):
             return "time" if "time" in (last, form) else "email"
+        if "hh:mm" in self.description.lower():
+            return "time"
         if last in _QUERIES:
             return "query"
         return "prose" if last in _PROSE or (last == "title" and _TITLED & set(name_words(self.tool.name))) else "text"

@@ -19,7 +19,9 @@ from goalpath.generator.vocabulary import (
     among,
     content_words,
     is_action,
+    is_plural,
     name_words,
+    stands_for,
     stem,
 )
 from goalpath.schemas.tool import Tool
@@ -119,7 +121,9 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         return None
     subject = [word for word in key if word not in IDENTIFIERS]
     if not subject or (subject == ["name"] and wanted != "name"):
-        subject = [*objects_of(tool), *(word for parent in keys[:-1] for word in name_words(parent))]
+        # A `menu` that is described as "Dishes and prices" has the ids of dishes.
+        listed = filter(is_plural, content_words(tool.description)[:1])
+        subject = [*objects_of(tool), *listed, *(word for parent in keys[:-1] for word in name_words(parent))]
     else:
         subject = subject[-1:]
     if any(_stands_for(wanted, word) for word in subject):
@@ -132,10 +136,7 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
 
 
 def _stands_for(wanted: str, word: str) -> bool:
-    """Also as `opp` does for `opportunity`. But a `car` is no `card`."""
-    return alike(wanted, word) or (
-        len(wanted) in (3, 4) and len(word) >= 2 * len(wanted) + 2 and word.startswith(wanted)
-    )
+    return alike(wanted, word) or stands_for(wanted, word)
 
 
 def _promises_the_id_of(wanted: str, tool: Tool) -> bool:

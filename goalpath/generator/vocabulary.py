@@ -27,9 +27,9 @@ FILLERS = (
     )
 )
 VAGUE = frozenset(
-    """already asap contents current data detail details directly entire exact exactly full go going got immediately
-    info information new number ones options overview period quickly record records scheduled should specific still
-    summary system taking yet""".split()
+    """already asap contents current data detail details directly entire exact exactly full go going got honestly
+    immediately info information new number ones options overview period quickly really record records scheduled should
+    specific still summary supposed system taking yet""".split()
 )
 """Words that need no tool of their own."""
 STATES = frozenset(
@@ -46,6 +46,8 @@ PEOPLE = frozenset(
 )
 ORIGINS = frozenset("from since start starting begin beginning source origin src departure between checkin".split())
 DESTINATIONS = frozenset("to into until till through end ending target destination dest dst checkout".split())
+
+_EVERYDAY_ACTIONS = frozenset("borrow bump ditch extend join lend postpone resolve scrap swap switch".split())
 
 # A word may stand in several groups. Two words are alike if they share one, so likeness does not spread.
 _GROUPS = """
@@ -78,13 +80,15 @@ _GROUPS = """
     appeal contest dispute challenge | fine penalty | reserve hold | close shut | note comment remark
     assignee handle handler technician | cancel scrap abort | extend prolong | redirect reroute divert
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
-    amount value worth
+    done close | done complete finish | done resolve | cancel ditch | bump raise increase set | swap change
+    amount value worth | daily day | weekly week | monthly month | yearly year
 """
 _PHRASES = {
     "timeoff": r"(?:time|days?)[ -]offs?",
     "enroll": r"sign(?: \w+)? up",
     "email": r"e-mail(?: address)?|email address",
-    "phone": r"(?:(?:tele|cell |mobile )?phone|mobile) number",
+    "phone": r"(?:(?:tele|cell |mobile )?phone|mobile) number"
+    r"|(?:(?<=what )|(?<=her )|(?<=his )|(?<=their ))number(?! of)|(?<=the )number(?= for (?:the )?(?-i:[A-Z]))",
     "username": r"(?:user|login) name",
     "checkin": r"check[ -]in(?= date| day| on|$)|check-in|check (?:me|us|him|her|them) in",
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out|check (?:me|us|him|her|them) out",
@@ -101,14 +105,16 @@ _PHRASES = {
     "cancel": r"call(?: it| them)? off",
     "remove": r"take (?:it|them|that) off",
     "return": r"send (?:it |them )?back",
+    "reschedule": r"push(?= (?:\S+ ){0,3}back\b)|bring(?= (?:\S+ ){0,3}forward\b)",
     "rollback": r"roll(?: \w+)? back",
     "handle": r"looks? after",
     "cheapest": r"least expensive|lowest price",
     "assigned": r"(?<=who is )working on",
-    "with": r"under(?= (?:the name|warranty|\S+@))",
+    "with": r"under(?= (?:the name|warranty|\S+@))|whose(?= (?:\w+ ){1,2}is \S*[@\d])",
     "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)"
     r"|(?:forgot(?:ten)?|can't (?:remember|recall)|lost track of|curious)(?= (?:wh|how))",
-    "drop": r"(?:back|drop|get|opt|pull) out of|give up|get rid of",
+    "drop": r"(?:back|drop|get|opt|pull) out of|give up|get rid of|(?<=want )out of"
+    r"|give(?= (?:\w+ ){1,3}up\b)|let(?= (?:\w+ ){1,3}go\b)",
     "add": r"leave(?= an? )",
     "assign": r"(?:give|hand)(?= \S*\d to )",
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
@@ -149,6 +155,7 @@ def name_words(name: str) -> list[str]:
 def stem(word: str) -> str:
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
     word = re.sub(r"(?<=..[^su])s$|(?<=..us)es$|(?<=^id)s$", "", word)
+    word = re.sub(r"(?<=...[ae]n)ce$", "t", word)
     word = re.sub(r"(?<=...)(?:ing|ed|e)$", "", word)
     return re.sub(r"(?<=..)([a-z])\1$", r"\1", word)
 
@@ -171,6 +178,11 @@ def alike(first: str, second: str) -> bool:
     )
 
 
+def stands_for(short: str, word: str) -> bool:
+    """As `opp` does for `opportunity`. But a `car` is no `card`."""
+    return len(short) in (3, 4) and len(word) >= 2 * len(short) + 2 and word.startswith(short)
+
+
 def is_plural(word: str) -> bool:
     return word.endswith("s") and stem(word) != word and word not in FILLERS
 
@@ -181,5 +193,4 @@ def among(word: str, others: Iterable[str]) -> bool:
 
 def is_action(word: str) -> bool:
     """Whether this word, as a verb, changes something."""
-    also = "borrow drop extend freeze join lend postpone reimburse resolve switch unblock unfreeze wire".split()
-    return word in also or guess_effect(f"{word}_it").effect == "write"
+    return word in _EVERYDAY_ACTIONS or guess_effect(f"{word}_it").effect == "write"

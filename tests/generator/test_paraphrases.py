@@ -137,8 +137,13 @@ def test_a_write_is_asked_for_again_when_the_model_names_the_look_up_before_it(p
         ("open_valves", "Opens the valves.", "write"),
         ("open_account", "A new account.", "write"),
         ("delete_all", "All the records go.", "write"),
+        ("order_items", "What is in an order.", "read"),
+        ("order_items", "Returns the id of the new order.", "write"),
+        ("guest_by_email", "Guest profile for an address.", "read"),
+        ("allergens", "Allergens in a dish.", "read"),
+        ("polish_lens", "Polish lens.", None),
         ("reset", "The counter starts again.", "write"),
     ],
 )
-def test_a_description_does_not_make_a_read_of_a_writing_verb(name, description, effect):
+def test_a_description_makes_a_read_only_where_the_name_allows(name, description, effect):
     assert effect_of(Tool(name=name, description=description)) == effect

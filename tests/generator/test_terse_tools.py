@@ -1,0 +1,82 @@
+"""Planning led by code, where names, descriptions and results say little."""
+
+import pytest
+
+from goalpath.generator.plan import Refusal
+from tests.generator.stand_ins import Agreeable, generated, steps_of, weak
+
+ANN = "My email is ann@example.org."
+FOUND = "pupil_by_email ann@example.org"
+LOANS = f"{FOUND}; list_loans 7"
+
+
+@pytest.mark.parametrize(
+    ("story", "calls", "keywords"),
+    [
+        ("Which room does lesson LS4X meet in?", "get_lesson LS4X", "Attic"),
+        ("Which piece does lesson LS4X have?", "get_lesson LS4X", "BWV846"),
+        ("What is the teacher of lesson LS4X called?", "get_lesson LS4X; get_teacher T-2", "Bo Sarkin"),
+        ("What is the number for Ida Moss?", "find_teacher Ida Moss", "555-0177"),
+        ("Who approved loan L-2?", "get_loan L-2", "Ida Moss"),
+        ("Who is on call for the east wing?", "oncall east", "Bo Sarkin"),
+        ("How many copies of find-parts are in production?", "app_status find-parts prod", "4"),
+        ("Who are the composers of every easy score?", "catalogue easy; composers 31", "Petzold"),
+        (f"{ANN} Show the titles of my courses.", f"{FOUND}; list_enrolments 7", "Harmony Choir"),
+        (f"{ANN} What is the date of my aural exam?", f"{FOUND}; list_exams 7", "2027-04-12"),
+        (
+            f"{ANN} Show the expected return of each of my loans.",
+            f"{LOANS}; get_loan L-1; get_loan L-2",
+            "2027-05-03 2027-06-07",
+        ),
+        (
+            "Show the courses of the pupil whose email is ann@example.org.",
+            f"{FOUND}; list_enrolments 7",
+            "Harmony Choir",
+        ),
+        ("Which courses do I take? ann@example.org", f"{FOUND}; list_enrolments 7", "Harmony Choir"),
+        ("Got a note about lesson LS4X. Which room is it in?", "get_lesson LS4X", "Attic"),
+        ("I don't know the building. Sorry to ask: which room is lesson LS4X in?", "get_lesson LS4X", "Attic"),
+        ("Cancel lesson LS4X before someone waits for me.", "cancel_lesson LS4X", ""),
+        ("Move lesson LS4X, with the start at 3pm.", "move_lesson LS4X 15:00", ""),
+        ("Mark loan L-1 as lost.", "set_loan_state L-1 Closed Lost", ""),
+        (f"{ANN} Add a surcharge of $12.", f"{FOUND}; add_line 7 12", ""),
+        (
+            f"{ANN} Report me absent on 2027-03-02 because I missed the bus.",
+            f"{FOUND}; report_absence 7 2027-03-02 missed_bus",
+            "",
+        ),
+    ],
+)
+def test_a_story_gets_its_calls_and_the_value_that_it_asks_for(plan, story, calls, keywords):
+    found = plan("studio", story)
+    assert (steps_of(found), " ".join(found.keywords)) == (calls, keywords)
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        f"{ANN} A friend has moved. Which town is he in?",
+        "Mark loan L-1 as closed.",
+        "I can't come. Please let lesson LS4X go.",
+        "Bin my booking. Which room is lesson LS4X in?",
+        "The term is over, so bin it. Which room is lesson LS4X in?",
+        f"{ANN} I don't care about theory. What are my exams?",
+        "I have to cancel lesson LS7Q. Which room is it in?",
+    ],
+)
+def test_a_near_miss_is_refused(plan, story):
+    with pytest.raises(Refusal):
+        plan("studio", story)
+
+
+def test_a_wish_is_a_motive_only_if_the_write_that_it_points_to_is_made(plan):
+    model = Agreeable("cancel_lesson")
+    assert steps_of(plan("studio", "I need no lesson. Cancel lesson LS4X.", model)) == "cancel_lesson LS4X"
+    with pytest.raises(Refusal, match="I need no lesson"):
+        plan("studio", "I need no lesson. Which room is lesson LS4X in?", model)
+
+
+def test_a_time_in_a_motive_leaves_the_keywords_in_the_case(tmp_path):
+    story = "I want to practise next week. Which room is lesson LS4X in?"
+    _, cases, _ = generated(tmp_path, "studio", story, weak("get_lesson"), variants=1)
+    assert list(cases[0].goal_details[-1].keywords) == ["Attic"]
