@@ -1,25 +1,19 @@
 """The tools at work on one story."""
 
 import json
-import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from goalpath.evaluator.effects import guess_effect, is_also_a_noun, words_of
 from goalpath.evaluator.failures import failed
 from goalpath.evaluator.values import parse, shown
+from goalpath.generator.effects import effect_of
 from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
 from goalpath.generator.slots import slots_of
-from goalpath.generator.vocabulary import among, content_words, is_action, is_plural, name_words
-from goalpath.schemas.tool import Effect, Tool
+from goalpath.generator.vocabulary import among, content_words, name_words
+from goalpath.schemas.tool import Tool
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
-
-_READING_VERBS = frozenset("divide forecast give measure multiply predict provide return subtract tell track".split())
-_GIVES_AN_ID = re.compile(r"(?:resolve|translate|map)s? [^.]* (?:in)?to (?:[\w']+ ){1,3}id\b", re.IGNORECASE)
-_ONLY_SHOWS = re.compile(r"(?:what|which|who|where|when|how|whether|lists?|shows?)\b", re.IGNORECASE)
-_READ_NOUNS = frozenset("balance details forecast history info price rate status weather".split())
 
 
 class CallFailed(Exception):
@@ -66,34 +60,6 @@ class Bench:
         number = 900_000 + 100 * self.calls
         fields: dict[str, Any] = dict.fromkeys((tool.returns or {}).get("properties", ()), "simulated")
         return {"simulated": True} | fields | {key: s.typed(number + n) for n, (key, s) in enumerate(ids.items())}
-
-
-def effect_of(tool: Tool) -> Effect | None:
-    """By the definition, the verb in the name, or the one that starts the description. None if none of them tells."""
-    guess, name = guess_effect(tool.name), name_words(tool.name)
-    verb = "".join(tool.description.lower().split()[:1]).removesuffix("s")
-    # `open_positions`, described as "All the jobs on offer", opens nothing.
-    if not tool.effect and name[:1] == ["open"] and is_plural(name[-1]) and verb and not is_action(verb):
-        return "read"
-    # Nor does `order_items`, described as "What is in an order", order anything.
-    if not tool.effect and is_also_a_noun(guess.verb) and _ONLY_SHOWS.match(tool.description):
-        return "read"
-    if tool.effect or guess.basis == "verb":
-        return tool.effect or guess.effect
-    if _GIVES_AN_ID.match(tool.description):
-        return "read"
-    if (is_reading(verb) and [verb, *name[:1]] != ["return", "return"]) or _READ_NOUNS.intersection(name[-1:]):
-        return "read"
-    if is_action(verb):
-        return "write"
-    # "Latest price of a stock" describes a thing. "Polish a lens", for `polish_lens`, may be a deed.
-    starts_with_a_noun = "by" in words_of(tool.name)[1:2] or any(map(is_plural, name[:1]))
-    may_be_a_deed = among(verb, name[:1]) and not starts_with_a_noun
-    return None if not verb or may_be_a_deed or any(map(is_action, name[:1])) else "read"
-
-
-def is_reading(verb: str) -> bool:
-    return verb in _READING_VERBS or guess_effect(verb)[:2] == ("read", "verb")
 
 
 def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:

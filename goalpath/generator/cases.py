@@ -1,16 +1,17 @@
 """From a plan and an opening to a case that passes its own run and fails that run's mutants."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from goalpath.distill.case import distill
-from goalpath.distill.relative_dates import speaks_relatively
+from goalpath.distill.relative_dates import date_in, speaks_relatively
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.scoring import score_run
 from goalpath.evaluator.values import leaves
-from goalpath.generator.bench import effect_of
+from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import facts_of
 from goalpath.generator.mutants import messages_of, mutants_of
 from goalpath.generator.openings import Opening
@@ -24,6 +25,10 @@ from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 
 ASKING_BACK = "Certainly. Could you give me the details?"
+
+
+def _is_dated(value: Any) -> bool:
+    return bool(date_in(value) or re.fullmatch(r"(?:19|20)\d\d(?:-\d\d)?", str(value)))
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,17 @@ class CaseMaker:
         return case, run
 
     def _depends_on_the_day(self, plan: Plan) -> bool:
-        """What the tools say about "tomorrow" will be different tomorrow. "I moved last month" changes no answer."""
+        """What the tools say about "tomorrow" will be different tomorrow. "I moved last month" changes no answer.
+
+        The usage "this month", from a tool that takes no date, is as steady as any other result.
+        """
         clauses = clauses_of(self.story.text)
         facts = facts_of(self.story.text, clauses, self.today)
         days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
         is_used = any(holds([step.arguments, step.value], day) for step in plan.steps for day in days)
         requests = [clause.text for clause in clauses if clause.is_request and clause.text not in plan.motives]
-        return is_used or speaks_relatively(requests)
+        values = [*(leaf for step in plan.steps for _, leaf in leaves(step.arguments)), *plan.keywords]
+        return is_used or (speaks_relatively(requests) and any(_is_dated(value) for value in values))
 
     def _effect(self, tool: Tool, plan: Plan) -> str | None:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""

@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Any
 
-from goalpath.generator.bench import Bench, CallFailed, effect_of
+from goalpath.generator.bench import Bench, CallFailed
+from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit, fitting
 from goalpath.generator.misses import is_empty
@@ -54,7 +55,7 @@ class Search:
         for slot in slots_of(tool):
             options = _worth_trying(self._options(slot, depth))
             if not slot.required:
-                choices.append([*(option for option in options if option.fit > Fit.GUESS or not option.steps), None])
+                choices.append([*filter(self._may_be_added, options), None])
                 continue
             choices.append([*options])
             if depth == MAX_DEPTH and all(option.fit is Fit.GUESS for option in options):
@@ -94,6 +95,11 @@ class Search:
                     yield from from_result(slot, chain, self.request, self.facts)
             if supplier.name in self.obstacles and any(among(word, objects_of(supplier)) for word in slot.subject):
                 self.obstacles.setdefault(f"{slot.tool.name} {slot.path}", self.obstacles[supplier.name])
+
+    def _may_be_added(self, option: Option) -> bool:
+        """For an optional argument. A guess must come from the request, or the "night out" before it would filter."""
+        is_asked = all(fact.is_firm or self.request.has(fact.start) for fact in option.facts)
+        return option.fit > Fit.GUESS or (not option.steps and is_asked)
 
     def _listed_elsewhere(self, slot: Slot) -> Iterator[Option]:
         """Another tool's description may spell out the values of an argument of this name."""
@@ -221,6 +227,11 @@ def _go_together(options: tuple[Option, ...]) -> bool:
             is_period = {first.slot.direction, second.slot.direction} == {"from", "to"}
             is_stay = "checkin" in (*first.slot.words, *second.slot.words)
             if (start.value > end.value or (is_stay and one is other)) if is_period else one.overlaps(other):
+                return False
+        elif {first.slot.name_part, second.slot.name_part} == {0, -1}:
+            if first.facts != second.facts and " " in "".join(fact.text for fact in (*first.facts, *second.facts)):
+                return False
+            if first.values == second.values:
                 return False
         elif any(
             option.slot.kind == "prose" and not option.facts[0].lead for option in (first, second) if option.facts

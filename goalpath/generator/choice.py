@@ -123,7 +123,8 @@ class Choice:
         read = content_words(self.questions.value_for(option.slot, self.search.story))
         told = [word for fact in option.facts for word in content_words(fact.text)]
         read = [word for word in read if word in told or word not in option.slot.words]
-        return read == told or any(read == content_words(fact.text) for fact in option.facts)
+        texts = [*(fact.text for fact in option.facts), *map(str, option.values)]
+        return read == told or any(read == content_words(text) for text in texts)
 
     def _seconded(self, chosen: list[Reading]) -> None:
         request = self.search.request.text

@@ -12,20 +12,15 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from goalpath.evaluator.tokens import tokens_of
+from goalpath.evaluator.values import spelled
+from goalpath.generator.deeds import acts_on_what_is_named, replaced_values
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.options import Chain
 from goalpath.generator.picking import is_found, picked_by, picked_by_all
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import (
-    PERSONS,
-    PLACES,
-    acts_on_what_is_named,
-    doer,
-    gives_what_is_asked,
-    replaced_values,
-    tells,
-)
+from goalpath.generator.senses import PERSONS, PLACES, doer, gives_what_is_asked, tells
 from goalpath.generator.slots import Slot
 from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import (
@@ -39,6 +34,7 @@ from goalpath.generator.vocabulary import (
     content_words,
     is_action,
     name_words,
+    stem,
 )
 
 _FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
@@ -100,7 +96,11 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     # "On call" is `oncall`, and "who prescribed" the `prescriber`.
     field = doer(chain, request)
     spelled_apart = [w.text for w in words if f"{request.before(w)}{w.text}" in gives]
-    also = [*spelled_apart, *(w.text for w in words if field and request.before(w) == "who")]
+    also = [
+        *spelled_apart,
+        *_kinds_of_field(chain, request),
+        *(w.text for w in words if field and request.before(w) == "who"),
+    ]
     gives, known = [*gives, *also], [*known, *also]
     spent = VAGUE.union(word for o in chain.options for word in o.key if not among(word, o.slot.words))
     evidence = [word.text for word in words if among(word.text, gives) and word.text not in spent]
@@ -132,6 +132,16 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
             left_over = []
         left_over += _unserved_parts(request, words, evidence, used)
     return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(dict.fromkeys(left_over)), field)
+
+
+def _kinds_of_field(chain: Chain, request: Clause) -> Iterator[str]:
+    """The field `departs` is the "departure time" if it holds a time."""
+    fields = [field for step in chain.made for field in fields_of(step.value)]
+    for word in request.words:
+        if (kind := stem(word.text)) in map(stem, ("date", "time")):
+            values = (spelled(leaf) for key, leaf in fields if among(request.before(word) or "", key))
+            if any(stem(token.kind) == kind for value in values for token in tokens_of(value[:100])):
+                yield word.text
 
 
 def _labels_of_codes(chain: Chain) -> list[str]:

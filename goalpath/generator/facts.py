@@ -21,7 +21,8 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
     "time": re.compile(r"\b([0-2]?\d)(?::([0-5]\d)|(?= ?[ap]m\b))(?: ?([ap])m)?\b", re.I),
     "street": re.compile(
-        r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Close|Row|Court|Place|Square)\b"
+        r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Close|Row|Court|Place|Square"
+        r"|Blvd|Boulevard|Circle|Crescent|Gardens|Grove|Mews|Parkway|Terrace|Walk)\b"
     ),
     "code": re.compile(
         r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|"  # a postcode
@@ -42,6 +43,8 @@ _TITLE = re.compile(
     r"(?:[A-Z]\w+ )+(?:(?:and the|of the|of|the|in the) (?:[A-Z]\w+\b ?)+?)+(?<! )(?! [A-Z])"
     r"|The [A-Z]\w+['’]s(?: [A-Z]\w+)+"
 )
+_LOOSE_TITLE = re.compile(r"(?:[A-Z][a-z]+ )+(?:at|by|for|in|of a|on|with)(?: an?| the)?(?: [A-Z][a-z]+\b)+")
+"""Only a look-up can tell "Harbour at Dusk" from "Ann at Acme"."""
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _CONDITION = re.compile(r"(?:[a-z]+(?:ing|ed)|broken|dead|down|lost|slow|stolen)\b(?![-@.]\w)")
 _ABOUT_THE_USER = frozenset(("username", "login", "email", "name"))
@@ -65,6 +68,8 @@ class Fact:
     """The story says outright what it is: "my username is ann"."""
     is_self: bool = False
     """It says who the user is."""
+    is_denied: bool = False
+    """A "not" stands before it in its clause."""
     lead: str = ""
     """The word just before it, whichever that is."""
 
@@ -149,7 +154,7 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
         groups = [list(group) for upper, group in groupby(run, lambda word: story[word[0]].isupper()) if upper]
         # A clause's first word has a capital anyway.
         names = [(words[0][0], words[-1][1]) for words in groups if words[-1][0] > clause.words[0].start]
-        yield from (piece("name", *_whole_name(story, *name)) for name in names)
+        yield from (piece("name", *span) for name in names for span in _whole_names(story, *name))
         for first, (start, _) in enumerate(run):
             for _, end in run[first : first + LONGEST_RUN]:
                 if (start, end) not in names and story[start:end].lower() not in VAGUE:
@@ -157,6 +162,7 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
     # A part of "search-indexer" would count as a filler.
     hyphenated = _HYPHENATED.finditer(story, clause.start, clause.end)
     yield from (piece("words", *match.span()) for match in hyphenated if FILLERS.intersection(match[0].split("-")))
+    yield from (piece("words", *m.span()) for m in _LOOSE_TITLE.finditer(story, clause.words[0].end, clause.end))
     for match in _TITLE.finditer(story, clause.words[0].end, clause.end):
         yield piece("name", *match.span())
     starts = [match.end() for match in _TAIL.finditer(story, clause.start, clause.end)]
@@ -168,11 +174,13 @@ def _wordings(story: str, clause: Clause, exact: list[Fact]) -> Iterator[Fact]:
             yield piece("tail", start, end)
 
 
-def _whole_name(story: str, start: int, end: int) -> tuple[int, int]:
+def _whole_names(story: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """With the article of "at The Mill" and the ending of "at Luigi's", but not that of "Ann's salary"."""
     ending = re.match(r"['’]s\b(?: (\w+))?", story[end:])
     has_ending = bool(ending and (ending[1] is None or ending[1] in FILLERS))
-    return start - 4 * bool(re.search(r"\w The $", story[:start])), end + 2 * has_ending
+    yield start - 4 * bool(re.search(r"\w The $", story[:start])), end + 2 * has_ending
+    if has_ending and story[:start].endswith((" of ", " is ")):
+        yield start, end  # "It is one of Ann's."
 
 
 def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
@@ -195,6 +203,7 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     # "You are Ann Lee (ann@example.org)"
     introduced = introduced or bool(_SELF.search(story, 0, fact.start) and story[fact.end :].startswith(" ("))
     introduced = introduced or (not before and after == ["here"])
+    introduced = introduced and not (fact.kind == "words" and " " in fact.text)  # "I am completely lost"
     said = bool(labels) and bool(re.search(r"(?: is|:|=) ['\"]?$", story[: fact.start])) and ends_there
     # In "how much is left" and "the printer is working again", no value is given.
     said = (
@@ -212,6 +221,7 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
         unit=after[0] if after and after[0] not in FILLERS and story[fact.end] in " -" else None,
         direction=fact.direction or direction,
         stated=introduced or said,
+        is_denied=not {"not", "never"}.isdisjoint(before),
         lead="".join(before[-1:]),
         is_self=introduced or (said and owned and labels[0] in _ABOUT_THE_USER),
     )

@@ -4,11 +4,12 @@ import re
 from enum import IntEnum
 from typing import Any
 
-from goalpath.generator.bench import effect_of
 from goalpath.generator.days import spell
+from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.slots import Slot
 from goalpath.generator.vocabulary import (
+    HONORIFICS,
     IDENTIFIERS,
     PEOPLE,
     among,
@@ -33,10 +34,10 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     """The value that `fact` gives for `slot`, if it can give one."""
     if slot.direction and fact.direction and slot.direction != fact.direction:
         return None
-    named = any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]
+    named = _is_named(slot, fact)
     fit = Fit.SURE if named or (slot.direction and fact.direction) else Fit.LIKELY
     # In "from low to high", only the second is wanted.
-    if fact.direction != "from" or slot.direction:
+    if (fact.direction != "from" or slot.direction) and not fact.is_denied:
         if said := [choice for choice in slot.listed if _says(fact, str(choice))]:
             return said[0], Fit.SURE
         if len(said := [choice for choice in slot.choices if _shortens(fact, str(choice))]) == 1:
@@ -45,7 +46,11 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
         return code, fit
     match slot.kind, fact.kind:
         case "flag", "words" if _says(fact, " ".join(word for word in slot.words if word not in ("include", "only"))):
-            return True, Fit.SURE
+            return None if fact.is_denied else (True, Fit.SURE)
+        case "text", "name" if slot.name_part is not None and " " in fact.text:
+            parts = [part for part in fact.text.split() if part not in HONORIFICS]
+            is_plain = len(parts) == 2 or (len(parts) == 1 and slot.name_part == -1)
+            return (parts[slot.name_part], fit) if is_plain else None
         case ("date", "date") | ("text", "date") if fact.value and (slot.kind == "date" or _is_an_end(slot)):
             return spell(fact.value, slot.layout), fit
         case ("number" | "text", "date") if slot.words[-1:] == ["year"] and fact.text.isdigit():
@@ -82,6 +87,17 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
     return None
 
 
+def _is_named(slot: Slot, fact: Fact) -> bool:
+    """Whether the words before the fact say that it is this argument."""
+    if any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]:
+        return True
+    if slot.kind != "id":
+        return False
+    # "Customer 17" is a `cust_no`, and "sample S-4" is the `barcode` of `dispose_sample`.
+    is_the_tools_own = IDENTIFIERS.issuperset(slot.words) and name_words(slot.tool.name)[-1:] == [*fact.labels[:1]]
+    return is_the_tools_own or any(stands_for(word, label) for word in slot.subject for label in fact.labels)
+
+
 def _is_a_thing(fact: Fact) -> bool:
     """A ticket "for my broken keyboard" has its subject. One "for my manager" or "for Ann" has not."""
     words = content_words(fact.text)
@@ -115,7 +131,8 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
         return Fit.GUESS if is_value and "address" in slot.words else None
     own_words = [*name_words(slot.tool.name), *slot.words]
     words = content_words(fact.text)
-    words = words[:-1] if len(words) > 1 and words[-1:] == slot.words else words  # "living room" for `room`
+    is_a_kind = words[-1:] == slot.words or (slot.words == ["name"] and words[-1:] == own_words[:1])
+    words = words[:-1] if len(words) > 1 and is_a_kind else words  # "living room" for `room`
     if fact.kind == "words" and not fact.stated and any(among(word, own_words) for word in words):
         return None
     # "My city is Oslo" fills no other argument, but one word for a person may stand for another.
@@ -124,7 +141,8 @@ def _fit_as_text(slot: Slot, fact: Fact, named: bool) -> Fit | None:
     if fact.stated and fact.labels and not named and not is_a_person and not is_bare:
         # A read will show whether a "registration" is its `plate`.
         can_be_told = slot.kind == "id" or effect_of(slot.tool) == "read"
-        return Fit.GUESS if fact.kind == "code" and can_be_told else None
+        is_a_handle = fact.kind == "words" and fact.text.islower() and effect_of(slot.tool) == "read"
+        return Fit.GUESS if (fact.kind == "code" and can_be_told) or is_a_handle else None
     if slot.kind == "id" and fact.kind not in ("code", "number"):
         if named and fact.stated and fact.labels[0] in IDENTIFIERS:
             return Fit.SURE

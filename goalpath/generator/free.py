@@ -8,7 +8,8 @@ from goalpath.distill.relative_dates import speaks_relatively
 from goalpath.evaluator.bindings import WEEKDAYS
 from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.values import as_number, parse
-from goalpath.generator.bench import Bench, CallFailed, effect_of, without_repeats
+from goalpath.generator.bench import Bench, CallFailed, without_repeats
+from goalpath.generator.effects import effect_of
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal, Step, call_text
 from goalpath.generator.questions import object_of

@@ -19,6 +19,9 @@ from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, alike, among, con
 from goalpath.schemas.tool import Tool
 
 MAX_BRANCHES = 25
+_SWITCHES = dict.fromkeys(("activate", "enable", "on"), True) | dict.fromkeys(
+    ("deactivate", "disable", "off", "stop"), False
+)
 
 
 @dataclass(frozen=True)
@@ -120,11 +123,25 @@ def from_story(slot: Slot, facts: list[Fact], story: str) -> Iterator[Option]:
 
 
 def from_verb(slot: Slot, request: Clause) -> Iterator[Option]:
-    """To "approve" something is to give it the status `approved`."""
+    """To "approve" something is to give it the status `approved`, and to "turn it off" makes `enabled` false."""
+    if slot.kind == "flag":
+        yield from _switched(slot, request)
     values = [value for value in slot.listed if alike(str(value).lower(), request.verb or "")]
     if len(values) == 1:
         word = next(word for word in request.words if word.text == request.verb)
         yield Option(slot, (values[0],), Fit.SURE, (Fact("words", word.text, word.text, word.start, word.end),))
+
+
+def _switched(slot: Slot, request: Clause) -> Iterator[Option]:
+    if not slot.required or "".join(slot.words) not in ("active", "enable", "enabled", "ison", "on"):
+        return
+    turns = request.verb in ("switch", "toggle", "turn")
+    deciding = ("off" if request.says("off") else "on") if turns else request.verb
+    for word in (word for word in request.words if word.text == deciding and deciding in _SWITCHES):
+        fact = Fact("words", word.text, word.text, word.start, word.end)
+        # In "switch the alerts on my card", `on` switches nothing.
+        if word.text != "on" or request.before(word) == request.verb or request.after(word) in (None, "for"):
+            yield Option(slot, (_SWITCHES[word.text],), Fit.SURE, (fact,))
 
 
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
@@ -176,7 +193,8 @@ def _is_meant(slot: Slot, source: Tool, key: tuple[str, ...], fit: Fit, said: li
 def _may_pick(fact: Fact, facts: list[Fact], slot: Slot, values: list[Any]) -> bool:
     if fact.is_part_of_a_name(facts):
         return False
-    is_generic = all(among(word, slot.subject) for word in content_words(fact.text))
+    # "The interview feedback on each application" is not only about those at the interview stage.
+    is_generic = all(among(word, [*slot.subject, *objects_of(slot.tool)]) for word in content_words(fact.text))
     return not is_generic and not any(same(fact.text, value) for value in values)
 
 

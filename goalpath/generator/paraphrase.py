@@ -6,9 +6,9 @@ fits. So it is asked to name a function, or the field that would answer, and cod
 
 from dataclasses import dataclass
 
-from goalpath.generator.bench import effect_of, is_reading
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
+from goalpath.generator.effects import effect_of, is_reading
 from goalpath.generator.qualms import is_safe
 from goalpath.generator.questions import Questions
 from goalpath.generator.senses import is_supported

@@ -39,7 +39,7 @@ class Pick(NamedTuple):
 
 def picked_by(fact: Fact, records: list[Any]) -> list[int]:
     """The places of the records that hold a piece of the story, or of the one that a word like "cheapest" points to."""
-    if fact.kind == "tail" or not all(isinstance(record, dict) for record in records):
+    if fact.kind == "tail" or not all(isinstance(record, dict) or " " in str(record) for record in records):
         return []
     said = " ".join(content_words(fact.text))
     if said in _OF_A_DAY and _are_of_one_day(records):
@@ -89,7 +89,7 @@ def _are_of_one_day(records: list[Any]) -> bool:
     return all(moment and moment[1] and moment[0] == moments[0][0] for moment in moments)
 
 
-def _has(record: dict[str, Any], fact: Fact) -> bool:
+def _has(record: Any, fact: Fact) -> bool:
     values = [leaf for _, leaf in fields_of(record)]
     if holds(values, fact.text):
         return True
@@ -113,7 +113,7 @@ def _month_of(value: Any) -> int | None:
     return int(match[1]) if match else None
 
 
-def _measured(record: dict[str, Any], measure: str) -> Any:
+def _measured(record: Any, measure: str) -> Any:
     """The record's one price, amount or moment."""
     fields = fields_of(record)
     if measure == "when":

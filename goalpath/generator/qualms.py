@@ -8,11 +8,12 @@ import re
 from goalpath.evaluator.keywords import holds
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading
+from goalpath.generator.deeds import fills_a_write_rightly, updates
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain, Option
 from goalpath.generator.picking import is_found
 from goalpath.generator.requests import Clause
-from goalpath.generator.senses import PERSONS, asks_in_another_sense, fills_a_write_rightly, updates
+from goalpath.generator.senses import PERSONS, asks_in_another_sense
 from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
 from goalpath.generator.vocabulary import STATES, Word, among, content_words, is_action, is_plural, name_words, stem
 from goalpath.schemas.tool import Tool
@@ -25,8 +26,8 @@ _LOGIC = frozenset(
 _SUPERLATIVE = re.compile(r"(?!request|interest|suggest|invest|contest|harvest|manifest|digest)[a-z]{3,}est")
 _UNDOING = frozenset(map(stem, "cancel close delete drop end remove revoke stop terminate void withdraw".split()))
 _LIGHT_VERBS = frozenset(
-    """add book buy change create file log make mark move open order place post put record request reserve save
-    schedule send set sign start submit switch update""".split()
+    """add book bump buy change create file log lower make mark move open order place post put raise record request
+    reserve save schedule send set sign start submit swap switch update""".split()
 )
 _PARTICLES = frozenset("away back down instead off over".split())
 _NARROWING = frozenset("about at by during for from in of on to with".split())

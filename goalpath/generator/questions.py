@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from goalpath.generator.bench import effect_of
+from goalpath.generator.effects import effect_of
 from goalpath.generator.plan import Refusal
 from goalpath.generator.slots import Slot
 from goalpath.llm.model import Model

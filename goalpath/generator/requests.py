@@ -15,7 +15,7 @@ _JOINT = re.compile(
 )
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
-_OBJECT_STARTS = frozenset("a an it me my our that the them this".split())
+_OBJECT_STARTS = frozenset("a an away down it me my off our out that the them this up".split())
 _WISH = re.compile(
     r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|^you can|wonder\w*|trying|looking"
     r"|(?:forgot(?:ten)?|remember|recall|lost track of|curious) (?:wh\w+|how))\b",
@@ -44,7 +44,8 @@ _WISHING = re.compile(
 )
 _NAMED_DEED = re.compile(
     r"\b(?:(?:want|need|like)s?|please (?:get|have)) (?:(?:an?|my|your) \w+ (reset|change|update)$"
-    r"|(?:it|him|her|them|(?:that|this|the|my|your) \w+|(?:\w+ )?\S*\d\S*) ([a-z]+ed)(?= (?:as|to) |$))",
+    r"|(?:it|him|her|them|(?:that|this|the|my|your)(?: (?!that|which|i\b|you\b|was|were)\w+){1,3}"
+    r"|(?:\w+ )?\S*\d\S*) ([a-z]+ed)(?= (?:as|to) |$))",
     re.I,
 )
 """As in "I need a password reset" and "I want it cancelled"."""
@@ -82,7 +83,8 @@ class Clause:
         first = self.words[0].text
         is_told = _EVENT.match(self.text) and first not in _CLAUSE_STARTS and not self._starts_as_an_order
         is_stated = (is_told or _STATEMENT.match(self.text)) and first not in ASKING | {"how", "why"}
-        return not self.is_a_courtesy and bool(_WISH.search(self.text) or not is_stated)
+        must_act = any(is_action(word.text) and self.text_before(word).endswith("have to ") for word in self.words)
+        return not self.is_a_courtesy and bool(_WISH.search(self.text) or must_act or not is_stated)
 
     @property
     def is_a_courtesy(self) -> bool:
@@ -175,6 +177,9 @@ class Clause:
     def before(self, word: Word) -> str | None:
         return next((other.text for other in reversed(self.words) if other.end <= word.start), None)
 
+    def text_before(self, word: Word) -> str:
+        return self.text[: word.start - self.words[0].start]
+
     def says(self, *words: str) -> bool:
         return any(word.text in words for word in self.words)
 
@@ -201,7 +206,7 @@ def _starts_clause(word: str | None, rest: str) -> bool:
     if word in ("my", "your"):
         # In "show my pay and my bonus", both are asked for.
         return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
-    if word is None or word.lower() in _CLAUSE_STARTS:
+    if word is None or word.lower() in _CLAUSE_STARTS or rest.startswith(("let me ", "let us ")):
         return True
     is_an_order = is_action(words_in(rest)[0].text) or bool(_ORDER.match(rest) and word not in FILLERS)
     return word.islower() and is_an_order and not _A_FIELD.match(rest)

@@ -3,11 +3,12 @@
 import re
 
 from goalpath.evaluator.tokens import tokens_of
-from goalpath.generator.bench import effect_of
+from goalpath.generator.deeds import updates
+from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.misses import is_empty
-from goalpath.generator.options import Chain, Option, from_verb
+from goalpath.generator.options import Chain, from_verb
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import slots_of
 from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
@@ -19,7 +20,6 @@ from goalpath.generator.vocabulary import (
     Word,
     alike,
     among,
-    content_words,
     is_action,
     is_plural,
     name_words,
@@ -45,10 +45,7 @@ PLACES = (
 )
 PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
 _MAKING = ("create", "book", "request", "send", "process")
-_ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
-_RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
 _OTHER_SENSE = re.compile(r"\bwhom? (?:do |did )?(?:i|you)\b|\bhow (?:do|can|should|to)\b", re.IGNORECASE)
-_OBJECT = re.compile(r"\w+ an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
 _ROLE = re.compile(r"\bwho(?: is| are|['’]s)? (?:the|my|your) (\w{3,}[eo]rs?)\b", re.IGNORECASE)
 _FREE_QUESTION = re.compile(r"\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)", re.IGNORECASE)
 
@@ -197,71 +194,3 @@ def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
     heads = [word for word in open_words if word.text in IDENTIFIERS and word.text not in labels]
     heads += [word for word in open_words if request.after(word) == "of"][:1]
     return [word for word in heads if word.text not in VAGUE]
-
-
-def replaced_values(chain: Chain, request: Clause, facts: list[Fact]) -> list[Fact]:
-    """In "change it from low to high" and "make it high instead of low", `low` goes into no call."""
-    if not updates(chain.tool) or any(slot.direction for slot in slots_of(chain.tool)):
-        return []
-    values = [fact for fact in facts if fact.kind != "tail" and request.has(fact.start)]
-    return [
-        fact
-        for fact in values
-        if (fact.lead == "from" and request.says("to"))
-        or request.text[: fact.start - request.words[0].start].endswith("instead of ")
-    ]
-
-
-def updates(tool: Tool) -> bool:
-    return among("update", name_words(tool.name)[:1])
-
-
-def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> bool:
-    """No old value is taken for the new one, and no giver for the receiver."""
-    replaced = replaced_values(chain, request, facts)
-    for option in chain.options:
-        if any(fact.overlaps(old) for fact in option.facts for old in replaced):
-            return False
-        # Who is to receive something is not simply the user, or whoever has it now.
-        receives = option.slot.direction == "to" or any(word in _RECEIVERS for word in option.slot.words)
-        is_self = option.anchor and option.anchor.is_self and not (option.facts and option.source)
-        is_borrowed = not option.facts and any(
-            other.anchor == option.anchor for other in chain.options if other is not option
-        )
-        if receives and (is_self or (option.source and is_borrowed)) and not request.says("me", "myself"):
-            return False
-        if _is_the_old_value(option, request):
-            return False
-    return True
-
-
-def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:
-    """For a write, so that "close my account" is not served by closing the account's card."""
-    if not fills_a_write_rightly(chain, request, facts):
-        return False
-    said = [word.text for word in request.words]
-    if request.says("it", "them"):
-        said += [word for fact in facts for word in content_words(fact.text)]
-    head = "".join(objects_of(chain.tool)[-1:])
-    is_pointed_at = any(
-        among(head, option.slot.subject) and (option.facts or not (option.source and option.source.options))
-        for option in chain.options
-    )
-    is_bare = len(open_words) == 1 and any(option.facts and option.source for option in chain.options)
-    is_named = any(among(word, said) for word in (head, *_described_object(chain.tool)))
-    return is_pointed_at or is_bare or [head] == name_words(chain.tool.name) or head in _ANY_OBJECT or is_named
-
-
-def _described_object(tool: Tool) -> list[str]:
-    """`expense` for "Add an expense to a report"."""
-    match = _OBJECT.match(tool.description)
-    return content_words(match[1])[-1:] if match else []
-
-
-def _is_the_old_value(option: Option, request: Clause) -> bool:
-    """A new value is not looked up, and is not what the story tells of the present: "My number is 5. Change it"."""
-    slot = option.slot
-    is_set = "new" in slot.words or (updates(slot.tool) and any(among(w, objects_of(slot.tool)) for w in slot.subject))
-    if not is_set or slot.kind == "id":
-        return False
-    return bool(option.source) or any(not request.has(fact.start) and "new" not in fact.labels for fact in option.facts)

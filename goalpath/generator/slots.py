@@ -24,6 +24,8 @@ _PROSE = frozenset(
 )
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
 _DAYS = frozenset("birthdate birthday checkin checkout date day deadline dob due".split())
+_NAME_PARTS = {"firstname": 0, "givenname": 0, "surname": -1, "lastname": -1, "familyname": -1}
+_AN_ID = re.compile(r"(?:[\w']+ ){0,3}id\b", re.IGNORECASE)
 _ONE_OF = re.compile(r"\b[Oo]ne of:? ((?:\w+, )+(?:\w+ )?(?:or )?\w+)(?:\.|$)")
 _QUOTED_CHOICES = re.compile(r"""(?:(?:One of|Either):? )?(?:["'][\w -]+["'],? )+or ["'][\w -]+["']\.?""", re.I)
 _LISTED = re.compile(r"(?:\w+, )+\w+,? or \w+|(?<=: )(?:\w+, ){2,}\w+(?=\.|$)")
@@ -51,6 +53,11 @@ class Slot:
         plain = [word for word in self.words if word not in IDENTIFIERS | FILLERS | ORIGINS | DESTINATIONS]
         is_bare = self.words in (["id"], ["ref"], ["reference"], ["number"])
         return plain or (name_words(self.tool.name)[-1:] if is_bare else self.words)
+
+    @property
+    def name_part(self) -> int | None:
+        """The place of its value in a person's full name, if it takes only a part of that."""
+        return _NAME_PARTS.get("".join(self.words))
 
     @property
     def description(self) -> str:
@@ -84,10 +91,13 @@ class Slot:
     def listed(self) -> list[Any]:
         return self.choices or self.examples
 
-    @property
+    @cached_property
     def direction(self) -> Direction | None:
         if self.kind in ("number", "flag", "prose"):
             return None
+        days = [slot for slot in slots_of(self.tool) if slot.kind == "date"] if self.kind == "date" else []
+        if len(days) == 2 and days[1].words[:1] in (["return"], ["dropoff"], ["drop"]):
+            return "to" if self.path == days[1].path else "from"
         return "from" if ORIGINS.intersection(self.words) else "to" if DESTINATIONS.intersection(self.words) else None
 
     @cached_property
@@ -97,7 +107,7 @@ class Slot:
             return "choice"
         if self.has_type("boolean"):
             return "flag"
-        if last in IDENTIFIERS:
+        if last in IDENTIFIERS or (self.has_type("integer") and _AN_ID.match(self.description)):
             return "id"
         if self.has_type("integer") or self.has_type("number") or last in ("amount", "quantity"):
             return "number"

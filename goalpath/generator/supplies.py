@@ -109,6 +109,8 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
             return Fit.SURE
         if slot.kind == "id" and _promises_the_id_of(wanted, tool):
             return Fit.SURE
+        if slot.direction and slot.subject == slot.words and slot.words[-1:] == objects_of(tool)[-1:]:
+            return Fit.LIKELY  # `station_code`, for an `origin_code`
         if objects and wanted in _ANYBODY and objects[-1] in PEOPLE and slot.kind == "id":
             return Fit.LIKELY
         return Fit.LIKELY if among(wanted, gist_of(tool)[len(objects_of(tool)) :]) and slot.kind != "id" else Fit.GUESS

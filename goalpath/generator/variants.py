@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from goalpath.evaluator.keywords import holds
-from goalpath.generator.bench import Bench, effect_of
+from goalpath.generator.bench import Bench
 from goalpath.generator.cases import CaseMaker
+from goalpath.generator.effects import effect_of
 from goalpath.generator.free import free_plan
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.guided import guided_plan

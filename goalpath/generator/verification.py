@@ -1,7 +1,8 @@
 """What must hold of a plan, whoever made it. That each call fit its schema and did not fail is seen to by the bench."""
 
 from goalpath.evaluator.keywords import holds, mentions
-from goalpath.generator.bench import Bench, effect_of
+from goalpath.generator.bench import Bench
+from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal

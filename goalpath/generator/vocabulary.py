@@ -27,9 +27,9 @@ FILLERS = (
     )
 )
 VAGUE = frozenset(
-    """already asap contents current data detail details directly entire exact exactly full go going got honestly
+    """already asap contents current data detail details directly doing entire exact exactly full go going got honestly
     immediately info information new number ones options overview period quickly really record records scheduled should
-    specific still summary supposed system taking yet""".split()
+    specific still summary supposed system taking thing things yet""".split()
 )
 """Words that need no tool of their own."""
 STATES = frozenset(
@@ -38,7 +38,7 @@ STATES = frozenset(
 )
 """In "my open tickets", such a word picks some records, unless it is the tool's own."""
 IDENTIFIERS = frozenset(
-    "id ids code codes number numbers no key sku ref reference uuid identifier pnr serial uid guid isbn".split()
+    "id ids code codes number numbers no key sku ref reference uuid identifier pnr serial uid guid isbn barcode".split()
 )
 PEOPLE = frozenset(
     """assignee attendee author client colleague customer employee guest login member name owner passenger patient
@@ -47,7 +47,10 @@ PEOPLE = frozenset(
 ORIGINS = frozenset("from since start starting begin beginning source origin src departure between checkin".split())
 DESTINATIONS = frozenset("to into until till through end ending target destination dest dst checkout".split())
 
-_EVERYDAY_ACTIONS = frozenset("borrow bump ditch extend join lend postpone resolve scrap swap switch".split())
+HONORIFICS = frozenset("Doctor Dr Miss Mr Mrs Ms Prof Professor".split())
+_EVERYDAY_ACTIONS = frozenset(
+    "borrow bump ditch extend join lend lower postpone raise resolve scrap swap switch".split()
+)
 
 # A word may stand in several groups. Two words are alike if they share one, so likeness does not spread.
 _GROUPS = """
@@ -57,14 +60,14 @@ _GROUPS = """
     buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve
     pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
     disable deactivate | renew extend refill | put place | borrow loan lend checkout
-    request apply submit take | turn switch set | car vehicle
+    request apply submit take | turn switch set | car vehicle | car auto | set toggle | turn toggle | switch toggle
     refund reimburse | price cost fee fare charge expensive rent | amount money dollar buck euro pound sum fund
     balance left remaining money | dollar usd | euro eur | pound gbp | yen jpy | quantity count unit piece copy qty
     total sum | status state progress | arrive arrival delivery deliver eta | location place address locate live based
     date day | due deadline | user username login | email mail | phone telephone mobile cell
     timeoff vacation leave pto holiday | salary pay wage earn paid compensation | manager boss supervisor
     report subordinate team | employee staff worker | customer client | product item article
-    stock inventory available availability | available availability free | parcel package shipment
+    stock inventory available availability | available availability free | parcel package shipment consignment
     ticket case incident issue | meeting event appointment | course class | grade mark score | exam test
     weather forecast | city town | transaction statement | doctor physician | temperature degree warm cold hot
     author wrote written writer | flight fly | title name | teach teacher instructor professor coach
@@ -80,7 +83,8 @@ _GROUPS = """
     appeal contest dispute challenge | fine penalty | reserve hold | close shut | note comment remark
     assignee handle handler technician | cancel scrap abort | extend prolong | redirect reroute divert
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
-    done close | done complete finish | done resolve | cancel ditch | bump raise increase set | swap change
+    done close | done complete finish | done resolve | cancel ditch | gb gigabyte | kg kilogram
+    drop withdraw | rate apr interest | bump raise increase set | swap change
     amount value worth | daily day | weekly week | monthly month | yearly year
 """
 _PHRASES = {
@@ -106,6 +110,9 @@ _PHRASES = {
     "remove": r"take (?:it|them|that) off",
     "return": r"send (?:it |them )?back",
     "reschedule": r"push(?= (?:\S+ ){0,3}back\b)|bring(?= (?:\S+ ){0,3}forward\b)",
+    "it": r"(?:that|this) one(?= *(?:[.,?!]|$|as |to |for |please))",
+    "oneoff": r"one-(?:off|time)",
+    "each": r"(?:each|every) one(?= of )",
     "rollback": r"roll(?: \w+)? back",
     "handle": r"looks? after",
     "cheapest": r"least expensive|lowest price",
@@ -180,7 +187,7 @@ def alike(first: str, second: str) -> bool:
 
 def stands_for(short: str, word: str) -> bool:
     """As `opp` does for `opportunity`. But a `car` is no `card`."""
-    return len(short) in (3, 4) and len(word) >= 2 * len(short) + 2 and word.startswith(short)
+    return len(short) in (3, 4) and len(word) >= len(short) + 4 and word.startswith(short)
 
 
 def is_plural(word: str) -> bool:

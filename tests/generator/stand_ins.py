@@ -15,6 +15,8 @@ VALUES = {
     "attendees": "Ann",
     "city": "Paris",
     "reading": "4591",
+    "first_name": "Tom",
+    "last_name": "Reed",
 }
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goalpath.generator.bench import effect_of
+from goalpath.generator.effects import effect_of
 from goalpath.generator.plan import Refusal
 from goalpath.schemas.tool import Tool
 from tests.generator.stand_ins import Agreeable, calls_of, generated, steps_of, weak
@@ -141,6 +141,9 @@ def test_a_write_is_asked_for_again_when_the_model_names_the_look_up_before_it(p
         ("order_items", "Returns the id of the new order.", "write"),
         ("guest_by_email", "Guest profile for an address.", "read"),
         ("allergens", "Allergens in a dish.", "read"),
+        ("donate", "Take a donation from the saved card.", None),
+        ("geocode", "Turn a city name into a place id.", "read"),
+        ("passenger_number", "Passenger number of an account.", "read"),
         ("polish_lens", "Polish lens.", None),
         ("reset", "The counter starts again.", "write"),
     ],

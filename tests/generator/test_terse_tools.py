@@ -38,6 +38,22 @@ LOANS = f"{FOUND}; list_loans 7"
         ("I don't know the building. Sorry to ask: which room is lesson LS4X in?", "get_lesson LS4X", "Attic"),
         ("Cancel lesson LS4X before someone waits for me.", "cancel_lesson LS4X", ""),
         ("Move lesson LS4X, with the start at 3pm.", "move_lesson LS4X 15:00", ""),
+        (
+            "Show the departure times of the shuttles from Dover to Deal.",
+            "site_code Dover; site_code Deal; shuttles DOV DEA",
+            "08:12",
+        ),
+        ("What is the fee of the tuner Dr Quill?", "find_tuner Quill", "80"),
+        ("Show the stand-in of the tuner Dr Quill.", "find_tuner Quill", "Ames"),
+        ("What is the year of Harbour at Dusk?", "piece_info Harbour at Dusk", "1911"),
+        ("What is the expiry date of card K-9?", "card_info K-9", "2027-09-30"),
+        ("I am planning a night out. List the concerts in Dover.", "list_concerts Dover", "Night Music Matinee"),
+        (f"{ANN} Turn off my reminders.", f"{FOUND}; toggle_reminders 7 False", ""),
+        (f"{ANN} Please enable my reminders.", f"{FOUND}; toggle_reminders 7 True", ""),
+        ("Book a piano from 2027-10-04 to 2027-10-09.", "book_piano 2027-10-04 2027-10-09", ""),
+        ("Add Tom Reed as a pupil.", "add_pupil Tom Reed", ""),
+        ("I am abroad, so I'll have to call off lesson LS4X.", "cancel_lesson LS4X", ""),
+        ("Cancel lesson LS4X, and let me know who approved loan L-2.", "cancel_lesson LS4X; get_loan L-2", "Ida Moss"),
         ("Mark loan L-1 as lost.", "set_loan_state L-1 Closed Lost", ""),
         (f"{ANN} Add a surcharge of $12.", f"{FOUND}; add_line 7 12", ""),
         (
@@ -61,7 +77,10 @@ def test_a_story_gets_its_calls_and_the_value_that_it_asks_for(plan, story, call
         "Bin my booking. Which room is lesson LS4X in?",
         "The term is over, so bin it. Which room is lesson LS4X in?",
         f"{ANN} I don't care about theory. What are my exams?",
-        "I have to cancel lesson LS7Q. Which room is it in?",
+        "Throw out my booking. Which room is lesson LS4X in?",
+        "What is the level of card K-9?",
+        f"{ANN} Switch the reminders on my phone.",
+        f"{ANN} It was not illness. Report me absent on 2027-03-02.",
     ],
 )
 def test_a_near_miss_is_refused(plan, story):
@@ -76,7 +95,13 @@ def test_a_wish_is_a_motive_only_if_the_write_that_it_points_to_is_made(plan):
         plan("studio", "I need no lesson. Which room is lesson LS4X in?", model)
 
 
-def test_a_time_in_a_motive_leaves_the_keywords_in_the_case(tmp_path):
-    story = "I want to practise next week. Which room is lesson LS4X in?"
-    _, cases, _ = generated(tmp_path, "studio", story, weak("get_lesson"), variants=1)
-    assert list(cases[0].goal_details[-1].keywords) == ["Attic"]
+@pytest.mark.parametrize(
+    ("story", "tool", "keyword"),
+    [
+        ("I want to practise next week. What is the expected return of loan L-1?", "get_loan", "2027-05-03"),
+        (f"{ANN} How many hours have I practised this month?", "practice_this_month", "14"),
+    ],
+)
+def test_a_relative_time_that_no_call_depends_on_leaves_the_keywords_in_the_case(tmp_path, story, tool, keyword):
+    _, cases, _ = generated(tmp_path, "studio", story, weak(tool), variants=1)
+    assert list(cases[0].goal_details[-1].keywords) == [keyword]

@@ -72,6 +72,57 @@ def composers(score_id: int) -> list:
     return {31: ["Petzold"], 32: ["Widor"]}[score_id]
 
 
+def site_code(name: str) -> str:
+    """Site code for a town."""
+    return {"Dover": "DOV", "Deal": "DEA"}[name]
+
+
+def shuttles(origin_code: str, destination_code: str) -> list:
+    """Shuttles between two sites."""
+    return {("DOV", "DEA"): [{"bus": "S1", "departs": "08:12", "arrives": "08:40"}]}[origin_code, destination_code]
+
+
+def find_tuner(surname: str) -> dict:
+    """Find a tuner."""
+    return {"Quill": {"fee": 80, "stand_in": "Dr Ames"}}[surname]
+
+
+def piece_info(title: str) -> dict:
+    """Year and key of a piece."""
+    return {"Harbour at Dusk": {"year": 1911, "key": "F"}}[title]
+
+
+def card_info(card_no: str) -> str:
+    """Tell a card's level and expiry date."""
+    return {"K-9": "A gold card that is valid until 2027-09-30."}[card_no]
+
+
+def practice_this_month(pupil_id: int) -> dict:
+    """Report the hours that a pupil has practised this month."""
+    return {7: {"hours": 14}}[pupil_id]
+
+
+def list_concerts(name: str = "", town: str = "") -> list:
+    """List concerts."""
+    concerts = [{"name": "Night Music", "town": "Dover"}, {"name": "Matinee", "town": "Dover"}]
+    return [concert for concert in concerts if name.lower() in concert["name"].lower() and town in concert["town"]]
+
+
+def toggle_reminders(pupil_id: int, enabled: bool) -> str:
+    """Switch a pupil's reminders on or off."""
+    return "saved"
+
+
+def book_piano(pickup_date: str, return_date: str) -> str:
+    """Book a piano."""
+    return "booked"
+
+
+def add_pupil(first_name: str, last_name: str) -> str:
+    """Add a pupil."""
+    return "added"
+
+
 def move_lesson(ref: str, start: str) -> str:
     """Move to another hour.
 
