@@ -10,7 +10,7 @@ _READING_VERBS = frozenset("forecast give identify measure predict price provide
 _GIVES_AN_ID = re.compile(
     r"(?:resolve|translate|map|turn|convert)s? [^.]* (?:in)?to (?:[\w']+ ){1,3}id\b", re.IGNORECASE
 )
-_ONLY_SHOWS = re.compile(r"(?:what|which|who|where|when|how|whether|lists?|shows?)\b", re.IGNORECASE)
+_ONLY_SHOWS = re.compile(r"(?:what|which|who|where|shows?)\b", re.IGNORECASE)
 _ORDER = re.compile(r"(?!(?:all|how|reports?|wh\w+)\b)\w+ (?:an?|the|this) (?!\w+ (?:has|is|was)\b)", re.IGNORECASE)
 """A verb with its object, as in "Take a donation"."""
 _AFTER_A_NOUN = frozenset("by code id number".split())
@@ -41,13 +41,10 @@ def effect_of(tool: Tool) -> Effect | None:
 def _describes_a_thing(tool: Tool, first_word: str) -> bool:
     """As "Latest price of a stock" does. "Polish lens", for `polish_lens`, and "Take a donation" may be deeds."""
     leading = "".join(name_words(tool.name)[:1])
-    if is_action(leading):
+    if is_action(leading) or (_ORDER.match(tool.description) and leading not in ("identify", "quote", "trace")):
         return False
-    if is_plural(leading) or _AFTER_A_NOUN.intersection(words_of(tool.name)[1:2]):
-        return True
-    return not alike(first_word, leading) and (
-        leading in ("identify", "quote", "trace", "track") or not _ORDER.match(tool.description)
-    )
+    starts_with_a_noun = is_plural(leading) or not _AFTER_A_NOUN.isdisjoint(words_of(tool.name)[1:2])
+    return starts_with_a_noun or not alike(first_word, leading)
 
 
 def is_reading(verb: str) -> bool:

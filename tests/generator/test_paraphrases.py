@@ -144,6 +144,8 @@ def test_a_write_is_asked_for_again_when_the_model_names_the_look_up_before_it(p
         ("donate", "Take a donation from the saved card.", None),
         ("geocode", "Turn a city name into a place id.", "read"),
         ("passenger_number", "Passenger number of an account.", "read"),
+        ("post_item", "List an item for sale.", "write"),
+        ("users_anonymise", "Anonymise a user.", None),
         ("polish_lens", "Polish lens.", None),
         ("reset", "The counter starts again.", "write"),
     ],
