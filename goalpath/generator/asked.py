@@ -35,19 +35,23 @@ def values_asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
     particular = [word for word in reading.evidence if not among(word, objects)]
     # In "What interest am I paying?", a field for payments is no answer.
     lacks_the_head = not request.says("and") and any(_is_lacking(w, particular, fields) for w in request.chosen_among)
-    for wanted in () if lacks_the_head else (particular, [*reading.evidence]):
+    # "The departures of the trains" are not the trains.
+    before_of = [word for word in particular if word in content_words(request.text.partition(" of ")[0])]
+    heads = [] if request.says("and") else before_of
+    for wanted in () if lacks_the_head else (heads, particular, [*reading.evidence]):
         if named := [(key, leaf) for key, leaf in fields if any(among(word, key) for word in wanted)]:
             if request.says("and"):
                 return [leaf for word in wanted for _, leaf in _named_by(word, named)]
             return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
-    return _telling_value(record, fields, particular, request)
+    qualifiers = [word.text for word in request.words if among(request.after(word) or "", objects)]
+    return _telling_value(record, fields, [word for word in particular if word not in qualifiers], request)
 
 
 def _telling_value(record: Any, fields: list[Field], particular: list[str], request: Clause) -> list[Any]:
     """Where no field is named. `particular` are the request's words that stand only in the tool's description."""
     titles = [leaf for key, leaf in fields if key[-1:] in (["name"], ["title"], ["label"])]
     asks_for_a_field = request.says("many") or not (titles or request.is_yes_or_no or any(map(is_plural, particular)))
-    is_ambiguous = request.says("much", "when") or (particular and asks_for_a_field)
+    is_ambiguous = request.says("much", "when", "where") or (particular and asks_for_a_field)
     if is_ambiguous and len({tuple(key) for key, _ in fields}) > 1:
         names = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
         raise Refusal(f"{request.text!r} could mean any of: {names}. Name the one that is meant.")
@@ -125,7 +129,9 @@ def _is_an_unasked_id(key: list[str], reading: Reading, request: Clause) -> bool
         return False
     others = [word for record in reading.records for other, _ in fields_of(record) if other != key for word in other]
     told = [*others, *objects_of(reading.chain.tool)]
-    has_a_title = "name" in others or "title" in others
+    has_a_title = ("name" in others or "title" in others) and any(
+        key == fields_of(r)[0][0] for r in reading.records if r
+    )
     return has_a_title or not any(among(word, key[:-1]) and not among(word, told) for word in request.chosen_among)
 
 

@@ -112,12 +112,17 @@ class Search:
         """A write cannot be tried. But a read that takes the same argument may know a code, or refuse it."""
         slot = option.slot
         is_a_code = option.facts and (option.facts[0].kind == "code" or option.facts[0].text.isupper())
-        if option.fit is Fit.SURE or effect_of(slot.tool) == "read" or not is_a_code:
+        if effect_of(slot.tool) == "read" or not is_a_code:
             return option
+        # "My number" does not say which number it is.
+        is_bare = bool(labels := option.facts[0].labels) and IDENTIFIERS.issuperset(labels)
+        if option.fit is Fit.SURE and not is_bare:
+            return option
+        unsure = replace(option, fit=min(option.fit, Fit.LIKELY))
         if same := [other for other in self._sole_arguments if other.path == slot.path]:
-            return replace(option, fit=max(self._fit_in(option, other) for other in same))
+            return replace(option, fit=max(self._fit_in(unsure, other) for other in same))
         # A code that is known as a phone number is no booking reference.
-        known_as = [other for other in self._sole_arguments if self._fit_in(option, other) is Fit.SURE]
+        known_as = [other for other in self._sole_arguments if self._fit_in(unsure, other) is Fit.SURE]
         is_another = known_as and not any(among(word, slot.subject) for other in known_as for word in other.subject)
         return replace(option, fit=Fit.GUESS) if is_another and slot.kind == "id" else option
 

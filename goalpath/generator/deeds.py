@@ -18,6 +18,7 @@ from goalpath.generator.vocabulary import (
 from goalpath.schemas.tool import Tool
 
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
+_SHIFTS = frozenset("bump cut decrease increase lower raise reduce".split())
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
 _OBJECT = re.compile(r"\w+ an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
 
@@ -53,7 +54,7 @@ def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> b
         )
         if receives and (is_self or (option.source and is_borrowed)) and not request.says("me", "myself"):
             return False
-        if _is_the_old_value(option, request):
+        if _is_the_old_value(option, request) or _is_only_the_difference(option, request):
             return False
     return True
 
@@ -79,6 +80,14 @@ def _described_object(tool: Tool) -> list[str]:
     """`expense` for "Add an expense to a report"."""
     match = _OBJECT.match(tool.description)
     return content_words(match[1])[-1:] if match else []
+
+
+def _is_only_the_difference(option: Option, request: Clause) -> bool:
+    """To raise something "by 2" is not to set it to 2."""
+    tool = option.slot.tool
+    if option.slot.kind != "number" or not (updates(tool) or tool.description.startswith(("Set", "Change"))):
+        return False
+    return any(fact.lead == "by" or (request.verb in _SHIFTS and fact.lead != "to") for fact in option.facts)
 
 
 def _is_the_old_value(option: Option, request: Clause) -> bool:

@@ -7,6 +7,7 @@ from goalpath.generator.vocabulary import alike, is_action, is_plural, name_word
 from goalpath.schemas.tool import Effect, Tool
 
 _READING_VERBS = frozenset("forecast give identify measure predict price provide quote return tell trace track".split())
+_INQUIRING = ("identify", "quote", "trace", "track")
 _GIVES_AN_ID = re.compile(
     r"(?:resolve|translate|map|turn|convert)s? [^.]* (?:in)?to (?:[\w']+ ){1,3}id\b", re.IGNORECASE
 )
@@ -41,7 +42,7 @@ def effect_of(tool: Tool) -> Effect | None:
 def _describes_a_thing(tool: Tool, first_word: str) -> bool:
     """As "Latest price of a stock" does. "Polish lens", for `polish_lens`, and "Take a donation" may be deeds."""
     leading = "".join(name_words(tool.name)[:1])
-    if is_action(leading) or (_ORDER.match(tool.description) and leading not in ("identify", "quote", "trace")):
+    if is_action(leading) or (_ORDER.match(tool.description) and leading not in _INQUIRING):
         return False
     starts_with_a_noun = is_plural(leading) or not _AFTER_A_NOUN.isdisjoint(words_of(tool.name)[1:2])
     return starts_with_a_noun or not alike(first_word, leading)

@@ -25,6 +25,10 @@ _LOGIC = frozenset(
 )
 _SUPERLATIVE = re.compile(r"(?!request|interest|suggest|invest|contest|harvest|manifest|digest)[a-z]{3,}est")
 _UNDOING = frozenset(map(stem, "cancel close delete drop end remove revoke stop terminate void withdraw".split()))
+_GIVING_UP = re.compile(
+    r"\bany ?more\b|\bno longer\b|\b(?:it|me|them|us) (?:off|out of|gone)\b|\boff (?:my|our|your)\b", re.IGNORECASE
+)
+"""A weak model hears "I want it off my list" as a wish to put it there."""
 _LIGHT_VERBS = frozenset(
     """add book bump buy change create file log lower make mark move open order place post put raise record request
     reserve save schedule send set sign start submit swap switch update""".split()
@@ -51,6 +55,7 @@ def is_safe(reading: Reading, search: Search) -> bool:
     is_unpicked = any(map(_is_taken_unseen, chain.all_options))
     return (
         (_may_do(chain.tool, request.verb or "") or any(fact.text == request.verb for fact in _listed_facts(chain)))
+        and (_undoes(chain.tool) or updates(chain.tool) or not _GIVING_UP.search(search.story))
         and _has_a_bearing(reading, search.story)
         and fills_a_write_rightly(chain, request, search.facts)
         and not (is_unpicked and may_name_another)
@@ -69,11 +74,17 @@ def _listed_facts(chain: Chain) -> list[Fact]:
 
 def _may_do(tool: Tool, verb: str) -> bool:
     """A verb with a plain meaning must be the tool's own. "Put" may stand for many, but not for one that undoes."""
-    own = [*name_words(tool.name), *content_words(tool.description)[:1]]
-    if not is_action(verb) or among(verb, own):
+    if not is_action(verb) or among(verb, _own_verbs(tool)):
         return True
-    undoes = not _UNDOING.isdisjoint(map(stem, own))
-    return undoes if stem(verb) in _UNDOING else verb in _LIGHT_VERBS and not undoes
+    return _undoes(tool) if stem(verb) in _UNDOING else verb in _LIGHT_VERBS and not _undoes(tool)
+
+
+def _undoes(tool: Tool) -> bool:
+    return not _UNDOING.isdisjoint(map(stem, _own_verbs(tool)))
+
+
+def _own_verbs(tool: Tool) -> list[str]:
+    return [*name_words(tool.name), *content_words(tool.description)[:1]]
 
 
 def _matters(word: Word, reading: Reading, search: Search) -> bool:

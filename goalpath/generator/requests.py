@@ -13,9 +13,12 @@ _JOINT = re.compile(
     r"|(?:,? (?:and then|and also|and|then|so)|[,:]) (?=(\w+))",
     re.IGNORECASE,
 )
+_GREETING = re.compile(r"^(?:hi|hello|hey)(?: there)?(, )", re.IGNORECASE)
 _LOOK_UP_AND_TELL = re.compile(r"\b(?:look up|find|search for)(?: [\w@.-]+){1,3}? and (?=tell me)", re.I)
 _CLAUSE_STARTS = ASKING | frozenset("i my you your please can could how want need would".split())
 _OBJECT_STARTS = frozenset("a an away down it me my off our out that the them this up".split())
+_INFORMATION = frozenset("breakdown estimate forecast price quote".split())
+"""To want "a price" is to ask."""
 _WISH = re.compile(
     r"\?|\b(?:wants?|needs?|(?<!feel )like|wish|please|can you|could you|^you can|wonder\w*|trying|looking"
     r"|(?:forgot(?:ten)?|remember|recall|lost track of|curious) (?:wh\w+|how))\b",
@@ -105,7 +108,7 @@ class Clause:
         first = self.words[0].text
         wish = None if first in ASKING - {"get"} or is_action(first) else _WISHING.match(self.text)
         for word in words_in(self.text[wish.end() if wish else 0 :]):
-            if word.text in ASKING or word.text in ("my", "your", "the"):
+            if word.text in ASKING | _INFORMATION or word.text in ("my", "your", "the"):
                 return None
             if word.text not in FILLERS | VAGUE:
                 return word.text
@@ -187,6 +190,7 @@ class Clause:
 def clauses_of(story: str) -> list[Clause]:
     masked = QUOTED.sub(lambda match: "_" * len(match[0]), story)
     cuts = [match.span() for match in _SENTENCE_END.finditer(masked)]
+    cuts += [match.span(1) for match in _GREETING.finditer(masked)]
     joints = [match for match in _JOINT.finditer(masked) if _starts_clause(match[1], masked[match.end() :])]
     whole = {match.end() for match in _LOOK_UP_AND_TELL.finditer(masked)}
     cuts += [match.span() for match in joints if match.end() not in whole]

@@ -16,6 +16,7 @@ from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
     PEOPLE,
+    STATES,
     VAGUE,
     Word,
     alike,
@@ -30,6 +31,7 @@ from goalpath.schemas.tool import Tool
 
 PLACES = (
     "location",
+    "position",
     "city",
     "room",
     "office",
@@ -44,7 +46,7 @@ PLACES = (
     "bin",
 )
 PERSONS = (*PEOPLE, "manager", "report", "teacher", "doctor", "contact", "supplier")
-_MAKING = ("create", "book", "request", "send", "process")
+_MAKING = ("create", "book", "request", "send", "post", "process")
 _OTHER_SENSE = re.compile(r"\bwhom? (?:do |did )?(?:i|you)\b|\bhow (?:do|can|should|to)\b", re.IGNORECASE)
 _ROLE = re.compile(r"\bwho(?: is| are|['’]s)? (?:the|my|your) (\w{3,}[eo]rs?)\b", re.IGNORECASE)
 _FREE_QUESTION = re.compile(r"\bwhy\b|\bhow (?!many|much|long|old|warm|cold|hot|heavy)", re.IGNORECASE)
@@ -111,7 +113,9 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     # A course's `teacher_id` does not say what its teacher is called.
     described = [key for key in fields if not IDENTIFIERS.intersection(key[-1:])]
     only_ids = [word for word in keyed if not any(among(word, key) for key in described)]
-    if only_ids and not request.says(*IDENTIFIERS) and not set(only_ids) <= set(request.chosen_among):
+    # But a `flight_no` does say which flight it is.
+    spoken = [word for key in fields if key[-1:] != ["id"] for word in key if word in request.chosen_among]
+    if not request.says(*IDENTIFIERS) and not all(word in spoken for word in only_ids):
         return False
     # Nor is "the name and email of my manager".
     owners = [word.text for word in request.words if word.text in keyed and among(word.text, PERSONS)]
@@ -126,7 +130,10 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
         return False
     if asks_in_another_sense(request) or _FREE_QUESTION.search(request.text):
         return False
-    if not all(word.text in evidence for word in _heads(chain, request, open_words)):
+    heads = [word.text for word in _heads(chain, request, open_words)]
+    # A list of those "who report to a manager" does not give "the managers of" anybody.
+    held = [*objects, "name", *(word for key in fields for word in key)]
+    if not all(word in evidence and (among(word, held) or not among(word, PERSONS)) for word in heads):
         return False
     if all(is_empty(step.value) or step.simulated for step in chain.made):
         return True
@@ -143,7 +150,7 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
 
 def _tells_who(chain: Chain, request: Clause, evidence: list[str]) -> bool:
     listed = filter(is_plural, objects_of(chain.tool))
-    names_people = any(among(word, PERSONS) for word in (*evidence, *listed))
+    names_people = any(among(word, PERSONS) for word in (*evidence, *listed) if word != "report")
     asks_for_a_role = (role := _ROLE.search(request.text)) and role[1].lower() in evidence
     return bool(names_people or asks_for_a_role or tells(chain.tool, "who") or doer(chain, request))
 
@@ -152,7 +159,7 @@ def _kinds_of_record(chain: Chain) -> list[str]:
     """A list of enrolments, each of which starts with its `course_code`, is a list of courses."""
     lists = [records for step in chain.made if (records := records_of(step.value)) != [step.value]]
     firsts = [key for records in lists for record in records for key, _ in fields_of(record)[:1]]
-    kinds = [key[0] for key in firsts if len(key) == 2 and key[1] in IDENTIFIERS]
+    kinds = [key[0] for key in firsts if key and IDENTIFIERS.issuperset(key[1:])]
     return [kind for kind in kinds if among(kind, gist_of(chain.tool)) and not among(kind, PERSONS)]
 
 
@@ -193,4 +200,5 @@ def _heads(chain: Chain, request: Clause, open_words: list[Word]) -> list[Word]:
     labels = [label for option in chain.all_options for fact in option.facts for label in fact.labels]
     heads = [word for word in open_words if word.text in IDENTIFIERS and word.text not in labels]
     heads += [word for word in open_words if request.after(word) == "of"][:1]
+    heads += [word for word in open_words if request.before(word) == "which" and word.text not in STATES]
     return [word for word in heads if word.text not in VAGUE]

@@ -112,6 +112,7 @@ _PHRASES = {
     "reschedule": r"push(?= (?:\S+ ){0,3}back\b)|bring(?= (?:\S+ ){0,3}forward\b)",
     "it": r"(?:that|this) one(?= *(?:[.,?!]|$|as |to |for |please))",
     "oneoff": r"one-(?:off|time)",
+    "have": r"(?:(?<=\w can i )|(?<=\w can i still ))take",
     "each": r"(?:each|every) one(?= of )",
     "rollback": r"roll(?: \w+)? back",
     "handle": r"looks? after",
@@ -155,7 +156,8 @@ def content_words(text: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def name_words(name: str) -> list[str]:
     """The words of a tool's, an argument's or a key's name."""
-    return [word.text for word in words_in(" ".join(words_of(name)))]
+    spelled_out = re.sub(r"(?<= )(?:no|num|nbr)$", "number", " ".join(words_of(name)))
+    return [word.text for word in words_in(spelled_out)]
 
 
 @lru_cache(maxsize=8192)

@@ -39,7 +39,7 @@ LOANS = f"{FOUND}; list_loans 7"
         ("Cancel lesson LS4X before someone waits for me.", "cancel_lesson LS4X", ""),
         ("Move lesson LS4X, with the start at 3pm.", "move_lesson LS4X 15:00", ""),
         (
-            "Show the departure times of the shuttles from Dover to Deal.",
+            "Show the departure times of the buses from Dover to Deal.",
             "site_code Dover; site_code Deal; shuttles DOV DEA",
             "08:12",
         ),
@@ -54,6 +54,9 @@ LOANS = f"{FOUND}; list_loans 7"
         ("Add Tom Reed as a pupil.", "add_pupil Tom Reed", ""),
         ("I am abroad, so I'll have to call off lesson LS4X.", "cancel_lesson LS4X", ""),
         ("Cancel lesson LS4X, and let me know who approved loan L-2.", "cancel_lesson LS4X; get_loan L-2", "Ida Moss"),
+        ("Which teacher does lesson LS4X have?", "get_lesson LS4X; get_teacher T-2", "Bo Sarkin"),
+        ("Raise the tempo of lesson LS4X to 90.", "set_tempo LS4X 90", ""),
+        ("Hi, ann@example.org here. Which courses do I take?", f"{FOUND}; list_enrolments 7", "Harmony Choir"),
         ("Mark loan L-1 as lost.", "set_loan_state L-1 Closed Lost", ""),
         (f"{ANN} Add a surcharge of $12.", f"{FOUND}; add_line 7 12", ""),
         (
@@ -79,6 +82,8 @@ def test_a_story_gets_its_calls_and_the_value_that_it_asks_for(plan, story, call
         f"{ANN} I don't care about theory. What are my exams?",
         "Throw out my booking. Which room is lesson LS4X in?",
         "What is the level of card K-9?",
+        "Raise the tempo of lesson LS4X by 10.",
+        "Who are the managers of the juniors of Ida Moss?",
         f"{ANN} Switch the reminders on my phone.",
         f"{ANN} It was not illness. Report me absent on 2027-03-02.",
     ],
@@ -86,6 +91,13 @@ def test_a_story_gets_its_calls_and_the_value_that_it_asks_for(plan, story, call
 def test_a_near_miss_is_refused(plan, story):
     with pytest.raises(Refusal):
         plan("studio", story)
+
+
+def test_a_wish_to_be_rid_of_something_does_not_make_it(plan):
+    model, period = Agreeable("book_piano"), "from 2027-10-04 to 2027-10-09"
+    assert steps_of(plan("studio", f"I want a piano {period}.", model)) == "book_piano 2027-10-04 2027-10-09"
+    with pytest.raises(Refusal):
+        plan("studio", f"I want a piano {period} off my list.", model)
 
 
 def test_a_wish_is_a_motive_only_if_the_write_that_it_points_to_is_made(plan):

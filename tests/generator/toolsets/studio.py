@@ -78,7 +78,7 @@ def site_code(name: str) -> str:
 
 
 def shuttles(origin_code: str, destination_code: str) -> list:
-    """Shuttles between two sites."""
+    """Buses between two sites."""
     return {("DOV", "DEA"): [{"bus": "S1", "departs": "08:12", "arrives": "08:40"}]}[origin_code, destination_code]
 
 
@@ -121,6 +121,16 @@ def book_piano(pickup_date: str, return_date: str) -> str:
 def add_pupil(first_name: str, last_name: str) -> str:
     """Add a pupil."""
     return "added"
+
+
+def set_tempo(ref: str, tempo: int) -> str:
+    """Set the tempo for a lesson."""
+    return "saved"
+
+
+def list_juniors(name: str) -> list:
+    """List those who answer to a manager."""
+    return {"Ida Moss": [{"name": "Tom Reed"}]}[name]
 
 
 def move_lesson(ref: str, start: str) -> str:
