@@ -57,9 +57,10 @@ def answer_for(reading: Reading, request: Clause) -> tuple[str, list[str]]:
     if keywords and _tells_more_than_is_asked(reading, request):
         raise Refusal(f"It is not plain which part of the result of {chain.tool.name} answers {request.text!r}.")
     told = " | ".join([request.text, *(fact.text for fact in reading.used)])
-    if keywords and all(mentions(told, keyword) for keyword in keywords) and not request.says("or"):
+    news = [keyword for keyword in keywords if request.says("or") or not mentions(told, keyword)]
+    if keywords and not news:
         raise Refusal(f"{chain.tool.name} tells only what {request.text!r} says itself, so something else is wanted.")
-    return sentence, list(dict.fromkeys(keywords))[:MAX_KEYWORDS]
+    return sentence, list(dict.fromkeys(news))[:MAX_KEYWORDS]
 
 
 def _tells_more_than_is_asked(reading: Reading, request: Clause) -> bool:

@@ -11,7 +11,7 @@ from goalpath.generator.coverage import Reading
 from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS
-from goalpath.generator.supplies import Field, fields_of, objects_of
+from goalpath.generator.supplies import Field, fields_of, objects_of, records_of
 from goalpath.generator.vocabulary import (
     IDENTIFIERS,
     VAGUE,
@@ -44,7 +44,20 @@ def values_asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
                 return [leaf for word in wanted for _, leaf in _named_by(word, named)]
             return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
     qualifiers = [word.text for word in request.words if among(request.after(word) or "", objects)]
+    if request.says("which") and not _has_titles(reading) and (mark := _mark_of_a_pick(record, reading)):
+        return mark
     return _telling_value(record, fields, [word for word in particular if word not in qualifiers], request)
+
+
+def _mark_of_a_pick(record: Any, reading: Reading) -> list[Any]:
+    """ "Which servers are down?" is answered by their ids, and "Which requests are pending?" by their days."""
+    if len(reading.records) == sum(len(records_of(step.value)) for step in reading.chain.made):
+        return []
+    fields = fields_of(record)
+    own_id = [leaf for key, leaf in fields[:1] if IDENTIFIERS.intersection(key[-1:]) and isinstance(leaf, str)]
+    is_told = any(fact.kind == "date" for fact in reading.used)
+    days = [leaf for _, leaf in fields if _has_a(leaf, "date")]
+    return [] if days and is_told else days[:1] or own_id
 
 
 def _telling_value(record: Any, fields: list[Field], particular: list[str], request: Clause) -> list[Any]:
@@ -127,12 +140,18 @@ def _is_an_unasked_id(key: list[str], reading: Reading, request: Clause) -> bool
     """ "Which flight is my booking for?" asks for the `flight_no`, where nothing else tells of the flight."""
     if not IDENTIFIERS.intersection(key[-1:]):
         return False
+    if key[-1] == "number" and among("".join(key[-2:-1]), request.chosen_among) and not _has_titles(reading):
+        return False
     others = [word for record in reading.records for other, _ in fields_of(record) if other != key for word in other]
     told = [*others, *objects_of(reading.chain.tool)]
-    has_a_title = ("name" in others or "title" in others) and any(
-        key == fields_of(r)[0][0] for r in reading.records if r
-    )
-    return has_a_title or not any(among(word, key[:-1]) and not among(word, told) for word in request.chosen_among)
+    is_its_own = any(key == first for record in reading.records for first, _ in fields_of(record)[:1])
+    if is_its_own and _has_titles(reading):
+        return True
+    return not any(among(word, key[:-1]) and not among(word, told) for word in request.chosen_among)
+
+
+def _has_titles(reading: Reading) -> bool:
+    return any({"name", "title"}.intersection(key) for record in reading.records for key, _ in fields_of(record))
 
 
 def _is_a_count(key: list[str], leaf: Any) -> bool:

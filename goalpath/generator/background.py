@@ -16,7 +16,6 @@ _TWIST = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PERSONAL = re.compile(r"\b(?:my|mine|your|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have))\b", re.IGNORECASE)
 
 
 def check_background(clauses: list[Clause], facts: list[Fact], used: list[Fact], bench: Bench) -> None:
@@ -26,7 +25,7 @@ def check_background(clauses: list[Clause], facts: list[Fact], used: list[Fact],
         is_plain = clause.is_request or clause.is_a_courtesy or is_quoted
         if not is_plain and (twist := _TWIST.search(clause.text)):
             raise Refusal(f"{clause.text!r} may change the request ({twist[0]!r}). {STRONGER}")
-    is_personal = any(clause.is_request and _PERSONAL.search(clause.text) for clause in clauses)
+    is_personal = any(clause.is_request and clause.is_personal for clause in clauses)
     for fact in facts:
         is_aside = not any(clause.is_request and clause.has(fact.start) for clause in clauses)
         is_value = (fact.is_exact or (fact.stated and fact.is_firm)) and not (is_aside and _is_talk(fact, bench))

@@ -98,6 +98,9 @@ class Search:
 
     def _may_be_added(self, option: Option) -> bool:
         """For an optional argument. A guess must come from the request, or the "night out" before it would filter."""
+        slot, is_quoted = option.slot, any(fact.kind == "quote" for fact in option.facts)
+        if slot.examples and option.fit < Fit.SURE and not is_quoted and effect_of(slot.tool) != "read":
+            return False
         is_asked = all(fact.is_firm or self.request.has(fact.start) for fact in option.facts)
         return option.fit > Fit.GUESS or (not option.steps and is_asked)
 

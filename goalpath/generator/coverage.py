@@ -37,6 +37,8 @@ from goalpath.generator.vocabulary import (
     stem,
 )
 
+_STAGES = ("confirmed", "delayed", "delivered", "late", "shipped")
+_WHO_IS = re.compile(r"\bwho(?:(?: is|['’]s) .*(?<! of)(?<! to)(?<! for)(?<!\?)| .* is)\??$", re.IGNORECASE)
 _FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
 
 
@@ -83,6 +85,8 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         known.append(request.verb or "")
         used += replaced_values(chain, request, facts)
 
+    states = _states_to_pick(chain, request, records)
+    known = [word for word in known if not among(word, states)]
     # "The price of the lamp" picks a record from a list of all products.
     is_list = any(records_of(step.value) != [step.value] for step in chain.made)
     for fact in sorted(facts, key=lambda fact: -len(fact.text)) if is_list else ():
@@ -92,7 +96,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
 
     words = _open_words(request, used)
     if request.is_yes_or_no and not is_list and among("status", keys):
-        gives, known = [*gives, *STATES], [*known, *STATES]
+        gives, known = [*gives, *STATES, *_STAGES], [*known, *STATES, *_STAGES]
     # "On call" is `oncall`, and "who prescribed" the `prescriber`.
     field = doer(chain, request)
     spelled_apart = [w.text for w in words if f"{request.before(w)}{w.text}" in gives]
@@ -119,6 +123,8 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         evidence = [*evidence, request.verb or ""] if acts_on_what_is_named(chain, request, words, facts) else []
     elif not all(is_found(query, records) or (records and request.says("search")) for query in queries):
         evidence = []
+    elif not is_list and (name := _name_in_a_role(chain, request, words)):
+        evidence, field = ["who"], name
     elif queries and not words:
         evidence = [*content_words(request.text), *(word for word in asked if among(word, keys))]
     else:
@@ -132,6 +138,30 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
             left_over = []
         left_over += _unserved_parts(request, words, evidence, used)
     return Reading(chain, tuple(used), tuple(records), tuple(evidence), tuple(dict.fromkeys(left_over)), field)
+
+
+def _states_to_pick(chain: Chain, request: Clause, records: list[Any]) -> list[str]:
+    """In "the open incidents", `open` picks some, although the tool tells of those "open and resolved"."""
+    states = {spelled(leaf).lower() for record in records for _, leaf in fields_of(record)} & STATES
+    if not states or all(records_of(step.value) == [step.value] for step in chain.made):
+        return []
+    if len(described := STATES.intersection(content_words(chain.tool.description))) > 1:
+        states |= described
+    return [state for state in states if request.says(state)]
+
+
+def _name_in_a_role(chain: Chain, request: Clause, open_words: list[Word]) -> tuple[str, ...] | None:
+    """The field that answers "Who is my manager?", where the last tool is given a `manager_id`."""
+    if not _WHO_IS.search(request.text):
+        return None
+    roles = [word for option in chain.options if option.source for word in option.key if word not in IDENTIFIERS]
+    passed = [word for option in chain.all_options if option.source for word in objects_of(option.source.tool)]
+    said = [word.text for word in open_words]
+    is_named = any(among(word, set(roles) - set(objects_of(chain.tool))) for word in said)
+    keys = (tuple(key) for step in chain.made for key, _ in fields_of(step.value))
+    name = next((key for key in keys if key in (("name",), ("full", "name"))), None)
+    is_one_step = len(set(said)) == len(said)  # Unlike "my manager's manager".
+    return name if is_named and is_one_step and all(among(word, [*roles, *passed]) for word in said) else None
 
 
 def _kinds_of_field(chain: Chain, request: Clause) -> Iterator[str]:

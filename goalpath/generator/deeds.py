@@ -5,7 +5,7 @@ import re
 from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain, Option
 from goalpath.generator.requests import Clause
-from goalpath.generator.slots import slots_of
+from goalpath.generator.slots import Slot, slots_of
 from goalpath.generator.supplies import objects_of
 from goalpath.generator.vocabulary import (
     PEOPLE,
@@ -19,8 +19,9 @@ from goalpath.schemas.tool import Tool
 
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _SHIFTS = frozenset("bump cut decrease increase lower raise reduce".split())
-_RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer", "owner")
-_OBJECT = re.compile(r"\w+ an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
+_RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer")
+_ONESELF = ("me", "myself", "yourself")
+_OBJECT = re.compile(r"\w+(?: or \w+)? an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
 
 
 def replaced_values(chain: Chain, request: Clause, facts: list[Fact]) -> list[Fact]:
@@ -47,16 +48,27 @@ def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> b
         if any(fact.overlaps(old) for fact in option.facts for old in replaced):
             return False
         # Who is to receive something is not simply the user, or whoever has it now.
-        receives = option.slot.direction == "to" or any(word in _RECEIVERS for word in option.slot.words)
+        receives = _receives(option.slot)
         is_self = option.anchor and option.anchor.is_self and not (option.facts and option.source)
         is_borrowed = not option.facts and any(
             other.anchor == option.anchor for other in chain.options if other is not option
         )
-        if receives and (is_self or (option.source and is_borrowed)) and not request.says("me", "myself"):
+        if receives and (is_self or (option.source and is_borrowed)) and not request.says(*_ONESELF):
+            return False
+        is_only_mentioned = option.anchor and option.anchor.is_somebody_else and not request.has(option.anchor.start)
+        if receives and is_only_mentioned and not request.points_to_somebody and PEOPLE.intersection(option.slot.words):
             return False
         if _is_the_old_value(option, request) or _is_only_the_difference(option, request):
             return False
     return True
+
+
+def _receives(slot: Slot) -> bool:
+    """The `owner_id` of `pay_bill` does not, but that of `transfer_repository` does."""
+    verb = "".join(name_words(slot.tool.name)[:1])
+    is_handed_to = verb in ("assign", "reassign") and not PEOPLE.isdisjoint(slot.words)
+    is_a_new_owner = "owner" in slot.words and (among(verb, ["transfer"]) or updates(slot.tool))
+    return slot.direction == "to" or is_handed_to or is_a_new_owner or any(word in _RECEIVERS for word in slot.words)
 
 
 def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:
@@ -71,9 +83,18 @@ def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word],
         among(head, option.slot.subject) and (option.facts or not (option.source and option.source.options))
         for option in chain.options
     )
+    # In "scale billing-api", the name is that of the service.
+    is_pointed_at = is_pointed_at or any(_is_looked_up_by_name(head, option, request) for option in chain.options)
     is_bare = len(open_words) == 1 and any(option.facts and option.source for option in chain.options)
     is_named = any(among(word, said) for word in (head, *_described_object(chain.tool)))
     return is_pointed_at or is_bare or [head] == name_words(chain.tool.name) or head in _ANY_OBJECT or is_named
+
+
+def _is_looked_up_by_name(head: str, option: Option, request: Clause) -> bool:
+    source = option.source
+    if not source or not among(head, option.slot.subject) or not among(head, objects_of(source.tool)):
+        return False
+    return any(o.slot.words[-1:] == ["name"] and o.facts and request.has(o.facts[0].start) for o in source.options)
 
 
 def _described_object(tool: Tool) -> list[str]:
@@ -87,7 +108,9 @@ def _is_only_the_difference(option: Option, request: Clause) -> bool:
     tool = option.slot.tool
     if option.slot.kind != "number" or not (updates(tool) or tool.description.startswith(("Set", "Change"))):
         return False
-    return any(fact.lead == "by" or (request.verb in _SHIFTS and fact.lead != "to") for fact in option.facts)
+    return any(
+        fact.lead in ("by", "up", "down") or (request.verb in _SHIFTS and fact.lead != "to") for fact in option.facts
+    )
 
 
 def _is_the_old_value(option: Option, request: Clause) -> bool:

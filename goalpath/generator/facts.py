@@ -47,7 +47,18 @@ _LOOSE_TITLE = re.compile(r"(?:[A-Z][a-z]+ )+(?:at|by|for|in|of a|on|with)(?: an
 """Only a look-up can tell "Harbour at Dusk" from "Ann at Acme"."""
 _SELF = re.compile(r"\b(?:i am|i['’]m|this is|you are|my name is|your name is|^as) $", re.I)
 _CONDITION = re.compile(r"(?:[a-z]+(?:ing|ed)|broken|dead|down|lost|slow|stolen)\b(?![-@.]\w)")
+_BEFORE_AN_OWN_NAME = re.compile(
+    r"""\b(?:
+    as|at|in|it\ is|it['’]s|name(?:\ is|['’]s|:)?|under|call\ me|(?:thanks|regards|cheers),
+    |(?:i\ am|i['’]m|you\ are)\ (?:from|customer|employee|(?:an?|the)\ (?:(?:\w+\ ){1,2}(?:named|called)|\w+,?))
+    )\ $""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_AFTER_AN_OWN_NAME = re.compile(r" (?:again|here|is my name|speaking|writing)\b")
 _ABOUT_THE_USER = frozenset(("username", "login", "email", "name"))
+_RELATIONS = frozenset(
+    "boss brother colleague coworker friend husband manager neighbor neighbour partner sister supervisor wife".split()
+)
 _LINKS = frozenset("is are s the a an my your his her their our called named titled".split())
 
 
@@ -68,6 +79,8 @@ class Fact:
     """The story says outright what it is: "my username is ann"."""
     is_self: bool = False
     """It says who the user is."""
+    is_somebody_else: bool = False
+    """As in "Ann Lee is away" and "my manager is Ann Lee"."""
     is_denied: bool = False
     """A "not" stands before it in its clause."""
     lead: str = ""
@@ -183,6 +196,11 @@ def _whole_names(story: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         yield start, end  # "It is one of Ann's."
 
 
+def _is_a_strangers_name(fact: Fact, story: str) -> bool:
+    is_led = any(pattern.search(story, 0, fact.start) for pattern in (_SELF, _BEFORE_AN_OWN_NAME))
+    return fact.kind == "name" and not is_led and not _AFTER_AN_OWN_NAME.match(story, fact.end)
+
+
 def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
     before = [word.text for word in clause.words if word.end <= fact.start]
     after = [word.text for word in clause.words if word.start >= fact.end]
@@ -215,8 +233,10 @@ def _placed(fact: Fact, story: str, clause: Clause) -> Fact:
         fact.kind != "words" or before[0] in ("my", "your", "the", "our") or ":" in story[: fact.start][-2:]
     )
     owned = before[:1] in (["my"], ["your"]) and not clause.is_request
+    is_a_stranger = bool(before or after) and _is_a_strangers_name(fact, story)
     return replace(
         fact,
+        is_somebody_else=is_a_stranger or not _RELATIONS.isdisjoint(labels[:2]),
         labels=tuple(labels[:3]),
         unit=after[0] if after and after[0] not in FILLERS and story[fact.end] in " -" else None,
         direction=fact.direction or direction,

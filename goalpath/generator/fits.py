@@ -57,6 +57,8 @@ def fitting(slot: Slot, fact: Fact) -> tuple[Any, Fit] | None:
             return fact.value.year, Fit.SURE
         case ("time", "time") | ("email", "email"):
             return fact.value, fit
+        case "text", "email" | "code" | "words" if slot.handles.intersection([fact.kind, *fact.labels[:1]]):
+            return (fact.text, Fit.LIKELY) if fact.is_firm else None
         case "text", "quote" if fact.lead in ("called", "named", "titled") and among(slot.words[-1], ["title"]):
             return fact.value, Fit.SURE
         case "email", "name" if "name" in slot.words:

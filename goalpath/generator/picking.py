@@ -96,6 +96,8 @@ def _has(record: Any, fact: Fact) -> bool:
     said = content_words(fact.text)
     if fact.kind == "name" and fact.text.lower() in _MONTHS:
         return _MONTHS.index(fact.text.lower()) in map(_month_of, values)
+    if fact.kind == "date" and fact.value and re.fullmatch(r"[A-Za-z]+ \d{4}", fact.text):
+        return f"{fact.value:%Y-%m}" in values
     if said in (["morning"], ["afternoon"]) and (times := _TIME.findall(" ".join(map(str, values)))):
         return int(times[0][:2]) in (range(12) if said == ["morning"] else range(12, 18))
     if fact.is_exact or not said:
@@ -118,6 +120,7 @@ def _measured(record: Any, measure: str) -> Any:
     fields = fields_of(record)
     if measure == "when":
         days = [dated[0] for _, leaf in fields if (dated := date_in(leaf))]
+        days = days or [leaf for _, leaf in fields if _MONTH_OF_A_YEAR.fullmatch(str(leaf))]
         times = [time for _, leaf in fields for time in _TIME.findall(str(leaf))]
         return (days[:1], times[:1]) if days or times else None
     numbers = [(key, as_number(leaf)) for key, leaf in fields if not IDENTIFIERS.intersection(key[-1:])]

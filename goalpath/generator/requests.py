@@ -10,7 +10,7 @@ QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'(.+?)'(?!\w)|‘(.+
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No))(?<!\bMrs)[.!?]+(?:\s+|$)|[;\n]\s*")
 _JOINT = re.compile(
     r",? (?=because\b|so that\b|since (?:i|it|my)\b|before (?:some|any)(?:one|body)\b)"
-    r"|(?:,? (?:and then|and also|and|then|so)|[,:]) (?=(\w+))",
+    r"|(?!(?<=[a-z]), who (?:has|works|just)\b)(?:,? (?:and then|and also|and|then|so)|[,:]) (?=(\w+))",
     re.IGNORECASE,
 )
 _GREETING = re.compile(r"^(?:hi|hello|hey)(?: there)?(, )", re.IGNORECASE)
@@ -54,7 +54,8 @@ _NAMED_DEED = re.compile(
 """As in "I need a password reset" and "I want it cancelled"."""
 _COURTESY = re.compile(
     r"(?:hi|hello|hey|thanks|thank you|please|good \w+|also|while you(?:['’]re| are) at it)"
-    r"(?: there| a lot| (?:so|very) much| in advance)?\W*",
+    r"(?: there| a lot| (?:so|very) much| in advance)?\W*"
+    r"|(?:thanks|regards|cheers),(?-i:(?: [A-Z]\w+){1,3})",
     re.IGNORECASE,
 )
 _ASKS_THE_SAME = re.compile(r"(?:(?:i|you) )?(?:want|need|would like) to (?:know|find out)(?: why)?", re.I)
@@ -68,6 +69,9 @@ _ORDER = re.compile(
     r"(?!(?:but|if|like|not|or|since|than|under|unless|without)\b)[a-z]+(?<!ed|ng|.s) (?:it|that one)\b"
 )
 """An unknown verb with its object: "…, so ack that one"."""
+_PERSONAL = re.compile(
+    r"\b(?:my|mine|your|(?:my|your)self|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have)|you (?:are|have))\b", re.I
+)
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -153,6 +157,15 @@ class Clause:
     @property
     def is_yes_or_no(self) -> bool:
         return self.words[0].text in "is are am do does did has have was were".split() or self.says("whether")
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether its answer depends on who asks."""
+        return bool(_PERSONAL.search(self.text))
+
+    @property
+    def points_to_somebody(self) -> bool:
+        return self.says("he", "she", "her", "his", "him", "they", "their", "them")
 
     @property
     def is_a_wish(self) -> bool:

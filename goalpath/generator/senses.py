@@ -67,7 +67,9 @@ def does(tool: Tool, request: Clause) -> bool:
     first = "".join(described[:1]).removesuffix("s")
     if is_action(first) and "or" not in described and stem(verb) == stem(first):
         return True
-    if updates(tool) and any(option for slot in slots_of(tool) for option in from_verb(slot, request)):
+    if (updates(tool) or among(verb, described[:3])) and any(
+        option for slot in slots_of(tool) for option in from_verb(slot, request)
+    ):
         return True
     return alike(verb, own) or (among(own, _MAKING) and among(verb, objects_of(tool)[-1:]))
 
@@ -89,9 +91,27 @@ def is_supported(chain: Chain, request: Clause, *, any_number: bool = False) -> 
     facts = [fact for option in chain.all_options for fact in option.facts]
     if request.says("he", "she", "her", "his", "him") and _are_only_about_the_user(facts):
         return False
+    if request.is_personal and _takes_another_for_the_user(chain, request):
+        return False
     found_nothing = bool(chain.made) and all(is_empty(step.value) for step in chain.made)
     unsure = (o for o in chain.options if o.fit < Fit.SURE and not o.source and o.slot.kind in ("id", "text"))
     return not (found_nothing and any(unsure))
+
+
+def _takes_another_for_the_user(chain: Chain, request: Clause) -> bool:
+    """In "Ann is away. Assign it to me", Ann is not the one to look up."""
+    if request.points_to_somebody:
+        return False
+    about_people = [o for o in chain.all_options if any(among(word, PEOPLE) for word in objects_of(o.slot.tool))]
+    about_people += [option for option in chain.all_options if PEOPLE.intersection(option.slot.subject) - {"name"}]
+    facts = [fact for option in about_people if not option.source for fact in option.facts]
+    # "My manager is Ann. What is my manager's phone?" does ask about her.
+    others = [
+        f
+        for f in facts
+        if f.is_somebody_else and not f.is_self and not request.has(f.start) and not request.says(*f.labels)
+    ]
+    return bool(others) and others == facts
 
 
 def _are_only_about_the_user(facts: list[Fact]) -> bool:
@@ -124,6 +144,10 @@ def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], e
     # In "the tickets assigned to me", `assigned` picks tickets, and asks for nobody's name.
     picking = (w for w in open_words if w.text in keyed and w.text.endswith("ed") and request.after(w) not in evidence)
     if len(chain.calls) > 1 and any(picking):
+        return False
+    # A book's title is its name, but a person's is not.
+    are_people = any(among(word, PERSONS) for word in objects[-1:])
+    if are_people and request.says("title", "titles") and not any("title" in key for key in fields):
         return False
     # A tool that only turns a name into an id answers no question but the one for that id.
     if (IDENTIFIERS | {"type"}).intersection(objects[-1:]) and not request.says(*IDENTIFIERS, "type") and not keyed:

@@ -14,6 +14,8 @@ from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
     ORIGINS,
+    PEOPLE,
+    content_words,
     name_words,
 )
 from goalpath.schemas.tool import Tool
@@ -23,6 +25,7 @@ _PROSE = frozenset(
     problem reason resolution subject summary text""".split()
 )
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
+_HANDLES = frozenset(("email", "phone", "username"))
 _DAYS = frozenset("birthdate birthday checkin checkout date day deadline dob due".split())
 _NAME_PARTS = {"firstname": 0, "givenname": 0, "surname": -1, "lastname": -1, "familyname": -1}
 _AN_ID = re.compile(r"(?:[\w']+ ){0,3}id\b", re.IGNORECASE)
@@ -51,8 +54,19 @@ class Slot:
     def subject(self) -> list[str]:
         """What the value is of: `account` for `from_account_id`. For a bare `id` or `ref`, the tool's object."""
         plain = [word for word in self.words if word not in IDENTIFIERS | FILLERS | ORIGINS | DESTINATIONS]
+        if self.handles:
+            return _people_of(self.tool)[:1]
         is_bare = self.words in (["id"], ["ref"], ["reference"], ["number"])
         return plain or (name_words(self.tool.name)[-1:] if is_bare else self.words)
+
+    @cached_property
+    def handles(self) -> frozenset[str]:
+        """What a `query` or `identifier` finds somebody by, as in "Their name or e-mail address"."""
+        if len(self.words) != 1 or self.words[0] not in _QUERIES | {"identifier"}:
+            return frozenset()
+        told = self.description or self.tool.description.partition(" by ")[2]
+        words = frozenset(content_words(told))
+        return words & {*_HANDLES, "id"} if words & _HANDLES and _people_of(self.tool) else frozenset()
 
     @property
     def name_part(self) -> int | None:
@@ -107,6 +121,8 @@ class Slot:
             return "choice"
         if self.has_type("boolean"):
             return "flag"
+        if self.handles:
+            return "text"
         if last in IDENTIFIERS or (self.has_type("integer") and _AN_ID.match(self.description)):
             return "id"
         if self.has_type("integer") or self.has_type("number") or last in ("amount", "quantity"):
@@ -145,6 +161,10 @@ def slots_of(tool: Tool, schema: Any = None, path: tuple[str, ...] = (), require
         )
     elif path:
         yield Slot(tool, path, schema, required, False)
+
+
+def _people_of(tool: Tool) -> list[str]:
+    return [singular for word in name_words(tool.name) if (singular := word.removesuffix("s")) in PEOPLE | {"contact"}]
 
 
 def _plain(schema: Any) -> dict[str, Any]:

@@ -130,9 +130,10 @@ def _fit(slot: Slot, keys: tuple[str, ...], tool: Tool) -> Fit | None:
         subject = subject[-1:]
     if any(_stands_for(wanted, word) for word in subject):
         return Fit.LIKELY
-    if wanted in PEOPLE and slot.kind == "id" and subject in (["manager"], ["supervisor"]):
+    takes_an_id = slot.kind == "id" or "id" in slot.handles
+    if wanted in PEOPLE and takes_an_id and subject in (["manager"], ["supervisor"]):
         return Fit.LIKELY
-    if wanted in _ANYBODY and PEOPLE.intersection(word.removesuffix("s") for word in subject) and slot.kind == "id":
+    if wanted in _ANYBODY and PEOPLE.intersection(word.removesuffix("s") for word in subject) and takes_an_id:
         return Fit.LIKELY
     return Fit.GUESS
 

@@ -85,6 +85,7 @@ _GROUPS = """
     colour color | birthday birth born | cuisine food | coupon voucher | contact reach | weight weigh heavy | age old
     done close | done complete finish | done resolve | cancel ditch | gb gigabyte | kg kilogram
     drop withdraw | rate apr interest | bump raise increase set | swap change
+    usage utilisation utilization load | vm instance | shot vaccine vaccination | allergy allergic
     amount value worth | daily day | weekly week | monthly month | yearly year
 """
 _PHRASES = {
@@ -93,6 +94,9 @@ _PHRASES = {
     "email": r"e-mail(?: address)?|email address",
     "phone": r"(?:(?:tele|cell |mobile )?phone|mobile) number"
     r"|(?:(?<=what )|(?<=her )|(?<=his )|(?<=their ))number(?! of)|(?<=the )number(?= for (?:the )?(?-i:[A-Z]))",
+    "me": r"(?<=to )(?:my|your)self",
+    "title": r"job titles?",
+    "net": r"take-home(?: pay)?|net pay",
     "username": r"(?:user|login) name",
     "checkin": r"check[ -]in(?= date| day| on|$)|check-in|check (?:me|us|him|her|them) in",
     "checkout": r"check[ -]out(?= date| day| on|$)|check-out|check (?:me|us|him|her|them) out",
