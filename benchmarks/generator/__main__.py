@@ -13,12 +13,15 @@ import click
 
 import goalpath
 from benchmarks.generator.plain_loop import plain_loop
+from goalpath.evaluator.bindings import value_at
 from goalpath.evaluator.keywords import mentions
+from goalpath.evaluator.timeline import Call
 from goalpath.evaluator.values import same, spelled
 from goalpath.generator.job import StoryOutcome
 from goalpath.llm.client import connect
 from goalpath.schemas.files import write_json
-from goalpath.tools.toolbox import open_toolbox
+from goalpath.schemas.goal import TextGoal
+from goalpath.tools.toolbox import Toolbox, open_toolbox
 
 HERE = Path(__file__).parent
 
@@ -38,14 +41,23 @@ def outcome(row: dict, calls: list[dict], keywords: list[str], defaults: dict[st
     return "right" if found and len(calls) == len(expected) and allowed else "wrong"
 
 
-def generated(row: dict, story: StoryOutcome, defaults: dict[str, dict]) -> str:
+def bound_values(goals: list, answer: TextGoal, toolbox: Toolbox) -> list:
+    """The keywords that a case takes from the results of its writes."""
+    sources = [binding.from_result for binding in answer.goalpath.bound_keywords if binding.from_result]
+    toolbox.reset()
+    results = {goal.name: toolbox.call(goal.tool_name, goal.args).text for goal in goals if sources}
+    return [value_at(source, Call(source.goal, 0, 0, {}, results[source.goal])) for source in sources]
+
+
+def generated(row: dict, story: StoryOutcome, toolbox: Toolbox, defaults: dict[str, dict]) -> str:
     """A story is right only if each of its variants is."""
     outcomes = set()
     for path in story.made:
         *goals, answer = goalpath.load_case(path).goal_details
         calls = [{"tool": goal.tool_name, "args": goal.args} for goal in goals]
-        lacks_answer = row.get("answer") and not answer.keywords
-        outcomes.add("wrong" if lacks_answer else outcome(row, calls, answer.keywords, defaults))
+        keywords = [*answer.keywords, *bound_values(goals, answer, toolbox)]
+        lacks_answer = row.get("answer") and not keywords
+        outcomes.add("wrong" if lacks_answer else outcome(row, calls, keywords, defaults))
     return "wrong" if "wrong" in outcomes else "right" if outcomes else outcome(row, [], [], defaults)
 
 
@@ -68,11 +80,9 @@ def main(model: str, api_base: str | None, output_dir: Path, tuned: bool) -> Non
         with open_toolbox(tools) as toolbox:
             defaults = {tool.name: tool.defaults for tool in toolbox.tools}
             for row, story in zip(own, done.stories, strict=True):
+                results = {"generate": generated(row, story, toolbox, defaults)}
                 toolbox.reset()
-                results = {
-                    "generate": generated(row, story, defaults),
-                    "plain loop": outcome(row, plain_loop(row["story"], toolbox, client), [], defaults),
-                }
+                results["plain loop"] = outcome(row, plain_loop(row["story"], toolbox, client), [], defaults)
                 click.echo(f"{results['generate']:8}{results['plain loop']:8}{row['story']}", err=True)
                 for (method, result), style in product(results.items(), {"all", row.get("style", "all")}):
                     counts[method, style].update([result, "possible" if "calls" in row else "impossible"])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading, reading_of
+from goalpath.generator.effects import effect_of, is_reading
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
 from goalpath.generator.options import Option
@@ -65,6 +66,9 @@ class Choice:
         """Those that account for each word of the request."""
         request = self.search.request
         tools = [tool for tool in self.search.bench.tools.values() if does(tool, request)]
+        # To "rent a berth" is no question about its rent, where a tool does that.
+        deeds = [tool for tool in tools if effect_of(tool) != "read"]
+        tools = deeds if deeds and not is_reading(request.verb or "") else tools
         tools = sorted(tools, key=lambda tool: -self._likeness(tool))[:MAX_TARGETS]
         readings = self._read(tools)
         if whole := [reading for reading in readings if not reading.left_over]:

@@ -39,6 +39,7 @@ from goalpath.generator.vocabulary import (
 
 _STAGES = ("confirmed", "delayed", "delivered", "late", "shipped")
 _WHO_IS = re.compile(r"\bwho(?:(?: is|['’]s) .*(?<! of)(?<! to)(?<! for)(?<!\?)| .* is)\??$", re.IGNORECASE)
+_ON_MY = re.compile(r"\b(?:on|for) (?:my|our|your|the) $")
 _FIELD_QUESTION = re.compile(r"\b(?:which|what) (?:\w+ )?(\w+) (?:do|does|is|am|are) ", re.IGNORECASE)
 
 
@@ -82,7 +83,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     known += _labels_of_codes(chain)
     known += ["people"] if any(among(word, PERSONS) for word in objects_of(chain.tool)) else []
     if not chain.made:
-        known.append(request.verb or "")
+        known += [request.verb or "", *_fields_that_place(chain, request)]
         used += replaced_values(chain, request, facts)
 
     states = _states_to_pick(chain, request, records)
@@ -172,6 +173,14 @@ def _kinds_of_field(chain: Chain, request: Clause) -> Iterator[str]:
             values = (spelled(leaf) for key, leaf in fields if among(request.before(word) or "", key))
             if any(stem(token.kind) == kind for value in values for token in tokens_of(value[:100])):
                 yield word.text
+
+
+def _fields_that_place(chain: Chain, request: Clause) -> list[str]:
+    """In "end the lease on my unit in Deal", the lease that "Deal" picks has a `unit_no`."""
+    sources = [option.source for option in chain.options if option.source and option.facts]
+    keys = [word for source in sources for step in source.made for key, _ in fields_of(step.value) for word in key]
+    placing = [word.text for word in request.words if _ON_MY.search(request.text_before(word))]
+    return [word for word in placing if among(word, keys) and not among(word, PERSONS)]
 
 
 def _labels_of_codes(chain: Chain) -> list[str]:

@@ -21,6 +21,7 @@ _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _SHIFTS = frozenset("bump cut decrease increase lower raise reduce".split())
 _RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer")
 _ONESELF = ("me", "myself", "yourself")
+_JOINING = re.compile(r"\b(?:enroll?|register|sign up) (?:at|for|in|on)\b", re.IGNORECASE)
 _OBJECT = re.compile(r"\w+(?: or \w+)? an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
 
 
@@ -53,7 +54,8 @@ def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> b
         is_borrowed = not option.facts and any(
             other.anchor == option.anchor for other in chain.options if other is not option
         )
-        if receives and (is_self or (option.source and is_borrowed)) and not request.says(*_ONESELF):
+        is_for_oneself = request.says(*_ONESELF) or _JOINING.search(request.text)
+        if receives and (is_self or (option.source and is_borrowed)) and not is_for_oneself:
             return False
         is_only_mentioned = option.anchor and option.anchor.is_somebody_else and not request.has(option.anchor.start)
         if receives and is_only_mentioned and not request.points_to_somebody and PEOPLE.intersection(option.slot.words):

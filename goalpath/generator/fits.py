@@ -93,6 +93,8 @@ def _is_named(slot: Slot, fact: Fact) -> bool:
     """Whether the words before the fact say that it is this argument."""
     if any(among(label, slot.subject) for label in fact.labels) or slot.words[-1:] == [*fact.labels[:1]]:
         return True
+    if slot.words[:1] == ["new"] and fact.lead == "to" and fact.kind in ("number", "code"):
+        return True
     if slot.kind != "id":
         return False
     # "Customer 17" is a `cust_no`, and "sample S-4" is the `barcode` of `dispose_sample`.

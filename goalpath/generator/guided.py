@@ -1,6 +1,7 @@
 """Planning led by code, for a model that cannot be left to plan or to judge."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.options import Chain
 from goalpath.generator.plan import STRONGER, Plan, Refusal, Step, call_text
 from goalpath.generator.questions import Questions
+from goalpath.generator.receipts import answer_in_receipt, check_follow_up
 from goalpath.generator.requests import Clause, clauses_of
 from goalpath.generator.vocabulary import content_words
 
@@ -36,32 +38,41 @@ def guided_plan(story: str, bench: Bench, questions: Questions, today: date) -> 
     steps: list[Step] = []
     used: list[Fact] = []
     motives: dict[str, Motive] = {}
-    sentences, keywords = [], []
+    answers: list[tuple[str, list[str]]] = []
+    write: Chain | None = None
     for number, request in enumerate(requests):
         later = requests[number + 1 :]
         known = [fact for fact in facts if not any(clause.has(fact.start) for clause in later)]
+        if write and (answer := answer_in_receipt(write, request, known)):
+            answers.append(answer)
+            if not later:
+                check_background(clauses, facts, used, bench)
+            continue
         context = " ".join(_sentence(clause) for clause in clauses if clause is request or clause not in requests)
         choice = Choice(Search(bench, story, request, known, [*steps]), questions, [*used], context)
         readings = choice.readings(may_be_a_motive=bool(later) and request.may_be_a_motive and not _ALSO.search(story))
         if isinstance(readings, Motive):
             motives[request.text] = readings
             continue
+        if write:
+            check_follow_up(write, request, readings)
         used += [fact for reading in readings for fact in reading.used]
         if not later:
             check_background(clauses, facts, used, bench)
         for reading in readings:
             chain = reading.chain
             try:
-                steps += [*chain.steps, *_written(chain, bench, steps)]
+                written = _written(chain, bench, steps)
             except CallFailed as error:
                 raise Refusal(f"{error}. Correct the story or the tool.") from None
-            sentence, stated = answer_for(reading, request)
-            sentences.append(sentence)
-            keywords += stated
+            steps += [*chain.steps, *written]
+            write = replace(chain, made=tuple(written)) if written else None
+            answers.append(answer_for(reading, request))
     for motive in motives.values():
         if motive.write and all(step.tool != motive.write for step in steps):
             raise motive.otherwise
-    return Plan(without_repeats(steps, bench), " ".join(sentences), tuple(dict.fromkeys(keywords)), tuple(motives))
+    keywords = tuple(dict.fromkeys(keyword for _, stated in answers for keyword in stated))
+    return Plan(without_repeats(steps, bench), " ".join(sentence for sentence, _ in answers), keywords, tuple(motives))
 
 
 def _names_its_wish(request: Clause) -> bool:

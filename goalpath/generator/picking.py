@@ -51,6 +51,8 @@ def picked_by(fact: Fact, records: list[Any]) -> list[int]:
         values = [_measured(record, measure) for record in records]
         is_plain = values and None not in values and values.count(extreme(values)) == 1
         return [values.index(extreme(values))] if is_plain else []
+    if fact.kind == "date" or (fact.kind == "name" and fact.text.lower() in _MONTHS):
+        return _dated(fact, records)
     # "Dune" is that very title, although another has the word too.
     exact = [n for n, record in enumerate(records) if any(same(fact.text, leaf) for _, leaf in leaves(record))]
     return exact or [place for place, record in enumerate(records) if _has(record, fact)]
@@ -89,23 +91,49 @@ def _are_of_one_day(records: list[Any]) -> bool:
     return all(moment and moment[1] and moment[0] == moments[0][0] for moment in moments)
 
 
+def _dated(fact: Fact, records: list[Any]) -> list[int]:
+    """No record where two fields point to different ones. But "my May bill" is the one for that period."""
+    by_field: dict[tuple[str, ...], set[int]] = {}
+    periods = []
+    for place, record in enumerate(records):
+        for key, leaf in fields_of(record):
+            if _falls_on(leaf, fact):
+                by_field.setdefault(tuple(key), set()).add(place)
+                periods += [place] if _MONTH_OF_A_YEAR.fullmatch(str(leaf)) else []
+    if periods and fact.lead in ("for", "my", "our", "the", "your"):
+        return periods
+    picks = {frozenset(places) for places in by_field.values()}
+    return sorted(*picks) if len(picks) == 1 else []
+
+
+def _falls_on(leaf: Any, fact: Fact) -> bool:
+    if holds([leaf], fact.text):
+        return True
+    if fact.kind == "name":
+        return _MONTHS.index(fact.text.lower()) == _month_of(leaf)
+    return bool(fact.value and re.fullmatch(r"[A-Za-z]+ \d{4}", fact.text)) and leaf == f"{fact.value:%Y-%m}"
+
+
 def _has(record: Any, fact: Fact) -> bool:
     values = [leaf for _, leaf in fields_of(record)]
     if holds(values, fact.text):
         return True
     said = content_words(fact.text)
-    if fact.kind == "name" and fact.text.lower() in _MONTHS:
-        return _MONTHS.index(fact.text.lower()) in map(_month_of, values)
-    if fact.kind == "date" and fact.value and re.fullmatch(r"[A-Za-z]+ \d{4}", fact.text):
-        return f"{fact.value:%Y-%m}" in values
     if said in (["morning"], ["afternoon"]) and (times := _TIME.findall(" ".join(map(str, values)))):
         return int(times[0][:2]) in (range(12) if said == ["morning"] else range(12, 18))
     if fact.is_exact or not said:
         return False
+    if not fact.is_denied and any(leaf is True and _is_flag(key, said) for key, leaf in fields_of(record)):
+        return True
     words = [word for value in values if isinstance(value, str) for word in content_words(value[:500])]
     if len(said) == 1 and among(said[0], STATES.intersection(words)):
         return True
     return set(map(stem, said)) <= set(map(stem, words))
+
+
+def _is_flag(key: list[str], said: list[str]) -> bool:
+    """As `is_pet_friendly` is for "pet-friendly"."""
+    return [stem(word) for word in content_words(" ".join(key))] == [stem(word) for word in said]
 
 
 def _month_of(value: Any) -> int | None:

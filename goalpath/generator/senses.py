@@ -65,7 +65,8 @@ def does(tool: Tool, request: Clause) -> bool:
     own = next(filter(is_action, name), "".join(name[:1]))
     described = [word.text for word in words_in(tool.description)]
     first = "".join(described[:1]).removesuffix("s")
-    if is_action(first) and "or" not in described and stem(verb) == stem(first):
+    is_an_order = is_action(first) or described[1:2] in (["a"], ["an"], ["the"])
+    if is_an_order and "or" not in described and stem(verb) == stem(first):
         return True
     if (updates(tool) or among(verb, described[:3])) and any(
         option for slot in slots_of(tool) for option in from_verb(slot, request)

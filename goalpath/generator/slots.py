@@ -27,6 +27,8 @@ _PROSE = frozenset(
 _QUERIES = frozenset("keyword keywords phrase q query question search term terms".split())
 _HANDLES = frozenset(("email", "phone", "username"))
 _DAYS = frozenset("birthdate birthday checkin checkout date day deadline dob due".split())
+_DAYS_BY_LAYOUT = frozenset("begins ends expires expiry in on out starts when".split())
+"""`read_on` and `move_in` are days if the tool tells how to spell one."""
 _NAME_PARTS = {"firstname": 0, "givenname": 0, "surname": -1, "lastname": -1, "familyname": -1}
 _AN_ID = re.compile(r"(?:[\w']+ ){0,3}id\b", re.IGNORECASE)
 _ONE_OF = re.compile(r"\b[Oo]ne of:? ((?:\w+, )+(?:\w+ )?(?:or )?\w+)(?:\.|$)")
@@ -110,7 +112,7 @@ class Slot:
         if self.kind in ("number", "flag", "prose"):
             return None
         days = [slot for slot in slots_of(self.tool) if slot.kind == "date"] if self.kind == "date" else []
-        if len(days) == 2 and days[1].words[:1] in (["return"], ["dropoff"], ["drop"]):
+        if len(days) == 2 and {"return", "dropoff", "drop", "out", "ends"}.intersection(days[1].words):
             return "to" if self.path == days[1].path else "from"
         return "from" if ORIGINS.intersection(self.words) else "to" if DESTINATIONS.intersection(self.words) else None
 
@@ -129,7 +131,7 @@ class Slot:
             return "number"
         if form == "date" or layout_in(self.description) or _DAYS.intersection(self.words):
             return "date"
-        if last == "month" and self.layout == "yyyy-mm":
+        if (last == "month" and self.layout == "yyyy-mm") or (last in _DAYS_BY_LAYOUT and self.layout):
             return "date"
         if {"time", "email"} & {last, str(form)} or (last in ("to", "cc") and "email" in name_words(self.tool.name)):
             return "time" if "time" in (last, form) else "email"

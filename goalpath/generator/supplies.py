@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
+from goalpath.evaluator.effects import is_also_a_noun
 from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.values import leaves
 from goalpath.generator.fits import Fit
@@ -50,6 +51,8 @@ def objects_of(tool: Tool) -> list[str]:
     words = words[: next((n for n, w in enumerate(words) if n >= first and w in ("by", "for", "to")), len(words))]
     verb = next((word for word in words if word in ASKING or is_action(word)), None)
     after_verb = words[words.index(verb) + 1 :] if verb else words
+    if verb and not after_verb and not is_also_a_noun(verb):
+        after_verb = words[:-1]  # `ticket_create`
     return [word for word in after_verb or words if word not in FILLERS]
 
 

@@ -54,10 +54,11 @@ _EVERYDAY_ACTIONS = frozenset(
 
 # A word may stand in several groups. Two words are alike if they share one, so likeness does not spread.
 _GROUPS = """
-    create make add open file submit raise log place start issue | update change set modify edit correct
+    create make add open file submit raise log place issue | create make add open file submit raise start
+    update change set modify edit correct
     delete remove erase | cancel cancellation | book reserve schedule arrange | booking reservation
     freeze block lock suspend | unfreeze unblock unlock | transfer move send wire | send email message notify
-    buy order purchase | enroll enrol enrollment register join | assign reassign assignee | close resolve
+    buy order purchase | enroll enrol enrollment enrolment register join | assign reassign assignee | close resolve
     pay payment settle | reschedule move postpone | approve accept | reject decline deny | enable activate
     disable deactivate | renew extend refill | put place | borrow loan lend checkout
     request apply submit take | turn switch set | car vehicle | car auto | set toggle | turn toggle | switch toggle
@@ -95,6 +96,7 @@ _PHRASES = {
     "phone": r"(?:(?:tele|cell |mobile )?phone|mobile) number"
     r"|(?:(?<=what )|(?<=her )|(?<=his )|(?<=their ))number(?! of)|(?<=the )number(?= for (?:the )?(?-i:[A-Z]))",
     "me": r"(?<=to )(?:my|your)self",
+    "owe": r"owed|owing",
     "title": r"job titles?",
     "net": r"take-home(?: pay)?|net pay",
     "username": r"(?:user|login) name",
@@ -132,7 +134,7 @@ _PHRASES = {
     "whether": r"(?:(?<=check )|(?<=know )|(?<=see )|(?<=out )|(?<=tell me ))if",
     "now": r"so far|if so|(?:right|straight) away|at once|at the moment|as soon as possible|on file"
     r"|coming up|on (?:its|their) way",
-    "are": r"works?(?= (?:in|at)\b)",
+    "are": r"works?(?= (?:in|at)\b)|(?:takes?|taking|took) place",
     "vacation": r"annual leave",
     "apiece": r"per (?:person|head|guest|passenger)",
     "not": r"\w+n't|cannot",
