@@ -39,14 +39,24 @@ def values_asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
     before_of = [word for word in particular if word in content_words(request.text.partition(" of ")[0])]
     heads = [] if request.says("and") else before_of
     for wanted in () if lacks_the_head else (heads, particular, [*reading.evidence]):
-        if named := [(key, leaf) for key, leaf in fields if any(among(word, key) for word in wanted)]:
+        if named := [
+            field for field in fields if any(_is_named_by(word, field[0], objects, request) for word in wanted)
+        ]:
             if request.says("and"):
                 return [leaf for word in wanted for _, leaf in _named_by(word, named)]
             return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
+    if not request.says("when", "where", "who") and (measured := [leaf for key, leaf in fields if key == ["value"]]):
+        return measured
     qualifiers = [word.text for word in request.words if among(request.after(word) or "", objects)]
     if request.says("which") and not _has_titles(reading) and (mark := _mark_of_a_pick(record, reading)):
         return mark
     return _telling_value(record, fields, [word for word in particular if word not in qualifiers], request)
+
+
+def _is_named_by(word: str, key: list[str], objects: list[str], request: Clause) -> bool:
+    """A meter's "reading" is not the day that it was `read_on`."""
+    is_its_day = key[-1:] in (["on"], ["at"]) and among(word, objects) and not request.says("when", "date", "time")
+    return among(word, key) and not is_its_day
 
 
 def _mark_of_a_pick(record: Any, reading: Reading) -> list[Any]:
@@ -68,7 +78,14 @@ def _telling_value(record: Any, fields: list[Field], particular: list[str], requ
     if is_ambiguous and len({tuple(key) for key, _ in fields}) > 1:
         names = ", ".join(dict.fromkeys(" ".join(key) for key, _ in fields))
         raise Refusal(f"{request.text!r} could mean any of: {names}. Name the one that is meant.")
-    if request.says("which") and not titles and fields and not isinstance(fields[0][1], str):
+    if not titles and request.says("cheapest", "expensive"):
+        titles = [leaf for key, leaf in fields if among("price", key)]
+    if (
+        request.says("which", "biggest", "largest", "smallest")
+        and not titles
+        and fields
+        and not isinstance(fields[0][1], str)
+    ):
         titles = [leaf for key, leaf in fields_of(record) if IDENTIFIERS.intersection(key[-1:])]
     # A fair answer may leave out who wrote or handled a record.
     fields.sort(key=lambda field: _is_a_person(*field) and not request.says("who"))

@@ -95,7 +95,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         if is_open and (places := picked_by(fact, records)):
             records, used = [records[place] for place in places], [*used, fact]
 
-    words = _open_words(request, used)
+    words = [word for word in _open_words(request, used) if not _names_the_day(word, request, used, keys)]
     if request.is_yes_or_no and not is_list and among("status", keys):
         gives, known = [*gives, *STATES, *_STAGES], [*known, *STATES, *_STAGES]
     # "On call" is `oncall`, and "who prescribed" the `prescriber`.
@@ -192,6 +192,12 @@ def _labels_of_codes(chain: Chain) -> list[str]:
 def _open_words(request: Clause, used: list[Fact]) -> list[Word]:
     words = (word for word in request.words if word.text not in FILLERS)
     return [word for word in words if not any(fact.covers(word.start, word.end) for fact in used)]
+
+
+def _names_the_day(word: Word, request: Clause, used: list[Fact], keys: list[str]) -> bool:
+    """In "the total of the order placed on 5 May", `placed` only says which day that is."""
+    is_followed = any(fact.kind == "date" and fact.start == word.end + len(" on ") for fact in used)
+    return is_followed and word.text.endswith("ed") and request.after(word) == "on" and word.text in keys
 
 
 def _unapplied_filters(chain: Chain, facts: list[Fact]) -> list[Fact]:

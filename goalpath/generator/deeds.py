@@ -19,9 +19,8 @@ from goalpath.schemas.tool import Tool
 
 _ANY_OBJECT = PEOPLE | VAGUE | {"money", "funds", "request", "item", "status"}
 _SHIFTS = frozenset("bump cut decrease increase lower raise reduce".split())
-_RECEIVERS = ("assignee", "recipient", "attendee", "approver", "reviewer")
+_RECEIVERS = ("assignee", "recipient", "approver", "reviewer")
 _ONESELF = ("me", "myself", "yourself")
-_JOINING = re.compile(r"\b(?:enroll?|register|sign up) (?:at|for|in|on)\b", re.IGNORECASE)
 _OBJECT = re.compile(r"\w+(?: or \w+)? an? ([\w' -]+?)(?:\.|$| (?:to|for|from|on|in|at|with|by|and|that)\b)")
 
 
@@ -54,8 +53,7 @@ def fills_a_write_rightly(chain: Chain, request: Clause, facts: list[Fact]) -> b
         is_borrowed = not option.facts and any(
             other.anchor == option.anchor for other in chain.options if other is not option
         )
-        is_for_oneself = request.says(*_ONESELF) or _JOINING.search(request.text)
-        if receives and (is_self or (option.source and is_borrowed)) and not is_for_oneself:
+        if receives and (is_self or (option.source and is_borrowed)) and not request.says(*_ONESELF):
             return False
         is_only_mentioned = option.anchor and option.anchor.is_somebody_else and not request.has(option.anchor.start)
         if receives and is_only_mentioned and not request.points_to_somebody and PEOPLE.intersection(option.slot.words):
@@ -70,7 +68,9 @@ def _receives(slot: Slot) -> bool:
     verb = "".join(name_words(slot.tool.name)[:1])
     is_handed_to = verb in ("assign", "reassign") and not PEOPLE.isdisjoint(slot.words)
     is_a_new_owner = "owner" in slot.words and (among(verb, ["transfer"]) or updates(slot.tool))
-    return slot.direction == "to" or is_handed_to or is_a_new_owner or any(word in _RECEIVERS for word in slot.words)
+    is_invited = "attendee" in slot.words and (verb in ("add", "invite") or among("meeting", objects_of(slot.tool)))
+    is_named_so = slot.direction == "to" or any(word in _RECEIVERS for word in slot.words)
+    return is_named_so or is_handed_to or is_a_new_owner or is_invited
 
 
 def acts_on_what_is_named(chain: Chain, request: Clause, open_words: list[Word], facts: list[Fact]) -> bool:

@@ -200,4 +200,6 @@ def _may_pick(fact: Fact, facts: list[Fact], slot: Slot, values: list[Any]) -> b
 
 def _says_plural(said: list[str], source: Tool) -> bool:
     plurals = (word for word in said if word == "team" or is_plural(word))
-    return any(among(word, objects_of(source)) for word in plurals)
+    # `enrolment_list` may be described as "Return the workshops that somebody is in".
+    listed = [*objects_of(source), *filter(is_plural, content_words(source.description)[1:2])]
+    return any(among(word, listed) for word in plurals)

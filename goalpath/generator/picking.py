@@ -152,5 +152,7 @@ def _measured(record: Any, measure: str) -> Any:
         times = [time for _, leaf in fields for time in _TIME.findall(str(leaf))]
         return (days[:1], times[:1]) if days or times else None
     numbers = [(key, as_number(leaf)) for key, leaf in fields if not IDENTIFIERS.intersection(key[-1:])]
-    found = [number for key, number in numbers if number is not None and (among("price", key) or among("amount", key))]
+    sizes = [number for key, number in numbers if number is not None and measure == "amount" and among("size", key)]
+    prices = [number for key, number in numbers if number is not None and (among("price", key) or among("amount", key))]
+    found = sizes or prices
     return found[0] if len(found) == 1 else None

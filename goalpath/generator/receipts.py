@@ -7,7 +7,7 @@ from goalpath.generator.options import Chain
 from goalpath.generator.plan import STRONGER, Refusal
 from goalpath.generator.requests import Clause
 from goalpath.generator.supplies import fields_of, objects_of
-from goalpath.generator.vocabulary import among
+from goalpath.generator.vocabulary import IDENTIFIERS, among
 
 
 def answer_in_receipt(write: Chain, request: Clause, facts: list[Fact]) -> tuple[str, list[str]] | None:
@@ -17,6 +17,7 @@ def answer_in_receipt(write: Chain, request: Clause, facts: list[Fact]) -> tuple
     reading = reading_of(write, request, facts)
     keys = [word for step in write.made for key, _ in fields_of(step.value) for word in key]
     particular = [word for word in reading.evidence if not among(word, objects_of(write.tool))]
+    particular += [word for word in reading.evidence if request.says(*IDENTIFIERS)]
     if reading.left_over or not any(among(word, keys) for word in particular):
         return None
     return answer_for(reading, request)

@@ -35,7 +35,7 @@ _STATEMENT = re.compile(
 )
 _EVENT = re.compile(
     r"(?:(?!(?:my|our|your|the|it|them|me) )\S+ ){1,5}?"
-    r"(?:is|are|was|were|has|have|keeps?|shows|went|came|\w+n't"
+    r"(?:is|are|was|were|has|have|keeps?|shows|arrived|went|came|\w+n't"
     r"|(?:[a-z]+ed|asks|broke|lent|told|took)(?= (?:my|our|your?|me|the|an?) ))(?!\w)"
     r"|(?:can|won)'t |(?:username|login) \S+$",
     re.IGNORECASE,
@@ -72,6 +72,8 @@ _ORDER = re.compile(
 _PERSONAL = re.compile(
     r"\b(?:my|mine|your|(?:my|your)self|(?:for|to) me|(?:am|do|did|have) i|i (?:am|have)|you (?:are|have))\b", re.I
 )
+_NUMBERED_SUBJECT = re.compile(r"\w+ \S*\d\S* (?:still |never )?(?:is|was|has|arrived|came|went)")
+_HEADING = re.compile(r"\w+ [\w-]*\d[\w-]*:")
 _FOR_EACH = re.compile(r"for (?:each|all|every)\b", re.I)
 _INQUIRY = re.compile(r"(?:how|why|is|are|am|do|does|did|has|have|was|were|(?:can|could|may|should) i)\b", re.I)
 
@@ -100,7 +102,7 @@ class Clause:
     @property
     def _starts_as_an_order(self) -> bool:
         """In the middle of a sentence, "order 17 is late" does not."""
-        return is_action(self.words[0].text) and not re.match(r"\w+ \S*\d\S* (?:still )?(?:is|was|has)", self.text)
+        return is_action(self.words[0].text) and not _NUMBERED_SUBJECT.match(self.text)
 
     @property
     def verb(self) -> str | None:
@@ -213,7 +215,8 @@ def clauses_of(story: str) -> list[Clause]:
         if inside := tuple(word for word in words if start <= word.start < end):
             if clauses and (_ASKS_THE_SAME.fullmatch(story[start:end].strip()) or _FOR_EACH.match(clauses[-1].text)):
                 start, inside = clauses[-1].start, (*clauses.pop().words, *inside)
-            mark = "?" if "?" in story[end:following] else ""
+            is_a_heading = _HEADING.fullmatch(story[start : end + 1].strip()) and not is_action(inside[0].text)
+            mark = "?" if "?" in story[end:following] else ":" if is_a_heading and inside[0].text not in ASKING else ""
             clauses.append(Clause(story[start:end].strip() + mark, start, end, inside))
         start = max(start, following)
     return clauses

@@ -3,6 +3,7 @@
 import pytest
 
 from goalpath.generator.plan import Refusal
+from goalpath.generator.requests import clauses_of
 from tests.generator.stand_ins import Agreeable, generated, steps_of, weak
 
 ME = "My attendee id is A-5."
@@ -22,6 +23,13 @@ CANCEL = "Cancel mooring M-2 and tell me how much is credited."
             "course_list 2027-05-08; enrolment_create A-5 K-2",
             "N-77",
         ),
+        ("Rent berth B-1 from 2027-05-10 and tell me the mooring number.", "begin_stay B-1 2027-05-10", "M-3"),
+        ("What is the largest berth in Deal?", "berth_list Deal", "B-1"),
+        ("What is the cheapest berth in Deal?", "berth_list Deal", "40"),
+        ("What is the reading of meter MT-1?", "get_reading MT-1", "7318"),
+        ("Meter MT-1: when was the reading?", "get_reading MT-1", "2027-03-02"),
+        ("I am A-5. Change my meal to vegan.", "attendee_set_meal A-5 vegan", ""),
+        (f"{ME} What is the amount of the bill issued on 2027-02-28?", "bill_list A-5", "118"),
         (f"{ME} When is my February 2027 bill due?", "bill_list A-5", "2027-03-15"),
         (f"{ME} How much is the bill that is due in March 2027?", "bill_list A-5", "118"),
     ],
@@ -55,3 +63,8 @@ def test_a_value_from_a_receipt_is_demanded_as_each_run_gets_it(tmp_path):
     _, cases, _ = generated(tmp_path, "marina", CANCEL, weak("mooring_cancel"), variants=1)
     (bound,) = cases[0].goal_details[-1].goalpath.bound_keywords
     assert (bound.from_result.goal, bound.from_result.path) == ("mooring_cancel-1", "credited")
+
+
+def test_an_order_that_arrived_is_not_one_to_place():
+    clauses = clauses_of("Order 17 arrived damaged. Order 2 lamps.")
+    assert [clause.is_request for clause in clauses] == [False, True]

@@ -1,11 +1,13 @@
 """A marina, whose tools put the verb last or have none, and whose writes give a receipt."""
 
+from typing import Literal
+
 
 def berth_list(harbour: str) -> list:
     """List the free berths of a harbour."""
     berths = [
-        {"berth_no": "B-1", "is_wind_sheltered": False, "price": 40},
-        {"berth_no": "B-2", "is_wind_sheltered": True, "price": 55},
+        {"berth_no": "B-1", "size": 14, "is_wind_sheltered": False, "price": 40},
+        {"berth_no": "B-2", "size": 9, "is_wind_sheltered": True, "price": 55},
     ]
     return {"Deal": berths}[harbour]
 
@@ -26,7 +28,7 @@ def mooring_cancel(mooring_no: str) -> dict:
 
 def begin_stay(berth_no: str, sail_in: str) -> dict:
     """Rent a berth from a day (YYYY-MM-DD)."""
-    return {"berth_no": berth_no, "from": sail_in}
+    return {"mooring_no": "M-3", "berth_no": berth_no, "from": sail_in}
 
 
 def change_gate_code(mooring_no: str, new_code: str) -> dict:
@@ -51,7 +53,17 @@ def enrolment_create(attendee_id: str, code: str) -> dict:
 def bill_list(attendee_id: str) -> list:
     """List somebody's bills."""
     bills = [
-        {"period": "2027-01", "amount": 131, "due_on": "2027-02-15"},
-        {"period": "2027-02", "amount": 118, "due_on": "2027-03-15"},
+        {"period": "2027-01", "amount": 131, "due_on": "2027-02-15", "issued_on": "2027-01-31"},
+        {"period": "2027-02", "amount": 118, "due_on": "2027-03-15", "issued_on": "2027-02-28"},
     ]
     return {"A-5": bills}[attendee_id]
+
+
+def get_reading(meter_id: str) -> dict:
+    """Get the reading of a meter."""
+    return {"MT-1": {"read_on": "2027-03-02", "value": 7318}}[meter_id]
+
+
+def attendee_set_meal(attendee_id: str, meal: Literal["regular", "vegan"]) -> dict:
+    """Change an attendee's lunch."""
+    return {"meal": meal}
