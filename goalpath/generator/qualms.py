@@ -57,6 +57,7 @@ def is_safe(reading: Reading, search: Search) -> bool:
         (_may_do(chain.tool, request.verb or "") or any(fact.text == request.verb for fact in _listed_facts(chain)))
         and (_undoes(chain.tool) or updates(chain.tool) or not _GIVING_UP.search(search.story))
         and _has_a_bearing(reading, search.story)
+        and not _drops_a_second_wish(reading, request)
         and fills_a_write_rightly(chain, request, search.facts)
         and not (is_unpicked and may_name_another)
     )
@@ -66,6 +67,16 @@ def _has_a_bearing(reading: Reading, story: str) -> bool:
     """A write that needs only the user can be made for any story, so the model's word for it is not enough."""
     takes_more = any(not fact.is_self and fact.kind != "email" for fact in reading.used)
     return takes_more or any(among(word, gist_of(reading.chain.tool)) for word in content_words(story))
+
+
+def _drops_a_second_wish(reading: Reading, request: Clause) -> bool:
+    """Words are left over after an "and", and the write takes nothing from there."""
+    joints = [word.end for word in request.words if word.text == "and"]
+    return any(
+        any(word.start > joint for word in reading.left_over)
+        and not any(joint < fact.end <= request.end for fact in reading.used)
+        for joint in joints
+    )
 
 
 def _listed_facts(chain: Chain) -> list[Fact]:

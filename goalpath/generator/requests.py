@@ -226,7 +226,11 @@ def _starts_clause(word: str | None, rest: str) -> bool:
     if word in ("my", "your"):
         # In "show my pay and my bonus", both are asked for.
         return bool(re.match(r"\w+(?: \w+){1,2} is ", rest))
-    if word is None or word.lower() in _CLAUSE_STARTS or rest.startswith(("let me ", "let us ")):
+    if (
+        word is None
+        or word.lower() in _CLAUSE_STARTS
+        or rest.startswith(("let me ", "let us ", "be told ", "be shown "))
+    ):
         return True
     is_an_order = is_action(words_in(rest)[0].text) or bool(_ORDER.match(rest) and word not in FILLERS)
     return word.islower() and is_an_order and not _A_FIELD.match(rest)

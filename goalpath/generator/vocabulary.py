@@ -125,7 +125,7 @@ _PHRASES = {
     "cheapest": r"least expensive|lowest price",
     "assigned": r"(?<=who is )working on",
     "with": r"under(?= (?:the name|warranty|\S+@))|whose(?= (?:\w+ ){1,2}is \S*[@\d])",
-    "know": r"ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)"
+    "know": r"be (?:told|shown)|ask(?: the (?:agent|assistant))?(?= (?:how|what|when|where|whether|which|who)\b)"
     r"|(?:forgot(?:ten)?|can't (?:remember|recall)|lost track of|curious)(?= (?:wh|how))",
     "drop": r"(?:back|drop|get|opt|pull) out of|give up|get rid of|(?<=want )out of"
     r"|give(?= (?:\w+ ){1,3}up\b)|let(?= (?:\w+ ){1,3}go\b)",

@@ -14,6 +14,7 @@ CANCEL = "Cancel mooring M-2 and tell me how much is credited."
     ("story", "calls", "keywords"),
     [
         (CANCEL, "mooring_cancel M-2", "47"),
+        ("You want to cancel mooring M-2 and be told how much is credited.", "mooring_cancel M-2", "47"),
         (f"{ME} Cancel the mooring for my boat in Dover.", "mooring_list A-5; mooring_cancel M-2", ""),
         ("Rent the wind-sheltered berth in Deal from 2027-05-10.", "berth_list Deal; begin_stay B-2 2027-05-10", ""),
         ("Change the gate code of mooring M-1 to 4816.", "change_gate_code M-1 4816", ""),
@@ -57,6 +58,13 @@ def test_a_near_miss_is_refused(plan, story):
 def test_a_loose_question_after_a_write_is_not_answered_by_another_tool(plan):
     with pytest.raises(Refusal, match="may be about the result of mooring_cancel"):
         plan("marina", f"{ME} Cancel the mooring in Dover and tell me how much comes back.", Agreeable("depth"))
+
+
+def test_a_loosely_worded_write_does_not_swallow_a_second_wish(plan):
+    model = Agreeable("mooring_cancel")
+    assert steps_of(plan("marina", "I want to bin mooring M-2.", model)) == "mooring_cancel M-2"
+    with pytest.raises(Refusal):
+        plan("marina", "I want to bin mooring M-2 and hear the outcome.", model)
 
 
 def test_a_value_from_a_receipt_is_demanded_as_each_run_gets_it(tmp_path):
