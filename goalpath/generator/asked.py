@@ -45,7 +45,8 @@ def values_asked(record: Any, reading: Reading, request: Clause) -> list[Any]:
             if request.says("and"):
                 return [leaf for word in wanted for _, leaf in _named_by(word, named)]
             return [leaf for _, leaf in _best_named(named, wanted, reading, request)]
-    if not request.says("when", "where", "who") and (measured := [leaf for key, leaf in fields if key == ["value"]]):
+    measured = [leaf for key, leaf in fields if key == ["value"]]
+    if measured and not request.says("when", "where", "which", "who") and not _has_titles(reading):
         return measured
     qualifiers = [word.text for word in request.words if among(request.after(word) or "", objects)]
     if request.says("which") and not _has_titles(reading) and (mark := _mark_of_a_pick(record, reading)):

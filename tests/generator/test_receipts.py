@@ -28,6 +28,8 @@ CANCEL = "Cancel mooring M-2 and tell me how much is credited."
         ("What is the largest berth in Deal?", "berth_list Deal", "B-1"),
         ("What is the cheapest berth in Deal?", "berth_list Deal", "40"),
         ("What is the reading of meter MT-1?", "get_reading MT-1", "7318"),
+        ("Which boats are in Deal?", "boat_list Deal", "Heron Tern"),
+        ("List the boats in Deal.", "boat_list Deal", "Heron Tern"),
         ("Meter MT-1: when was the reading?", "get_reading MT-1", "2027-03-02"),
         ("I am A-5. Change my meal to vegan.", "attendee_set_meal A-5 vegan", ""),
         (f"{ME} What is the amount of the bill issued on 2027-02-28?", "bill_list A-5", "118"),

@@ -67,3 +67,8 @@ def get_reading(meter_id: str) -> dict:
 def attendee_set_meal(attendee_id: str, meal: Literal["regular", "vegan"]) -> dict:
     """Change an attendee's lunch."""
     return {"meal": meal}
+
+
+def boat_list(harbour: str) -> list:
+    """List the boats in a harbour."""
+    return {"Deal": [{"name": "Heron", "value": 9000}, {"name": "Tern", "value": 4500}]}[harbour]
