@@ -44,8 +44,10 @@ def outcome(row: dict, calls: list[dict], keywords: list[str], defaults: dict[st
 def bound_values(goals: list, answer: TextGoal, toolbox: Toolbox) -> list:
     """The keywords that a case takes from the results of its writes."""
     sources = [binding.from_result for binding in answer.goalpath.bound_keywords if binding.from_result]
+    if not sources:
+        return []
     toolbox.reset()
-    results = {goal.name: toolbox.call(goal.tool_name, goal.args).text for goal in goals if sources}
+    results = {goal.name: toolbox.call(goal.tool_name, goal.args).text for goal in goals}
     return [value_at(source, Call(source.goal, 0, 0, {}, results[source.goal])) for source in sources]
 
 

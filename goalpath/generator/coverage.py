@@ -86,10 +86,10 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
         known += [request.verb or "", *_fields_that_place(chain, request)]
         used += replaced_values(chain, request, facts)
 
-    states = _states_to_pick(chain, request, records)
+    is_list = chain.gives_a_list
+    states = _states_to_pick(chain, request, records) if is_list else []
     known = [word for word in known if not among(word, states)]
     # "The price of the lamp" picks a record from a list of all products.
-    is_list = any(records_of(step.value) != [step.value] for step in chain.made)
     for fact in sorted(facts, key=lambda fact: -len(fact.text)) if is_list else ():
         is_open = any(fact.covers(w.start, w.end) and not among(w.text, known) for w in _open_words(request, used))
         if is_open and (places := picked_by(fact, records)):
@@ -144,7 +144,7 @@ def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
 def _states_to_pick(chain: Chain, request: Clause, records: list[Any]) -> list[str]:
     """In "the open incidents", `open` picks some, although the tool tells of those "open and resolved"."""
     states = {spelled(leaf).lower() for record in records for _, leaf in fields_of(record)} & STATES
-    if not states or all(records_of(step.value) == [step.value] for step in chain.made):
+    if not states:
         return []
     if len(described := STATES.intersection(content_words(chain.tool.description))) > 1:
         states |= described

@@ -197,8 +197,9 @@ def _whole_names(story: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _is_a_strangers_name(fact: Fact, story: str) -> bool:
-    is_led = any(pattern.search(story, 0, fact.start) for pattern in (_SELF, _BEFORE_AN_OWN_NAME))
-    return fact.kind == "name" and not is_led and not _AFTER_AN_OWN_NAME.match(story, fact.end)
+    if fact.kind != "name" or _AFTER_AN_OWN_NAME.match(story, fact.end):
+        return False
+    return not any(pattern.search(story, 0, fact.start) for pattern in (_SELF, _BEFORE_AN_OWN_NAME))
 
 
 def _placed(fact: Fact, story: str, clause: Clause) -> Fact:

@@ -93,6 +93,10 @@ class Chain:
     def steps(self) -> tuple[Step, ...]:
         return tuple(dict.fromkeys([*(step for option in self.options for step in option.steps), *self.made]))
 
+    @property
+    def gives_a_list(self) -> bool:
+        return any(records_of(step.value) != [step.value] for step in self.made)
+
     @cached_property
     def all_options(self) -> list[Option]:
         return [*self.options, *(inner for o in self.options if o.source for inner in o.source.all_options)]

@@ -14,7 +14,7 @@ from goalpath.generator.options import Chain, Option
 from goalpath.generator.picking import is_found
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS, asks_in_another_sense
-from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import STATES, Word, among, content_words, is_action, is_plural, name_words, stem
 from goalpath.schemas.tool import Tool
 
@@ -120,7 +120,7 @@ def _matters(word: Word, reading: Reading, search: Search) -> bool:
 def _is_taken_unseen(option: Option) -> bool:
     """Whether it comes from a list, and nothing in the story picked it or was searched for."""
     source = option.source
-    if not source or option.facts or all(records_of(step.value) == [step.value] for step in source.made):
+    if not source or option.facts or not source.gives_a_list:
         return False
     is_a_search = name_words(source.tool.name)[0] in ("find", "lookup", "search")
     return not (is_a_search and any(fact.kind != "code" for inner in source.options for fact in inner.facts))

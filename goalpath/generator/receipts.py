@@ -16,8 +16,8 @@ def answer_in_receipt(write: Chain, request: Clause, facts: list[Fact]) -> tuple
         return None
     reading = reading_of(write, request, facts)
     keys = [word for step in write.made for key, _ in fields_of(step.value) for word in key]
-    particular = [word for word in reading.evidence if not among(word, objects_of(write.tool))]
-    particular += [word for word in reading.evidence if request.says(*IDENTIFIERS)]
+    objects = [] if request.says(*IDENTIFIERS) else objects_of(write.tool)
+    particular = [word for word in reading.evidence if not among(word, objects)]
     if reading.left_over or not any(among(word, keys) for word in particular):
         return None
     return answer_for(reading, request)

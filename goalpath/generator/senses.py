@@ -107,12 +107,10 @@ def _takes_another_for_the_user(chain: Chain, request: Clause) -> bool:
     about_people += [option for option in chain.all_options if PEOPLE.intersection(option.slot.subject) - {"name"}]
     facts = [fact for option in about_people if not option.source for fact in option.facts]
     # "My manager is Ann. What is my manager's phone?" does ask about her.
-    others = [
-        f
-        for f in facts
-        if f.is_somebody_else and not f.is_self and not request.has(f.start) and not request.says(*f.labels)
-    ]
-    return bool(others) and others == facts
+    return bool(facts) and all(
+        fact.is_somebody_else and not (fact.is_self or request.has(fact.start) or request.says(*fact.labels))
+        for fact in facts
+    )
 
 
 def _are_only_about_the_user(facts: list[Fact]) -> bool:
