@@ -132,3 +132,22 @@ def test_a_model_that_refuses_the_key_ends_the_job_at_once(generate):
         result = generate(server, [REPORTS, ADDRESS])
     assert (result.exit_code, len(server.requests)) == (2, 1)
     assert "needs a valid key" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_key_in_an_env_file_reaches_the_model_and_is_shown_nowhere(generate, tmp_path, monkeypatch, encoding):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-shell")
+    env_file = tmp_path / "keys.env"
+    env_file.write_text('OPENAI_API_KEY="key-of-the-file" # staging\n', encoding=encoding, newline="\r\n")
+    with ScriptedModel(MODEL) as server:
+        result = generate(server, [REPORTS], "--env-file", env_file)
+    assert result.exit_code == 0
+    assert {headers["Authorization"] for headers in server.headers} == {"Bearer key-of-the-file"}
+    assert "key-of-the-file" not in result.output + "".join(path.read_text() for path in tmp_path.rglob("*.json"))
+
+
+def test_a_missing_env_file_is_named_before_the_model_is_asked(generate, tmp_path):
+    with ScriptedModel(MODEL) as server:
+        result = generate(server, [REPORTS], "--env-file", tmp_path / "keys.env")
+    assert (result.exit_code, server.requests) == (2, [])
+    assert "keys.env" in result.stderr
