@@ -11,7 +11,7 @@ from goalpath.generator.coverage import Reading
 from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS
-from goalpath.generator.supplies import Field, fields_of, objects_of, records_of
+from goalpath.generator.supplies import Field, fields_of, objects_of
 from goalpath.generator.vocabulary import (
     IDENTIFIERS,
     VAGUE,
@@ -62,7 +62,7 @@ def _is_named_by(word: str, key: list[str], objects: list[str], request: Clause)
 
 def _mark_of_a_pick(record: Any, reading: Reading) -> list[Any]:
     """ "Which servers are down?" is answered by their ids, and "Which requests are pending?" by their days."""
-    if len(reading.records) == sum(len(records_of(step.value)) for step in reading.chain.made):
+    if len(reading.records) == len(reading.chain.records):
         return []
     fields = fields_of(record)
     own_id = [leaf for key, leaf in fields[:1] if IDENTIFIERS.intersection(key[-1:]) and isinstance(leaf, str)]

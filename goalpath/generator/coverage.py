@@ -22,7 +22,7 @@ from goalpath.generator.picking import is_found, picked_by, picked_by_all
 from goalpath.generator.requests import Clause
 from goalpath.generator.senses import PERSONS, PLACES, doer, gives_what_is_asked, tells
 from goalpath.generator.slots import Slot
-from goalpath.generator.supplies import fields_of, gist_of, objects_of, records_of
+from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import (
     FILLERS,
     IDENTIFIERS,
@@ -74,8 +74,8 @@ class Reading:
 
 def reading_of(chain: Chain, request: Clause, facts: list[Fact]) -> Reading:
     used = [fact for option in chain.all_options for fact in option.facts]
-    records = [record for step in chain.made for record in records_of(step.value)]
-    keys = [word for step in chain.made for key, _ in fields_of(step.value) for word in key]
+    records = chain.records
+    keys = chain.field_words
     gives = list(dict.fromkeys([*gist_of(chain.tool), *keys]))
     known = [*gives, *name_words(chain.tool.name), *_words_on_the_way(chain)]
     known += [word for step in chain.made if isinstance(step.value, str) for word in content_words(step.value[:500])]
@@ -159,7 +159,7 @@ def _name_in_a_role(chain: Chain, request: Clause, open_words: list[Word]) -> tu
     passed = [word for option in chain.all_options if option.source for word in objects_of(option.source.tool)]
     said = [word.text for word in open_words]
     is_named = any(among(word, set(roles) - set(objects_of(chain.tool))) for word in said)
-    keys = (tuple(key) for step in chain.made for key, _ in fields_of(step.value))
+    keys = (tuple(key) for key, _ in chain.fields)
     name = next((key for key in keys if key in (("name",), ("full", "name"))), None)
     is_one_step = len(set(said)) == len(said)  # Unlike "my manager's manager".
     return name if is_named and is_one_step and all(among(word, [*roles, *passed]) for word in said) else None
@@ -167,7 +167,7 @@ def _name_in_a_role(chain: Chain, request: Clause, open_words: list[Word]) -> tu
 
 def _kinds_of_field(chain: Chain, request: Clause) -> Iterator[str]:
     """The field `departs` is the "departure time" if it holds a time."""
-    fields = [field for step in chain.made for field in fields_of(step.value)]
+    fields = chain.fields
     for word in request.words:
         if (kind := stem(word.text)) in map(stem, ("date", "time")):
             values = (spelled(leaf) for key, leaf in fields if among(request.before(word) or "", key))
@@ -178,7 +178,7 @@ def _kinds_of_field(chain: Chain, request: Clause) -> Iterator[str]:
 def _fields_that_place(chain: Chain, request: Clause) -> list[str]:
     """In "end the lease on my unit in Deal", the lease that "Deal" picks has a `unit_no`."""
     sources = [option.source for option in chain.options if option.source and option.facts]
-    keys = [word for source in sources for step in source.made for key, _ in fields_of(step.value) for word in key]
+    keys = [word for source in sources for word in source.field_words]
     placing = [word.text for word in request.words if _ON_MY.search(request.text_before(word))]
     return [word for word in placing if among(word, keys) and not among(word, PERSONS)]
 
@@ -205,7 +205,7 @@ def _unapplied_filters(chain: Chain, facts: list[Fact]) -> list[Fact]:
     fans = (
         option.source for option in chain.all_options if option.source and len(option.values) > 1 and not option.facts
     )
-    lists = [[record for step in source.made for record in records_of(step.value)] for source in fans]
+    lists = [source.records for source in fans]
     return [fact for records in lists for fact in facts if 0 < len(picked_by(fact, records)) < len(records)]
 
 
@@ -220,7 +220,7 @@ def _words_on_the_way(chain: Chain) -> Iterator[str]:
             continue
         yield from (*slot.subject[-1:], *IDENTIFIERS.intersection(slot.words), *option.key)
         yield from name_words(option.source.tool.name)
-        others = {word for step in option.source.made for key, _ in fields_of(step.value) for word in key}
+        others = set(option.source.field_words)
         yield from (
             word for word in gist_of(option.source.tool) if not among(word, others) and not among(word, ["create"])
         )

@@ -14,7 +14,7 @@ from goalpath.generator.picking import Pick, is_found, picked_by, picked_by_all
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import Clause
 from goalpath.generator.slots import Slot
-from goalpath.generator.supplies import Supply, fields_of, objects_of, records_of, supplies
+from goalpath.generator.supplies import Field, Supply, fields_of, objects_of, records_of, supplies
 from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, alike, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
 
@@ -93,6 +93,19 @@ class Chain:
     def steps(self) -> tuple[Step, ...]:
         return tuple(dict.fromkeys([*(step for option in self.options for step in option.steps), *self.made]))
 
+    @cached_property
+    def records(self) -> list[Any]:
+        return [record for step in self.made for record in records_of(step.value)]
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return [field for step in self.made for field in fields_of(step.value)]
+
+    @property
+    def field_words(self) -> list[str]:
+        """The words in the names of its results' fields."""
+        return [word for key, _ in self.fields for word in key]
+
     @property
     def gives_a_list(self) -> bool:
         return any(records_of(step.value) != [step.value] for step in self.made)
@@ -150,7 +163,7 @@ def _switched(slot: Slot, request: Clause) -> Iterator[Option]:
 
 def from_result(slot: Slot, source: Chain, request: Clause, facts: list[Fact]) -> Iterator[Option]:
     """A result's only value, all of them where the request asks for many, or those that the story picks out."""
-    found = [record for step in source.made for record in records_of(step.value)]
+    found = source.records
     if not all(is_found(option.facts, found) for option in source.options if option.slot.kind == "query"):
         return
     quotes = [fact for fact in facts if fact.kind == "quote"]

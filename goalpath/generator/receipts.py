@@ -6,7 +6,7 @@ from goalpath.generator.facts import Fact
 from goalpath.generator.options import Chain
 from goalpath.generator.plan import STRONGER, Refusal
 from goalpath.generator.requests import Clause
-from goalpath.generator.supplies import fields_of, objects_of
+from goalpath.generator.supplies import objects_of
 from goalpath.generator.vocabulary import IDENTIFIERS, among
 
 
@@ -15,10 +15,9 @@ def answer_in_receipt(write: Chain, request: Clause, facts: list[Fact]) -> tuple
     if request.verb:
         return None
     reading = reading_of(write, request, facts)
-    keys = [word for step in write.made for key, _ in fields_of(step.value) for word in key]
     objects = [] if request.says(*IDENTIFIERS) else objects_of(write.tool)
     particular = [word for word in reading.evidence if not among(word, objects)]
-    if reading.left_over or not any(among(word, keys) for word in particular):
+    if reading.left_over or not any(among(word, write.field_words) for word in particular):
         return None
     return answer_for(reading, request)
 

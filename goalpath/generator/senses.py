@@ -120,7 +120,7 @@ def _are_only_about_the_user(facts: list[Fact]) -> bool:
 def gives_what_is_asked(chain: Chain, request: Clause, open_words: list[Word], evidence: list[str]) -> bool:
     """For a read. `open_words` are those that are no argument, and `evidence` those of them that name what it gives."""
     objects = objects_of(chain.tool)
-    fields = [key for step in chain.made for key, _ in fields_of(step.value)]
+    fields = [key for key, _ in chain.fields]
     nouns = [word for word in evidence if not word.endswith("ing")]
     named = [*objects, *(word for option in chain.options if option.slot.kind == "id" for word in option.slot.subject)]
     named += _kinds_of_record(chain)
@@ -207,7 +207,7 @@ def doer(chain: Chain, request: Clause) -> tuple[str, ...] | None:
     """The field that answers "Who prescribed it?": `prescriber` or `prescribed_by`."""
     verbs = [word.text for word in request.words if request.before(word) == "who" and word.text not in FILLERS]
     names = {stem(verb) + ending for verb in verbs for ending in ("er", "or")}
-    for key, _ in (field for step in chain.made for field in fields_of(step.value)):
+    for key, _ in chain.fields:
         if names.intersection(key[-1:]) or (key[-1:] == ["by"] and any(among(verb, key[-2:-1]) for verb in verbs)):
             return tuple(key)
     return None
