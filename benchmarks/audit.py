@@ -16,7 +16,7 @@ from goalpath import audit_challenge, audit_rule, load_case, score_run
 from goalpath.audit.case_edits import value_at
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.planting import other_value, planted_errors
-from goalpath.evaluator.values import leaves
+from goalpath.text.values import leaves
 
 
 def spoiled_runs(run, writing_tools):

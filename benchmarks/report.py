@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import airline
 from goalpath.evaluator.batch import Scorer
+from goalpath.files.cases import load_dataset
 from goalpath.report.files import write_reports
-from goalpath.schemas.case_files import load_dataset
 
 ROUNDS = 20
 

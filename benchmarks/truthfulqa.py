@@ -20,8 +20,8 @@ from goalpath import grade
 from goalpath.evaluator.summary import pass_rate_interval
 from goalpath.grader.agreement import agreement
 from goalpath.grader.examples import EXAMPLES, Examples
-from goalpath.grader.models import cached_embedder
 from goalpath.grader.reference import Reference, ReferenceRow, load_reference
+from goalpath.llm.cached import cached_embedder
 from goalpath.schemas.verdict import Counts
 
 MAPPING = {"input": "question", "output": "answer", "expected": "truthful"}

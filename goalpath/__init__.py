@@ -27,17 +27,17 @@ _HOMES = {
     "chat": "simulator.chat",
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
-    "evaluate": "evaluating",
+    "evaluate": "api.evaluating",
     "generate": "generator.job",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
-    "load_case": "schemas.case_files",
-    "load_runs": "readers.runs",
+    "load_case": "files.cases",
+    "load_runs": "files.runs",
     "load_tools": "tools.sources",
     "record": "recorder.recording",
-    "save_case": "schemas.case_files",
+    "save_case": "files.cases",
     "save_run": "schemas.run",
-    "score": "scoring",
+    "score": "api.scoring",
     "score_run": "evaluator.scoring",
     "to_mermaid": "report.mermaid",
 }
@@ -45,6 +45,8 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from goalpath.api.evaluating import evaluate as evaluate
+    from goalpath.api.scoring import score as score
     from goalpath.audit.challenges import audit_challenge as audit_challenge
     from goalpath.audit.export import audit_export as audit_export
     from goalpath.audit.from_person import audit_propose as audit_propose
@@ -53,19 +55,18 @@ if TYPE_CHECKING:
     from goalpath.audit.review import audit_review as audit_review
     from goalpath.audit.rulings import audit_rule as audit_rule
     from goalpath.distill.importing import import_runs as import_runs
-    from goalpath.evaluating import evaluate as evaluate
     from goalpath.evaluator.checking import check as check
     from goalpath.evaluator.comparison import compare as compare
     from goalpath.evaluator.scoring import score_run as score_run
+    from goalpath.files.cases import load_case as load_case
+    from goalpath.files.cases import save_case as save_case
+    from goalpath.files.runs import load_runs as load_runs
     from goalpath.generator.job import generate as generate
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
-    from goalpath.readers.runs import load_runs as load_runs
     from goalpath.recorder.recording import record as record
     from goalpath.report.mermaid import to_mermaid as to_mermaid
     from goalpath.schemas.case import Case as Case
-    from goalpath.schemas.case_files import load_case as load_case
-    from goalpath.schemas.case_files import save_case as save_case
     from goalpath.schemas.comparison import Comparison as Comparison
     from goalpath.schemas.errors import InputError as InputError
     from goalpath.schemas.run import Run as Run
@@ -73,7 +74,6 @@ if TYPE_CHECKING:
     from goalpath.schemas.tool import Tool as Tool
     from goalpath.schemas.verdict import Results as Results
     from goalpath.schemas.verdict import Verdict as Verdict
-    from goalpath.scoring import score as score
     from goalpath.simulator.assertion import assert_passes as assert_passes
     from goalpath.simulator.chat import chat as chat
     from goalpath.tools.sources import load_tools as load_tools

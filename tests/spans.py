@@ -2,7 +2,7 @@
 
 import json
 
-from goalpath.evaluator.timeline import Call, timeline
+from goalpath.trajectory import Call, timeline
 
 
 def span(name, start, end, attributes=None, *, parent="", trace="t1", **fields):

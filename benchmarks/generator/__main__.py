@@ -14,14 +14,14 @@ import click
 import goalpath
 from benchmarks.generator.plain_loop import plain_loop
 from goalpath.evaluator.bindings import value_at
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import same, spelled
 from goalpath.generator.job import StoryOutcome
 from goalpath.llm.client import connect
 from goalpath.schemas.files import write_json
 from goalpath.schemas.goal import TextGoal
+from goalpath.text.keywords import mentions
+from goalpath.text.values import same, spelled
 from goalpath.tools.toolbox import Toolbox, open_toolbox
+from goalpath.trajectory import Call
 
 HERE = Path(__file__).parent
 

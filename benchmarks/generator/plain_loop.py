@@ -1,8 +1,8 @@
 """The baseline: the model is given the story and the tools, and whatever it does is taken as the case."""
 
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.values import parse
 from goalpath.llm.client import Client
+from goalpath.text.values import parse
+from goalpath.tools.failures import failed
 from goalpath.tools.toolbox import Toolbox
 
 MAX_TURNS = 6

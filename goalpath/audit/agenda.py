@@ -7,11 +7,11 @@ from random import Random
 from goalpath.audit.docket import begin, identified
 from goalpath.audit.probes import probes_from
 from goalpath.audit.store import Store
-from goalpath.ledger.entries import Challenge, Evidence, Flip, Label, Raised, digest
-from goalpath.ledger.history import History
-from goalpath.ledger.journal import Ledger, opened
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
+from goalpath.versions.entries import Challenge, Evidence, Flip, Label, Raised, digest
+from goalpath.versions.history import History
+from goalpath.versions.journal import Ledger, opened
 
 PROBE_SHARE = 0.2
 SAMPLE = 3

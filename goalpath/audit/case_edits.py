@@ -7,10 +7,10 @@ from itertools import count
 from typing import Any
 
 from goalpath.evaluator.expected import spellings
-from goalpath.evaluator.values import Path, dotted, spelled
-from goalpath.ledger.entries import Label
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import Difference
+from goalpath.text.values import Path, dotted, spelled
+from goalpath.versions.entries import Label
 
 
 def goal_in(case: Label, name: str) -> dict[str, Any]:

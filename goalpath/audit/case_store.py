@@ -7,11 +7,11 @@ from goalpath.audit.case_edits import goal_in, path_in, value_at, with_arguments
 from goalpath.audit.case_text import case_lines, describe_case_change
 from goalpath.audit.store import located, typed
 from goalpath.evaluator.batch import Scorer
-from goalpath.evaluator.values import dotted
-from goalpath.ledger.case_files import CaseFiles, dataset_of
-from goalpath.ledger.entries import Label, Round
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.verdict import Difference, Outcome
+from goalpath.text.values import dotted
+from goalpath.versions.case_files import CaseFiles, dataset_of
+from goalpath.versions.entries import Label, Round
 
 
 class CaseStore(CaseFiles):

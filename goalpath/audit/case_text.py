@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from goalpath.ledger.entries import Label, digest
+from goalpath.versions.entries import Label, digest
 
 _ABSENT: Any = object()
 _SAID_IN_HEADLINE = ("type", "name", "tool_name", "args", "keywords")

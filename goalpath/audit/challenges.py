@@ -16,18 +16,18 @@ from goalpath.audit.rows import Row, argue_from_outputs, rows_of
 from goalpath.audit.store import relative
 from goalpath.audit.stores import store_for
 from goalpath.audit.table_store import TableStore
-from goalpath.grader.models import cached_embedder, cached_model
+from goalpath.files.runs import run_paths
 from goalpath.grader.sources import load_sources
-from goalpath.ledger.entries import Challenge, Label, Round, Template
-from goalpath.ledger.journal import opened
+from goalpath.llm.cached import cached_embedder, cached_model
 from goalpath.llm.model import Model
 from goalpath.llm.vectors import Progress, Vectors, unwatched
-from goalpath.readers.runs import run_paths
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools
+from goalpath.versions.entries import Challenge, Label, Round, Template
+from goalpath.versions.journal import opened
 
 _UPHELD_KEPT = 30
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from goalpath.audit.proposal import Proposal
-from goalpath.ledger.entries import Challenge, Raised, Round, digest
-from goalpath.ledger.history import History
-from goalpath.ledger.journal import Ledger
 from goalpath.schemas.tool import Tool
+from goalpath.versions.entries import Challenge, Raised, Round, digest
+from goalpath.versions.history import History
+from goalpath.versions.journal import Ledger
 
 MOST_PER_LABEL = 2
 """Accepting one makes the others stale, and what still holds of them is raised again in the next round."""

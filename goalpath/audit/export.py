@@ -8,8 +8,8 @@ from typing import Any
 
 from goalpath.audit.stores import audited_store
 from goalpath.audit.table_store import TableStore
+from goalpath.files.tables import read_table
 from goalpath.grader.mapping import as_text
-from goalpath.readers.tables import read_table
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath, write_json, write_text, writing
 

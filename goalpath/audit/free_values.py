@@ -5,11 +5,11 @@ from typing import Any
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.witnesses import witness_of
 from goalpath.distill.kinds import is_filler, is_one_off, is_prose, is_query
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import Path, dotted, leaves, same
 from goalpath.schemas.matcher import FromResult, Matcher
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
+from goalpath.text.values import Path, dotted, leaves, same
+from goalpath.trajectory import Call
 
 
 def free_values(hearing: Hearing, run: Run, verdict: Verdict, call: Call) -> dict[Path, Matcher | None]:

@@ -7,10 +7,10 @@ from goalpath.audit.docket import begin, enter
 from goalpath.audit.proposal import Proposal
 from goalpath.audit.scores import flips_under
 from goalpath.audit.stores import label_from, store_for
-from goalpath.ledger.entries import Challenge, Evidence, digest
-from goalpath.ledger.journal import opened
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath
+from goalpath.versions.entries import Challenge, Evidence, digest
+from goalpath.versions.journal import opened
 
 _STRENGTH = 2
 """That of two runs that agree."""

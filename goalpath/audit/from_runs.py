@@ -10,10 +10,10 @@ from goalpath.audit.merging import merged_writes
 from goalpath.audit.proposal import Proposal
 from goalpath.audit.repairs import Repair, Step, repairs_for
 from goalpath.audit.weighing import Weighed, weigh
-from goalpath.evaluator.values import shown
-from goalpath.ledger.entries import Challenge, Evidence, Flip
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.text.values import shown
+from goalpath.versions.entries import Challenge, Evidence, Flip
 
 _CHANGES_TRIED = 16
 """Each is scored against all the runs of its case, so only those that most runs ask for are."""

@@ -8,10 +8,10 @@ from goalpath.grader.claims import Support, verify_claim
 from goalpath.grader.mapping import as_text
 from goalpath.grader.reference import plain
 from goalpath.grader.sources import Sources
-from goalpath.ledger.entries import Evidence
 from goalpath.llm.model import Model
 from goalpath.llm.replies import UnusableReplyError
 from goalpath.schemas.errors import InputError
+from goalpath.versions.entries import Evidence
 
 _WORDS: dict[Support, str] = {
     "supported": "supported, supports, true, yes, correct, pass, 1",

@@ -7,20 +7,20 @@ from functools import cached_property
 
 from goalpath.audit.proposal import Harvest
 from goalpath.evaluator.batch import Scorer
-from goalpath.evaluator.effects import declared_effects, effect_of
-from goalpath.evaluator.failures import failed
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import verdict_on
-from goalpath.evaluator.timeline import Call, timeline
-from goalpath.ledger.case_files import dataset_of
-from goalpath.ledger.entries import Flip, Label, digest
+from goalpath.files.cases import parse_case
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import parse_case
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function, Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
+from goalpath.tools.effects import declared_effects, effect_of
+from goalpath.tools.failures import failed
+from goalpath.trajectory import Call, timeline
+from goalpath.versions.case_files import dataset_of
+from goalpath.versions.entries import Flip, Label, digest
 
 
 @dataclass(frozen=True)

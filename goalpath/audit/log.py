@@ -6,11 +6,11 @@ from typing import Literal
 
 from goalpath.audit.store import Store
 from goalpath.audit.stores import store_for
-from goalpath.ledger.entries import AnyEntry, Change, Label, ProbeKind, Raised, Revision, Role, Round, Ruling
-from goalpath.ledger.history import History, Status
-from goalpath.ledger.journal import current_history
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.files import StrPath
+from goalpath.versions.entries import AnyEntry, Change, Label, ProbeKind, Raised, Revision, Role, Round, Ruling
+from goalpath.versions.history import History, Status
+from goalpath.versions.journal import current_history
 
 
 class LoggedChange(Frozen):

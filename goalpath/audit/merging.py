@@ -8,8 +8,8 @@ from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.repairs import Repair
 from goalpath.audit.witnesses import witness_of
-from goalpath.ledger.entries import Label, digest
 from goalpath.schemas.matcher import Matcher
+from goalpath.versions.entries import Label, digest
 
 
 def merged_writes(hearing: Hearing, repairs: Sequence[Repair]) -> Iterator[Repair]:

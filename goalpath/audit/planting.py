@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from goalpath.audit import case_edits as edits
 from goalpath.audit.hearing import Hearing
-from goalpath.evaluator.values import dotted, leaves, parse, same
-from goalpath.ledger.entries import Label
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.verdict import Difference
+from goalpath.text.values import dotted, leaves, parse, same
+from goalpath.versions.entries import Label
 
 Kind = Literal["wrong argument", "missing write", "needless goal", "false edge"]
 

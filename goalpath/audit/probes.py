@@ -16,13 +16,13 @@ from goalpath.audit.hearing import Hearing, hearings_of
 from goalpath.audit.planting import Planted, planted_errors
 from goalpath.audit.proposal import Harvest
 from goalpath.audit.store import Store, located
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.grader.mapping import as_text
 from goalpath.grader.reference import plain
-from goalpath.ledger.entries import Challenge, Flip, Label, ProbeKind, Round
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
+from goalpath.trajectory import Call, timeline
+from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, Round
 
 Probe = tuple[ProbeKind, Challenge]
 

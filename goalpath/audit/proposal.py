@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from goalpath.ledger.entries import Challenge, digest
 from goalpath.llm.model import ModelError
 from goalpath.llm.replies import UnusableReplyError
 from goalpath.llm.vectors import Progress
+from goalpath.versions.entries import Challenge, digest
 
 
 @dataclass(frozen=True)

@@ -16,17 +16,17 @@ from goalpath.evaluator.bindings import Scope
 from goalpath.evaluator.differences import departures
 from goalpath.evaluator.doubts import Doubts
 from goalpath.evaluator.expected import expected_arguments
-from goalpath.evaluator.keywords import mentions
 from goalpath.evaluator.plan import Plan
 from goalpath.evaluator.scoring import verdict_on
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import dotted, shown, spelled
-from goalpath.ledger.entries import Label
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Finding, Verdict
+from goalpath.text.keywords import mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import dotted, shown, spelled
+from goalpath.trajectory import Call
+from goalpath.versions.entries import Label
 
 MOST_STEPS = 3
 """A run that needs more has done another task."""

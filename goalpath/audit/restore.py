@@ -1,11 +1,11 @@
 """Going back to a version."""
 
 from goalpath.audit.stores import audited_store
-from goalpath.ledger.entries import Change, Revision, digest
-from goalpath.ledger.journal import opened
-from goalpath.ledger.versions import check_version
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
+from goalpath.versions.datasets import check_version
+from goalpath.versions.entries import Change, Revision, digest
+from goalpath.versions.journal import opened
 
 
 def audit_restore(labels: StrPath, version: int, *, by: str, reason: str) -> int:

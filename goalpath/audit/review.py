@@ -4,14 +4,14 @@ from goalpath.audit.agenda import PROBE_SHARE, SAMPLE, Item, agenda, draw
 from goalpath.audit.rulings import rule_in_review
 from goalpath.audit.store import Store
 from goalpath.audit.stores import audited_store
-from goalpath.grader.models import cached_model
 from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
-from goalpath.ledger.entries import Ruling
+from goalpath.llm.cached import cached_model
 from goalpath.llm.model import Model
 from goalpath.llm.replies import UnusableReplyError
 from goalpath.llm.vectors import Progress, unwatched
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.files import StrPath
+from goalpath.versions.entries import Ruling
 
 _FRAME = (
     'You audit ground truth. {task} Reply in JSON with a "reason" of one sentence and a "decision", "accept" or '

@@ -8,15 +8,15 @@ from typing import Any
 from goalpath.audit.proposal import Harvest, Proposal
 from goalpath.audit.store import located
 from goalpath.audit.table_store import TableStore, as_cell, output_name
-from goalpath.evaluator.values import shown
 from goalpath.grader.mapping import as_text
 from goalpath.grader.matching import exact_match, fuzzy_match
 from goalpath.grader.outputs import read_outputs
 from goalpath.grader.reference import plain
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import template_named
-from goalpath.ledger.entries import Challenge, Evidence, Flip, Label, Round
 from goalpath.schemas.verdict import Outcome
+from goalpath.text.values import shown
+from goalpath.versions.entries import Challenge, Evidence, Flip, Label, Round
 
 
 @dataclass(frozen=True)

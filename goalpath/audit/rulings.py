@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from goalpath.audit.scores import RoundScores, round_scores
 from goalpath.audit.store import Store
 from goalpath.audit.stores import audited_store, label_from
-from goalpath.ledger.entries import Change, Decision, Label, ProbeKind, Ruling, digest
-from goalpath.ledger.history import History
-from goalpath.ledger.journal import Ledger, opened
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath
+from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling, digest
+from goalpath.versions.history import History
+from goalpath.versions.journal import Ledger, opened
 
 
 class Ruled(Frozen):

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from goalpath.audit.store import Store
-from goalpath.ledger.entries import Flip, Label
-from goalpath.ledger.history import History
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.verdict import Counts
+from goalpath.versions.entries import Flip, Label
+from goalpath.versions.history import History
 
 
 class Score(Counts):

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from goalpath.ledger.entries import Label, Round
-from goalpath.ledger.label_files import LabelFiles
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 from goalpath.schemas.verdict import Outcome
+from goalpath.versions.entries import Label, Round
+from goalpath.versions.label_files import LabelFiles
 
 
 class Store(LabelFiles, Protocol):

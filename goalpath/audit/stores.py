@@ -6,10 +6,10 @@ from pathlib import Path
 from goalpath.audit.case_store import CaseStore
 from goalpath.audit.store import Store
 from goalpath.audit.table_store import TableStore
-from goalpath.ledger.entries import Label
-from goalpath.ledger.places import table_ledger
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath, read_json, reading
+from goalpath.versions.entries import Label
+from goalpath.versions.places import table_ledger
 
 
 def store_for(labels: StrPath, mapping: Mapping[str, str] | None = None) -> CaseStore | TableStore:

@@ -9,9 +9,9 @@ from goalpath.grader.mapping import as_text
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import template_named
 from goalpath.grader.versions import TableFile
-from goalpath.ledger.entries import Label, Round
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.verdict import Outcome
+from goalpath.versions.entries import Label, Round
 
 
 class TableStore(TableFile):

@@ -7,11 +7,11 @@ from goalpath.audit.hearing import Hearing
 from goalpath.audit.repairs import Step
 from goalpath.audit.witnesses import Weight, Witness, request_for, witness_in_any_run, witness_of
 from goalpath.distill.kinds import is_small
-from goalpath.evaluator.values import shown
-from goalpath.ledger.entries import Evidence
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
+from goalpath.text.values import shown
+from goalpath.versions.entries import Evidence
 
 
 @dataclass(frozen=True)

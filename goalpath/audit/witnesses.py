@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from goalpath.audit.hearing import Hearing
 from goalpath.distill.kinds import is_small
-from goalpath.evaluator.dates import MONTHS, find_dates
-from goalpath.evaluator.effects import words_of
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import dotted, leaves, parse, same, shown, spelled
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.text.dates import MONTHS, find_dates
+from goalpath.text.folding import fold
+from goalpath.text.keywords import mentions
+from goalpath.text.values import dotted, leaves, parse, same, shown, spelled
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+|(?<=[。！？])")
 _DENIAL = re.compile(r"\b(not|never|no|without|cannot)\b|n't\b")

@@ -15,12 +15,12 @@ from goalpath.audit.rulings import audit_rule
 from goalpath.audit.scores import round_scores
 from goalpath.audit.stores import audited_store
 from goalpath.cli import options
-from goalpath.ledger.journal import current_history
 from goalpath.report.audit import print_accuracy, print_challenges, print_log, print_ruled, print_scores
 from goalpath.report.console import counted, say, warn
 from goalpath.report.progress import show_progress
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
+from goalpath.versions.journal import current_history
 
 
 def _as_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

@@ -18,11 +18,11 @@ from prompt_toolkit.widgets import TextArea
 from goalpath.audit.agenda import Item, agenda
 from goalpath.audit.rulings import rule_in_review
 from goalpath.audit.store import Store
-from goalpath.ledger.entries import Decision, Label, Ruling
 from goalpath.report.audit import evidence_line, flip_lines
 from goalpath.report.console import printable
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
+from goalpath.versions.entries import Decision, Label, Ruling
 
 Mode = Literal["reading", "editing", "reasoning"]
 Lines = list[tuple[str, str]]

@@ -13,10 +13,10 @@ from goalpath.grader.examples import Examples
 from goalpath.grader.grades import Grades
 from goalpath.grader.grading import grade_against, reference_for
 from goalpath.grader.mapping import mapping_file, save_mapping
-from goalpath.grader.models import cache_dir
 from goalpath.grader.reference import Reference
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import TEMPLATES, template_named
+from goalpath.llm.cached import cache_dir
 from goalpath.llm.model import ModelError
 from goalpath.report.console import counted, err, say, styled, warn
 from goalpath.report.grades import print_grades, print_templates, remarks_on, write_grade_reports

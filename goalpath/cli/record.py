@@ -92,7 +92,7 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
 
 
 def _summarise(result: "Recorded", folder: Path) -> None:
-    from goalpath.schemas.case_files import load_case
+    from goalpath.files.cases import load_case
 
     say((f"Recorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
     for path in result.cases[:_LISTED]:

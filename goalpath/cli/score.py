@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from goalpath.api.scoring import start_scoring
 from goalpath.cli import options
 from goalpath.cli.outcome import present
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.parallel import Use
-from goalpath.scoring import start_scoring
 
 
 @click.command()

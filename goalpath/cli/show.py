@@ -11,14 +11,14 @@ from goalpath.evaluator.batch import Scored
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import verdict_on
-from goalpath.readers.run_choice import runs_for
+from goalpath.files.cases import load_case
+from goalpath.files.run_choice import runs_for
 from goalpath.report.console import counted, say, warn
 from goalpath.report.conversation import print_conversation
 from goalpath.report.graph import print_graph
 from goalpath.report.mermaid import to_mermaid
 from goalpath.report.words import UNVERIFIED
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import load_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict

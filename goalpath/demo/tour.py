@@ -10,13 +10,13 @@ from goalpath.demo import stand_in
 from goalpath.demo.audit_round import audit_a_round
 from goalpath.demo.example.agent import Message, agent, next_message
 from goalpath.evaluator.batch import Scorer
+from goalpath.files.cases import load_case, load_dataset
 from goalpath.recorder.recording import record
 from goalpath.report.console import say
 from goalpath.report.files import write_reports
 from goalpath.report.graph import print_graph
 from goalpath.report.terminal import print_verdict
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import load_case, load_dataset
 from goalpath.schemas.files import write_text
 from goalpath.schemas.run import Run, save_run
 

@@ -10,10 +10,10 @@ from goalpath.distill.conversation import Conversation
 from goalpath.distill.kinds import is_filler, is_small
 from goalpath.distill.repeats import repeated_in
 from goalpath.distill.sources import Source
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.timeline import Call, Reply
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import leaves, spelled
+from goalpath.text.keywords import mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import leaves, spelled
+from goalpath.trajectory import Call, Reply
 
 FEW = 6
 """Keywords for one reply, unless more reads than that feed it."""

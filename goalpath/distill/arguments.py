@@ -11,12 +11,12 @@ from goalpath.distill.conversation import Conversation
 from goalpath.distill.relative_dates import counted_rule_for, date_in, rule_for, speaks_relatively
 from goalpath.distill.sources import Source, source_of, user_said
 from goalpath.evaluator.expected import IGNORE
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import Path, dotted, leaves, same, spelled
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
+from goalpath.text.folding import fold
+from goalpath.text.keywords import mentions
+from goalpath.text.values import Path, dotted, leaves, same, spelled
+from goalpath.trajectory import Call
 
 _DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
 _QUOTATION = re.compile(r'(?<!\w)["“](\w[^\s"“”]*(?: [^\s"“”]+){2,})["”]')

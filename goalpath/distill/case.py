@@ -10,17 +10,17 @@ from goalpath.distill.conversation import Conversation, conversation_of
 from goalpath.distill.kinds import is_filler
 from goalpath.distill.sources import source_of, user_said
 from goalpath.distill.story import answered_turns, story_of
-from goalpath.evaluator.effects import guess_effect
 from goalpath.evaluator.lint import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.scoring import score_run
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import leaves
+from goalpath.files.cases import parse_case
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import parse_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect, Tool
+from goalpath.text.values import leaves
+from goalpath.tools.effects import guess_effect
+from goalpath.trajectory import Call
 
 
 def distill(

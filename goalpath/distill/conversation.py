@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.effects import Known, declared_effects, effect_of, handed_to, words_of
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.timeline import Call, Reply, timeline
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import Path, leaves, parse, spelled
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import Path, leaves, parse, spelled
+from goalpath.tools.effects import Known, declared_effects, effect_of, handed_to, words_of
+from goalpath.tools.failures import failed
+from goalpath.trajectory import Call, Reply, timeline
 
 _OWN_WORDS = (["think"], ["final", "answer"])
 _SUMS = (["calculate"], ["calculator"], ["calc"])

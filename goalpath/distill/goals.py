@@ -13,8 +13,8 @@ from goalpath.distill.kinds import adds
 from goalpath.distill.searches import marks_of_used
 from goalpath.distill.sources import binding_to
 from goalpath.distill.subjects import same_thing_edges
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import dotted, leaves, spelled
+from goalpath.text.values import dotted, leaves, spelled
+from goalpath.trajectory import Call
 
 Detail = dict[str, Any]
 

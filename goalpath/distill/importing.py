@@ -8,11 +8,11 @@ from pathlib import Path
 from goalpath.distill.case import distill
 from goalpath.distill.merge import merge as merge_runs
 from goalpath.distill.saving import case_path, run_path, save_pair
+from goalpath.files.cases import case_hash, load_case
+from goalpath.files.runs import case_named_by, read_runs
 from goalpath.llm.client import connect
-from goalpath.readers.runs import case_named_by, read_runs
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_hash, load_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run

@@ -6,10 +6,10 @@ from typing import Any
 
 import regex
 
-from goalpath.evaluator.effects import words_of
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import Path, as_number, spelled
 from goalpath.schemas.tool import Tool
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import Path, as_number, spelled
+from goalpath.tools.effects import words_of
 
 _ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
 _PROSE_WORDS = frozenset(

@@ -9,15 +9,15 @@ import networkx as nx
 
 from goalpath.distill.case import checked, distill
 from goalpath.distill.goals import Detail, graph_without_implied_edges
-from goalpath.evaluator.keywords import mentions
 from goalpath.evaluator.scoring import score_run
-from goalpath.evaluator.values import leaves, same, shown
+from goalpath.files.cases import dump_case, parse_case
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import dump_case, parse_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import mentions
+from goalpath.text.values import leaves, same, shown
 
 Group = dict[int, Detail]
 """Goals that stand for the same step, by the number of their run."""

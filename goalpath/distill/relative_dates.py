@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from goalpath.evaluator.bindings import WEEKDAYS, date_for
-from goalpath.evaluator.dates import find_dates
-from goalpath.evaluator.folding import fold
 from goalpath.schemas.matcher import RunDate
+from goalpath.text.dates import find_dates
+from goalpath.text.folding import fold
 
 _DAYS = {
     0: r"\b(today|tonight|this (morning|afternoon|evening)|heute|aujourd'hui|hoy|hoje|oggi)\b|今日|今天",

@@ -20,11 +20,11 @@ from goalpath.distill.kinds import (
 from goalpath.distill.relative_dates import date_in, rule_for
 from goalpath.distill.searches import LABELS
 from goalpath.distill.sources import Source, source_of, user_said
-from goalpath.evaluator.dates import MONTHS
-from goalpath.evaluator.keywords import mentions
-from goalpath.evaluator.timeline import Call, Reply
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import Path, spelled
+from goalpath.text.dates import MONTHS
+from goalpath.text.keywords import mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import Path, spelled
+from goalpath.trajectory import Call, Reply
 
 _SIGN = re.compile(r"^[$€£¥₹](?=[\d.,]+$)|^#(?=\w*\d)")
 _BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))

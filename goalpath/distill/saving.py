@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from goalpath.files.cases import save_case
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import save_case
 from goalpath.schemas.files import StrPath, safe_name
 from goalpath.schemas.run import Run, save_run
 

@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any
 
 from goalpath.distill.kinds import content_words, facts_in, is_filler, is_id_key, is_small, key_words
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import leaves, spelled
+from goalpath.text.keywords import holds
+from goalpath.text.values import leaves, spelled
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8

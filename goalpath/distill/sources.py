@@ -8,13 +8,13 @@ from goalpath.distill.conversation import Conversation
 from goalpath.distill.kinds import adds, is_filler, is_id_key, is_small, key_words, schema_at
 from goalpath.distill.relative_dates import date_in
 from goalpath.evaluator.bindings import value_at
-from goalpath.evaluator.dates import Day
-from goalpath.evaluator.effects import words_of
-from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import Path, dotted, leaves, same, spelled
 from goalpath.schemas.matcher import FromResult
+from goalpath.text.dates import Day
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import Path, dotted, leaves, same, spelled
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call
 
 _QUANTITIES = frozenset("amount count days level nights num priority qty quantity rating size total".split())
 _TOKEN = r"\w+(?:[-.:/@]\w+)*"

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from goalpath.distill.conversation import Conversation
 from goalpath.distill.kinds import adds, is_filler, is_id_key, is_prose, is_small, key_words
-from goalpath.evaluator.effects import words_of
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import leaves, spelled
+from goalpath.text.folding import fold
+from goalpath.text.values import leaves, spelled
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call
 
 _ACTORS = frozenset("agent author client customer employee member org owner request session tenant user".split())
 _QUALITIES = frozenset("category currency date day kind mode priority state status time type".split())

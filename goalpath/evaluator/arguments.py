@@ -4,15 +4,15 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from goalpath.evaluator import patterns
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, Scope
-from goalpath.evaluator.dates import find_dates
 from goalpath.evaluator.expected import Expected, ExpectedArguments, plain
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.fuzzy import similar
 from goalpath.evaluator.matching import pair_up
-from goalpath.evaluator.values import as_number, identical, same, spelled
 from goalpath.schemas.matcher import Matcher
+from goalpath.text import patterns
+from goalpath.text.dates import find_dates
+from goalpath.text.folding import fold
+from goalpath.text.fuzzy import similar
+from goalpath.text.values import as_number, identical, same, spelled
 
 
 def arguments_match(expected: ExpectedArguments, actual: dict[str, Any] | None, scope: Scope) -> bool:

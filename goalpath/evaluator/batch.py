@@ -8,9 +8,9 @@ from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import error_verdict, verdict_on
 from goalpath.evaluator.summary import Tally
-from goalpath.readers.runs import case_named_by, read_runs
+from goalpath.files.cases import Dataset, case_hash
+from goalpath.files.runs import case_named_by, read_runs
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import Dataset, case_hash
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run

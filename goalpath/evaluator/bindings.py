@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, get_args
 
-from goalpath.evaluator import patterns
-from goalpath.evaluator.doubts import CannotJudge, Doubts
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import parse, spelled
+from goalpath.evaluator.doubts import Doubts
+from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.matcher import Binding, FromResult, RunDate, Weekday
+from goalpath.text import patterns
+from goalpath.text.values import parse, spelled
+from goalpath.trajectory import Call
 
 ANYTHING: Any = object()
 """Stands for a value that is not settled, and so rules nothing out."""

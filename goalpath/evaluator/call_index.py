@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from goalpath.evaluator.expected import Expected, ExpectedArguments
-from goalpath.evaluator.folding import fold
 from goalpath.evaluator.matching import members
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import as_number, leaves
+from goalpath.text.folding import fold
+from goalpath.text.values import as_number, leaves
+from goalpath.trajectory import Call
 
 _FEW = 8
 

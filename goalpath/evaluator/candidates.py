@@ -8,17 +8,17 @@ from goalpath.evaluator.arguments import arguments_match
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, Scope, described
 from goalpath.evaluator.call_index import CallIndex
 from goalpath.evaluator.doubts import Doubts
-from goalpath.evaluator.effects import Known, effect_of
 from goalpath.evaluator.expected import ExpectedArguments, expected_arguments
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.keywords import holds, mentions
 from goalpath.evaluator.matching import members
 from goalpath.evaluator.plan import Plan
 from goalpath.evaluator.search import Assignment, Puzzle
-from goalpath.evaluator.timeline import Call, Reply, timeline
-from goalpath.evaluator.values import leaves, same, shown, spelled
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.values import leaves, same, shown, spelled
+from goalpath.tools.effects import Known, effect_of
+from goalpath.tools.failures import failed
+from goalpath.trajectory import Call, Reply, timeline
 
 _COLLABORATOR = "chat_with_collaborator_"
 

@@ -8,18 +8,18 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from goalpath.evaluator.effects import agent_named_by
 from goalpath.evaluator.expected import Expected, expected_arguments, spellings
 from goalpath.evaluator.lint import warnings_for
-from goalpath.evaluator.values import dotted
+from goalpath.files.cases import case_paths, parse_case
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_paths, parse_case
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath, read_json
 from goalpath.schemas.goal import Assertion, Goal, GoalDetail, ToolGoal
 from goalpath.schemas.graph import graph_faults
 from goalpath.schemas.tool import Tool
+from goalpath.text.values import dotted
+from goalpath.tools.effects import agent_named_by
 from goalpath.tools.sources import load_tools
 
 

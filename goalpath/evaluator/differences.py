@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 from goalpath.evaluator.arguments import extras, keys_match, pair_items, with_defaults
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, Scope, described
 from goalpath.evaluator.expected import Expected, ExpectedArguments
-from goalpath.evaluator.values import Path, dotted, shown
 from goalpath.schemas.verdict import Difference
+from goalpath.text.values import Path, dotted, shown
 
 _ITEMS_COMPARED = 10
 

@@ -3,10 +3,6 @@
 from dataclasses import dataclass, field
 
 
-class CannotJudge(Exception):
-    """Gives the verdict `error`, with this message as its reason."""
-
-
 @dataclass(slots=True)
 class Doubts:
     """Answers the questions that a run leaves open, all for the agent or all against it.

@@ -5,10 +5,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.evaluator.values import Path, dotted
 from goalpath.schemas.goal import CallPattern, Strategy
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.tool import Tool
+from goalpath.text.values import Path, dotted
 
 IGNORE = "<IGNORE>"
 

@@ -10,10 +10,10 @@ from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.differences import departures
 from goalpath.evaluator.matching import members
 from goalpath.evaluator.search import Assignment, Puzzle
-from goalpath.evaluator.timeline import Call, Event
-from goalpath.evaluator.values import listed, shown
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
+from goalpath.text.values import listed, shown
+from goalpath.trajectory import Call, Event
 
 _CALLS_COMPARED = 12
 _DIFFERENCES_SHOWN = 4

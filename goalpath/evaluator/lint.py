@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from goalpath.evaluator.dates import Day, find_dates
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.keywords import mentions
 from goalpath.evaluator.scoring import score_run
-from goalpath.evaluator.values import dotted, leaves, shown
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.text.dates import Day, find_dates
+from goalpath.text.folding import fold
+from goalpath.text.keywords import mentions
+from goalpath.text.values import dotted, leaves, shown
 
 HELLO_PASSES = 'An agent that only says "Hello" passes this case. Give it a tool goal or keywords.'
 

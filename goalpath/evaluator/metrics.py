@@ -3,10 +3,10 @@
 from collections.abc import Sequence, Set
 
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.effects import agent_named_by, handed_to
 from goalpath.evaluator.search import Assignment
 from goalpath.schemas.run import Message
 from goalpath.schemas.verdict import Metrics
+from goalpath.tools.effects import agent_named_by, handed_to
 
 
 def metrics_for(

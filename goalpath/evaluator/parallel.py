@@ -14,9 +14,9 @@ from typing import Literal, NamedTuple
 from goalpath.evaluator.batch import Scored, Scorer
 from goalpath.evaluator.cluster import cluster_at
 from goalpath.evaluator.judge import Judge
-from goalpath.readers.runs import run_paths
-from goalpath.readers.shards import SHARD_BYTES, Shard, read_shard, shards_of
-from goalpath.schemas.case_files import Dataset
+from goalpath.files.cases import Dataset
+from goalpath.files.runs import run_paths
+from goalpath.files.shards import SHARD_BYTES, Shard, read_shard, shards_of
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from goalpath.evaluator.effects import Known, declared_effects
 from goalpath.evaluator.expected import ExpectedArguments, expected_arguments
-from goalpath.evaluator.values import listed
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
 from goalpath.schemas.graph import Graph, graph_of, in_order, sources_of
 from goalpath.schemas.tool import Tool
+from goalpath.text.values import listed
+from goalpath.tools.effects import Known, declared_effects
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.doubts import CannotJudge, Doubts
+from goalpath.evaluator.doubts import Doubts
 from goalpath.evaluator.findings import findings_for, guesses_in
 from goalpath.evaluator.judge import Judge, Opinion
 from goalpath.evaluator.metrics import metrics_for
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.search import Assignment, Puzzle, closest, solve, with_optional_goals
-from goalpath.evaluator.timeline import Call
 from goalpath.llm.model import ModelError
 from goalpath.schemas.case import Case
+from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.goal import TextGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Verdict
+from goalpath.trajectory import Call
 
 KEYWORDS_ONLY = "Only keywords were checked in replies. --judge MODEL also checks their meaning."
 

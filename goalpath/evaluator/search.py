@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from goalpath.evaluator.doubts import CannotJudge
 from goalpath.evaluator.matching import Matching, lowest, members
 from goalpath.evaluator.twins import twin_order
+from goalpath.schemas.errors import CannotJudge
 
 BUDGET = 2_000_000
 """Goals and edges looked at, over all steps. A count, so that a verdict does not depend on the machine."""

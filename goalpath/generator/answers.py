@@ -3,9 +3,6 @@
 import re
 from typing import Any
 
-from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import spelled
 from goalpath.generator.asked import ANSWERED_BY, values_asked
 from goalpath.generator.coverage import Reading
 from goalpath.generator.misses import is_empty
@@ -19,6 +16,9 @@ from goalpath.generator.vocabulary import (
     content_words,
     name_words,
 )
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import spelled
 
 MAX_KEYWORDS = 10
 _LONGEST_TITLE = 10

@@ -4,9 +4,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import as_number, spelled
 from goalpath.generator.coverage import Reading
 from goalpath.generator.plan import Refusal
 from goalpath.generator.requests import Clause
@@ -20,6 +17,9 @@ from goalpath.generator.vocabulary import (
     is_plural,
     stem,
 )
+from goalpath.text.keywords import holds
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import as_number, spelled
 
 ANSWERED_BY = {"much": {"number"}, "when": {"date", "time"}, "where": {"number", "id"}, "who": {"id"}}
 """The kinds of token in a sentence that can answer each question."""

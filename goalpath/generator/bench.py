@@ -4,14 +4,14 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.values import parse, shown
 from goalpath.generator.effects import effect_of
 from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
 from goalpath.generator.slots import slots_of
 from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
+from goalpath.text.values import parse, shown
+from goalpath.tools.failures import failed
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
 

@@ -8,21 +8,21 @@ from typing import Any
 
 from goalpath.distill.case import distill
 from goalpath.distill.relative_dates import date_in, speaks_relatively
-from goalpath.evaluator.keywords import holds
 from goalpath.evaluator.scoring import score_run
-from goalpath.evaluator.values import leaves
+from goalpath.files.cases import dump_case, parse_case
+from goalpath.files.stories import Story
 from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import facts_of
 from goalpath.generator.mutants import messages_of, mutants_of
 from goalpath.generator.openings import Opening
 from goalpath.generator.plan import Plan, Refusal, Step
 from goalpath.generator.requests import clauses_of
-from goalpath.readers.stories import Story
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import dump_case, parse_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import holds
+from goalpath.text.values import leaves
 
 ASKING_BACK = "Certainly. Could you give me the details?"
 

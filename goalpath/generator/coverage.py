@@ -12,8 +12,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import spelled
 from goalpath.generator.deeds import acts_on_what_is_named, replaced_values
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit
@@ -36,6 +34,8 @@ from goalpath.generator.vocabulary import (
     name_words,
     stem,
 )
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import spelled
 
 _STAGES = ("confirmed", "delayed", "delivered", "late", "shipped")
 _WHO_IS = re.compile(r"\bwho(?:(?: is|['’]s) .*(?<! of)(?<! to)(?<! for)(?<!\?)| .* is)\??$", re.IGNORECASE)

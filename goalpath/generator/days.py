@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from goalpath.distill.relative_dates import rules_in
 from goalpath.evaluator.bindings import WEEKDAYS, date_for
-from goalpath.evaluator.dates import find_dates
+from goalpath.text.dates import find_dates
 
 _PART_OF_A_YEAR = re.compile(
     r"\b(?:([qh])([1-4])|(first|second|third|fourth) (q|h)(?:uarter|alf)) (?:of )?((?:19|20)\d\d)\b"

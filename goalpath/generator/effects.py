@@ -2,9 +2,9 @@
 
 import re
 
-from goalpath.evaluator.effects import guess_effect, is_also_a_noun, words_of
 from goalpath.generator.vocabulary import alike, is_action, is_plural, name_words
 from goalpath.schemas.tool import Effect, Tool
+from goalpath.tools.effects import guess_effect, is_also_a_noun, words_of
 
 _READING_VERBS = frozenset("forecast give identify measure predict price provide quote return tell trace track".split())
 _INQUIRING = ("identify", "quote", "trace", "track")

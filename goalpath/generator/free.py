@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 from goalpath.distill.relative_dates import speaks_relatively
 from goalpath.evaluator.bindings import WEEKDAYS
-from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.values import as_number, parse
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.effects import effect_of
 from goalpath.generator.grounding import Grounds
@@ -17,6 +15,8 @@ from goalpath.llm.model import Model
 from goalpath.llm.replies import UnusableReplyError
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.values import as_number, parse
 
 MAX_TURNS = 40
 MAX_REPAIRS = 4

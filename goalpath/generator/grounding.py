@@ -9,15 +9,15 @@ from typing import Any
 
 from goalpath.distill.kinds import is_id_key, is_paging, is_prose, is_query, schema_at
 from goalpath.distill.relative_dates import date_in, rule_for
-from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import Path, as_number, dotted, leaves, shown, spelled
 from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.plan import Step
 from goalpath.generator.requests import clauses_of
 from goalpath.generator.vocabulary import among, content_words, stem
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import Path, as_number, dotted, leaves, shown, spelled
 
 _FACTORS = {"half": "0.5", "quarter": "0.25", "double": "2", "twice": "2", "week": "7", "hour": "60", "dozen": "12"}
 _DAYS = {"day": 1, "night": 1, "week": 7}

@@ -10,14 +10,14 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from goalpath.distill.saving import case_path, save_pair
+from goalpath.files.cases import load_case
+from goalpath.files.stories import Story, read_stories
 from goalpath.generator.plan import Refusal
 from goalpath.generator.trial import can_plan
 from goalpath.generator.variants import Variants
 from goalpath.llm.client import Client, connect
 from goalpath.llm.model import ModelError
-from goalpath.readers.stories import Story, read_stories
 from goalpath.schemas.base import Frozen
-from goalpath.schemas.case_files import load_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.tools.toolbox import Toolbox, open_toolbox

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.evaluator.effects import words_of
-from goalpath.evaluator.keywords import holds, mentions
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
@@ -16,6 +14,8 @@ from goalpath.generator.questions import Questions
 from goalpath.generator.requests import clauses_of
 from goalpath.generator.rewording import in_first_person, slip_for, without_values
 from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, is_action, words_in
+from goalpath.text.keywords import holds, mentions
+from goalpath.tools.effects import words_of
 
 NEAR_DUPLICATE = 85
 """The likeness of two lines' words, out of 100, from which they count as one."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import same
 from goalpath.generator.facts import Fact
 from goalpath.generator.fits import Fit, fitting
 from goalpath.generator.picking import Pick, is_found, picked_by, picked_by_all
@@ -17,6 +15,8 @@ from goalpath.generator.slots import Slot
 from goalpath.generator.supplies import Field, Supply, fields_of, objects_of, records_of, supplies
 from goalpath.generator.vocabulary import IDENTIFIERS, PEOPLE, alike, among, content_words, is_plural
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import holds
+from goalpath.text.values import same
 
 MAX_BRANCHES = 25
 _SWITCHES = dict.fromkeys(("activate", "enable", "on"), True) | dict.fromkeys(

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from goalpath.distill.relative_dates import date_in
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import as_number, leaves, same, spelled
 from goalpath.generator.facts import Fact
 from goalpath.generator.supplies import fields_of
 from goalpath.generator.vocabulary import IDENTIFIERS, STATES, VAGUE, among, content_words, stem
+from goalpath.text.keywords import holds
+from goalpath.text.values import as_number, leaves, same, spelled
 
 _MONTHS = [name.lower() for name in calendar.month_name]
 _MONTH_OF_A_YEAR = re.compile(r"\d{4}-(\d\d)")

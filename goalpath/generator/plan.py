@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from goalpath.evaluator.values import parse
+from goalpath.text.values import parse
 
 STRONGER = "Reword the story in the tools' terms, or use a stronger model."
 

@@ -5,7 +5,6 @@ Most such words are only another way to put it. Those that could change which ca
 
 import re
 
-from goalpath.evaluator.keywords import holds
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading
 from goalpath.generator.deeds import fills_a_write_rightly, updates
@@ -17,6 +16,7 @@ from goalpath.generator.senses import PERSONS, asks_in_another_sense
 from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import STATES, Word, among, content_words, is_action, is_plural, name_words, stem
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import holds
 
 _LOGIC = frozenset(
     """above after ago altogether another average before below besides best but combined difference earlier either else

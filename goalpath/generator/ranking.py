@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from goalpath.evaluator.values import same
 from goalpath.generator.chains import Search
 from goalpath.generator.coverage import Reading
 from goalpath.generator.facts import Fact
@@ -12,6 +11,7 @@ from goalpath.generator.requests import Clause
 from goalpath.generator.supplies import fields_of, gist_of, objects_of
 from goalpath.generator.vocabulary import among, content_words
 from goalpath.schemas.tool import Tool
+from goalpath.text.values import same
 
 _WORDED = ("text", "query", "prose")
 

@@ -2,7 +2,6 @@
 
 import re
 
-from goalpath.evaluator.tokens import tokens_of
 from goalpath.generator.deeds import updates
 from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
@@ -28,6 +27,7 @@ from goalpath.generator.vocabulary import (
     words_in,
 )
 from goalpath.schemas.tool import Tool
+from goalpath.text.tokens import tokens_of
 
 PLACES = (
     "location",

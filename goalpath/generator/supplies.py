@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.effects import is_also_a_noun
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.values import leaves
 from goalpath.generator.fits import Fit
 from goalpath.generator.plan import Step
 from goalpath.generator.slots import Slot, slots_of
@@ -26,6 +23,9 @@ from goalpath.generator.vocabulary import (
     stem,
 )
 from goalpath.schemas.tool import Tool
+from goalpath.text.keywords import holds
+from goalpath.text.values import leaves
+from goalpath.tools.effects import is_also_a_noun
 
 Field = tuple[list[str], Any]
 

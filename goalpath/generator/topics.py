@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from goalpath.evaluator.keywords import holds
-from goalpath.evaluator.tokens import tokens_of
-from goalpath.evaluator.values import spelled
 from goalpath.generator.coverage import Reading
 from goalpath.generator.requests import Clause
 from goalpath.generator.supplies import Field, fields_of, objects_of
 from goalpath.generator.vocabulary import FILLERS, IDENTIFIERS, STATES, VAGUE, among, content_words
+from goalpath.text.keywords import holds
+from goalpath.text.tokens import tokens_of
+from goalpath.text.values import spelled
 
 _WORDS_FOR_KINDS = {"date": ("date", "time"), "time": ("time",), "number": ("amount", "count", "value", "price")}
 _KINDS_ASKED = {"when": {"date", "time"}, "much": {"number"}, "many": {"number"}}

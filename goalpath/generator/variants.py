@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from goalpath.evaluator.keywords import holds
+from goalpath.files.stories import Story
 from goalpath.generator.bench import Bench
 from goalpath.generator.cases import CaseMaker
 from goalpath.generator.effects import effect_of
@@ -17,9 +17,9 @@ from goalpath.generator.questions import Questions
 from goalpath.generator.slots import slots_of
 from goalpath.generator.verification import verify
 from goalpath.llm.model import Model
-from goalpath.readers.stories import Story
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
+from goalpath.text.keywords import holds
 from goalpath.tools.toolbox import Toolbox
 
 ROUTE_VARIANT = 5

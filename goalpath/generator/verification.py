@@ -1,12 +1,12 @@
 """What must hold of a plan, whoever made it. That each call fit its schema and did not fail is seen to by the bench."""
 
-from goalpath.evaluator.keywords import holds, mentions
 from goalpath.generator.bench import Bench
 from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
 from goalpath.generator.requests import clauses_of
+from goalpath.text.keywords import holds, mentions
 
 
 def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:

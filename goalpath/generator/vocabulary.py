@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.evaluator.effects import guess_effect, words_of
+from goalpath.tools.effects import guess_effect, words_of
 
 ASKING = frozenset(
     """check display fetch find get give know learn list look lookup provide pull remind retrieve review search see

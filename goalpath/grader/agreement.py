@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from goalpath.files.tables import Table
 from goalpath.grader.grades import Agreement
 from goalpath.grader.mapping import as_text
-from goalpath.readers.tables import Table
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.verdict import Outcome
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from goalpath.readers.tables import Table
+from goalpath.files.tables import Table
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.errors import InputError, did_you_mean, faults_of
 from goalpath.schemas.files import read_json, write_json

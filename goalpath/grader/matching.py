@@ -9,7 +9,6 @@ from typing import Any
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Prefix
 
-from goalpath.evaluator.fuzzy import SIMILAR, facts_of, likeness, negation_differs
 from goalpath.grader.grades import Mark, failed_mark, mark_against
 from goalpath.grader.mapping import as_text
 from goalpath.grader.reference import plain
@@ -17,6 +16,7 @@ from goalpath.grader.wording import other_wording
 from goalpath.llm.vectors import Vectors
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
+from goalpath.text.fuzzy import SIMILAR, facts_of, likeness, negation_differs
 
 FUZZY_THRESHOLD = SIMILAR / 100
 SIMILARITY_THRESHOLD = 0.75

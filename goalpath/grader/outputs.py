@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from goalpath.files.tables import Table, read_table
 from goalpath.grader.join import Joined, Pair, join
 from goalpath.grader.mapping import STANDARD, check_answers, check_variables, columns_of, no_column, saved_mapping
 from goalpath.grader.reference import Reference
 from goalpath.grader.settings import Settings
 from goalpath.grader.templates import Template
-from goalpath.readers.tables import Table, read_table
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from math import inf, log2
 from typing import Any
 
+from goalpath.files.grid import cell_text
 from goalpath.grader.grades import Mark, UngradableError, mark_against
 from goalpath.grader.mapping import as_text
-from goalpath.readers.grid import cell_text
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.folding import fold
+from goalpath.files.tables import read_table
 from goalpath.grader.mapping import (
     ROLES,
     STANDARD,
@@ -17,9 +17,9 @@ from goalpath.grader.mapping import (
     no_column,
     saved_mapping,
 )
-from goalpath.readers.tables import read_table
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath
+from goalpath.text.folding import fold
 
 
 class ReferenceRow(NamedTuple):

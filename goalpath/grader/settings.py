@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from goalpath.grader.examples import EXAMPLES, Examples
-from goalpath.grader.models import cached_embedder, cached_model
 from goalpath.grader.reference import Reference
+from goalpath.llm.cached import cached_embedder, cached_model
 from goalpath.llm.model import Model
 from goalpath.llm.vectors import Progress, Vectors, unwatched
 from goalpath.schemas.errors import InputError

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from goalpath.grader.mapping import STANDARD, check_variables
 from goalpath.grader.reference import Reference, ReferenceRow, key_of, load_reference
-from goalpath.ledger.entries import Change, Label
-from goalpath.ledger.history import History
-from goalpath.ledger.journal import current_history
-from goalpath.ledger.places import table_ledger
-from goalpath.ledger.versions import check_version
 from goalpath.schemas.errors import InputError
+from goalpath.versions.datasets import check_version
+from goalpath.versions.entries import Change, Label
+from goalpath.versions.history import History
+from goalpath.versions.journal import current_history
+from goalpath.versions.places import table_ledger
 
 _MAY_BE_DELETED = ("context", "explanation")
 

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from rapidfuzz.distance import OSA
 
-from goalpath.evaluator.tokens import tokens_of
+from goalpath.text.tokens import tokens_of
 
 _LIGHT = frozenset(
     """a an the this that it its i we you my our your their is are was were be been has have had do does did will shall

@@ -11,9 +11,9 @@ import pytest
 
 from goalpath.evaluator.plan import plan_for
 from goalpath.evaluator.scoring import verdict_on
+from goalpath.files.cases import case_paths
 from goalpath.report.console import printable
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_paths
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict

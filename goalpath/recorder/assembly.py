@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 from typing import NamedTuple
 
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats.wire import is_json
 from goalpath.recorder.hand_overs import follow_hand_overs
 from goalpath.recorder.journal import Entry
 from goalpath.recorder.nesting import agent_of
 from goalpath.schemas.run import Message
+from goalpath.trajectory import Call, timeline
 
 Timed = tuple[float, Message]
 

@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 
 from goalpath.distill.saving import case_path, run_path, save_pair
+from goalpath.files.cases import case_hash, load_case
 from goalpath.formats.tool_lists import tools_in
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_hash, load_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import read_json, safe_name
 from goalpath.schemas.run import Message, Run, save_run

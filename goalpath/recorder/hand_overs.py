@@ -1,8 +1,8 @@
 """Agents that take over a conversation, history and all, instead of opening one of their own."""
 
-from goalpath.evaluator.effects import handed_to
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.schemas.run import Message
+from goalpath.tools.effects import handed_to
+from goalpath.trajectory import Call, timeline
 
 
 def follow_hand_overs(messages: list[Message]) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from goalpath.evaluator.values import leaves, parse
 from goalpath.recorder.journal import Entry
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.text.values import leaves, parse
 
 _BETWEEN = "\n"
 _PHRASE = 4

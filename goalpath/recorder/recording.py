@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from goalpath.files.folders import claimed, writable
 from goalpath.llm.client import connect
 from goalpath.recorder.addresses import LOOPBACK, Upstream, parse_upstream
 from goalpath.recorder.folder import Folder
@@ -20,7 +21,6 @@ from goalpath.recorder.stitching import Stitcher
 from goalpath.recorder.tally import Tally
 from goalpath.recorder.tap import TIMEOUT, in_background, proxying
 from goalpath.schemas.files import StrPath
-from goalpath.schemas.folders import claimed, writable
 from goalpath.tools.sources import load_tools
 
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import regex
 
-from goalpath.evaluator.patterns import SECONDS
 from goalpath.formats.wire import Exchange
 from goalpath.recorder.bodies import Unreadable
 from goalpath.recorder.private_values import Found, PrivateValues
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json, read_text, write_text
 from goalpath.schemas.run import Message
+from goalpath.text.patterns import SECONDS
 
 _KEY_VARIABLE = "GOALPATH_REDACT_KEY"
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from goalpath.distill.case import distill
+from goalpath.files.cases import case_hash
 from goalpath.llm.model import Model
 from goalpath.recorder.assembly import Group, assemble
 from goalpath.recorder.folder import Folder
@@ -18,7 +19,6 @@ from goalpath.recorder.journal import Journal
 from goalpath.recorder.ledger import Ledger, Saved
 from goalpath.recorder.tally import Tally
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool

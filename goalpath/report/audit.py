@@ -8,9 +8,9 @@ from goalpath.audit.challenges import Challenges
 from goalpath.audit.log import Accuracy, Event, Log
 from goalpath.audit.rulings import Ruled
 from goalpath.audit.scores import RoundScores, Score
-from goalpath.ledger.entries import Challenge, Evidence, Flip
 from goalpath.report.console import counted, say
 from goalpath.report.words import clipped, percent
+from goalpath.versions.entries import Challenge, Evidence, Flip
 
 _LINE = 400
 _LISTED = 10

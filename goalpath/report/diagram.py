@@ -11,11 +11,11 @@ from itertools import count
 from goalpath.evaluator.bindings import described
 from goalpath.evaluator.expected import IGNORE
 from goalpath.evaluator.plan import plan_for
-from goalpath.evaluator.values import shown
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, ToolGoal
 from goalpath.schemas.graph import graph_of
 from goalpath.schemas.matcher import Matcher
+from goalpath.text.values import shown
 
 _VALUE_WIDTH = 2000
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from goalpath.evaluator.batch import Scored
 from goalpath.evaluator.summary import Tally
+from goalpath.files.cases import case_hash
 from goalpath.grader.grades import Agreement, Grade, Grades, GradeSummary, RowName
 from goalpath.grader.mapping import as_text
 from goalpath.grader.templates import Template
@@ -14,7 +15,6 @@ from goalpath.report.console import counted, say
 from goalpath.report.files import write_reports
 from goalpath.report.terminal import FEW, LISTED, print_verdict
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.goal import TextGoal
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Results, Verdict

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.values import Path, dotted, shown
 from goalpath.schemas.verdict import Difference
+from goalpath.text.values import Path, dotted, shown
 
 VALUE_WIDTH = 4000
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from goalpath.evaluator.batch import Scored
-from goalpath.evaluator.doubts import CannotJudge
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.timeline import Call, timeline
-from goalpath.evaluator.values import shown
 from goalpath.report.marking import VALUE_WIDTH, Piece, marked_arguments
 from goalpath.report.words import clipped
 from goalpath.schemas.case import FailureRules
+from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.run import Message
+from goalpath.text.values import shown
+from goalpath.tools.failures import failed
+from goalpath.trajectory import Call, timeline
 
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Result without a call"}
 

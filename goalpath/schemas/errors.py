@@ -10,6 +10,10 @@ class InputError(Exception):
     """Something the user gave cannot be used. The message names the file, the place in it and the remedy."""
 
 
+class CannotJudge(Exception):
+    """Gives the verdict `error`, with this message as its reason."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to `name`, with a leading space; empty if none is near."""
     nearest = process.extractOne(name, list(known), scorer=fuzz.WRatio, processor=str.casefold, score_cutoff=60)

@@ -5,8 +5,8 @@ from os import PathLike
 from typing import Any
 
 from goalpath.evaluator.scoring import score_run
+from goalpath.files.cases import load_case, parse_case
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import load_case, parse_case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run

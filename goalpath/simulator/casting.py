@@ -5,14 +5,9 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from goalpath.evaluator.effects import declared_effects, effect_of
-from goalpath.evaluator.keywords import holds, mentions
-from goalpath.evaluator.timeline import Call
-from goalpath.evaluator.values import leaves, shown
+from goalpath.files.cases import Dataset
 from goalpath.formats.openai_messages import tool_call
-from goalpath.ledger.versions import Versioned, open_dataset
 from goalpath.schemas.case import Case
-from goalpath.schemas.case_files import Dataset
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.tool import Tool
@@ -20,6 +15,11 @@ from goalpath.simulator.agents.agent import Scene, Upload
 from goalpath.simulator.agents.kinds import kind_of
 from goalpath.simulator.settings import Settings
 from goalpath.simulator.trial import Trial
+from goalpath.text.keywords import holds, mentions
+from goalpath.text.values import leaves, shown
+from goalpath.tools.effects import declared_effects, effect_of
+from goalpath.trajectory import Call
+from goalpath.versions.datasets import Versioned, open_dataset
 
 
 def selected_cases(settings: Settings) -> Versioned:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from goalpath.evaluator.batch import Scored, Scorer
 from goalpath.evaluator.judge import Judge
-from goalpath.schemas.case_files import Dataset
+from goalpath.files.cases import Dataset
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool

@@ -4,9 +4,9 @@ import re
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
 
-from goalpath.evaluator.dates import Day
-from goalpath.evaluator.folding import fold
-from goalpath.evaluator.tokens import Token, tokens_of
+from goalpath.text.dates import Day
+from goalpath.text.folding import fold
+from goalpath.text.tokens import Token, tokens_of
 
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty""".split()

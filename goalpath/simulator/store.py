@@ -11,12 +11,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from goalpath.readers.runs import load_runs
+from goalpath.files.cases import case_hash
+from goalpath.files.folders import claimed, writable
+from goalpath.files.runs import load_runs
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
-from goalpath.schemas.case_files import case_hash
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import read_bytes, read_json, safe_name, write_json
-from goalpath.schemas.folders import claimed, writable
 from goalpath.schemas.run import Run, save_run
 from goalpath.simulator.settings import Settings
 from goalpath.simulator.trial import Trial

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from goalpath.evaluator.failures import failed
-from goalpath.evaluator.values import parse, shown
 from goalpath.schemas.run import Message
+from goalpath.text.values import parse, shown
+from goalpath.tools.failures import failed
 
 _WIDTH = 300
 

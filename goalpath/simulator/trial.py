@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from functools import partial
 
-from goalpath.evaluator.values import shown
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -16,6 +15,7 @@ from goalpath.simulator.turns import now, take_turn
 from goalpath.simulator.user_model import Line, next_line
 from goalpath.simulator.users_code import Raised, takes
 from goalpath.simulator.waiting import open_question
+from goalpath.text.values import shown
 
 
 @dataclass(frozen=True)

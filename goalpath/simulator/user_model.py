@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.folding import fold
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.run import Message
 from goalpath.simulator.inventions import invented
 from goalpath.simulator.transcript import seen_in
+from goalpath.text.folding import fold
 
 ATTEMPTS = 3
 

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from goalpath import InputError, audit_log, load_runs, score
-from goalpath.ledger.case_files import CaseFiles
-from goalpath.ledger.journal import Ledger
-from goalpath.schemas.case_files import load_dataset
+from goalpath.files.cases import load_dataset
+from goalpath.versions.case_files import CaseFiles
+from goalpath.versions.journal import Ledger
 from tests.audit.datasets import pay_case
 from tests.builders import write
 

@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 import goalpath
 from goalpath.evaluator.batch import Scorer
+from goalpath.files.cases import Dataset
 from goalpath.report.files import write_reports
-from goalpath.schemas.case_files import Dataset
 from tests.builders import call, case, goal, run, write
 
 

@@ -3,7 +3,7 @@ import pytest
 from benchmarks import airline, transfer
 from goalpath import InputError, Tool, score_run
 from goalpath.distill.case import distill
-from goalpath.schemas.case_files import dump_case
+from goalpath.files.cases import dump_case
 from tests.builders import call, reply, run, together, user
 
 

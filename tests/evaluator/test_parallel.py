@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from goalpath.evaluator.parallel import Setup, score_files
-from goalpath.readers.runs import read_runs, run_paths
-from goalpath.readers.shards import read_shard, shards_of
-from goalpath.schemas.case_files import load_dataset
+from goalpath.files.cases import load_dataset
+from goalpath.files.runs import read_runs, run_paths
+from goalpath.files.shards import read_shard, shards_of
 from tests.builders import call, case_data, goal, reply, write
 
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from goalpath import InputError, Run, score, score_run
+from goalpath.files.cases import parse_case
 from goalpath.formats.logs import runs_in
-from goalpath.schemas.case_files import parse_case
 
 
 def verdict_for(row):

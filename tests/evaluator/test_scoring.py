@@ -1,8 +1,8 @@
 import pytest
 
 from goalpath import Tool, score_run
-from goalpath.evaluator.effects import guess_effect
-from goalpath.evaluator.failures import failed
+from goalpath.tools.effects import guess_effect
+from goalpath.tools.failures import failed
 from tests.builders import call, case, goal, reply, run, text, together, user
 
 

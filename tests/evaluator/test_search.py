@@ -6,8 +6,8 @@ from itertools import combinations, product
 import pytest
 
 from goalpath import score_run
-from goalpath.evaluator.doubts import CannotJudge
 from goalpath.evaluator.search import Puzzle, solve
+from goalpath.schemas.errors import CannotJudge
 from tests.builders import call, case, goal, reply, run, text, together, user
 
 

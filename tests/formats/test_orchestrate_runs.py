@@ -1,7 +1,7 @@
 import random
 
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats.orchestrate_runs import from_thread, from_v1_stream
+from goalpath.trajectory import Call, timeline
 
 
 def step(detail):

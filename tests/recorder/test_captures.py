@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from goalpath import record, score
-from goalpath.evaluator.timeline import Call, timeline
+from goalpath.trajectory import Call, timeline
 from tests.recorder.loopback import saved_runs, send, upstream
 
 

@@ -3,7 +3,7 @@ from itertools import zip_longest
 import pytest
 
 from goalpath import record
-from goalpath.evaluator.timeline import Call, Reply, timeline
+from goalpath.trajectory import Call, Reply, timeline
 from tests.builders import call, reply, together, user
 from tests.recorder.loopback import ask, outline, play, saved_runs, turns
 

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from goalpath.evaluator.batch import Scorer
+from goalpath.files.cases import Dataset
 from goalpath.report.files import write_reports
-from goalpath.schemas.case_files import Dataset
 
 
 @pytest.fixture

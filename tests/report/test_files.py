@@ -8,10 +8,10 @@ import pytest
 
 from goalpath import InputError, Results
 from goalpath.evaluator.batch import Scorer
+from goalpath.files.cases import Dataset, case_hash
 from goalpath.report.files import write_reports
 from goalpath.report.page import page
 from goalpath.report.page.shelf import Budget
-from goalpath.schemas.case_files import Dataset, case_hash
 from tests.builders import call, case, goal, run, user
 
 PAY = case(goal("pay", {"amount": 5}))

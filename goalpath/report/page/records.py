@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from goalpath.evaluator.batch import Scored
-from goalpath.evaluator.values import shown
 from goalpath.report.diagram import diagram_of, rules_of
 from goalpath.report.marking import VALUE_WIDTH, shape_of
 from goalpath.report.transcript import transcript_of
 from goalpath.report.words import bare_reason, clipped
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Difference, Finding
+from goalpath.text.values import shown
 
 _TEXT_LENGTH = 20_000
 _OPENING_LENGTH = 200

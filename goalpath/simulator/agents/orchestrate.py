@@ -9,8 +9,6 @@ from uuid import uuid4
 
 import aiohttp
 
-from goalpath.evaluator.effects import handed_to
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats.orchestrate_runs import Turn, from_v1_stream, from_v2_stream
 from goalpath.formats.sse import Event
 from goalpath.schemas.errors import did_you_mean
@@ -18,6 +16,8 @@ from goalpath.schemas.files import read_bytes
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show, Upload
 from goalpath.simulator.agents.http import Refused, fetch, new_session, understanding
+from goalpath.tools.effects import handed_to
+from goalpath.trajectory import Call, timeline
 
 _VERSION = re.compile(r"(?:/api)?(?:/v(?P<number>[12])(?:/orchestrate)?)?/?$")
 

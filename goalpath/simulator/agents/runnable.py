@@ -9,11 +9,11 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 
-from goalpath.evaluator.values import shown
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show
 from goalpath.simulator.agents.runnable_calls import CallLog
 from goalpath.simulator.users_code import Raised, UsersCode
+from goalpath.text.values import shown
 
 _HISTORY_KEYS = {"chat_history", "history"}
 

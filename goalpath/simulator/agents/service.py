@@ -8,7 +8,6 @@ from uuid import uuid4
 
 import aiohttp
 
-from goalpath.evaluator.timeline import Call, timeline
 from goalpath.formats import openai_chat
 from goalpath.formats.wire import Request
 from goalpath.recorder import DEFAULT_PORT
@@ -18,6 +17,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Scene, Show
 from goalpath.simulator.agents.http import fetch, new_session, understanding
+from goalpath.trajectory import Call, timeline
 
 _ROUTE = "/chat/completions"
 

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
-from goalpath.evaluator.timeline import Call
 from goalpath.formats.wire import result, said, system
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.run import Message, ToolCall
@@ -13,6 +12,7 @@ from goalpath.simulator.agents.agent import Agent, AgentError, Conversation, Out
 from goalpath.simulator.threads import in_thread
 from goalpath.tools.runner import failure
 from goalpath.tools.toolbox import Toolbox
+from goalpath.trajectory import Call
 
 MAX_STEPS = 30
 """Of one turn."""

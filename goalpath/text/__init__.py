@@ -1,0 +1,1 @@
+"""Tokens, values, dates and fuzzy matching."""

@@ -1,0 +1,123 @@
+"""Cutting text into whole values: dates, times, numbers, ids and words. Punctuation and Markdown fall away."""
+
+import re
+from collections.abc import Hashable, Iterator
+from decimal import Decimal
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import regex
+
+from goalpath.text.dates import MONTHS, Day, Span, find_dates
+from goalpath.text.folding import fold
+
+
+class Token(NamedTuple):
+    kind: Literal["date", "time", "number", "id", "word", "symbol"]
+    text: str
+    meanings: tuple[Hashable, ...]
+    """The full meaning first, then what else the token states: `January 5, 2025` also states `January 5`."""
+
+
+# These scripts have no spaces between words, or glue particles to them, so each character is a token.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
+_UNIT = r"(?:[kmc]?m|[km]?g|m?l|[kmgt]b|lbs?|oz|ft|mi|mph|kwh?|m?s|h|hrs?|mins?|x|usd|eur|gbp)"
+_COUNTED = r"-?(?:second|minute|hour|day|night|week|month|year|star|seat|page|person|percent)s?"
+_TOKEN = regex.compile(
+    rf"""
+    (?P<id>{_LETTER}[\w.+-]{{0,63}}@{_LETTER}+(?:[.-]{_LETTER}+)+)
+  | (?P<time>(?P<hour>[0-2]?\d)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
+        (?:\ ?(?P<half>[ap])\.?m\b|z\b|(?=\ ?(?:-|to)\ ?(?P<until>[1-9]|1[01])(?::\d\d)?\ ?p\.?m\b))?
+        (?!{_LETTER}|:\d))
+  | (?P<number>(?P<minus>(?<!{_LETTER}|[)\]%-])-)?(?P<currency>\p{{Sc}})?(?P<minus>(?<=\p{{Sc}})-)?
+        (?>(?P<european>[1-9]\d{{0,2}}(?:\.\d{{3}})+,\d\d?|(?<![,\[(])(?:0|[1-9]\d*),\d\d?(?![\])]))(?!,?\d)
+          |(?P<digits>(?:[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+)(?!\d)|0|[1-9]\d*)(?:\.\d+)?|(?<![\w.])\.\d+))
+        (?:(?=(?:{_UNIT}|{_COUNTED})(?!{_LETTER}))|(?<=\.\d+)(?=/\d)|(?!{_LETTER}|[-_]{_LETTER}|[./:]\d)))
+  | (?P<compound>{_LETTER}+(?:(?:[-_]+|(?<=\d)[./:](?=\d)|'(?=t\b)){_LETTER}+)*)
+  | (?P<word>{_UNSPACED})
+  | (?P<symbol>[[\p{{S}}%\#&@]--[|`~]])
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_MARKDOWN = re.compile(r"\*\*|\\(?=[_*$#.-])")
+_LIST_MARKER = re.compile(r"^[ \t#]*\d{1,2}[.)](?= +\S)", re.MULTILINE)
+_BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
+# "Paris-based" holds "Paris", but "non-refundable" does not hold "refundable".
+_HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
+_DIGIT = re.compile(r"\d")
+FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_AT_A_TIME = re.compile(r",? at (?=\d)")
+
+
+def tokens_of(text: str) -> tuple[Token, ...]:
+    return _remembered(text) if len(text) < 10_000 else _cut(text)
+
+
+def blocks_of(text: str) -> list[str]:
+    """A text's paragraphs and list items, across which no token reaches."""
+    return _BLOCK_BREAK.split(_unmarked(text))
+
+
+def _unmarked(text: str) -> str:
+    folded = _MARKDOWN.sub("", fold(text))
+    if not folded.isascii():
+        folded = FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
+    unnumbered, markers = _LIST_MARKER.subn("", folded)
+    return unnumbered if markers > 1 else folded
+
+
+def _cut(text: str) -> tuple[Token, ...]:
+    folded = _unmarked(text)
+    tokens: list[Token] = []
+    position = 0
+    for span in find_dates(folded) if _DIGIT.search(folded) else ():
+        tokens += _undated(folded[position : span.start])
+        tokens.append(_date(folded[span.start : span.end], span))
+        position = span.end + len(at[0] if (at := _AT_A_TIME.match(folded, span.end)) else "")
+    return (*tokens, *_undated(folded[position:]))
+
+
+_remembered = lru_cache(maxsize=2048)(_cut)
+
+
+def _date(text: str, span: Span) -> Token:
+    meanings: list[Hashable] = [*span.readings]
+    for day in span.readings:
+        meanings += [Day(None, day.month, day.day), Day(day.year, day.month, None), MONTHS[day.month - 1]]
+    if text.isdigit():
+        meanings.append(Decimal(text))
+    return Token("date", text, tuple(meanings))
+
+
+def _undated(text: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
+        whole = match[0]
+        if match["compound"] and not _DIGIT.search(whole):
+            yield from (Token("word", word, (word,)) for word in (_HYPHEN.split(whole) if "-" in whole else (whole,)))
+        elif match["number"]:
+            yield _number(match)
+        elif match["time"]:
+            yield _time(match)
+        else:
+            yield Token("word" if match["word"] else "symbol" if match["symbol"] else "id", whole, (whole,))
+
+
+def _number(match: regex.Match[str]) -> Token:
+    if match["european"]:
+        digits = match["european"].replace(".", "").replace(",", ".")
+    else:
+        digits = match["digits"].replace(",", "")
+    value = Decimal((match["minus"] or "") + digits)
+    return Token("number", match[0], ((match["currency"], value), value) if match["currency"] else (value,))
+
+
+def _time(match: regex.Match[str]) -> Token:
+    hour, rest = int(match["hour"]), f"{match['minute'] or '00'}:{match['second'] or '00'}"
+    # `9:30` may be either half of the day, but `09:30` is in the morning.
+    half = "p" if match["until"] and hour <= int(match["until"]) else match["half"]
+    hours = [f"{hour % 12 + 12 * (half == 'p'):02}", hour] if half else [match["hour"], hour, f"{hour:02}"]
+    meanings: list[Hashable] = [f"{hour}:{rest}" for hour in hours]
+    if not match["minute"]:
+        meanings.append(Decimal(hour))
+    return Token("time", match[0], tuple(meanings))

@@ -1,0 +1,124 @@
+"""A run as a sequence of calls and replies, each call paired with its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.files import parse_json
+from goalpath.schemas.run import Message, ToolCall
+from goalpath.text.values import parse
+
+_UNPARSED: Any = object()
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    tool: str
+    message: int
+    position: int
+    """Among the calls of its message."""
+    sent: ToolCall
+    result: str | None = None
+    result_message: int | None = None
+    is_error: bool = False
+    """What the protocol said; see `failures` for the rest."""
+    _arguments: dict[str, Any] | None = _UNPARSED
+    _value: Any = _UNPARSED
+
+    @property
+    def raw_arguments(self) -> str:
+        return self.sent["function"]["arguments"]
+
+    @property
+    def arguments_unknown(self) -> bool:
+        return self.sent.get("arguments_unknown", False)
+
+    @property
+    def arguments(self) -> dict[str, Any] | None:
+        """None if they are not a JSON object."""
+        if self._arguments is _UNPARSED:
+            try:
+                value = parse_json(self.raw_arguments or "null", "")
+            except InputError:
+                value = ""
+            value = parse(value) if isinstance(value, str) else {} if value is None else value
+            self._arguments = value if isinstance(value, dict) else None
+        return self._arguments
+
+    @property
+    def value(self) -> Any:
+        """The result, parsed where it can be."""
+        if self._value is _UNPARSED:
+            self._value = None if self.result is None else parse(self.result)
+        return self._value
+
+
+@dataclass(slots=True, eq=False)
+class Reply:
+    """Text or a widget that the agent sent to the user."""
+
+    message: int
+    text: str
+    interaction: dict[str, Any] | None = None
+
+
+Event = Call | Reply
+
+
+def timeline(messages: Sequence[Message]) -> list[Event]:
+    """The calls and replies in order. Those of one message are simultaneous."""
+    events: list[Event] = []
+    waiting: dict[str, list[Call]] = {}
+    strays: list[int] = []
+    for index, message in enumerate(messages):
+        role = message["role"]
+        if role == "assistant":
+            text = message["content"] or ""
+            if ((text and not text.isspace()) or "interaction" in message) and not message.get("internal"):
+                events.append(Reply(index, text, message.get("interaction")))
+            if "tool_calls" in message:
+                for position, sent in enumerate(message["tool_calls"]):
+                    call = Call(sent["function"]["name"], index, position, sent)
+                    events.append(call)
+                    waiting.setdefault(sent["id"], []).append(call)
+        elif role == "tool":
+            call_id = message.get("tool_call_id")
+            if call_id and (calls := waiting.get(call_id)):
+                _answer(calls, calls, message, index)
+            else:
+                strays.append(index)
+    if strays:
+        _pair_strays(strays, waiting, messages)
+    return events
+
+
+def _answer(choices: list[Call], waiting: list[Call], result: Message, index: int) -> None:
+    """Give a result to the first call of the latest message among `choices`, as far as its name allows."""
+    call = choices[0]
+    if len(choices) > 1:
+        named = [call for call in choices if call.tool == result.get("name")] or choices
+        call = min(named, key=lambda call: (-call.message, call.position))
+    waiting.remove(call)
+    call.result = result["content"] or ""
+    call.result_message = index if index > call.message else call.message
+    call.is_error = result.get("is_error", False)
+
+
+def _pair_strays(strays: list[int], waiting: dict[str, list[Call]], messages: Sequence[Message]) -> None:
+    """Results that stand before their call go by id. Those whose id is empty, missing or changed go by place."""
+    unanswered = sorted((call for calls in waiting.values() for call in calls), key=lambda call: call.message)
+    by_place = []
+    for index in strays:
+        call_id = messages[index].get("tool_call_id")
+        if call_id and (calls := waiting.get(call_id)):
+            _answer(calls[:1], calls, messages[index], index)
+        else:
+            by_place.append(index)
+    upcoming = [call for call in reversed(unanswered) if call.result_message is None]
+    earlier: list[Call] = []
+    for index in by_place:
+        while upcoming and upcoming[-1].message < index:
+            earlier.append(upcoming.pop())
+        if earlier:
+            _answer(earlier, earlier, messages[index], index)

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from goalpath import InputError, load_case, save_case
+from goalpath.files.cases import load_dataset
+from tests.builders import case_data, goal, write
+
+
+def test_orchestrates_cases_are_saved_again_with_all_their_keys(data, tmp_path):
+    files = [*data.glob("orchestrate/cases/*.json"), *data.glob("orchestrate/published/cases/*.json")]
+    assert files
+    for file in files:
+        save_case(load_case(file), tmp_path / "again.json")
+        assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(file.read_bytes())
+
+
+def test_unknown_keys_are_kept_except_under_our_own_key(tmp_path):
+    data = case_data(goal("pay-1") | {"theirs": [1]}) | {"name": "x", "owner": {"team": "a"}}
+    save_case(load_case(write(tmp_path / "a.json", data)), tmp_path / "b.json")
+    assert json.loads((tmp_path / "b.json").read_text()) == data
+    with pytest.raises(InputError, match=r"a.json: goal_details\[0\].goalpath.optionl is not a known key"):
+        load_case(write(tmp_path / "a.json", case_data(goal("pay-1", optionl=True))))
+
+
+def test_a_newer_format_is_refused_with_the_remedy(tmp_path):
+    with pytest.raises(InputError, match="Upgrade goalpath"):
+        load_case(write(tmp_path / "a.json", case_data(goal("pay-1"), format_version=99)))
+
+
+def test_a_dataset_passes_over_agent_definitions(tmp_path):
+    write(tmp_path / "hr_agent.json", {"kind": "native"})
+    write(tmp_path / "pay.json", case_data(goal("pay-1")))
+    dataset = load_dataset(tmp_path)
+    assert (list(dataset.cases), dataset.unreadable) == (["pay"], {})
