@@ -36,8 +36,12 @@ class Scorer:
         *,
         version: int | None = None,
         measured: bool = True,
+        allow_missing: bool = False,
+        min_pass_rate: float | None = None,
     ) -> None:
         self.dataset = dataset
+        self.allow_missing = allow_missing
+        self.min_pass_rate = min_pass_rate
         self.version = version
         """The audited version that `dataset` is, if it has a ledger."""
         self.problems = list(dataset.unreadable.values())
@@ -73,7 +77,8 @@ class Scorer:
         return Scored(verdict, run, self.dataset.cases.get(verdict.case or ""))
 
     def summary(self) -> Summary:
-        return self._tally.summary(self.dataset.cases, self.problems)
+        summary = self._tally.summary(self.dataset.cases, self.problems)
+        return summary.model_copy(update={"allow_missing": self.allow_missing, "min_pass_rate": self.min_pass_rate})
 
     def results(self, verdicts: tuple[Verdict, ...] = ()) -> Results:
         """A caller that streams the verdicts gives none, and gets all the rest."""

@@ -124,8 +124,26 @@ class Summary(Counts):
     """Runs whose case rests on simulated results."""
     by_case: dict[str, Counts] = {}
     cases_without_runs: tuple[str, ...] = ()
+    allow_missing: bool = False
+    """Whether `cases_without_runs` is acceptable: the caller said so, or asked about a single run."""
+    min_pass_rate: float | None = None
+    """The share of runs that must pass, if the caller asked for less than all."""
     problems: tuple[str, ...] = ()
     """Files and lines that could not be read. Their runs are in none of the counts."""
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The cases that should have had a run and did not."""
+        return () if self.allow_missing else self.cases_without_runs
+
+    @property
+    def exit_status(self) -> int:
+        """2 if anything is missing, unreadable or not judged; else 1 if too few runs passed; else 0."""
+        if self.errors or self.problems or self.missing or not self.total:
+            return 2
+        if self.min_pass_rate is None:
+            return int(self.failed > 0)
+        return int(self.passed / self.total < self.min_pass_rate)
 
 
 class Results(Frozen):
@@ -137,3 +155,8 @@ class Results(Frozen):
     case_hashes: dict[str, str] = {}
     dataset_version: int | None = None
     """The version of the audited dataset that was used, if it has a ledger."""
+
+    @property
+    def exit_status(self) -> int:
+        """What the command would exit with: 0 for a pass, 1 for a failure, 2 if the result is incomplete."""
+        return self.summary.exit_status
