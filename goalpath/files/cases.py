@@ -8,10 +8,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goalpath.files.own_reports import is_own_report
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, faults_of
 from goalpath.schemas.files import StrPath, read_json, reading, write_json
+
+_CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "goalpath"})
+_AGENT_KEYS = frozenset(
+    {"spec_version", "kind", "name", "description", "instructions", "llm", "model", "style", "tools", "collaborators"}
+)
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,29 @@ def case_paths(path: StrPath) -> list[Path]:
         if not place.is_dir():
             return [place]
         files = [file for file in sorted(place.iterdir()) if file.suffix.lower() == ".json" and file.is_file()]
-    files = [file for file in files if not file.name.startswith(".") and not file.name.endswith("agent.json")]
+    files = [file for file in files if not file.name.startswith(".") and not _is_other_file(file)]
     if not files:
         hint = f"Did you mean {place / 'cases'}?" if (place / "cases").is_dir() else "Name a folder of *.json cases."
         raise InputError(f"{place}: holds no cases. {hint}")
     return files
+
+
+def _is_other_file(file: Path) -> bool:
+    """Whether a JSON file in a dataset is an agent's definition or a report.
+
+    Anything that may be a case counts as one, so that a broken case is reported and not skipped.
+    """
+    try:
+        data = read_json(file)
+    except InputError:
+        return False
+    if not isinstance(data, dict) or not _CASE_KEYS.isdisjoint(data):
+        return False
+    if file.stem.lower().endswith("agent"):
+        is_agent = not _AGENT_KEYS.isdisjoint(data)
+    else:
+        is_agent = "name" in data and not {"spec_version", "instructions", "llm", "collaborators"}.isdisjoint(data)
+    return is_agent or is_own_report(file)
 
 
 def load_dataset(path: StrPath) -> Dataset:

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
+from goalpath.files.own_reports import is_own_report
 from goalpath.formats.logs import is_piece, runs_in
 from goalpath.formats.plain_runs import plain_run
 from goalpath.schemas.errors import InputError, faults_of
@@ -48,9 +49,7 @@ def run_paths(path: StrPath) -> list[Path]:
         place.stat()
         if not place.is_dir():
             return [place]
-        for inner in ("runs", "messages"):
-            if (place / inner).is_dir() and not any(place.glob("*.jsonl")):
-                return run_paths(place / inner)
+        place = find_runs_folder(place)
         files = [
             file
             for file in sorted(place.rglob("*"))
@@ -58,10 +57,19 @@ def run_paths(path: StrPath) -> list[Path]:
             and not file.name.endswith(_NOT_RUNS)
             and not any(part.startswith(".") for part in file.relative_to(place).parts)
             and file.is_file()
+            and not is_own_report(file)
         ]
     if not files:
         raise InputError(f"{place}: holds no runs. Name a folder with *.json or *.jsonl files.")
     return files
+
+
+def find_runs_folder(folder: Path) -> Path:
+    """The `runs` or `messages` folder inside a dataset or an evaluation's output, else `folder` itself."""
+    for inner in ("runs", "messages"):
+        if (folder / inner).is_dir() and not any(folder.glob("*.jsonl")):
+            return find_runs_folder(folder / inner)
+    return folder
 
 
 def case_named_by(path: Path) -> str:
