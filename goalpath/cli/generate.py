@@ -87,8 +87,6 @@ def _summarise(generated: Generated, output_dir: Path) -> None:
         say("Cases that were there already were kept. --overwrite replaces them.")
     if any(story.unverified for story in generated.stories):
         say("Unverified cases rest on simulated results. Give tools that can be run, and --allow-writes for a server.")
-    if generated.model_planned is False:
-        say("The model did not pass the planning trial, so code led and only plainly worded stories were taken.")
     cost = f"${generated.cost:.4f}" if generated.cost else "none known"
     say(
         f"{counted(generated.requests, 'request')} and {generated.cached_replies:,} from the cache, "

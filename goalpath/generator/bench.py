@@ -4,13 +4,12 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from goalpath.generator.effects import effect_of
 from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
-from goalpath.generator.slots import slots_of
 from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
 from goalpath.text.values import parse, shown
+from goalpath.tools.effects import known_effect
 from goalpath.tools.failures import failed
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
@@ -32,7 +31,7 @@ class Bench:
         """A read is made only once between two writes."""
         text = call_text(tool.name, arguments)
         outcome = self._reads.get(text) or self._made(tool, arguments)
-        if effect_of(tool) == "read":
+        if known_effect(tool) == "read":
             self._reads[text] = outcome
         else:
             self._reads.clear()
@@ -45,26 +44,35 @@ class Bench:
             return f"breaks the schema: {'; '.join(faults)}"
         self.calls += 1
         if not self._toolbox.can_run(tool.name):
-            return Step(tool.name, arguments, json.dumps(self._stand_in(tool, arguments)), simulated=True)
+            return Step(tool.name, arguments, json.dumps(self._simulated_result(tool, arguments)), simulated=True)
         text, is_error = self._toolbox.call(tool.name, arguments)
-        says_no = is_a_miss if effect_of(tool) == "read" else is_not_done
+        says_no = is_a_miss if known_effect(tool) == "read" else is_not_done
         if failed(text, is_error=is_error) or says_no(parse(text), arguments):
             return f"failed: {shown(parse(text), 200)}"
         return Step(tool.name, arguments, text)
 
-    def _stand_in(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _simulated_result(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
         """A result with a made-up value for each id that the tool seems to supply, and for each declared field."""
         about = [*name_words(tool.name), *content_words(tool.description)]
-        slots = [slot for other in self.tools.values() for slot in slots_of(other) if slot.kind == "id"]
-        ids = {s.path[-1]: s for s in slots if s.path[0] not in arguments and among(s.subject[-1], about)}
+        ids = {
+            key: schema
+            for other in self.tools.values()
+            for key, schema in other.properties.items()
+            if key not in arguments and len(words := name_words(key)) > 1 and words[-1] == "id"
+            if among(words[-2], about)
+        }
         number = 900_000 + 100 * self.calls
         fields: dict[str, Any] = dict.fromkeys((tool.returns or {}).get("properties", ()), "simulated")
-        return {"simulated": True} | fields | {key: s.typed(number + n) for n, (key, s) in enumerate(ids.items())}
+        return (
+            {"simulated": True}
+            | fields
+            | {key: n if "integer" in str(ids[key]) else str(n) for n, key in enumerate(ids, number)}
+        )
 
 
 def without_repeats(steps: Iterable[Step], bench: Bench) -> tuple[Step, ...]:
     """A read that only gave again what it gave before is left out."""
     firsts: dict[object, Step] = {}
     for step in steps:
-        firsts.setdefault((str(step), step.result) if effect_of(bench.tools[step.tool]) == "read" else step, step)
+        firsts.setdefault((str(step), step.result) if known_effect(bench.tools[step.tool]) == "read" else step, step)
     return tuple(firsts.values())

@@ -11,7 +11,6 @@ from goalpath.distill.relative_dates import date_in, speaks_relatively
 from goalpath.evaluator.scoring import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.files.stories import Story
-from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import facts_of
 from goalpath.generator.mutants import messages_of, mutants_of
 from goalpath.generator.openings import Opening
@@ -23,6 +22,7 @@ from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 from goalpath.text.keywords import holds
 from goalpath.text.values import leaves
+from goalpath.tools.effects import known_effect
 
 ASKING_BACK = "Certainly. Could you give me the details?"
 
@@ -64,7 +64,7 @@ class CaseMaker:
         facts = facts_of(self.story.text, clauses, self.today)
         days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
         is_used = any(holds([step.arguments, step.value], day) for step in plan.steps for day in days)
-        requests = [clause.text for clause in clauses if clause.is_request and clause.text not in plan.motives]
+        requests = [clause.text for clause in clauses if clause.is_request]
         values = [*(leaf for step in plan.steps for _, leaf in leaves(step.arguments)), *plan.keywords]
         return is_used or (speaks_relatively(requests) and any(_is_dated(value) for value in values))
 
@@ -72,7 +72,7 @@ class CaseMaker:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""
         own = [step for step in plan.steps if step.tool == tool.name]
         for_effect = own and own[-1] is plan.steps[-1] and not any(holds(own[-1].value, k) for k in plan.keywords)
-        return effect_of(tool) or ("write" if for_effect else None)
+        return known_effect(tool) or ("write" if for_effect else None)
 
     def _run(self, name: str, opening: Opening, steps: Sequence[Step | str]) -> Run:
         messages: list[Message] = [{"role": "user", "content": opening.line}]

@@ -13,10 +13,8 @@ from goalpath.distill.saving import case_path, save_pair
 from goalpath.files.cases import load_case
 from goalpath.files.stories import Story, read_stories
 from goalpath.generator.plan import Refusal
-from goalpath.generator.trial import can_plan
 from goalpath.generator.variants import Variants
 from goalpath.llm.client import Client, connect
-from goalpath.llm.model import ModelError
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
@@ -39,8 +37,6 @@ class StoryOutcome(Frozen):
 
 class Generated(Frozen):
     stories: tuple[StoryOutcome, ...]
-    model_planned: bool | None
-    """Whether the model passed the trial and planned, or code led. None if there was nothing to do."""
     requests: int
     cached_replies: int
     prompt_tokens: int
@@ -87,17 +83,15 @@ def generate(
             job.toolboxes.put(stack.enter_context(open_toolbox(tools, allow_writes=allow_writes, timeout=tool_timeout)))
         report = progress or (lambda done, total: None)
         report(0, len(todo))
-        trusted = can_plan(client) if any(map(job.missing, todo)) else None
         # These threads are daemons, so an interrupt need not wait for a model's reply.
         pool = stack.enter_context(ThreadPool(workers))
         outcomes: dict[int, StoryOutcome] = {}
-        for outcome in pool.imap_unordered(lambda story: job.outcome(story, bool(trusted)), todo):
+        for outcome in pool.imap_unordered(job.outcome, todo):
             outcomes[outcome.row] = outcome
             report(len(outcomes), len(todo))
     usage = client.usage
     return Generated(
         stories=tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows),
-        model_planned=trusted,
         requests=usage.calls,
         cached_replies=usage.cached,
         prompt_tokens=usage.prompt_tokens,
@@ -121,20 +115,18 @@ class _Job:
     def missing(self, story: Story) -> list[str]:
         return [name for name in self.names(story) if self.overwrite or not case_path(self.folder, name).exists()]
 
-    def outcome(self, story: Story, trusted: bool) -> StoryOutcome:
+    def outcome(self, story: Story) -> StoryOutcome:
         names, missing = self.names(story), self.missing(story)
         kept = [case_path(self.folder, name) for name in names if name not in missing]
         made, reason = [], None
         toolbox = self.toolboxes.get()
         try:
-            for case, run in (
-                Variants(story, toolbox, self.client, trusted, self.allow_writes).made(names) if missing else ()
-            ):
+            for case, run in Variants(story, toolbox, self.client, self.allow_writes).made(names) if missing else ():
                 if case.name in missing:
                     made.append(save_pair(case, run, self.folder))
             if (count := len(made) + len(kept)) < len(names):
                 reason = f"Only {count} of {len(names)} variants differ enough and agree with the story."
-        except (Refusal, ModelError, InputError) as error:
+        except (Refusal, InputError) as error:
             reason = str(error)
         finally:
             self.toolboxes.put(toolbox)

@@ -9,11 +9,13 @@ from rapidfuzz import fuzz
 
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
-from goalpath.generator.plan import Plan, Refusal
-from goalpath.generator.questions import Questions
+from goalpath.generator.plan import Plan
 from goalpath.generator.requests import clauses_of
 from goalpath.generator.rewording import in_first_person, slip_for, without_values
 from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, is_action, words_in
+from goalpath.llm.model import Model
+from goalpath.llm.replies import UnusableReplyError, object_schema
+from goalpath.schemas.run import Message
 from goalpath.text.keywords import holds, mentions
 from goalpath.tools.effects import words_of
 
@@ -49,9 +51,7 @@ class Opening(NamedTuple):
 class Openings:
     grounds: Grounds
     plan: Plan
-    questions: Questions
-    trusted: bool
-    """The model has passed the trial, so it may bring words of its own."""
+    model: Model
     acts_unasked: bool
     """The plan has a write for which an agent needs no value from the user."""
 
@@ -93,12 +93,11 @@ class Openings:
         yield Opening("intent", "I would like some help, please.", whole)
 
     def _lines_of_intent(self) -> Iterator[str]:
-        """A weak model seldom leaves the details out, so it is asked only when striking them out does not work."""
+        """The model's wording, then the requests with their values struck out."""
         story = self.grounds.story
         requests = [clause for clause in clauses_of(story) if clause.is_request]
         parts = [without_values(story, clause, self._given) for clause in requests]
         struck = [in_first_person(" ".join(parts))] if all(parts) else []
-        yield from () if self.trusted else struck
         if written := self._from_model(in_first_person(" ".join(clause.text for clause in requests) or story), _INTENT):
             yield written
         yield from struck
@@ -131,9 +130,14 @@ class Openings:
                 yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
 
     def _from_model(self, text: str, manner: str) -> str | None:
+        messages: list[Message] = [
+            {"role": "system", "content": "You rewrite a user's message to an assistant. Write as that user."},
+            {"role": "user", "content": f"Message: {text}\nRewrite the message {manner}"},
+        ]
+        schema = object_schema({"message": {"type": "string", "maxLength": 100 + 2 * len(text)}})
         try:
-            return self.questions.reworded(text, manner)
-        except Refusal:
+            return " ".join(self.model.ask(messages, schema, max_tokens=40 + len(text))["message"].split())
+        except UnusableReplyError:
             return None
 
     def _agrees(self, line: str) -> bool:
@@ -141,7 +145,7 @@ class Openings:
         story = self.grounds.story
         said, words = content_words(story), content_words(line)
         new = [word for word in words if not among(word, said) and word not in _SMALL_TALK | VAGUE]
-        if any(not self.trusted or is_action(word) or word in _WEIGHTY or not word.isalpha() for word in new):
+        if any(is_action(word) or word in _WEIGHTY or not word.isalpha() for word in new):
             return False
         own, asked = ([c for c in clauses_of(text) if c.is_request] for text in (line, story))
         deeds, wanted = ([c.verb for c in clauses if c.verb and is_action(c.verb)] for clauses in (own, asked))
@@ -151,7 +155,7 @@ class Openings:
             and all(mentions(story, fact.text) for fact in self._facts_in(line) if fact.is_firm and fact.text != "I")
             and all(among(deed, wanted) for deed in deeds)
             and all(among(deed, words) for deed in wanted[:1])
-            and 2 * sum(among(word, words) for word in topic) > len(topic) - self.trusted
+            and 2 * sum(among(word, words) for word in topic) > len(topic) - 1
             and bool(_ADDRESSING.search(in_first_person(story)) or not _ADDRESSING.search(line))
         )
 
@@ -163,7 +167,6 @@ class Openings:
             all(mentions(line, text) for text in self._texts)
             and places == sorted(places)
             and all(pair in directions[1] for pair in directions[0] if pair[1])
-            and (self.trusted or all(among(word, content_words(line)) for word in self._topic))
         )
 
     def _facts_in(self, line: str) -> list[Fact]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from goalpath.text.values import parse
 
-STRONGER = "Reword the story in the tools' terms, or use a stronger model."
+STRONGER = "generate needs a model that can call tools reliably: try a stronger one."
 
 
 class Refusal(Exception):
@@ -37,8 +37,6 @@ class Plan:
     answer: str
     keywords: tuple[str, ...]
     """What any right answer must state."""
-    motives: tuple[str, ...] = ()
-    """The clauses that sound like requests, and only say why the user asks."""
 
 
 def call_text(tool: str, arguments: dict[str, Any]) -> str:

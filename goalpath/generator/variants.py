@@ -7,19 +7,16 @@ from datetime import date
 from goalpath.files.stories import Story
 from goalpath.generator.bench import Bench
 from goalpath.generator.cases import CaseMaker
-from goalpath.generator.effects import effect_of
-from goalpath.generator.free import free_plan
 from goalpath.generator.grounding import Grounds
-from goalpath.generator.guided import guided_plan
 from goalpath.generator.openings import Opening, Openings
 from goalpath.generator.plan import Plan, Refusal, Step
-from goalpath.generator.questions import Questions
-from goalpath.generator.slots import slots_of
+from goalpath.generator.planner import make_plan
 from goalpath.generator.verification import verify
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
 from goalpath.text.keywords import holds
+from goalpath.tools.effects import known_effect
 from goalpath.tools.toolbox import Toolbox
 
 ROUTE_VARIANT = 5
@@ -31,15 +28,12 @@ class Variants:
     story: Story
     toolbox: Toolbox
     model: Model
-    trusted: bool
-    """The model has passed the trial."""
     writes_last: bool
     """Writes may reach a server, where they cannot be taken back."""
     today: date = field(default_factory=date.today)
 
     def __post_init__(self) -> None:
         self._grounds = Grounds(self.story.text, self.today)
-        self._questions = Questions(self.model)
 
     def made(self, names: Sequence[str]) -> Iterator[tuple[Case, Run]]:
         """A case for each name, or as many as differ. Raises a `Refusal` if there is not even one."""
@@ -57,7 +51,7 @@ class Variants:
 
     def _ways(self, plan: Plan) -> Iterator[tuple[Plan, Opening]]:
         routes = self._other_routes(plan)
-        openings = Openings(self._grounds, plan, self._questions, self.trusted, self._acts_unasked(plan))
+        openings = Openings(self._grounds, plan, self.model, self._acts_unasked(plan))
         for number, opening in enumerate(openings, 1):
             is_routes_turn = number >= ROUTE_VARIANT or opening.style == "vague"
             if is_routes_turn and (route := next(routes, None)):
@@ -70,19 +64,16 @@ class Variants:
         tools = {tool.name: tool for tool in self.toolbox.tools}
         for step in plan.steps:
             tool = tools[step.tool]
-            required = [step.arguments.get(slot.path[0]) for slot in slots_of(tool) if slot.required]
+            required = [step.arguments.get(key) for key in tool.parameters.get("required", ())]
             if any(holds(required, fact.text) for fact in self._grounds.facts if fact.is_firm):
                 return False
-            if effect_of(tool) != "read":
+            if known_effect(tool) != "read":
                 return True
         return False
 
     def _plan(self, without: Collection[str] = ()) -> Plan:
         bench = Bench(self.toolbox, without=without)
-        if self.trusted:
-            plan = free_plan(self._grounds, bench, self.model)
-        else:
-            plan = guided_plan(self.story.text, bench, self._questions, self.today)
+        plan = make_plan(self._grounds, bench, self.model)
         verify(plan, self._grounds, bench)
         return plan
 
@@ -90,7 +81,7 @@ class Variants:
         """Plans that do without one of the reads, and yet make the same writes and find the same answer."""
         if (self.writes_last and self._writes(plan.steps)) or not (plan.keywords or self._writes(plan.steps)):
             return
-        reads = [tool.name for tool in self.toolbox.tools if effect_of(tool) == "read"]
+        reads = [tool.name for tool in self.toolbox.tools if known_effect(tool) == "read"]
         for name in [name for name in dict.fromkeys(step.tool for step in plan.steps) if name in reads][:3]:
             try:
                 other = self._plan(without=[name])
@@ -101,5 +92,5 @@ class Variants:
                 return
 
     def _writes(self, steps: Sequence[Step]) -> set[str]:
-        names = {tool.name for tool in self.toolbox.tools if effect_of(tool) != "read"}
+        names = {tool.name for tool in self.toolbox.tools if known_effect(tool) != "read"}
         return {str(step) for step in steps if step.tool in names}

@@ -1,12 +1,12 @@
 """What must hold of a plan, whoever made it. That each call fit its schema and did not fail is seen to by the bench."""
 
 from goalpath.generator.bench import Bench
-from goalpath.generator.effects import effect_of
 from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
 from goalpath.generator.requests import clauses_of
 from goalpath.text.keywords import holds, mentions
+from goalpath.tools.effects import known_effect
 
 
 def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:
@@ -18,7 +18,7 @@ def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:
         tool = bench.tools[step.tool]
         if faults := grounds.faults(tool, step.arguments, plan.steps[:number]):
             raise Refusal(f"In {step}, {faults[0]}.")
-        if only_asks and effect_of(tool) == "write" and grounds.story.rstrip().endswith("?"):
+        if only_asks and known_effect(tool) == "write" and grounds.story.rstrip().endswith("?"):
             raise Refusal(f"{step} changes something, but the story only asks a question.")
     real = [grounds.story, *(step.value for step in plan.steps if not step.simulated)]
     for keyword in plan.keywords:

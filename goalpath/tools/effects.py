@@ -85,8 +85,10 @@ def effect_of(call: Call, declared: Mapping[str, Known]) -> Known:
     return declared.get(call.tool) or (Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool))
 
 
-def is_also_a_noun(verb: str) -> bool:
-    return verb in _WRITES_IF_FIRST
+def known_effect(tool: Tool) -> Effect | None:
+    """As its definition declares, else by the verb in its name. None if neither tells."""
+    guess = guess_effect(tool.name)
+    return tool.effect or (guess.effect if guess.basis == "verb" else None)
 
 
 @lru_cache(maxsize=4096)

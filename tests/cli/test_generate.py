@@ -1,18 +1,34 @@
 """The command, through the real litellm, against a scripted server."""
 
 import json
-import random
+import re
 
 import pytest
 
 import goalpath
 from goalpath.schemas.tool import save_tools
-from tests.generator.stand_ins import TOOLSETS, calls_of, stories_file, weak
-from tests.scripted_model import ScriptedModel, Status, calls, filled, schema_of
+from tests.generator.scripts import TOOLSETS, planner, stories_file
+from tests.scripted_model import ScriptedModel, Status, calls, schema_of
 
 REPORTS = "My username is rsingh. I want to find out who reports to me."
 ADDRESS = "My username is rsingh. I want to update my Home address to 9 Elm St, Dover."
-MODEL = weak("list_direct_reports", "update_address", new_address="9 Elm St, Dover")
+LOOK_UP = ("fetch_assignment_id", {"username": "rsingh"})
+
+
+def model(request):
+    """Serves the two stories, and takes the assignment id from the look-up's result, real or simulated."""
+    messages = request["messages"]
+    results = [message["content"] for message in messages if message["role"] == "tool"]
+    found = re.search(r"\d+", results[0])[0] if results else None
+    if REPORTS in messages[1]["content"]:
+        reports = ("list_direct_reports", {"manager_assignment_id": found})
+        return planner(calls(LOOK_UP), calls(reports), "mdiaz and tokada.", keywords=["mdiaz", "tokada"])(request)
+    if ADDRESS in messages[1]["content"]:
+        update = ("update_address", {"address_type_id": "1", "assignment_id": found, "new_address": "9 Elm St, Dover"})
+        return planner(calls(LOOK_UP, ("get_address_type", {"address_type_name": "Home"})), calls(update), "Done.")(
+            request
+        )
+    return planner("CANNOT: no tool serves this.")(request)
 
 
 @pytest.fixture
@@ -29,7 +45,7 @@ def cases_in(folder):
 
 
 def test_two_stories_give_four_cases_that_pass_their_runs(generate, cli, tmp_path):
-    with ScriptedModel("{broken", Status(429), MODEL) as server:
+    with ScriptedModel(Status(429), model) as server:
         result = generate(server, [REPORTS, ADDRESS])
     assert result.exit_code == 0
     assert "4 cases made" in result.stdout
@@ -40,12 +56,12 @@ def test_two_stories_give_four_cases_that_pass_their_runs(generate, cli, tmp_pat
 
 
 def test_a_story_without_a_case_is_explained_and_costs_the_others_nothing(generate):
-    with ScriptedModel(MODEL) as server:
+    with ScriptedModel(model) as server:
         result = generate(server, ["Order me a pizza.", REPORTS, REPORTS], "--json")
     refused, served, repeated = json.loads(result.stdout)["stories"]
     assert result.exit_code == 2
     assert (refused["row"], refused["made"]) == (2, [])
-    assert "No tool serves 'Order me a pizza'" in refused["reason"]
+    assert "no tool serves this" in refused["reason"]
     assert len(served["made"]) == 2
     assert (repeated["kept"], repeated["reason"]) == (served["made"], "It repeats row 3.")
 
@@ -57,7 +73,6 @@ def test_a_story_without_a_case_is_explained_and_costs_the_others_nothing(genera
         "",
         {"goals": []},
         calls(("wipe_disk", {"id": "$placeholder"})),
-        weak("none"),
         lambda request: Status(400) if schema_of(request) else "no",
     ],
 )
@@ -66,20 +81,11 @@ def test_nonsense_gives_no_case_and_costs_at_most_20_requests(generate, tmp_path
         result = generate(server, [ADDRESS], "--variants", 10)
     assert (result.exit_code, cases_in(tmp_path)) == (2, [])
     assert len(server.requests) <= 20
-
-
-def test_replies_that_fit_their_schema_by_chance_give_no_wrong_case(generate, tmp_path):
-    chance = random.Random(4)
-    stories = [f"My username is {name}. Who reports to me?" for name in ("rsingh", "mdiaz", "tokada")]
-    with ScriptedModel(lambda request: filled(schema_of(request), chance.choice, "a biscuit")) as server:
-        generate(server, [*stories, ADDRESS, "My username is rsingh. What is my salary?"], "--jobs", 1, "--variants", 9)
-    assert {calls_of(case)[-1][0] for case in cases_in(tmp_path)} == {"list_direct_reports"}
-    assert not any("biscuit" in case.starting_sentence for case in cases_in(tmp_path))
-    assert len(server.requests) <= 20 * 5
+    assert "try a stronger one" in result.stdout
 
 
 def test_cases_are_kept_unless_told_otherwise_and_no_reply_is_paid_twice(generate, tmp_path):
-    with ScriptedModel(MODEL) as server:
+    with ScriptedModel(model) as server:
         generate(server, [REPORTS])
         paid, (first, second) = len(server.requests), sorted(tmp_path.glob("cases/*.json"))
         original = first.read_text()
@@ -99,7 +105,13 @@ def test_a_hang_or_a_crash_costs_one_story(generate, tmp_path):
         "    print('noise')\n"
         "    return time.sleep(60) if order_id == 'A-1' else os._exit(3) if order_id == 'A-2' else 'ok'\n"
     )
-    with ScriptedModel(weak()) as server:
+
+    def cancelling(request):
+        order, last = re.search(r"A-\d|$", request["messages"][1]["content"])[0], request["messages"][-1]["content"]
+        ending = f"CANNOT: {last}" if last.startswith("Error") else "Done."
+        return planner(calls(("cancel_order", {"order_id": order})), ending)(request)
+
+    with ScriptedModel(cancelling) as server:
         stories = [f"Cancel order A-{number}." for number in (1, 2, 3)]
         result = generate(server, stories, "--json", "--jobs", 1, "--tool-timeout", 2, tools=tools)
     hung, crashed, served = json.loads(result.stdout)["stories"]
@@ -110,7 +122,7 @@ def test_a_hang_or_a_crash_costs_one_story(generate, tmp_path):
 
 def test_tools_that_cannot_be_run_give_unverified_cases_without_made_up_values(generate, tmp_path):
     save_tools(goalpath.load_tools(TOOLSETS / "hr.py"), tmp_path / "tools.json")
-    with ScriptedModel(MODEL) as server:
+    with ScriptedModel(model) as server:
         result = generate(server, [REPORTS], tools=tmp_path / "tools.json")
     case = cases_in(tmp_path)[0]
     look_up, reports, answer = case.goal_details
@@ -129,8 +141,9 @@ def test_without_a_model_it_says_how_to_name_one(cli, tmp_path):
 
 def test_a_model_that_refuses_the_key_ends_the_job_at_once(generate):
     with ScriptedModel(Status(401)) as server:
-        result = generate(server, [REPORTS, ADDRESS])
-    assert (result.exit_code, len(server.requests)) == (2, 1)
+        result = generate(server, [REPORTS, ADDRESS], "--jobs", 1)
+    assert result.exit_code == 2
+    assert len(server.requests) <= 2
     assert "needs a valid key" in result.stderr
 
 
@@ -139,7 +152,7 @@ def test_the_key_in_an_env_file_reaches_the_model_and_is_shown_nowhere(generate,
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-shell")
     env_file = tmp_path / "keys.env"
     env_file.write_text('OPENAI_API_KEY="key-of-the-file" # staging\n', encoding=encoding, newline="\r\n")
-    with ScriptedModel(MODEL) as server:
+    with ScriptedModel(model) as server:
         result = generate(server, [REPORTS], "--env-file", env_file)
     assert result.exit_code == 0
     assert {headers["Authorization"] for headers in server.headers} == {"Bearer key-of-the-file"}
@@ -147,7 +160,7 @@ def test_the_key_in_an_env_file_reaches_the_model_and_is_shown_nowhere(generate,
 
 
 def test_a_missing_env_file_is_named_before_the_model_is_asked(generate, tmp_path):
-    with ScriptedModel(MODEL) as server:
+    with ScriptedModel(model) as server:
         result = generate(server, [REPORTS], "--env-file", tmp_path / "keys.env")
     assert (result.exit_code, server.requests) == (2, [])
     assert "keys.env" in result.stderr

@@ -7,7 +7,8 @@ from threading import Thread
 import pytest
 
 from tests.builders import write
-from tests.generator.stand_ins import calls_of, generated, weak
+from tests.generator.scripts import calls_of, generated, planner
+from tests.scripted_model import calls
 
 STORY = "My username is ann. Cancel my booking."
 
@@ -47,7 +48,14 @@ def server(tmp_path):
 def test_a_write_reaches_a_server_once_if_allowed_and_is_else_marked_unverified(
     server, tmp_path, allow_writes, deletions
 ):
-    _, cases, _ = generated(tmp_path, server.document, STORY, weak(), allow_writes=allow_writes, variants=6)
+    _, cases, _ = generated(
+        tmp_path,
+        server.document,
+        STORY,
+        planner(calls(("listBookings", {"username": "ann"})), calls(("cancelBooking", {"bookingId": "BK-4"})), "Done."),
+        allow_writes=allow_writes,
+        variants=6,
+    )
     assert server.seen.count("DELETE /bookings/BK-4") == deletions
     assert {case.unverified for case in cases} == {not allow_writes}
     assert calls_of(cases[0]) == [("listBookings", "ann"), ("cancelBooking", "BK-4")]

@@ -1,4 +1,4 @@
-"""Planning led by a model that has passed the trial. It calls the tools as an agent would, then reviews its work."""
+"""Planning: the model calls the tools as an agent would, then reviews its work."""
 
 import json
 from collections.abc import Sequence
@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from goalpath.distill.relative_dates import speaks_relatively
 from goalpath.evaluator.bindings import WEEKDAYS
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
-from goalpath.generator.effects import effect_of
 from goalpath.generator.grounding import Grounds
-from goalpath.generator.plan import Plan, Refusal, Step, call_text
-from goalpath.generator.questions import object_of
+from goalpath.generator.plan import STRONGER, Plan, Refusal, Step, call_text
 from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError
+from goalpath.llm.replies import UnusableReplyError, object_schema
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text.keywords import holds, mentions
 from goalpath.text.values import as_number, parse
+from goalpath.tools.effects import known_effect
 
 MAX_TURNS = 40
 MAX_REPAIRS = 4
@@ -36,7 +35,7 @@ needed: the numbers of the calls that the task needs, without abandoned look-ups
 keywords: the few values, copied from the results, that any right answer must state. None without a question."""
 
 
-def free_plan(grounds: Grounds, bench: Bench, model: Model) -> Plan:
+def make_plan(grounds: Grounds, bench: Bench, model: Model) -> Plan:
     try:
         return _Attempt(grounds, bench, model).plan()
     except UnusableReplyError as error:
@@ -68,7 +67,9 @@ class _Attempt:
                 messages.append({"role": "tool", "tool_call_id": sent["id"], "content": self._result(sent, known)})
             repairs += len(self.faults) > faults
             if repairs > MAX_REPAIRS:
-                raise Refusal(f"The model's calls did not hold after {MAX_REPAIRS} repairs: {self.faults[-1]}.")
+                raise Refusal(
+                    f"The model's calls were still wrong after {MAX_REPAIRS} repairs: {self.faults[-1]}. {STRONGER}"
+                )
         raise Refusal(f"The model had not finished after {MAX_TURNS} turns. Split the story.")
 
     @property
@@ -95,7 +96,7 @@ class _Attempt:
         for step in reversed(self.steps):
             if str(step) == call_text(name, arguments):
                 raise CallFailed(f"{step} was made already")
-            if effect_of(tool) == "read" and effect_of(self.bench.tools[step.tool]) != "read":
+            if known_effect(tool) == "read" and known_effect(self.bench.tools[step.tool]) != "read":
                 break
         return self.bench.call(tool, arguments)
 
@@ -105,7 +106,7 @@ class _Attempt:
                 f"The model finds that the story cannot be served: {answer.partition(CANNOT)[2].strip()[:300]}"
             )
         if not (self.steps and answer):
-            raise Refusal(f"The model ended without {'an answer' if self.steps else 'a successful call'}.")
+            raise Refusal(f"The model ended without {'an answer' if self.steps else 'a successful call'}. {STRONGER}")
         steps = without_repeats(self.steps, self.bench)
         listed = "\n".join(f"{n}. {step} -> {step.result[:LONGEST_RESULT]}" for n, step in enumerate(steps, 1))
         tools = json.dumps({name: tool.description for name, tool in self.bench.tools.items()}, ensure_ascii=False)
@@ -116,12 +117,12 @@ class _Attempt:
             "keywords": {"type": "array", "items": {"type": "string"}},
         }
         messages: list[Message] = [{"role": "system", "content": _REVIEW}, {"role": "user", "content": shown}]
-        review = self.model.ask(messages, object_of(schema))
+        review = self.model.ask(messages, object_schema(schema))
         if review["fault"].strip(" .").lower() not in ("", "none"):
             raise Refusal(f"The model's review finds a fault: {review['fault'][:300]}")
         needed = [step for number, step in enumerate(steps, 1) if number in review["needed"]]
         for step in steps:
-            if step not in needed and effect_of(self.bench.tools[step.tool]) == "write":
+            if step not in needed and known_effect(self.bench.tools[step.tool]) == "write":
                 raise Refusal(f"{step} changes something that the story does not ask for.")
         real = [step.value for step in needed if not step.simulated]
         keywords = [word for word in review["keywords"] if holds(real, word) and mentions(answer, word)]
