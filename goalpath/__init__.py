@@ -28,7 +28,7 @@ _HOMES = {
     "check": "evaluator.checking",
     "compare": "evaluator.comparison",
     "evaluate": "api.evaluating",
-    "generate": "generator.job",
+    "generate": "api.generating",
     "grade": "grader.grading",
     "import_runs": "distill.importing",
     "load_case": "files.cases",
@@ -46,6 +46,7 @@ __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
     from goalpath.api.evaluating import evaluate as evaluate
+    from goalpath.api.generating import generate as generate
     from goalpath.api.scoring import score as score
     from goalpath.audit.challenges import audit_challenge as audit_challenge
     from goalpath.audit.export import audit_export as audit_export
@@ -61,7 +62,6 @@ if TYPE_CHECKING:
     from goalpath.files.cases import load_case as load_case
     from goalpath.files.cases import save_case as save_case
     from goalpath.files.runs import load_runs as load_runs
-    from goalpath.generator.job import generate as generate
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
     from goalpath.recorder.recording import record as record

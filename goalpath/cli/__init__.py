@@ -1,7 +1,5 @@
 """The `goalpath` command. Each sub-command is the `command` of the module of its name."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
@@ -9,7 +7,7 @@ from typing import Any
 
 import click
 
-# The summaries stand here so that `--help` imports none of the commands.
+# The summaries are here so that `--help` imports none of the commands.
 COMMANDS = {
     "demo": "Record a chat and score two runs, with no key and no network.",
     "record": "Turn live chats into cases, through a local proxy.",
@@ -41,8 +39,6 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(50_000)  # Imports and runs make many objects and few cycles. Collecting less is faster.
-        atexit.register(gc.freeze)  # Nor need the collector walk them all at the end.
         from goalpath.llm.model import ModelError
         from goalpath.report.console import warn
         from goalpath.schemas.errors import InputError

@@ -7,8 +7,9 @@ import click
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
+from goalpath.api.generating import generate
 from goalpath.cli import options
-from goalpath.generator.job import Generated, StoryOutcome, generate
+from goalpath.generator.job import Generated, StoryOutcome
 from goalpath.llm.client import HOW_TO_NAME_A_MODEL
 from goalpath.report.console import counted, err, out, say, styled
 from goalpath.schemas.errors import InputError
@@ -43,7 +44,7 @@ SECONDS = click.FloatRange(min=0, max=86_400, min_open=True)
 def command(
     stories: Path, tools: str | None, output_dir: Path, model: str | None, as_json: bool, **settings: Any
 ) -> None:
-    """Make cases from user stories, and save those that are shown to hold.
+    """Make cases from user stories, and save those that pass verification.
 
     This runs your tools: Python code in a worker process, and reads on a server. Status 2: a story got no case.
     """

@@ -113,6 +113,17 @@ def grounding(command: Command) -> Command:
     return command
 
 
+def judge_options(command: Command) -> Command:
+    """Adds `--judge` and its options. A command without an `--api-base` of its own takes that as the judge's."""
+    address = ["--judge-api-base"] + ([] if "api_base" in inspect.signature(command).parameters else ["--api-base"])
+    model = click.option(
+        "--judge", metavar="MODEL", help="A model that checks the meaning of replies, and assert_llm goals."
+    )
+    return model(
+        click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")(grounding(command))
+    )
+
+
 def judge(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds `--judge` and its options. The command gets `make_judge`: None, or a picklable function that builds it.
 

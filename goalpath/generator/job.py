@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
@@ -11,19 +11,20 @@ from queue import SimpleQueue
 
 from goalpath.distill.saving import case_path, save_pair
 from goalpath.files.cases import load_case
-from goalpath.files.stories import Story, read_stories
+from goalpath.files.stories import Story
 from goalpath.generator.plan import Refusal
 from goalpath.generator.variants import Variants
-from goalpath.llm.client import Client, connect
+from goalpath.llm.model import Model
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
+from goalpath.schemas.tool import Tool
 from goalpath.tools.toolbox import Toolbox, open_toolbox
-
-CACHE_FOLDER = ".cache"
 
 
 class StoryOutcome(Frozen):
+    """What `generate` made of one story."""
+
     row: int
     story: str
     made: tuple[Path, ...] = ()
@@ -36,6 +37,8 @@ class StoryOutcome(Frozen):
 
 
 class Generated(Frozen):
+    """What `generate` made, and what the model cost."""
+
     stories: tuple[StoryOutcome, ...]
     requests: int
     cached_replies: int
@@ -49,34 +52,25 @@ class Generated(Frozen):
         return [story for story in self.stories if not story.made and not story.kept]
 
 
-def generate(
-    stories: StrPath,
-    tools: StrPath,
-    output_dir: StrPath,
+def generate_cases(
+    rows: Sequence[Story],
+    tools: StrPath | list[Tool],
+    folder: Path,
+    model: Model,
     *,
-    model: str,
-    api_base: str | None = None,
-    variants: int = 2,
-    jobs: int = 4,
-    allow_writes: bool = False,
-    overwrite: bool = False,
-    timeout: float = 300,
-    tool_timeout: float = 30,
-    progress: Callable[[int, int], None] | None = None,
-) -> Generated:
-    """Write `variants` verified cases for each story to `output_dir/cases`, and their runs to `output_dir/runs`.
-
-    This runs the tools. `progress` is told how many stories are done, and of how many.
-    """
-    if variants < 1 or jobs < 1:
-        raise InputError("variants and jobs must be at least 1.")
-    rows, folder = read_stories(stories), Path(output_dir)
-    client = connect(model, api_base=api_base, cache_dir=folder / CACHE_FOLDER, timeout=timeout)
+    variants: int,
+    jobs: int,
+    allow_writes: bool,
+    overwrite: bool,
+    tool_timeout: float,
+    progress: Callable[[int, int], None] | None,
+) -> tuple[StoryOutcome, ...]:
+    """The outcome of each story, in order."""
     # A story that is given twice is worked on once.
     firsts = {_stem(story): story for story in reversed(rows)}
     todo = [story for story in rows if firsts[_stem(story)] is story]
     with ExitStack() as stack:
-        job = _Job(folder, client, variants, overwrite, allow_writes, SimpleQueue())
+        job = _Job(folder, model, variants, overwrite, allow_writes, SimpleQueue())
         # Stories that write to one server could disturb each other.
         workers = 1 if allow_writes else min(jobs, len(todo))
         for _ in range(workers):
@@ -89,21 +83,13 @@ def generate(
         for outcome in pool.imap_unordered(job.outcome, todo):
             outcomes[outcome.row] = outcome
             report(len(outcomes), len(todo))
-    usage = client.usage
-    return Generated(
-        stories=tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows),
-        requests=usage.calls,
-        cached_replies=usage.cached,
-        prompt_tokens=usage.prompt_tokens,
-        completion_tokens=usage.completion_tokens,
-        cost=usage.cost,
-    )
+    return tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows)
 
 
 @dataclass(frozen=True)
 class _Job:
     folder: Path
-    client: Client
+    model: Model
     variants: int
     overwrite: bool
     allow_writes: bool
@@ -121,7 +107,7 @@ class _Job:
         made, reason = [], None
         toolbox = self.toolboxes.get()
         try:
-            for case, run in Variants(story, toolbox, self.client, self.allow_writes).made(names) if missing else ():
+            for case, run in Variants(story, toolbox, self.model, self.allow_writes).made(names) if missing else ():
                 if case.name in missing:
                     made.append(save_pair(case, run, self.folder))
             if (count := len(made) + len(kept)) < len(names):

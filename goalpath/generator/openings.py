@@ -13,8 +13,8 @@ from goalpath.generator.plan import Plan
 from goalpath.generator.requests import clauses_of
 from goalpath.generator.rewording import in_first_person, slip_for, without_values
 from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, is_action, words_in
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError, object_schema
+from goalpath.llm.model import Model, UnusableReplyError
+from goalpath.llm.structured_output import object_schema
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import holds, mentions
 from goalpath.tools.effects import words_of

@@ -9,8 +9,8 @@ from goalpath.evaluator.bindings import WEEKDAYS
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import STRONGER, Plan, Refusal, Step, call_text
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError, object_schema
+from goalpath.llm.model import Model, UnusableReplyError
+from goalpath.llm.structured_output import object_schema
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text.keywords import holds, mentions

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import random
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
@@ -11,9 +10,11 @@ from pathlib import Path
 from time import sleep
 from typing import Any, cast
 
-from goalpath.llm.cache import cached
-from goalpath.llm.model import ModelError
-from goalpath.llm.replies import UnusableReplyError, parse_reply
+from tenacity import RetryCallState, Retrying, wait_exponential_jitter
+
+from goalpath.llm.cache import cache_dir, fetch_cached
+from goalpath.llm.model import Model, ModelError, UnusableReplyError
+from goalpath.llm.structured_output import parse_reply
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
@@ -23,7 +24,7 @@ HOW_TO_NAME_A_MODEL = (
     "--env-file. Name a local one as openai/MODEL, with --api-base http://127.0.0.1:8080/v1."
 )
 REPLY_ATTEMPTS = 3
-"""How often a question is put before its replies count as unusable."""
+"""How often a question is asked before its replies count as unusable."""
 RATE_LIMIT_ATTEMPTS = 7
 OUTAGE_ATTEMPTS = 3
 LONGEST_WAIT = 60.0
@@ -79,19 +80,19 @@ class Client:
         self._reasoning_tokens = 0
 
     def ask(self, messages: Sequence[Message], schema: dict[str, Any], *, max_tokens: int = 512) -> dict[str, Any]:
-        wire = _on_the_wire(messages)
+        wire = _request_messages(messages)
         return self._cached([wire, schema], lambda: self._ask(wire, schema, max_tokens))
 
     def chat(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_tokens: int | None = None
     ) -> Message:
-        request: dict[str, Any] = {"messages": _on_the_wire(messages), "max_tokens": max_tokens}
+        request: dict[str, Any] = {"messages": _request_messages(messages), "max_tokens": max_tokens}
         if tools:
             request["tools"] = [
                 {"type": "function", "function": tool.model_dump(include={"name", "description", "parameters"})}
                 for tool in tools
             ]
-        return cast(Message, self._cached(request, lambda: _message(self._send(**request).message)))
+        return cast(Message, self._cached(request, lambda: _assistant_message(self._send(**request).message)))
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """One vector for each text, if this is an embedding model."""
@@ -101,7 +102,7 @@ class Client:
     def _cached(self, request: object, fetch: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         if self._cache_dir is None:
             return fetch()
-        reply, hit = cached(self._cache_dir, [self.name, self._api_base, request], fetch)
+        reply, hit = fetch_cached(self._cache_dir, [self.name, self._api_base, request], fetch)
         self._count(Usage(cached=int(hit)))
         return reply
 
@@ -122,7 +123,7 @@ class Client:
                     continue
             correction = [
                 {"role": "assistant", "content": text[:300] or "(nothing)"},
-                {"role": "user", "content": f"That reply cannot be used: {fault}. {_demand(schema)}"},
+                {"role": "user", "content": f"That reply cannot be used: {fault}. {_schema_instruction(schema)}"},
             ]
         raise UnusableReplyError(
             f"{self.name} gave no usable reply in {REPLY_ATTEMPTS} tries ({fault}). Try a stronger model."
@@ -144,7 +145,7 @@ class Client:
                 return choice
         *earlier, last = messages
         choice = self._send(
-            messages=[*earlier, last | {"content": f"{last['content']}\n\n{_demand(schema)}"}], **options
+            messages=[*earlier, last | {"content": f"{last['content']}\n\n{_schema_instruction(schema)}"}], **options
         )
         # A server that has taken other schemas only refused this one.
         self._takes_schemas = bool(self._takes_schemas)
@@ -158,18 +159,17 @@ class Client:
         """A part of what one of litellm's functions returns. Rate limits and outages are waited out, for a while."""
         litellm = import_litellm()
         request |= self._address(litellm)
-        attempt = 0
-        while True:
-            attempt += 1
+
+        def send() -> Any:
             self._count(Usage(calls=1))
-            try:
-                response = getattr(litellm, function)(**request, timeout=self._timeout, max_retries=0, drop_params=True)
-                self._count(_usage_of(response))
-                return pick(response)
-            except Exception as error:  # litellm's errors share no base class of its own
-                if attempt >= _attempts_for(error, litellm):
-                    raise self._explained(error, litellm) from None
-                sleep(_wait(error, attempt))
+            response = getattr(litellm, function)(**request, timeout=self._timeout, max_retries=0, drop_params=True)
+            self._count(_usage_of(response))
+            return pick(response)
+
+        try:
+            return Retrying(stop=_is_out_of_attempts, wait=_seconds_to_wait, sleep=sleep, reraise=True)(send)
+        except Exception as error:  # litellm's errors share no base class of its own
+            raise self._explain_error(error, litellm) from None
 
     def _address(self, litellm: Any) -> dict[str, Any]:
         has_provider = self.name.partition("/")[0] in litellm.provider_list
@@ -185,7 +185,7 @@ class Client:
         key = {"api_key": "none"} if any(name.endswith("_KEY") for name in missing) else {}
         return {"model": model, "api_base": self._api_base} | key
 
-    def _explained(self, error: Exception, litellm: Any) -> ModelError:
+    def _explain_error(self, error: Exception, litellm: Any) -> ModelError:
         where = f"{self.name} at {self._api_base}" if self._api_base else self.name
         said = str(error).strip().partition("\n")[0].rpartition("Exception - ")[2][:300].rstrip(".")
         if isinstance(error, litellm.ContextWindowExceededError | litellm.ContentPolicyViolationError):
@@ -216,18 +216,23 @@ def connect(
     return Client(name, api_base, None if cache_dir is None else Path(cache_dir), timeout)
 
 
-def _on_the_wire(messages: Sequence[Message]) -> list[dict[str, Any]]:
+def cached_model(model: str | Model, api_base: str | None = None) -> Model:
+    """The named model, with its replies in the user's shared cache. A caller's own `Model` is used as it is."""
+    return connect(model, api_base=api_base, cache_dir=cache_dir() / "replies") if isinstance(model, str) else model
+
+
+def _request_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """The messages without the keys that only runs have, which strict servers refuse."""
     return [{key: value for key, value in message.items() if key in _WIRE_KEYS} for message in messages]
 
 
-def _demand(schema: dict[str, Any]) -> str:
+def _schema_instruction(schema: dict[str, Any]) -> str:
     return (
         f"Reply with nothing but one JSON object that fits this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"
     )
 
 
-def _message(reply: Any) -> dict[str, Any]:
+def _assistant_message(reply: Any) -> dict[str, Any]:
     calls = [
         {
             "id": call.id or f"call_{number}",
@@ -248,17 +253,20 @@ def _usage_of(response: Any) -> Usage:
     )
 
 
-def _attempts_for(error: Exception, litellm: Any) -> int:
-    if isinstance(error, litellm.RateLimitError):
-        return RATE_LIMIT_ATTEMPTS
-    status = getattr(error, "status_code", 500)
-    return OUTAGE_ATTEMPTS if status == 408 or status >= 500 else 1
+def _last_error(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
 
 
-def _wait(error: Exception, attempt: int) -> float:
-    """Seconds until the next try: what the server asks for, else a doubling time with jitter."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
+def _is_out_of_attempts(state: RetryCallState) -> bool:
+    status = getattr(_last_error(state), "status_code", 500)
+    attempts = RATE_LIMIT_ATTEMPTS if status == 429 else OUTAGE_ATTEMPTS if status == 408 or status >= 500 else 1
+    return state.attempt_number >= attempts
+
+
+def _seconds_to_wait(state: RetryCallState) -> float:
+    """What the server asks for, else an exponential backoff."""
+    headers = getattr(_last_error(state), "litellm_response_headers", None) or {}
     try:
         return max(0.0, min(LONGEST_WAIT, float(headers["retry-after"])))
     except (KeyError, ValueError):
-        return min(LONGEST_WAIT, 2.0 ** (attempt - 1)) * random.uniform(0.5, 1)
+        return wait_exponential_jitter(initial=0.5, max=LONGEST_WAIT, jitter=0.5)(state)

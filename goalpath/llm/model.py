@@ -11,8 +11,15 @@ class ModelError(Exception):
     """The model could not be reached, or gave no usable reply. The message says which, and what to try."""
 
 
+class UnusableReplyError(ModelError):
+    """The model was reached, but failed at this one request. Other requests may still succeed."""
+
+
 class Model(Protocol):
-    """Calls block, may come from several threads at once, and raise `ModelError`."""
+    """A language model. Pass an object with these members wherever a model's name is taken.
+
+    Calls block, may come from several threads at once, and raise `ModelError`.
+    """
 
     @property
     def name(self) -> str: ...

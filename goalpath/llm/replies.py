@@ -1,37 +1,4 @@
-"""Reading a JSON object out of a model's reply, and holding it to a schema."""
-
-import json
-import re
-from typing import Any
-
-from goalpath.llm.model import ModelError
-from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
-
-
-class UnusableReplyError(ModelError):
-    """The model was reached, and failed at this one question. Other questions may still be answered."""
-
-
-def parse_reply(text: str, schema: dict[str, Any]) -> dict[str, Any]:
-    """The object in `text`, which may stand in a code fence or in prose. A `ValueError` says what is wrong."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-
-    answer = re.sub(r"\A\s*<think>.*?</think>", "", text, flags=re.DOTALL)
-    try:
-        value: dict[str, Any] = parse_json(answer[answer.index("{") : answer.rindex("}") + 1], "reply")
-        json.dumps(value, allow_nan=False)
-    except (ValueError, InputError):
-        raise ValueError("it is not one JSON object") from None
-    # An empty registry keeps a `$ref` in a user's schema from being fetched.
-    if fault := best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value)):
-        place = ".".join(map(str, fault.absolute_path))
-        raise ValueError(f"{place}: {fault.message[:200]}" if place else fault.message[:200])
-    return value
-
-
-def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    """The schema of an object with exactly these properties."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+# ruff: noqa
+# fmt: off
+from goalpath.llm.model import UnusableReplyError as UnusableReplyError  # MOVED
+from goalpath.llm.structured_output import object_schema as object_schema  # MOVED

@@ -1,6 +1,6 @@
-"""Tool definitions from wherever users keep them, and running those tools.
+"""Tools: their definitions, running them, their effects, and telling whether a call failed.
 
-`sources` tells what a `--tools` value names and gives a `Runner` for it: a worker process for Python code, an HTTP
-client for OpenAPI, an MCP client, or nothing to run for a bare list of definitions. `toolbox` puts the rule about
-writes in front of a runner. `validation` checks arguments against a tool's schema.
+`sources` reads a `--tools` value and opens a `Runner` for it: a worker process for Python code, an HTTP client for
+OpenAPI, an MCP client, or nothing to run for a list of definitions. To add a kind of source, implement `Runner` and
+recognise it in `sources`. `toolbox` wraps a runner so that no write reaches a server unless it is allowed.
 """

@@ -42,7 +42,7 @@ class Runner(Protocol):
 
 
 @dataclass(frozen=True)
-class Definitions:
+class DefinitionsOnly:
     """Tools with nothing behind them."""
 
     tools: list[Tool]

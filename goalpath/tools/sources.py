@@ -1,20 +1,26 @@
-"""What a `--tools` value names. Each kind's libraries are imported only when it is met."""
+"""Opening the source that a `--tools` value names. Each kind's libraries are imported on first use."""
 
 import os
 import shlex
 import shutil
 from collections import Counter
 from contextlib import closing
+from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import urljoin, urlsplit
 
+from goalpath.formats.openapi import is_openapi, operations_in
+from goalpath.formats.tool_lists import has_nameless_tool, tools_in
+from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
+from goalpath.schemas.files import StrPath, parse_json, read_text
 from goalpath.schemas.tool import Tool
-from goalpath.tools.documents import DOCUMENT_SUFFIXES, open_document
-from goalpath.tools.runner import Runner
+from goalpath.tools.openapi_runner import OpenApiRunner, download
+from goalpath.tools.runner import DefinitionsOnly, Runner
 
 DEFAULT_TIMEOUT = 30.0
+_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def load_tools(source: StrPath) -> list[Tool]:
@@ -27,35 +33,37 @@ def load_tools(source: StrPath) -> list[Tool]:
         return runner.tools
 
 
-def open_runner(source: StrPath, timeout: float) -> Runner:
-    """The runner of a source that has at least one tool, and no name twice. The caller closes it."""
-    runner = _runner(source, timeout)
-    doubled = [name for name, count in Counter(tool.name for tool in runner.tools).items() if count > 1]
-    if runner.tools and not doubled:
+def open_runner(source: StrPath | list[Tool], timeout: float) -> Runner:
+    """The runner of a source that has at least one tool, and no duplicate names. The caller closes it."""
+    if isinstance(source, list):
+        return DefinitionsOnly(source)
+    runner = _open(source, timeout)
+    duplicates = [name for name, count in Counter(tool.name for tool in runner.tools).items() if count > 1]
+    if runner.tools and not duplicates:
         return runner
     runner.close()
-    if doubled:
-        raise InputError(f"{source}: has more than one tool named {doubled[0]!r}. Give each its own name.")
+    if duplicates:
+        raise InputError(f"{source}: has more than one tool named {duplicates[0]!r}. Give each its own name.")
     raise InputError(
         f"{source}: defines no tools. Give Python functions, an OpenAPI document, or a list of definitions such as "
         '[{"name": "get_order", "parameters": {...}}].'
     )
 
 
-def _runner(source: StrPath, timeout: float) -> Runner:
+def _open(source: StrPath, timeout: float) -> Runner:
     text = os.fspath(source)
     if text.lower().startswith(("http://", "https://")):
-        if _url_path(text).lower().rstrip("/").endswith((*DOCUMENT_SUFFIXES, "/api-docs", "/openapi", "/swagger")):
-            return open_document(text, timeout)
-        return _mcp_server(text, timeout)
-    if isinstance(source, str) and (command := _command(source)):
-        return _mcp_server(command, timeout)
+        if _url_path(text).lower().rstrip("/").endswith((*_DOCUMENT_SUFFIXES, "/api-docs", "/openapi", "/swagger")):
+            return _open_document(text, timeout)
+        return _open_mcp_server(text, timeout)
+    if isinstance(source, str) and (command := _parse_mcp_command(source)):
+        return _open_mcp_server(command, timeout)
     path = Path(text)
     if path.suffix.lower() == ".py" or os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        from goalpath.tools.python_process import PythonProcess
+        from goalpath.tools.python.process import PythonRunner
 
-        return PythonProcess(path, timeout)
-    return open_document(path, timeout)
+        return PythonRunner(path, timeout)
+    return _open_document(path, timeout)
 
 
 def _url_path(url: str) -> str:
@@ -65,10 +73,10 @@ def _url_path(url: str) -> str:
         raise InputError(f"{url}: is not a URL ({error}). Correct it.") from None
 
 
-def _command(source: str) -> list[str] | None:
+def _parse_mcp_command(source: str) -> list[str] | None:
     """The words of `mcp:COMMAND`. The prefix may be left out where the text cannot be a mistyped path."""
     marked = source.startswith("mcp:")
-    if not marked and (os.path.exists(source) or source.lower().endswith(DOCUMENT_SUFFIXES)):  # noqa: PTH110
+    if not marked and (os.path.exists(source) or source.lower().endswith(_DOCUMENT_SUFFIXES)):  # noqa: PTH110
         return None
     try:
         words = shlex.split(source.removeprefix("mcp:"), posix=os.name == "posix")
@@ -79,11 +87,48 @@ def _command(source: str) -> list[str] | None:
     return words if marked or (len(words) > 1 and shutil.which(words[0])) else None
 
 
-def _mcp_server(address: str | list[str], timeout: float) -> Runner:
+def _open_mcp_server(address: str | list[str], timeout: float) -> Runner:
     try:
-        from goalpath.tools.mcp_server import McpServer
+        from goalpath.tools.mcp_runner import McpRunner
     except ImportError:
         raise InputError(
             "Talking to an MCP server needs the MCP SDK. In goalpath's checkout, run: pip install '.[mcp]'"
         ) from None
-    return McpServer(address, timeout)
+    return McpRunner(address, timeout)
+
+
+def _open_document(location: Path | str, timeout: float) -> Runner:
+    """The tools of a file, or of a document at a URL."""
+
+    @cache
+    def documents(relative: str) -> Any:
+        if isinstance(location, str):
+            url = urljoin(location, relative)
+            return _parse_document(download(url, timeout), url)
+        path = location.parent / relative if relative else location
+        return _parse_document(read_text(path), str(path))
+
+    main = documents("")
+    if is_openapi(main):
+        try:
+            return OpenApiRunner(operations_in(documents), location if isinstance(location, str) else "", timeout)
+        except InputError as error:
+            raise InputError(f"{location}: {error}") from None
+    version = main.get("format_version") if isinstance(main, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{location}: is format {version}, newer than this goalpath reads. Upgrade goalpath.")
+    if has_nameless_tool(main):
+        raise InputError(f'{location}: a definition has no name. Give each its "name".')
+    return DefinitionsOnly(tools_in(main))
+
+
+def _parse_document(text: str, where: str) -> Any:
+    name = where.lower()
+    if name.endswith((".jsonl", ".ndjson")):
+        lines = enumerate(text.split("\n"), 1)
+        return [parse_json(line, f"{where}: line {number}") for number, line in lines if line.strip()]
+    if name.endswith(".json") or (text.lstrip().startswith(("{", "[")) and not name.endswith((".yaml", ".yml"))):
+        return parse_json(text, where)
+    from goalpath.formats.yaml_text import parse_yaml
+
+    return parse_yaml(text, where)

@@ -24,20 +24,20 @@ _FORMATS = FormatChecker(["date", "email", "uuid"])
 def argument_faults(tool: Tool, arguments: Any, *, partial: bool = False) -> list[str]:
     """One line for each way in which `arguments` break the tool's schema, starting with the argument's path.
 
-    A schema that cannot be applied is a fault too: the arguments were not shown to fit. No `$ref` is ever fetched.
+    A schema that cannot be applied is an error too: the arguments were not shown to fit. No `$ref` is ever fetched.
     `partial` arguments may lack required keys, as those of a goal do.
     """
     is_older = "draft-0" in str(tool.parameters.get("$schema"))
     keywords = {"pattern": _pattern} | ({"required": lambda *_: ()} if partial else {})
     checker = validators.extend(Draft7Validator if is_older else Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     try:
-        schema = _harmless(tool.parameters, set(_keys(arguments)))
+        schema = _without_slow_patterns(tool.parameters, set(_keys(arguments)))
         errors = checker(schema, registry=Registry(), format_checker=_FORMATS).iter_errors(arguments)
-        return list(dict.fromkeys(_line(best_match([error])) for error in errors))
+        return list(dict.fromkeys(_describe_error(best_match([error])) for error in errors))
     except TimeoutError:
         return [f"a pattern in the schema of {tool.name} took more than {PATTERN_TIMEOUT:g} s. Simplify it."]
     except Unresolvable as error:
-        return [f"the schema of {tool.name} refers to {error.ref!r}, which it does not hold. Copy that into it."]
+        return [f"the schema of {tool.name} refers to {error.ref!r}, which it does not contain. Copy that into it."]
     except UnknownType as error:
         return [f"the schema of {tool.name} has the type {error.type!r}, which JSON Schema lacks. Correct it."]
     except pydantic.ValidationError as error:
@@ -46,7 +46,7 @@ def argument_faults(tool: Tool, arguments: Any, *, partial: bool = False) -> lis
         return [f"the schema of {tool.name} is not valid JSON Schema ({error}). Correct it."]
 
 
-def _line(error: ValidationError) -> str:
+def _describe_error(error: ValidationError) -> str:
     message = error.message if len(error.message) <= 300 else f"{error.message[:150]} … {error.message[-150:]}"
     path = ".".join(map(str, error.absolute_path))
     return f"{path}: {message}" if path else message
@@ -69,16 +69,16 @@ def _keys(value: Any) -> Iterator[str]:
         yield from _keys(item)
 
 
-def _harmless(schema: Any, keys: set[str]) -> Any:
+def _without_slow_patterns(schema: Any, keys: set[str]) -> Any:
     """`schema` without the two things that would bring jsonschema back to `re`, which has no time limit.
 
     `$schema` switches to a stock validator. Each pattern of `patternProperties` gives way to the keys that it matches.
     """
     if isinstance(schema, list):
-        return [_harmless(item, keys) for item in schema]
+        return [_without_slow_patterns(item, keys) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    safe = {key: _harmless(value, keys) for key, value in schema.items() if key != "$schema"}
+    safe = {key: _without_slow_patterns(value, keys) for key, value in schema.items() if key != "$schema"}
     if isinstance(patterns := safe.get("patternProperties"), dict):
         rules = {key: [rule for pattern, rule in patterns.items() if _matches(pattern, key)] for key in keys}
         safe["patternProperties"] = {rf"\A{re.escape(key)}\Z": {"allOf": rules[key]} for key in keys if rules[key]}

@@ -7,8 +7,7 @@ import pytest
 from goalpath import Tool
 from goalpath.llm import client
 from goalpath.llm.client import Usage, connect
-from goalpath.llm.model import ModelError
-from goalpath.llm.replies import UnusableReplyError
+from goalpath.llm.model import ModelError, UnusableReplyError
 from tests.builders import user
 from tests.scripted_model import Reply, ScriptedModel, Status, calls, schema_of
 

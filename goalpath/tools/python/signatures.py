@@ -16,12 +16,12 @@ from pydantic_core import PydanticSerializationError, ValidationError, to_jsonab
 
 from goalpath.formats.json_refs import self_contained
 from goalpath.schemas.tool import Tool
-from goalpath.tools.orchestrate import PACKAGE
+from goalpath.tools.python.orchestrate_stub import PACKAGE
 
 _DOCUMENTED_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
 
 
-def described(function: Callable[..., Any]) -> Tool:
+def describe_function(function: Callable[..., Any]) -> Tool:
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
     documented = {entry.arg_name: entry for entry in doc.params}
     properties, required = {}, []
@@ -44,7 +44,7 @@ def described(function: Callable[..., Any]) -> Tool:
     signature = inspect.signature(function)
     parameters = {"type": "object", "properties": properties, "required": required}
     is_open = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in signature.parameters.values())
-    returns = _schema(_resolved(signature.return_annotation, function), "serialization")
+    returns = _schema(_resolve_hint(signature.return_annotation, function), "serialization")
     if doc.returns and doc.returns.description:
         returns["description"] = " ".join(doc.returns.description.split())
     return Tool(
@@ -55,7 +55,7 @@ def described(function: Callable[..., Any]) -> Tool:
     )
 
 
-def caller(function: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
+def make_caller(function: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
     """Calls `function` with JSON arguments, each turned into the type of its hint, such as a date or a model."""
 
     def call(arguments: dict[str, Any]) -> Any:
@@ -63,7 +63,7 @@ def caller(function: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
         for parameter in _parameters(function):
             name = parameter.name
             if name in arguments:
-                by_name[name] = _converted(arguments[name], parameter)
+                by_name[name] = _convert_argument(arguments[name], parameter)
             elif parameter.default is not Parameter.empty:
                 by_name[name] = parameter.default
             elif _is_context(parameter):
@@ -80,7 +80,7 @@ def _parameters(function: Callable[..., Any]) -> list[Parameter]:
     parameters = []
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
-            hint, default = _resolved(parameter.annotation, function), parameter.default
+            hint, default = _resolve_hint(parameter.annotation, function), parameter.default
             if isinstance(default, FieldInfo):
                 hint = Annotated[hint, FieldInfo(description=default.description), *default.metadata]
                 default = Parameter.empty if default.is_required() else default.get_default(call_default_factory=True)
@@ -94,7 +94,7 @@ def _is_context(parameter: Parameter) -> bool:
     return any(getattr(hint, "__name__", "") == "AgentRun" and hint.__module__.startswith(PACKAGE) for hint in hints)
 
 
-def _resolved(hint: Any, function: Callable[..., Any]) -> Any:
+def _resolve_hint(hint: Any, function: Callable[..., Any]) -> Any:
     """Hints are resolved one by one, so that a name imported only for type checkers costs no more than its own."""
 
     def holder() -> None: ...
@@ -120,7 +120,7 @@ def _schema(hint: Any, mode: JsonSchemaMode) -> dict[str, Any]:
         return {}
 
 
-def _converted(value: Any, parameter: Parameter) -> Any:
+def _convert_argument(value: Any, parameter: Parameter) -> Any:
     if value is None and parameter.default is None:
         return None
     try:

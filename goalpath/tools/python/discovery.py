@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from goalpath.formats.json_refs import self_contained
 from goalpath.formats.tool_lists import effect_of_hints, effect_of_permission
 from goalpath.schemas.tool import Tool
-from goalpath.tools.orchestrate import OrchestrateTool
-from goalpath.tools.python_modules import source_of
+from goalpath.tools.python.importer import read_source
+from goalpath.tools.python.orchestrate_stub import OrchestrateTool
+from goalpath.tools.python.signatures import describe_function, make_caller, without_titles
 from goalpath.tools.runner import ToolResult
-from goalpath.tools.signatures import caller, described, without_titles
 
 
 class PythonTool(NamedTuple):
@@ -23,22 +23,22 @@ class PythonTool(NamedTuple):
     run: Callable[[dict[str, Any]], Any]
 
 
-def tools_of(modules: list[ModuleType]) -> list[PythonTool]:
-    """Everything marked as a tool, and the plain functions that are not there to help other code."""
-    marked = {id(value): value for module in modules for value in _members(module) if _is_marked(value)}
-    wrapped = [_function_of(value) for value in marked.values()]
+def find_tools(modules: list[ModuleType]) -> list[PythonTool]:
+    """Everything decorated as a tool, and the plain functions that are not there to help other code."""
+    decorated = {id(value): value for module in modules for value in _members(module) if _is_decorated_tool(value)}
+    wrapped = [_function_of(value) for value in decorated.values()]
     plain = {
         id(function): function
         for module in modules
-        for function in _plain_functions(module, modules, beside_marked=bool(marked))
+        for function in _plain_functions(module, modules, beside_decorated=bool(decorated))
         if function not in wrapped
     }
     return [
         *(
-            _orchestrate(value) if isinstance(value, OrchestrateTool) else _langchain(value)
-            for value in marked.values()
+            _from_orchestrate(value) if isinstance(value, OrchestrateTool) else _from_langchain(value)
+            for value in decorated.values()
         ),
-        *(PythonTool(described(function), caller(function)) for function in plain.values()),
+        *(PythonTool(describe_function(function), make_caller(function)) for function in plain.values()),
     ]
 
 
@@ -49,7 +49,7 @@ def _members(module: ModuleType) -> Iterator[Any]:
         yield from value if isinstance(value, list | tuple) else [value]
 
 
-def _is_marked(value: object) -> bool:
+def _is_decorated_tool(value: object) -> bool:
     langchain = sys.modules.get("langchain_core.tools.base")
     return isinstance(value, OrchestrateTool) or bool(langchain and isinstance(value, langchain.BaseTool))
 
@@ -58,12 +58,12 @@ def _function_of(tool: Any) -> Any:
     return getattr(tool, "fn", None) or getattr(tool, "func", None) or getattr(tool, "coroutine", None)
 
 
-def _plain_functions(module: ModuleType, modules: list[ModuleType], *, beside_marked: bool) -> list[Any]:
+def _plain_functions(module: ModuleType, modules: list[ModuleType], *, beside_decorated: bool) -> list[Any]:
     functions = [value for value in _members(module) if inspect.isroutine(value)]
     if "__all__" in vars(module):
         return functions
     stem = Path(module.__file__ or "").stem
-    users = [other for other in modules if beside_marked or other is not module]
+    users = [other for other in modules if beside_decorated or other is not module]
     called = {name for other in users for name in _called_in(other.__file__)}
     return [
         function
@@ -72,7 +72,7 @@ def _plain_functions(module: ModuleType, modules: list[ModuleType], *, beside_ma
         and function.__name__ not in ("main", "<lambda>")
         and not function.__name__.startswith("_")
         and not {function.__name__, f"{stem}.{function.__name__}"} & called
-        and (function.__doc__ or not beside_marked)
+        and (function.__doc__ or not beside_decorated)
     ]
 
 
@@ -80,24 +80,24 @@ def _plain_functions(module: ModuleType, modules: list[ModuleType], *, beside_ma
 def _called_in(file: str) -> set[str]:
     """What the functions of a file call or are decorated with. A `main` that tries out the tools does not count."""
     called: list[ast.expr] = []
-    for node in ast.walk(ast.parse(source_of(Path(file)))):
+    for node in ast.walk(ast.parse(read_source(Path(file)))):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name != "main":
             called += [*node.decorator_list, *(call.func for call in ast.walk(node) if isinstance(call, ast.Call))]
     return {ast.unparse(name) for name in called}
 
 
-def _orchestrate(tool: OrchestrateTool) -> PythonTool:
+def _from_orchestrate(tool: OrchestrateTool) -> PythonTool:
     written = {key: tool.options[key] for key in ("name", "description") if tool.options.get(key)}
     permission = tool.options.get("permission")
     effect = effect_of_permission(getattr(permission, "value", permission))
-    return PythonTool(described(tool.fn).model_copy(update=written | {"effect": effect}), caller(tool.fn))
+    return PythonTool(describe_function(tool.fn).model_copy(update=written | {"effect": effect}), make_caller(tool.fn))
 
 
-def _langchain(tool: Any) -> PythonTool:
+def _from_langchain(tool: Any) -> PythonTool:
     from langchain_core.utils.function_calling import convert_to_openai_tool
 
     function = _function_of(tool)
-    own = described(function) if inspect.isroutine(function) else Tool(name=tool.name)
+    own = describe_function(function) if inspect.isroutine(function) else Tool(name=tool.name)
     parameters = convert_to_openai_tool(tool)["function"].get("parameters") or {"type": "object"}
     parameters = without_titles(self_contained(parameters))
     for name, schema in parameters.get("properties", {}).items():

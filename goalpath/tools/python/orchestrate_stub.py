@@ -74,7 +74,7 @@ class _Finder(MetaPathFinder, Loader):
         vars(module).update(tool=tool, ToolPermission=ToolPermission)
 
 
-def stand_in() -> None:
+def install() -> None:
     """Put our `@tool` in place. IBM's own would hide whether a permission was written out or is its default."""
     if find_spec(PACKAGE):
         for name in ("agent_builder.tools", "agent_builder.tools.python_tool"):

@@ -30,7 +30,7 @@ _MAX_PAGES = 1000
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
-class McpServer:
+class McpRunner:
     """`address` is a URL, or the words of a command that speaks MCP on its standard streams."""
 
     is_server = True
@@ -56,7 +56,7 @@ class McpServer:
             # An error that the server sent leaves it in order. After anything else, the connection is in doubt.
             if getattr(error, "code", None) not in (-32601, -32602, -32603):
                 self.close()
-            return failure(f"{name} failed: {_cause(error)}")
+            return failure(f"{name} failed: {_root_cause(error)}")
 
     def reset(self) -> None:
         if self._changed:
@@ -79,7 +79,7 @@ class McpServer:
                 said = "".join(f" It said: {line[:300]}" for line in log.read().strip().splitlines()[-1:])
                 shown = self._address.partition("?")[0] if isinstance(self._address, str) else shlex.join(self._address)
                 raise InputError(
-                    f"{shown}: no MCP server answered ({_cause(error)}). Check the address or the command.{said}"
+                    f"{shown}: no MCP server answered ({_root_cause(error)}). Check the address or the command.{said}"
                 ) from None
             self._connection = stack.pop_all()
         return tools
@@ -98,7 +98,7 @@ class McpServer:
                     http = await stack.enter_async_context(httpx2.AsyncClient(headers=server_headers(), timeout=None))
                     transport = streamable_http_client(self._address, http_client=http)
                 client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
-                tools = await _listed(client)
+                tools = await _list_tools(client)
                 starting.deadline = float("inf")
                 yield client, tools
 
@@ -114,7 +114,7 @@ class McpServer:
         return ToolResult("\n".join(texts or others), bool(result.is_error))
 
 
-async def _listed(client: Client) -> list[Tool]:
+async def _list_tools(client: Client) -> list[Tool]:
     tools, cursor = [], None
     for _ in range(_MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
@@ -125,7 +125,7 @@ async def _listed(client: Client) -> list[Tool]:
     raise ValueError(f"its list of tools has more than {_MAX_PAGES} pages")
 
 
-def _cause(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return "no answer in time" if isinstance(error, TimeoutError) else str(error).split("\n")[0] or type(error).__name__

@@ -18,9 +18,9 @@ from typing import IO, Any
 
 import pydantic_core
 
-from goalpath.tools import orchestrate
-from goalpath.tools.python_modules import Importer
-from goalpath.tools.python_tools import PythonTool, tools_of
+from goalpath.tools.python import orchestrate_stub
+from goalpath.tools.python.discovery import PythonTool, find_tools
+from goalpath.tools.python.importer import Importer
 from goalpath.tools.runner import MAX_RESULT_BYTES, ToolResult, failure
 
 
@@ -31,7 +31,7 @@ def main(source: Path) -> None:
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     requests: SimpleQueue[bytes] = SimpleQueue()
     Thread(target=_listen, args=[incoming, requests], daemon=True).start()
-    orchestrate.stand_in()
+    orchestrate_stub.install()
     importer = Importer(source)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
@@ -42,11 +42,11 @@ def main(source: Path) -> None:
             reply = _call(tools[request["name"]], request["arguments"], loop)._asdict()
         else:
             try:
-                found = tools_of(importer.fresh_modules())
+                found = find_tools(importer.fresh_modules())
                 tools = {tool.definition.name: tool for tool in found}
                 reply = {"tools": [tool.definition.model_dump(mode="json") for tool in found]}
             except BaseException as error:
-                reply = {"fault": _import_fault(source, importer.root, error)}
+                reply = {"fault": _describe_import_error(source, importer.root, error)}
         print(json.dumps(reply), file=replies, flush=True)
 
 
@@ -78,7 +78,7 @@ def _call(tool: PythonTool, arguments: dict[str, Any], loop: asyncio.AbstractEve
     return ToolResult(text)
 
 
-def _import_fault(source: Path, root: Path, error: BaseException) -> str:
+def _describe_import_error(source: Path, root: Path, error: BaseException) -> str:
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     what = str(error)
     if isinstance(error, SyntaxError):
@@ -86,7 +86,7 @@ def _import_fault(source: Path, root: Path, error: BaseException) -> str:
         what = error.msg
     own = [f"{os.path.relpath(file)}: line {line}" for file, line in frames if Path(file).is_relative_to(root)]
     missing = isinstance(error, ModuleNotFoundError)
-    remedy = "Install that package where goalpath is installed." if missing else "Mend it so that it can be imported."
+    remedy = "Install that package where goalpath is installed." if missing else "Fix it so that it can be imported."
     return f"{own[-1] if own else source}: {type(error).__name__}: {what.rstrip('.')}. {remedy}"
 
 

@@ -101,7 +101,7 @@ def test_yaml_that_cannot_be_trusted_is_refused(tmp_path, text, fault):
         ({"format": "date"}, "2025-02-30", "id: '2025-02-30' is not a 'date'"),
         ({"pattern": "^a$"}, "b", "id: 'b' does not match"),
         ({"pattern": "^(a|aa)+$"}, "a" * 80 + "!", "took more than"),
-        ({"$ref": "https://example.invalid/id"}, 5, "which it does not hold"),
+        ({"$ref": "https://example.invalid/id"}, 5, "which it does not contain"),
     ],
 )
 def test_arguments_that_are_not_shown_to_fit_get_a_fault(monkeypatch, schema, value, fault):

@@ -20,17 +20,17 @@ LOAD_TIMEOUT = 120.0
 """Seconds for importing the tools, which may pull in large libraries."""
 
 
-class _Lost(Exception):
+class _WorkerLost(Exception):
     """The worker hung or died."""
 
 
 class _Worker:
-    """One process running `goalpath.tools.worker`, which answers each line of JSON with one."""
+    """One process running `goalpath.tools.python.worker`, which answers each line of JSON with one."""
 
     def __init__(self, source: Path, folder: Path) -> None:
         self._process = subprocess.Popen(
-            # -P keeps a file such as the user's own `json.py` from standing in for a module that the worker needs.
-            [sys.executable, "-P", "-B", "-m", "goalpath.tools.worker", str(source)],
+            # -P keeps a file such as the user's own `json.py` from shadowing a module that the worker needs.
+            [sys.executable, "-P", "-B", "-m", "goalpath.tools.python.worker", str(source)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -54,11 +54,11 @@ class _Worker:
         try:
             reply = self._replies.get(timeout=timeout)
         except Empty:
-            raise _Lost(f"did not finish within {timeout:g} s") from None
+            raise _WorkerLost(f"did not finish within {timeout:g} s") from None
         if not reply.endswith(b"\n"):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
-            raise _Lost(f"crashed its process (exit status {self._process.returncode})")
+            raise _WorkerLost(f"crashed its process (exit status {self._process.returncode})")
         return parse_json(reply, "the tool's result")
 
     def stop(self) -> None:
@@ -73,7 +73,7 @@ class _Worker:
             self._process.stdin.close()
 
 
-class PythonProcess:
+class PythonRunner:
     is_server = False
 
     def __init__(self, source: Path, timeout: float) -> None:
@@ -100,7 +100,7 @@ class PythonProcess:
             assert self._worker
             self._used = True
             return ToolResult(**self._worker.ask({"name": name, "arguments": arguments}, self._timeout))
-        except _Lost as lost:
+        except _WorkerLost as lost:
             self.close()
             return failure(f"{name} {lost}. What earlier calls changed in memory is lost.")
         except InputError as error:
@@ -119,7 +119,7 @@ class PythonProcess:
         self._worker = self._worker or _Worker(self._source, self._folder)
         try:
             reply = self._worker.ask({}, max(self._timeout, LOAD_TIMEOUT))
-        except _Lost as lost:
+        except _WorkerLost as lost:
             raise InputError(
                 f'{self._source}: importing it {lost}. Move what it starts under `if __name__ == "__main__":`.'
             ) from None

@@ -9,7 +9,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.tools.runner import MAX_RESULT_BYTES, ToolResult, failure, server_headers
 
 
-class HttpServer:
+class OpenApiRunner:
     is_server = True
 
     def __init__(self, operations: list[Operation], document_url: str, timeout: float) -> None:
@@ -82,11 +82,11 @@ def _request(operation: Operation, arguments: dict[str, Any]) -> tuple[str, dict
     body = None
     if operation.media_type:
         headers["Content-Type"] = operation.media_type
-        body = _encoded(given["body"].get("body", given["field"]), operation.media_type).encode()
+        body = _encode_body(given["body"].get("body", given["field"]), operation.media_type).encode()
     return quote(path, safe="/%:@,;=+") + (f"?{query}" if query else ""), headers, body
 
 
-def _encoded(body: Any, media_type: str) -> str:
+def _encode_body(body: Any, media_type: str) -> str:
     if media_type == FORM and isinstance(body, dict):
         return urlencode([pair for name, value in body.items() for pair in _pairs(name, value)])
     return json.dumps(body) if "json" in media_type else _text(body)
