@@ -9,12 +9,12 @@ from goalpath.distill.case import distill
 from goalpath.distill.merge import merge as merge_runs
 from goalpath.distill.saving import case_path, run_path, save_pair
 from goalpath.files.cases import case_hash, load_case
-from goalpath.files.runs import case_named_by, read_runs
+from goalpath.files.disk import StrPath
+from goalpath.files.runs import parse_case_name, read_runs
 from goalpath.llm.client import connect
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
 from goalpath.tools.sources import load_tools
 
@@ -79,7 +79,7 @@ def _tasks(found: Iterable[tuple[Run, Path]]) -> dict[str, list[Run]]:
     """By the case that a run or its file names. Runs that name none are one task, under the first one's name."""
     tasks: dict[str | None, list[Run]] = {}
     for run, file in found:
-        tasks.setdefault(run.case or (case_named_by(file) if run.trial else None), []).append(run)
+        tasks.setdefault(run.case or (parse_case_name(file) if run.trial else None), []).append(run)
     return {task or runs[0].id: runs for task, runs in tasks.items()}
 
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from goalpath.files.cases import save_case
+from goalpath.files.disk import StrPath, safe_name
+from goalpath.files.runs import save_run
 from goalpath.schemas.case import Case
-from goalpath.schemas.files import StrPath, safe_name
-from goalpath.schemas.run import Run, save_run
+from goalpath.schemas.run import Run
 
 
 def case_path(folder: StrPath, name: str) -> Path:

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from goalpath.files.disk import StrPath, read_json, reading, write_json
 from goalpath.files.own_reports import is_own_report
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, faults_of
-from goalpath.schemas.files import StrPath, read_json, reading, write_json
 
 _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "goalpath"})
 _AGENT_KEYS = frozenset(
@@ -46,8 +46,8 @@ def load_case(path: StrPath) -> Case:
     return parse_case(read_json(file), file.stem, str(file))
 
 
-def case_paths(path: StrPath) -> list[Path]:
-    """The case files that `path` stands for: itself, or a folder's `*.json` files other than agent definitions."""
+def list_case_files(path: StrPath) -> list[Path]:
+    """The file at `path`, or that folder's `*.json` files other than agent definitions and reports."""
     place = Path(path)
     with reading(place):
         place.stat()
@@ -57,7 +57,7 @@ def case_paths(path: StrPath) -> list[Path]:
     files = [file for file in files if not file.name.startswith(".") and not _is_other_file(file)]
     if not files:
         hint = f"Did you mean {place / 'cases'}?" if (place / "cases").is_dir() else "Name a folder of *.json cases."
-        raise InputError(f"{place}: holds no cases. {hint}")
+        raise InputError(f"{place}: contains no cases. {hint}")
     return files
 
 
@@ -82,7 +82,7 @@ def _is_other_file(file: Path) -> bool:
 def load_dataset(path: StrPath) -> Dataset:
     """The cases in a file or folder. One bad file does not hide the others."""
     dataset = Dataset({}, {})
-    for file in case_paths(path):
+    for file in list_case_files(path):
         try:
             dataset.cases[file.stem] = load_case(file)
         except InputError as error:
@@ -109,3 +109,6 @@ def save_case(case: Case, path: StrPath) -> None:
 def case_hash(case: Case) -> str:
     """Changes with a case's content, and not with its file's spacing, key order or encoding."""
     return hashlib.sha256(json.dumps(dump_case(case), sort_keys=True).encode()).hexdigest()[:16]
+
+
+case_paths = list_case_files  # MOVED

@@ -5,7 +5,7 @@ from typing import Any
 
 from goalpath.files.grid import column_key
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 
 Record = tuple[int, dict[str, Any]]
 

@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from goalpath.files.disk import StrPath, reading
 from goalpath.files.own_reports import REPORT_NAMES, is_own_report
 from goalpath.files.runs import find_runs_folder
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath, reading
 
 
 def check_report_folder(

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from goalpath.files.disk import StrPath
 from goalpath.files.tables import read_table
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 
 LONGEST_STORY = 10_000
 

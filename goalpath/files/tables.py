@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from goalpath.files.delimited import delimited_lines
+from goalpath.files.disk import StrPath, read_bytes
 from goalpath.files.grid import MAX_CELLS, Line, cell_text, column_key, header_index
 from goalpath.files.json_tables import Record, json_records
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.schemas.files import StrPath, decode, read_bytes
+from goalpath.text.encoding import decode
 
 _SPREADSHEET_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -65,7 +66,7 @@ def read_table(path: StrPath, *, wanted: Sequence[str] = ()) -> Table:
         return _from_lines(path, sheet_lines(data, wanted, str(path)), wanted)
     text = decode(data, str(path)).lstrip("\ufeff")
     if path.suffix.lower() in _JSON_SUFFIXES or _JSON_START.match(text):
-        return _from_records(path, json_records(text, wanted, str(path)))
+        return table_from_records(path, json_records(text, wanted, str(path)))
     if text.lstrip()[:20].lower().startswith(("<html", "<!doctype", "<?xml", "<table")):
         raise InputError(f"{path}: holds HTML or XML. Open it in a spreadsheet program and save it as XLSX or CSV.")
     return _from_lines(path, delimited_lines(text, wanted, str(path)), wanted)
@@ -101,7 +102,8 @@ def _from_lines(path: Path, lines: list[Line], wanted: Sequence[str]) -> Table:
     return Table(path, list(names.values()), rows, frozenset(name for name, count in seen.items() if count > 1))
 
 
-def _from_records(path: Path, records: list[Record]) -> Table:
+def table_from_records(path: Path, records: list[Record]) -> Table:
+    """A table from numbered objects. `path` names it in errors."""
     spellings: dict[str, str] = {}
     column_of = cache(lambda key: spellings.setdefault(column_key(key), key.strip()))
     filled = []

@@ -9,9 +9,9 @@ from functools import reduce
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
+from goalpath.files.disk import MAX_FILE_BYTES
 from goalpath.files.grid import MAX_CELLS
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import MAX_FILE_BYTES
 
 Cell = tuple[int, int]
 """Row and column, from 0."""

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import MAX_NESTING
+from goalpath.text.json_text import MAX_NESTING
 
 MAX_SCHEMA_NODES = 20_000
 

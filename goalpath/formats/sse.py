@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 
 Event = dict[str, Any]
 

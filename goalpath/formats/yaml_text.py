@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import MAX_NESTING
+from goalpath.text.json_text import MAX_NESTING
 
 MAX_YAML_NODES = 5_000_000
 

@@ -4,14 +4,12 @@ Messages stay plain dictionaries, since that is what agents take and return.
 """
 
 from datetime import date, datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, with_config
 from typing_extensions import TypedDict
 
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Open
-from goalpath.schemas.files import StrPath, write_json
 
 _KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow", use_attribute_docstrings=True)
 
@@ -42,7 +40,7 @@ class Message(TypedDict):
     is_error: NotRequired[bool]
     """On a result: the protocol said that the call failed."""
     agent: NotRequired[str]
-    """The sub-agent in whose conversation this message stands."""
+    """The sub-agent whose conversation this message belongs to."""
     internal: NotRequired[bool]
     """The text passed between agents: the user neither wrote nor saw it."""
     interaction: NotRequired[dict[str, Any]]
@@ -51,15 +49,15 @@ class Message(TypedDict):
     """Seconds that the user waited for this message."""
 
 
-def _as_text(value: object) -> object:
+def _format_date(value: object) -> object:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def _iso_8601(text: str) -> str:
+def _validate_date(text: str) -> str:
     try:
         datetime.fromisoformat(text)
     except ValueError:
-        raise ValueError(f"{text!r} is no ISO 8601 date. Write it as 2025-01-05 or 2025-01-05T09:30:00+01:00") from None
+        raise ValueError(f"invalid date {text!r}. Write it as 2025-01-05 or 2025-01-05T09:30:00+01:00") from None
     return text
 
 
@@ -69,12 +67,12 @@ class Run(Open):
     format_version: FormatVersion = FORMAT_VERSION
     id: str = "run"
     case: str | None = None
-    started_at: Annotated[str, BeforeValidator(_as_text), AfterValidator(_iso_8601)] | None = None
+    started_at: Annotated[str, BeforeValidator(_format_date), AfterValidator(_validate_date)] | None = None
     """An ISO 8601 date or time, in the user's time zone. Words such as "tomorrow" count from its day."""
     trial: int | None = None
     """The run's number among those of its case, from 1."""
     error: str | None = None
-    """Why the conversation broke off through no fault that can be judged. Such a run's verdict is `error`."""
+    """Why the conversation ended early, if that was not the agent's fault. Such a run's verdict is `error`."""
     messages: list[Message]
 
     @property
@@ -87,6 +85,14 @@ def dump_run(run: Run) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value is not None or key not in Run.model_fields}
 
 
-def save_run(run: Run, path: StrPath) -> None:
-    """Write a run atomically."""
-    write_json(Path(path), dump_run(run))
+# Temporary, until no file imports save_run from here.
+_MOVED = """
+from goalpath.files.runs import save_run as save_run  # MOVED
+"""
+
+
+def save_run(run: Run, path: Any) -> None:
+    """Write it atomically."""
+    from importlib import import_module
+
+    import_module("goalpath.files.runs").save_run(run, path)

@@ -1,10 +1,8 @@
 """A tool's definition."""
 
-from pathlib import Path
 from typing import Any, Literal
 
-from goalpath.schemas.base import FORMAT_VERSION, Frozen
-from goalpath.schemas.files import write_json
+from goalpath.schemas.base import Frozen
 
 Effect = Literal["read", "write"]
 
@@ -32,14 +30,14 @@ class Tool(Frozen):
         return {key: schema["default"] for key, schema in schemas if isinstance(schema, dict) and "default" in schema}
 
 
-def save_tools(tools: list[Tool], path: Path) -> None:
-    """Write a tools file, in the shape of an MCP tool list."""
-    listed = []
-    for tool in tools:
-        entry: dict[str, Any] = {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
-        if tool.returns:
-            entry["outputSchema"] = tool.returns
-        if tool.effect:
-            entry["annotations"] = {"readOnlyHint": tool.effect == "read"}
-        listed.append(entry)
-    write_json(path, {"format_version": FORMAT_VERSION, "tools": listed})
+# Temporary, until no file imports save_tools from here.
+_MOVED = """
+from goalpath.files.tool_file import save_tools as save_tools  # MOVED
+"""
+
+
+def save_tools(tools: list[Tool], path: Any) -> None:
+    """Write it atomically."""
+    from importlib import import_module
+
+    import_module("goalpath.files.tool_file").save_tools(tools, path)

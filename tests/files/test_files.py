@@ -3,7 +3,8 @@ import random
 import pytest
 
 from goalpath import InputError, load_case
-from goalpath.schemas.files import parse_json, read_bytes, read_json, safe_name, writing
+from goalpath.files.disk import read_bytes, read_json, safe_name, writing
+from goalpath.text.json_text import parse_json
 from tests.builders import case_data, text, write
 
 
@@ -17,7 +18,7 @@ def test_a_case_is_the_same_in_each_encoding(tmp_path, encoding):
 
 def test_a_repeated_key_in_a_file_that_people_edit_is_refused(tmp_path):
     (tmp_path / "case.json").write_text('{"story": "a", "story": "b"}')
-    with pytest.raises(InputError, match="the key 'story' stands twice"):
+    with pytest.raises(InputError, match="duplicate key 'story'"):
         read_json(tmp_path / "case.json")
 
 
@@ -26,7 +27,7 @@ def test_half_an_emoji_is_replaced_and_long_numbers_keep_their_digits():
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr("goalpath.schemas.files.MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr("goalpath.files.disk.MAX_FILE_BYTES", 2**20)
     (tmp_path / "large").write_bytes(bytes(2**20 + 1))
     with pytest.raises(InputError, match="larger than 1 MiB"):
         read_bytes(tmp_path / "large")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from goalpath import InputError, load_runs
-from goalpath.files.runs import Record, parse_runs, read_runs
+from goalpath.files.runs import RunRecord, parse_runs, read_runs
 from tests.builders import call, reply, user, write
 from tests.formats.test_logs import FORMS
 from tests.spans import calls, execution
@@ -80,13 +80,13 @@ def test_calls_in_a_spelling_of_the_users_own_are_not_lost(tmp_path, sent, argum
         ("", "is empty"),
         ("[" * 5000, "nested more than 100 levels"),
         (" " * 2**20 + "[]", "line 1: is longer than 1 MiB"),
-        ('{"messages": [], "started_at": "01/02/2025"}', "is no ISO 8601 date"),
+        ('{"messages": [], "started_at": "01/02/2025"}', "invalid date"),
         ('[{"role": "assistant", "toolInvocations": [{}]}]', "has calls under 'toolInvocations'"),
     ],
     ids=lambda value: value[:20],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, monkeypatch, text, fault):
-    monkeypatch.setattr("goalpath.files.runs.MAX_LINE_BYTES", 2**20)
+    monkeypatch.setattr("goalpath.files.run_records.MAX_LINE_BYTES", 2**20)
     (tmp_path / "run.json").write_text(text)
     with pytest.raises(InputError, match=f"run.json.*{fault}"):
         load_runs(tmp_path / "run.json")
@@ -111,7 +111,7 @@ def test_a_damaged_log_in_any_format_is_read_or_refused_and_never_crashes():
     rng, refused = random.Random(1), 0
     for value in [*json.loads(json.dumps(list(FORMS.values()))), *traces] * 30:
         try:
-            parse_runs(Record(Path("log.json"), None, json.dumps(damaged(value, rng))))
+            parse_runs(RunRecord(Path("log.json"), None, json.dumps(damaged(value, rng))))
         except InputError as error:
             assert str(error).startswith("log.json: ")
             refused += 1
