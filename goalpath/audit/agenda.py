@@ -9,9 +9,9 @@ from goalpath.audit.probes import probes_from
 from goalpath.audit.store import Store
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
-from goalpath.versions.entries import Challenge, Evidence, Flip, Label, Raised, digest
+from goalpath.versions.entries import Challenge, ChallengeEntry, Evidence, Flip, Label, digest
 from goalpath.versions.history import History
-from goalpath.versions.journal import Ledger, opened
+from goalpath.versions.ledger import Ledger, open_ledger, refuse_conflicts
 
 PROBE_SHARE = 0.2
 SAMPLE = 3
@@ -40,7 +40,8 @@ def draw(store: Store, share: float, sample: int) -> int:
     """Add probes and undisputed labels until the round has as many as asked. Returns how many probes it is short."""
     if not 0 <= share < 1 or sample < 0:
         raise InputError("The share of probes must be from 0 to below 1, and the sample 0 or more. Correct them.")
-    with opened(store) as ledger:
+    with open_ledger(store) as ledger:
+        refuse_conflicts(store, ledger.history)
         history = ledger.history
         if not history.rounds:
             begin(ledger)
@@ -48,27 +49,27 @@ def draw(store: Store, share: float, sample: int) -> int:
         short = _draw_probes(store, ledger, share, chance)
         wanted = sample - sum(raised.challenge.after is None for raised in _in_round(history))
         seen = {
-            (r.challenge.case, digest(r.challenge.before)) for r in history.raised.values() if not r.challenge.after
+            (r.challenge.case, digest(r.challenge.before)) for r in history.challenges.values() if not r.challenge.after
         }
         spare = [name for name in _spare(ledger) if (name, digest(history.labels[name])) not in seen]
         for name in chance.sample(spare, max(min(wanted, len(spare)), 0)):
             challenge = Challenge(case=name, rationale=_UNDISPUTED, before=history.labels[name])
-            ledger.append(Raised(challenge=identified(challenge, history)))
+            ledger.append(ChallengeEntry(challenge=identified(challenge, history)))
         return short
 
 
 def agenda(store: Store) -> list[Item]:
     """What is still open. Skipped items come last, so a review goes on where it stopped."""
-    with opened(store) as ledger:
+    with open_ledger(store) as ledger:
         history = ledger.history
     rulings = (ruling for current in history.rounds for ruling in current.rulings)
     skipped = {ruling.id: number for number, ruling in enumerate(rulings, 1)}
-    waiting = [raised.challenge for raised in history.open_items() if store.covers(raised.challenge.case)]
+    waiting = [raised.challenge for raised in history.open_challenges() if store.includes(raised.challenge.case)]
     waiting.sort(key=lambda c: (skipped.get(c.id, 0), c.after is None, -c.strength, c.id))
     shared = Item.model_fields.keys() & Challenge.model_fields.keys()
     return [
         Item(
-            label=tuple(store.lines(challenge.before)),
+            label=tuple(store.describe_label(challenge.before)),
             precedent=tuple(_precedent(history, challenge.case)),
             **{name: getattr(challenge, name) for name in shared},
         )
@@ -76,16 +77,16 @@ def agenda(store: Store) -> list[Item]:
     ]
 
 
-def _in_round(history: History) -> list[Raised]:
+def _in_round(history: History) -> list[ChallengeEntry]:
     current = history.rounds[-1]
-    ids = {*(raised.challenge.id for raised in history.open_items()), *(ruling.id for ruling in current.rulings)}
-    return [history.raised[challenge_id] for challenge_id in sorted(ids)]
+    ids = {*(raised.challenge.id for raised in history.open_challenges()), *(ruling.id for ruling in current.rulings)}
+    return [history.challenges[challenge_id] for challenge_id in sorted(ids)]
 
 
 def _spare(ledger: Ledger) -> list[str]:
     """The labels that do not come up in this round otherwise."""
     taken = {raised.challenge.case for raised in _in_round(ledger.history)}
-    return sorted(name for name in ledger.history.labels if name not in taken and ledger.files.covers(name))
+    return sorted(name for name in ledger.history.labels if name not in taken and ledger.store.includes(name))
 
 
 def _draw_probes(store: Store, ledger: Ledger, share: float, chance: Random) -> int:
@@ -95,18 +96,18 @@ def _draw_probes(store: Store, ledger: Ledger, share: float, chance: Random) -> 
     wanted = round(len(strengths) * share / (1 - share)) - sum(bool(raised.probe) for raised in items)
     if wanted <= 0:
         return 0
-    labels = {name: label for name, label in history.labels.items() if store.covers(name)}
+    labels = {name: label for name, label in history.labels.items() if store.includes(name)}
     probes = list(islice(probes_from(store, labels, set(_spare(ledger)), history.rounds[-1].inputs, chance), wanted))
     for kind, challenge in probes:
         # It takes the strength of a real challenge, and so a place beside that one.
         placed = challenge.model_copy(update={"strength": chance.choice(strengths)})
-        ledger.append(Raised(challenge=identified(placed, history), probe=kind))
+        ledger.append(ChallengeEntry(challenge=identified(placed, history), probe=kind))
     return wanted - len(probes)
 
 
 def _precedent(history: History, name: str) -> Iterator[str]:
-    for ruling in history.decided.values():
-        raised = history.raised[ruling.id]
+    for ruling in (rulings[-1] for rulings in history.rulings.values()):
+        raised = history.challenges[ruling.id]
         if raised.challenge.case == name and not raised.probe:
             subject = "; ".join(raised.challenge.change) or "the label as it stood"
             yield f"{ruling.by} {history.status(ruling.id)} [{subject}]: {ruling.reason}"

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from copy import deepcopy
 
 from goalpath.audit.case_edits import goal_in, path_in, value_at, with_arguments
-from goalpath.audit.case_text import case_lines, describe_case_change
 from goalpath.audit.store import located, typed
 from goalpath.evaluator.batch import Scorer
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.verdict import Difference, Outcome
 from goalpath.text.values import dotted
-from goalpath.versions.case_files import CaseFiles, dataset_of
-from goalpath.versions.entries import Label, Round
+from goalpath.versions.case_folder import CaseFolder, parse_dataset
+from goalpath.versions.diffs import describe_case, describe_case_change
+from goalpath.versions.entries import Label, RoundInputs
 
 
-class CaseStore(CaseFiles):
+class CaseStore(CaseFolder):
     def with_value(self, label: Label, place: str, value: str) -> Label:
         """`place` is `GOAL.ARGUMENT` for a call, and `GOAL.keywords` or `GOAL.response` for a text."""
         label = deepcopy(label)
@@ -36,15 +36,15 @@ class CaseStore(CaseFiles):
         value_at(fields, path[:-1])[path[-1]] = [value] if path == ("keywords",) and not isinstance(new, list) else new
         return label
 
-    def lines(self, label: Label) -> list[str]:
-        return case_lines(label)
+    def describe_label(self, label: Label) -> list[str]:
+        return describe_case(label)
 
-    def describe(self, before: Label, after: Label) -> list[str]:
+    def describe_change(self, before: Label, after: Label) -> list[str]:
         return describe_case_change(before, after)
 
-    def outcomes(self, labels: Mapping[str, Label], inputs: Round) -> list[tuple[str, Outcome]]:
+    def outcomes(self, labels: Mapping[str, Label], inputs: RoundInputs) -> list[tuple[str, Outcome]]:
         if inputs.runs is None:
             return []
-        dataset = dataset_of({name: label for name, label in labels.items() if self.covers(name)})
+        dataset = parse_dataset({name: label for name, label in labels.items() if self.includes(name)})
         scored = Scorer(dataset, list(inputs.tools)).score_files(located(self, inputs.runs))
         return [(item.run.id, item.verdict.verdict) for item in scored if item.case]

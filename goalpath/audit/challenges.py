@@ -26,8 +26,8 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools
-from goalpath.versions.entries import Challenge, Label, Round, Template
-from goalpath.versions.journal import opened
+from goalpath.versions.entries import Challenge, Label, MatchTemplate, RoundInputs
+from goalpath.versions.ledger import open_ledger, refuse_conflicts
 
 _UPHELD_KEPT = 30
 
@@ -55,7 +55,7 @@ def audit_challenge(
     embedder_api_base: str | None = None,
     mapping: Mapping[str, str] | None = None,
     output_mapping: Mapping[str, str] | None = None,
-    template: Template = "fuzzy_match",
+    template: MatchTemplate = "fuzzy_match",
     progress: Progress = unwatched,
 ) -> Challenges:
     """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
@@ -72,15 +72,16 @@ def audit_challenge(
             raise InputError("Cases are challenged from their runs. Give RUNS, or --label for a challenge of your own.")
         run_paths(runs)
     known_tools = load_tools(tools) if tools else []
-    inputs = Round(
+    inputs = RoundInputs(
         runs=None if runs is None else relative(store, Path(runs)),
         tools=for_scoring(known_tools),
         template=template,
         output_mapping=dict(output_mapping or {}),
     )
     # A model may take hours, so the lock is not held while the challengers work.
-    with opened(store) as ledger:
-        standing = {name: label for name, label in ledger.history.labels.items() if store.covers(name)}
+    with open_ledger(store) as ledger:
+        refuse_conflicts(store, ledger.history)
+        standing = {name: label for name, label in ledger.history.labels.items() if store.includes(name)}
     harvest, challenger = Harvest(), cached_model(model, api_base) if model else None
     if isinstance(store, TableStore):
         rows = rows_of(store, standing, inputs, harvest)
@@ -94,7 +95,7 @@ def audit_challenge(
     elif runs is not None:
         _hear_cases(store, standing, Path(runs), known_tools, harvest, challenger, progress)
     upheld = Random(0).sample(harvest.upheld, min(len(harvest.upheld), _UPHELD_KEPT))
-    with opened(store) as ledger:
+    with open_ledger(store) as ledger:
         begin(ledger, inputs.model_copy(update={"upheld": tuple(upheld)}))
         return Challenges(
             challenges=tuple(enter(ledger, harvest.proposals)),
@@ -114,7 +115,7 @@ def _hear_cases(
     model: Model | None,
     progress: Progress,
 ) -> None:
-    harvest.problems += store.problems()
+    harvest.problems += store.list_problems()
     hearings = hearings_of(labels, runs, tools, harvest)
     harvest.proposals += [proposal for hearing in hearings for proposal in proposals_from_runs(hearing)]
     if model:

@@ -8,6 +8,7 @@ from typing import Any
 
 from goalpath.audit.stores import audited_store
 from goalpath.audit.table_store import TableStore
+from goalpath.files.outputs import check_output_file
 from goalpath.files.tables import read_table
 from goalpath.grader.mapping import as_text
 from goalpath.schemas.errors import InputError
@@ -16,7 +17,7 @@ from goalpath.schemas.files import StrPath, write_json, write_text, writing
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?![\d.,]*\s*$)")
 
 
-def audit_export(table: StrPath, output: StrPath, *, version: int | None = None) -> int:
+def audit_export(table: StrPath, output: StrPath, *, version: int | None = None, overwrite: bool = False) -> int:
     """Write a table with its rulings applied to a new CSV, JSON or JSON Lines file.
 
     Returns how many cells of a CSV file got a leading apostrophe, so that no spreadsheet runs them as formulas.
@@ -26,6 +27,9 @@ def audit_export(table: StrPath, output: StrPath, *, version: int | None = None)
         raise InputError(f"{store.path}: holds cases, whose files are always up to date. Only a table is exported.")
     if target.exists() and target.samefile(store.path):
         raise InputError(f"{target}: is the table itself, which is never rewritten. Name another file.")
+    check_output_file(target, overwrite=overwrite)
+    if target.resolve().parent == store.ledger_path.parent.resolve():
+        raise InputError(f"{target}: is in the ledger's folder. Name another file.")
     if target.suffix.lower() not in (".csv", ".json", ".jsonl"):
         raise InputError(f"{target}: is not a kind of file that can be written. End it in .csv, .json or .jsonl.")
     reference = store.at(version)

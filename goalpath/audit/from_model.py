@@ -48,9 +48,9 @@ def argue_about_case(store: CaseStore, hearing: Hearing, run: Run, harvest: Harv
     options = {f"change-{number}": repair.label for number, repair in enumerate(repairs_for(hearing, run), 1)}
     turns = dict(_turns(run))
     data = {
-        "case": store.lines(hearing.label),
+        "case": store.describe_label(hearing.label),
         "run": [f"{place}: {text}" for place, text in turns.items()],
-        "changes": {key: store.describe(hearing.label, label) for key, label in options.items()},
+        "changes": {key: store.describe_change(hearing.label, label) for key, label in options.items()},
     }
     change = one_of(_NONE, *options, _OTHER)
     schema = reply_schema(quotation=TEXT, rationale=TEXT, change=change, place=TEXT, value=TEXT)
@@ -64,7 +64,7 @@ def argue_about_case(store: CaseStore, hearing: Hearing, run: Run, harvest: Harv
         case=hearing.name,
         runs=tuple(dict.fromkeys([run.id, *(flip.run for _, flip in flips if flip.after == "pass")])),
         rationale=reply["rationale"].strip(),
-        change=tuple(store.describe(hearing.label, after)),
+        change=tuple(store.describe_change(hearing.label, after)),
         evidence=(evidence,),
         flips=tuple(flip for _, flip in flips),
         strength=1,
@@ -122,9 +122,9 @@ def _quoted(reply: Mapping[str, Any], texts: Mapping[str, str]) -> Evidence:
 def _own_change(store: CaseStore, hearing: Hearing, reply: Mapping[str, Any]) -> Label:
     try:
         after = store.with_value(hearing.label, reply["place"], reply["value"])
-        store.check(hearing.name, after, hearing.name)
+        store.validate(hearing.name, after, hearing.name)
     except InputError as error:
         raise UnusableReplyError(f"The challenge is void: {error}") from None
-    if not store.describe(hearing.label, after):
+    if not store.describe_change(hearing.label, after):
         raise UnusableReplyError("The challenge is void: it changes nothing.")
     return after

@@ -10,7 +10,7 @@ from goalpath.audit.stores import label_from, store_for
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.files import StrPath
 from goalpath.versions.entries import Challenge, Evidence, digest
-from goalpath.versions.journal import opened
+from goalpath.versions.ledger import open_ledger, refuse_conflicts
 
 _STRENGTH = 2
 """That of two runs that agree."""
@@ -35,10 +35,11 @@ def audit_propose(
     if not (quoted and rationale.strip() and by.strip()):
         raise InputError("A challenge needs evidence, a rationale and a name. Give --evidence, --rationale and --by.")
     store = store_for(labels, mapping)
-    with opened(store) as ledger:
+    with open_ledger(store) as ledger:
+        refuse_conflicts(store, ledger.history)
         history = ledger.history
-        if name not in history.labels or not store.covers(name):
-            hint = did_you_mean(name, filter(store.covers, history.labels))
+        if name not in history.labels or not store.includes(name):
+            hint = did_you_mean(name, filter(store.includes, history.labels))
             raise InputError(f"{store.path}: has no label {name!r}. Name a case, or a row's id or input.{hint}")
         before = history.labels[name]
         after = label_from(store, name, before, values, replacement)
@@ -50,7 +51,7 @@ def audit_propose(
             case=name,
             runs=tuple(flip.run for flip in flips if flip.after == "pass"),
             rationale=rationale,
-            change=tuple(store.describe(before, after)),
+            change=tuple(store.describe_change(before, after)),
             evidence=tuple(Evidence(source="the challenger", text=text) for text in quoted),
             flips=flips,
             strength=_STRENGTH,

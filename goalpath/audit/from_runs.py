@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.hearing import Hearing, grounds_in
 from goalpath.audit.merging import merged_writes
 from goalpath.audit.proposal import Proposal
@@ -13,6 +12,7 @@ from goalpath.audit.weighing import Weighed, weigh
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.text.values import shown
+from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Evidence, Flip
 
 _CHANGES_TRIED = 16

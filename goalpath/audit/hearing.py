@@ -19,7 +19,7 @@ from goalpath.schemas.verdict import Verdict
 from goalpath.tools.effects import declared_effects, effect_of
 from goalpath.tools.failures import failed
 from goalpath.trajectory import Call, timeline
-from goalpath.versions.case_files import dataset_of
+from goalpath.versions.case_folder import parse_dataset
 from goalpath.versions.entries import Flip, Label, digest
 
 
@@ -68,7 +68,7 @@ class Hearing:
 
 def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool], harvest: Harvest) -> list[Hearing]:
     """One for each case that has runs. `harvest` is told what could not be read or placed."""
-    scorer = Scorer(dataset_of(labels), list(tools))
+    scorer = Scorer(parse_dataset(labels), list(tools))
     by_case: dict[str, list[Run]] = {}
     strays = []
     for verdict, run, case in scorer.score_files(runs):
@@ -78,6 +78,8 @@ def hearings_of(labels: Mapping[str, Label], runs: StrPath, tools: Sequence[Tool
             strays.append(f"{run.id}: {verdict.reasons[0]}")
     harvest.problems += scorer.problems
     harvest.set_aside(strays, others=bool(by_case))
+    if missing := sorted(labels.keys() - by_case.keys()):
+        harvest.notes.append(f"No runs for {len(missing):,} of {len(labels):,} cases, such as {missing[0]}.")
     return [Hearing(name, labels[name], by_case[name], tools) for name in sorted(by_case)]
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from goalpath.audit.case_edits import goal_in, with_free_arguments
-from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.hearing import Hearing
 from goalpath.audit.repairs import Repair
 from goalpath.audit.witnesses import witness_of
 from goalpath.schemas.matcher import Matcher
+from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Label, digest
 
 

@@ -10,7 +10,6 @@ from random import Random
 from rapidfuzz import fuzz
 
 from goalpath.audit.case_edits import path_in, value_at
-from goalpath.audit.case_text import describe_case_change
 from goalpath.audit.from_runs import candidates_in, proposals_from_runs
 from goalpath.audit.hearing import Hearing, hearings_of
 from goalpath.audit.planting import Planted, planted_errors
@@ -22,7 +21,8 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
 from goalpath.trajectory import Call, timeline
-from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, Round
+from goalpath.versions.diffs import describe_case_change
+from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, RoundInputs
 
 Probe = tuple[ProbeKind, Challenge]
 
@@ -30,7 +30,7 @@ _ERRORS_TRIED = 12
 
 
 def probes_from(
-    store: Store, labels: Mapping[str, Label], spare: Collection[str], inputs: Round, chance: Random
+    store: Store, labels: Mapping[str, Label], spare: Collection[str], inputs: RoundInputs, chance: Random
 ) -> Iterator[Probe]:
     """At most one for each `spare` label, of the two kinds by turns, so that no habit of ruling scores well."""
     kinds: list[ProbeKind] = chance.sample(["planted_error", "false_challenge"], 2)
@@ -47,7 +47,7 @@ def probes_from(
 
 
 def _trusted(
-    store: Store, labels: Mapping[str, Label], spare: Collection[str], inputs: Round, chance: Random
+    store: Store, labels: Mapping[str, Label], spare: Collection[str], inputs: RoundInputs, chance: Random
 ) -> list[Hearing | Challenge]:
     """Rows that a challenger upheld, or cases that most of their runs pass."""
     upheld = {argument.case: argument for argument in inputs.upheld if labels.get(argument.case) == argument.before}
@@ -120,7 +120,7 @@ def _about_row(store: Store, own: Challenge, kind: ProbeKind, upheld: Collection
     if after.get("explanation"):
         after = after | {"explanation": argument.rationale}
     flips = tuple(Flip(run=run, before="fail", after="pass") for run in argument.runs)
-    change = tuple(store.describe(before, after))
+    change = tuple(store.describe_change(before, after))
     return argument.model_copy(
         update={"case": own.case, "before": before, "after": after, "change": change, "flips": flips}
     )

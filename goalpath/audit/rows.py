@@ -16,7 +16,7 @@ from goalpath.grader.settings import Settings
 from goalpath.grader.templates import template_named
 from goalpath.schemas.verdict import Outcome
 from goalpath.text.values import shown
-from goalpath.versions.entries import Challenge, Evidence, Flip, Label, Round
+from goalpath.versions.entries import Challenge, Evidence, Flip, Label, RoundInputs
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Row:
     outputs: Mapping[str, Any]
     """By name. None is empty."""
     store: TableStore
-    inputs: Round
+    inputs: RoundInputs
 
     def verdict(self, expected: Any, output: Any) -> Outcome:
         return (exact_match if self.inputs.template == "exact_match" else fuzzy_match)(expected, output).verdict
@@ -47,11 +47,11 @@ class Row:
             after["explanation"] = rationale
         verdicts = ((name, self.verdict(expected, o), self.verdict(answer, o)) for name, o in self.outputs.items())
         flips = tuple(Flip(run=name, before=old, after=new) for name, old, new in verdicts if old != new)
-        update = {"after": after, "change": tuple(self.store.describe(self.label, after)), "flips": flips}
+        update = {"after": after, "change": tuple(self.store.describe_change(self.label, after)), "flips": flips}
         harvest.proposals.append(Proposal.on_its_evidence(challenge.model_copy(update=update)))
 
 
-def rows_of(store: TableStore, labels: Mapping[str, Label], inputs: Round, harvest: Harvest) -> list[Row]:
+def rows_of(store: TableStore, labels: Mapping[str, Label], inputs: RoundInputs, harvest: Harvest) -> list[Row]:
     reference = store.holding(labels, store.reference)
     names = {row.number: name for name, row in store.rows.items()}
     outputs: dict[str, dict[str, Any]] = defaultdict(dict)

@@ -8,37 +8,37 @@ from typing import Any, Protocol
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
 from goalpath.schemas.verdict import Outcome
-from goalpath.versions.entries import Label, Round
-from goalpath.versions.label_files import LabelFiles
+from goalpath.versions.entries import Label, RoundInputs
+from goalpath.versions.ledger import LabelStore
 
 
-class Store(LabelFiles, Protocol):
+class Store(LabelStore, Protocol):
     """A folder of cases or a table, with what it takes to read, change and score its labels."""
 
     def with_value(self, label: Label, place: str, value: str) -> Label:
         """`label` with a value that a person or a model typed."""
 
-    def lines(self, label: Label) -> list[str]:
+    def describe_label(self, label: Label) -> list[str]:
         """A label for reading."""
 
-    def describe(self, before: Label, after: Label) -> list[str]:
+    def describe_change(self, before: Label, after: Label) -> list[str]:
         """Each difference in words."""
 
-    def outcomes(self, labels: Mapping[str, Label], inputs: Round) -> list[tuple[str, Outcome]]:
+    def outcomes(self, labels: Mapping[str, Label], inputs: RoundInputs) -> list[tuple[str, Outcome]]:
         """The id and verdict of each of a round's runs or outputs that belongs to one of `labels`."""
 
 
 def relative(store: Store, runs: Path) -> str:
     """How a round names its runs, so that the ledger also works in another checkout."""
     try:
-        return Path(os.path.relpath(runs.resolve(), store.ledger.parent.parent.resolve())).as_posix()
+        return Path(os.path.relpath(runs.resolve(), store.ledger_path.parent.parent.resolve())).as_posix()
     except ValueError:  # another drive
         return str(runs.resolve())
 
 
 def located(store: Store, runs: str) -> Path:
     """The path that a round's `runs` stands for."""
-    return (store.ledger.parent.parent / runs).resolve()
+    return (store.ledger_path.parent.parent / runs).resolve()
 
 
 def typed(text: str, old: Any) -> Any:

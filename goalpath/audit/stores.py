@@ -8,22 +8,22 @@ from goalpath.audit.store import Store
 from goalpath.audit.table_store import TableStore
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath, read_json, reading
+from goalpath.versions.datasets import table_ledger_path
 from goalpath.versions.entries import Label
-from goalpath.versions.places import table_ledger
 
 
 def store_for(labels: StrPath, mapping: Mapping[str, str] | None = None) -> CaseStore | TableStore:
     path = Path(labels)
     with reading(path):
         path.stat()
-    if not path.is_dir() and (table_ledger(path).exists() or not _is_case(path)):
+    if not path.is_dir() and (table_ledger_path(path).exists() or not _is_case(path)):
         return TableStore(path, mapping)
     return CaseStore(path)
 
 
 def audited_store(labels: StrPath) -> CaseStore | TableStore:
     store = store_for(labels)
-    if not store.ledger.exists():
+    if not store.ledger_path.exists():
         raise InputError(f"{store.path}: has not been audited. Begin with `goalpath audit challenge`.")
     return store
 
@@ -34,10 +34,10 @@ def label_from(
     """What a person makes of a label: the content of a file in its place, and then single values."""
     if replacement is not None:
         label = read_json(Path(replacement))
-        store.check(name, label or {}, str(replacement))
+        store.validate(name, label or {}, str(replacement))
     for place, value in (values or {}).items():
         label = store.with_value(label, place, value)
-    store.check(name, label, name)
+    store.validate(name, label, name)
     return label
 
 

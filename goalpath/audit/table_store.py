@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from goalpath.audit.case_text import differences
 from goalpath.audit.store import located, typed
 from goalpath.grader.grading import grade_against
 from goalpath.grader.mapping import as_text
@@ -11,7 +10,8 @@ from goalpath.grader.templates import template_named
 from goalpath.grader.versions import TableFile
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.verdict import Outcome
-from goalpath.versions.entries import Label, Round
+from goalpath.versions.diffs import describe_differences
+from goalpath.versions.entries import Label, RoundInputs
 
 
 class TableStore(TableFile):
@@ -22,15 +22,15 @@ class TableStore(TableFile):
             raise InputError(f"{place!r} is none of {', '.join(self.columns)}. Name one.{did_you_mean(place, known)}")
         return label | {known[place]: as_cell(typed(value, label.get(known[place], "")))}
 
-    def lines(self, label: Label) -> list[str]:
+    def describe_label(self, label: Label) -> list[str]:
         return [f"{variable}: {as_text(value)}" for variable, value in label.items() if value != ""]
 
-    def describe(self, before: Label, after: Label) -> list[str]:
+    def describe_change(self, before: Label, after: Label) -> list[str]:
         """An explanation's wording is left out, so that rewording it does not make a rejected change a new one."""
         apart = {"explanation": None}
-        return list(differences(before | apart, after | apart)) or list(differences(before, after))
+        return list(describe_differences(before | apart, after | apart)) or list(describe_differences(before, after))
 
-    def outcomes(self, labels: Mapping[str, Label], inputs: Round) -> list[tuple[str, Outcome]]:
+    def outcomes(self, labels: Mapping[str, Label], inputs: RoundInputs) -> list[tuple[str, Outcome]]:
         if inputs.runs is None:
             return []
         settings = Settings(output_mapping=inputs.output_mapping)

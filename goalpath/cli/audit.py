@@ -20,7 +20,7 @@ from goalpath.report.console import counted, say, warn
 from goalpath.report.progress import show_progress
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
-from goalpath.versions.journal import current_history
+from goalpath.versions.ledger import load_history
 
 
 def _as_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -139,7 +139,7 @@ def review(cases: Path, by: str | None, as_json: bool, **given: Any) -> None:
     if as_json:
         _echo(listed)
         return
-    history = current_history(store)
+    history = load_history(store)
     say(f"{counted(left, 'item')} still open." if left else "Nothing is open.", f" Dataset version {history.version}.")
     print_scores(round_scores(store, history))
     if not left:  # Sooner, it would give the probes away.
@@ -177,6 +177,8 @@ def log(cases: Path, as_json: bool) -> None:
         _echo(logged)
     else:
         print_log(logged)
+    for conflict in logged.conflicts:
+        warn(conflict)
 
 
 @command.command()
@@ -184,18 +186,21 @@ def log(cases: Path, as_json: bool) -> None:
 @click.argument("version", type=int)
 @_by
 @_reason
-def restore(cases: Path, version: int, by: str, reason: str) -> None:
-    """Go back to the labels of VERSION, as a new version. Cases added since are removed, and stay in the ledger."""
-    say(f"Dataset version {audit_restore(cases, version, by=by, reason=reason)} has the labels of version {version}.")
+@click.option("--overwrite", is_flag=True, help="Also undo edits made by hand, and remove cases added since.")
+def restore(cases: Path, version: int, by: str, reason: str, overwrite: bool) -> None:
+    """Go back to the labels of VERSION, as a new version."""
+    latest = audit_restore(cases, version, by=by, reason=reason, overwrite=overwrite)
+    say(f"Dataset version {latest} has the labels of version {version}.")
 
 
 @command.command()
 @click.argument("table", type=options.PATH)
 @click.argument("output", type=options.PATH)
 @options.dataset_version
-def export(table: Path, output: Path, dataset_version: int | None) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace OUTPUT if it exists.")
+def export(table: Path, output: Path, dataset_version: int | None, overwrite: bool) -> None:
     """Write TABLE with its rulings applied to OUTPUT, a new .csv, .json or .jsonl file."""
-    if guarded := audit_export(table, output, version=dataset_version):
+    if guarded := audit_export(table, output, version=dataset_version, overwrite=overwrite):
         warn(f"{counted(guarded, 'cell')} got a leading ' so as not to run as a formula. JSON keeps cells as they are.")
     say(f"Wrote {output}")
 

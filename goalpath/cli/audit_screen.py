@@ -172,7 +172,7 @@ class _Screen:
         item = self.items[0]
         try:
             label = parse_json(self.editor.text, "The label")
-            self.store.check(item.case, label or {}, "The label")
+            self.store.validate(item.case, label or {}, "The label")
         except InputError as error:
             self.message = str(error)
             return

@@ -7,21 +7,21 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from goalpath.grader.mapping import STANDARD, check_variables
+from goalpath.grader.mapping import STANDARD, as_text, check_variables
 from goalpath.grader.reference import Reference, ReferenceRow, key_of, load_reference
 from goalpath.schemas.errors import InputError
-from goalpath.versions.datasets import check_version
+from goalpath.versions.datasets import check_version, table_ledger_path
+from goalpath.versions.diffs import describe_differences
 from goalpath.versions.entries import Change, Label
 from goalpath.versions.history import History
-from goalpath.versions.journal import current_history
-from goalpath.versions.places import table_ledger
+from goalpath.versions.ledger import load_history, refuse_conflicts
 
 _MAY_BE_DELETED = ("context", "explanation")
 
 
 def audited(reference: Reference, version: int | None = None) -> Reference:
     """The reference at a version, or at its latest. Without a ledger it is returned as it is."""
-    if table_ledger(reference.path).exists():
+    if table_ledger_path(reference.path).exists():
         return TableFile(reference.path).at(version, reference)
     check_version(reference.path, version, 0)
     return reference
@@ -36,17 +36,17 @@ class TableFile:
     def __init__(self, path: Path, mapping: Mapping[str, str] | None = None) -> None:
         check_variables(mapping or (), ())
         self.path = path
-        self.ledger = table_ledger(path)
+        self.ledger_path = table_ledger_path(path)
         self.columns: dict[str, str] = {}
         self.rows: dict[str, ReferenceRow] = {}
         self._mapping = dict(mapping or {})
-        if not self.ledger.exists():
+        if not self.ledger_path.exists():
             load_reference(path, mapping)
 
-    def covers(self, name: str) -> bool:
+    def includes(self, name: str) -> bool:
         return True
 
-    def edits(self, history: History) -> dict[str, Change]:
+    def find_edits(self, history: History) -> dict[str, Change]:
         """A cell that was edited in the file outranks a ruling on it. Rulings on the row's other cells stay."""
         try:
             self.reference = load_reference(self.path, history.columns | self._mapping, optional=_MAY_BE_DELETED)
@@ -66,7 +66,7 @@ class TableFile:
                 changes[name] = Change(before=history.labels.get(name), after=after, in_file=in_file)
         return changes
 
-    def check(self, name: str, label: Label | None, where: str) -> None:
+    def validate(self, name: str, label: Label | None, where: str) -> None:
         if label is None:
             return
         if not isinstance(label, dict) or label.get("expected") in ("", None) or not label.keys() <= set(STANDARD):
@@ -74,14 +74,24 @@ class TableFile:
         if not re.fullmatch(rf"{re.escape(key_of(label))}( \(\d+\))?", name):
             raise InputError(f"{where}: changes what the row is known by. Change an id or such an input in the table.")
 
-    def publish(self, changes: Mapping[str, Change]) -> None:
+    def write(self, changes: Mapping[str, Change]) -> None:
         """There is nothing to do."""
+
+    def describe_label(self, label: Label) -> list[str]:
+        return [f"{variable}: {as_text(value)}" for variable, value in label.items() if value != ""]
+
+    def describe_change(self, before: Label, after: Label) -> list[str]:
+        """An explanation's wording is left out, so that rewording it does not make a rejected change a new one."""
+        ignored = {"explanation": None}
+        changes = list(describe_differences(before | ignored, after | ignored))
+        return changes or list(describe_differences(before, after))
 
     def at(self, version: int | None, reference: Reference | None = None) -> Reference:
         """This table at a version or at its latest, under the mapping of `reference` or else the audit's."""
-        history = current_history(self)
+        history = load_history(self)
         check_version(self.path, version, history.version)
-        unlogged = self.edits(history)  # none, unless the ledger is read-only
+        refuse_conflicts(self, history, version)
+        unlogged = self.find_edits(history)  # none, unless the ledger is read-only
         labels = history.labels_at(version or history.version)
         if version is None:
             merged = labels | {name: change.after for name, change in unlogged.items()}

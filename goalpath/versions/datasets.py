@@ -1,4 +1,4 @@
-"""Opening a dataset at a version. `score` comes through here, so nothing else is imported without a ledger."""
+"""Open a dataset at a version. Every `score` imports this, so it imports the rest only if there is a ledger."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,36 +6,33 @@ from typing import NamedTuple
 from goalpath.files.cases import Dataset, load_dataset
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import StrPath
-from goalpath.versions.places import case_ledger
 
 
 class Versioned(NamedTuple):
     dataset: Dataset
     version: int | None
-    """None if there is no ledger, or if it is read-only and the files have changed since."""
+    """None if there is no ledger, or if it is read-only and the files have changed since its last version."""
 
 
 def open_dataset(cases: StrPath, version: int | None = None) -> Versioned:
-    """The cases as they are, or as they were at a version. Edits made by hand are logged as a version first."""
+    """Load the cases as they are, or as they were at a version. Edits made by hand are logged as a version first."""
     path = Path(cases)
-    if not case_ledger(path).exists():
-        dataset = load_dataset(path)
-        check_version(path, version, 0)
-        return Versioned(dataset, None)
+    if case_ledger_path(path).exists():
+        from goalpath.versions.case_folder import CaseFolder
 
-    from goalpath.versions.case_files import CaseFiles, dataset_of
-    from goalpath.versions.journal import current_history
+        return CaseFolder(path).load(version)
+    dataset = load_dataset(path)
+    check_version(path, version, 0)
+    return Versioned(dataset, None)
 
-    files = CaseFiles(path)
-    history = current_history(files)
-    check_version(path, version, history.version)
-    if version is None:
-        dataset = load_dataset(path)
-        return Versioned(dataset, None if files.edits(history) else history.version or None)
-    labels = {name: label for name, label in history.labels_at(version).items() if files.covers(name)}
-    if not labels:
-        raise InputError(f"{path}: is not in version {version}. `goalpath audit log` shows when it was added.")
-    return Versioned(dataset_of(labels), version)
+
+def case_ledger_path(cases: Path) -> Path:
+    """A single case shares its folder's ledger. It is hidden and not `*.json`, so that no loader reads it as a case."""
+    return (cases if cases.is_dir() else cases.parent) / ".audit" / "ledger.jsonl"
+
+
+def table_ledger_path(table: Path) -> Path:
+    return table.parent / ".audit" / f"{table.name}.jsonl"
 
 
 def check_version(path: Path, version: int | None, latest: int) -> None:

@@ -1,4 +1,4 @@
-"""What a ledger holds, one entry to a line."""
+"""The entries of a ledger, one to a line. Field names are stored, so they never change."""
 
 import hashlib
 import json
@@ -13,67 +13,72 @@ from goalpath.schemas.verdict import Outcome
 
 Label = dict[str, Any]
 Decision = Literal["accept", "reject", "skip"]
-Template = Literal["exact_match", "fuzzy_match"]
-Role = Literal["person", "model"]
+MatchTemplate = Literal["exact_match", "fuzzy_match"]
+AuditorRole = Literal["person", "model"]
 ProbeKind = Literal["false_challenge", "planted_error"]
 
 
 def digest(value: Any) -> str:
-    """Changes with a JSON value's content, and not with the order of its keys."""
+    """Hash a JSON value, ignoring the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Evidence(Frozen):
+    """A quotation or an observation that bears on a challenge."""
+
     source: str
     """The story, a run and its message, a document, or a person."""
     text: str
     against: bool = False
-    """It speaks for the standing label."""
+    """It supports the current label and not the change."""
 
 
 class Flip(Frozen):
+    """A verdict that a challenge would change."""
+
     run: str
     before: Outcome
     after: Outcome
 
 
 class Challenge(Frozen):
-    """A proposed change to one label. In a review, one whose `after` is null asks whether the label is right."""
+    """A proposed change to one case or table row, with its evidence."""
 
     id: str = ""
     case: str
     """The name of the case, or the id or input of the table's row."""
     runs: tuple[str, ...] = ()
-    """The runs or outputs that it rests on."""
+    """The runs or outputs that support it."""
     rationale: str
     change: tuple[str, ...] = ()
     """In words, how `after` differs from `before`."""
     evidence: tuple[Evidence, ...] = ()
     flips: tuple[Flip, ...] = ()
     strength: float = 0
-    """Orders challenges. It is no probability."""
+    """Only for ranking challenges. It is not a probability."""
     challenger: str = ""
     before: Label
     after: Label | None = None
+    """Null for an undisputed label that a review asks the auditor to confirm."""
 
 
 class Change(Frozen):
-    """Null stands for a label that does not exist."""
+    """One label before and after. Null means that it does not exist."""
 
     before: Label | None = None
     after: Label | None = None
     in_file: Label | None = None
-    """The row as the user's table has it, where rulings make `after` differ from that."""
+    """The row as the user's table has it, if rulings make `after` differ from that."""
 
 
-class Entry(Frozen):
+class _Entry(Frozen):
     format_version: FormatVersion = FORMAT_VERSION
     type: str
     at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
 
-class Revision(Entry):
-    """A version that no ruling made."""
+class Revision(_Entry):
+    """A version that was not made by a ruling."""
 
     type: Literal["start", "edit", "restore"]
     by: str | None = None
@@ -83,21 +88,21 @@ class Revision(Entry):
     changes: dict[str, Change]
 
 
-class Round(Entry):
-    """What the labels were held against, so that it can be scored again after the rulings."""
+class RoundInputs(_Entry):
+    """The runs and settings of a round, kept so that it can be scored again after the rulings."""
 
     type: Literal["round"] = "round"
     runs: str | None = None
     """Runs or outputs, relative to the labels' folder."""
     tools: tuple[Tool, ...] = ()
-    """Only what a verdict depends on. The tools' source is not kept, since to load it may be to run it."""
-    template: Template = "fuzzy_match"
+    """Only what a verdict depends on. The tools' source is not kept, since loading it may run it."""
+    template: MatchTemplate = "fuzzy_match"
     output_mapping: dict[str, str] = {}
     upheld: tuple[Challenge, ...] = ()
-    """Arguments that a challenger made for rows as they stand. Probes are made from them."""
+    """A challenger's arguments for rows that it found correct. Probes are made from them."""
 
 
-class Raised(Entry):
+class ChallengeEntry(_Entry):
     type: Literal["challenge"] = "challenge"
     challenge: Challenge
     grounds: tuple[str, ...] = ()
@@ -105,18 +110,20 @@ class Raised(Entry):
     probe: ProbeKind | None = None
 
 
-class Ruling(Entry):
+class Ruling(_Entry):
     type: Literal["ruling"] = "ruling"
     id: str
     decision: Decision
     by: str
-    role: Role = "person"
+    role: AuditorRole = "person"
     reason: str
     edited: bool = False
     """The auditor wrote the new label."""
     moot: bool = False
-    """Another ruling or an edit came first, so this one is only on record."""
+    """Another ruling or an edit came first, so this one is logged and has no effect."""
+    settles: bool = False
+    """It was made to settle a merge conflict, and replaces the earlier rulings on its challenge."""
     changes: dict[str, Change] = {}
 
 
-AnyEntry = Annotated[Revision | Round | Raised | Ruling, Field(discriminator="type")]
+LedgerEntry = Annotated[Revision | RoundInputs | ChallengeEntry | Ruling, Field(discriminator="type")]

@@ -1,93 +1,173 @@
-"""What the entries of a ledger add up to."""
+"""Replay a ledger's entries into versions, rounds and the state of each challenge.
+
+Git merges two ledgers by putting one branch's new lines after the other's. So a change may follow one that its author
+never saw, which shows in its `before` differing from the current label. Such a change is merged in value by value. If
+it collides with a ruling, or two branches ruled differently on one challenge, that challenge is in conflict until
+someone rules on it again.
+"""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from goalpath.versions.entries import AnyEntry, Label, Raised, Revision, Round, Ruling, digest
+from goalpath.versions.diffs import changes_conflict, merge_labels, same_json
+from goalpath.versions.entries import ChallengeEntry, Change, Label, LedgerEntry, Revision, RoundInputs, Ruling
 
-Status = Literal["open", "stale", "accepted", "rejected"]
+ChallengeStatus = Literal["open", "stale", "accepted", "rejected", "conflict"]
+
+
+class Version(NamedTuple):
+    entry: Revision | Ruling
+    changes: dict[str, Change]
+    """How it differs from the version before. After a merge, this may not be what the entry stored."""
 
 
 @dataclass
-class RoundSoFar:
+class Round:
     """A round lasts from a challenge until the first challenge that follows a ruling."""
 
     number: int
     first_version: int
     """The version before its first ruling."""
-    inputs: Round
-    raised: set[str] = field(default_factory=set)
+    inputs: RoundInputs
+    challenge_ids: set[str] = field(default_factory=set)
     rulings: list[Ruling] = field(default_factory=list)
 
 
 @dataclass
 class History:
-    """Versions and rounds are numbered by their order, so that ledgers from two git branches can be joined."""
+    """Versions and rounds are numbered by their order and not in the entries, so that ledgers can be merged."""
 
-    entries: list[AnyEntry] = field(default_factory=list)
+    entries: list[LedgerEntry] = field(default_factory=list)
     labels: dict[str, Label] = field(default_factory=dict)
     """The current version."""
     last_read: dict[str, Label] = field(default_factory=dict)
     """The labels as they were last found in the user's files."""
     columns: dict[str, str] = field(default_factory=dict)
-    versions: list[Revision | Ruling] = field(default_factory=list)
-    rounds: list[RoundSoFar] = field(default_factory=list)
-    raised: dict[str, Raised] = field(default_factory=dict)
-    decided: dict[str, Ruling] = field(default_factory=dict)
+    versions: list[Version] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
+    challenges: dict[str, ChallengeEntry] = field(default_factory=dict)
+    rulings: dict[str, list[Ruling]] = field(default_factory=dict)
+    """By challenge id, the rulings that decided it. The last one counts. Only a merge brings more than one."""
+    conflicts: dict[str, int] = field(default_factory=dict)
+    """By challenge id, the version at which its conflict arose."""
 
     @property
     def version(self) -> int:
         return len(self.versions)
 
-    def add(self, entry: AnyEntry) -> None:
-        """A `ValueError` if the entry cannot follow the earlier ones."""
-        if isinstance(entry, Round):
+    def add(self, entry: LedgerEntry) -> None:
+        """Replay one more entry. Raises `ValueError` if it refers to an entry that is missing."""
+        if isinstance(entry, RoundInputs):
             if not self.rounds or self.rounds[-1].rulings:
-                self.rounds.append(RoundSoFar(len(self.rounds) + 1, self.version, entry))
+                self.rounds.append(Round(len(self.rounds) + 1, self.version, entry))
             self.rounds[-1].inputs = entry
         elif isinstance(entry, Revision):
             self.columns = entry.columns or self.columns
-            self._advance(entry)
+            self._add_version(entry, entry.changes)
             if self.rounds and not self.rounds[-1].rulings:
                 self.rounds[-1].first_version = self.version
-        elif isinstance(entry, Raised) and self.rounds:
-            self.raised[entry.challenge.id] = entry
-            self.rounds[-1].raised.add(entry.challenge.id)
-        elif isinstance(entry, Ruling) and entry.id in self.raised:
+        elif isinstance(entry, ChallengeEntry) and self.rounds:
+            self.challenges[entry.challenge.id] = entry
+            self.rounds[-1].challenge_ids.add(entry.challenge.id)
+        elif isinstance(entry, Ruling) and entry.id in self.challenges:
             self.rounds[-1].rulings.append(entry)
             if entry.decision != "skip" and not entry.moot:
-                self.decided[entry.id] = entry
-            if entry.changes:
-                self._advance(entry)
+                self._add_ruling(entry)
         else:
             raise ValueError("an entry that it refers to is missing")
         self.entries.append(entry)
 
     def labels_at(self, version: int) -> dict[str, Label]:
-        latest = {name: change.after for entry in self.versions[:version] for name, change in entry.changes.items()}
+        latest = {name: change.after for step in self.versions[:version] for name, change in step.changes.items()}
         return {name: label for name, label in latest.items() if label is not None}
 
-    def status(self, challenge_id: str) -> Status:
-        if ruling := self.decided.get(challenge_id):
-            return "accepted" if ruling.decision == "accept" else "rejected"
-        raised = self.raised[challenge_id]
-        if raised.probe:
-            return "open" if challenge_id in self.rounds[-1].raised else "stale"
-        standing = self.labels.get(raised.challenge.case)
-        return "open" if digest(standing) == digest(raised.challenge.before) else "stale"
+    def status(self, challenge_id: str) -> ChallengeStatus:
+        if challenge_id in self.conflicts:
+            return "conflict"
+        if rulings := self.rulings.get(challenge_id):
+            return "accepted" if rulings[-1].decision == "accept" else "rejected"
+        entry = self.challenges[challenge_id]
+        if entry.probe:
+            return "open" if challenge_id in self.rounds[-1].challenge_ids else "stale"
+        return "open" if same_json(self.labels.get(entry.challenge.case), entry.challenge.before) else "stale"
 
-    def open_items(self) -> list[Raised]:
-        return [raised for challenge_id, raised in self.raised.items() if self.status(challenge_id) == "open"]
+    def open_challenges(self) -> list[ChallengeEntry]:
+        return [entry for challenge_id, entry in self.challenges.items() if self.status(challenge_id) == "open"]
 
-    def _advance(self, entry: Revision | Ruling) -> None:
-        self.versions.append(entry)
-        for name, change in entry.changes.items():
-            _put(self.labels, name, change.after)
+    def settled_label(self, challenge_id: str, *, accept: bool) -> Label | None:
+        """The current label with the change of a challenge in conflict put in, or taken out. Other changes stay."""
+        name = self.challenges[challenge_id].challenge.case
+        label = self.labels.get(name)
+        accepted = [ruling for ruling in self.rulings[challenge_id] if ruling.decision == "accept" and ruling.changes]
+        if accept:
+            change = accepted[-1].changes[name]
+            return merge_labels(change.before, label, change.after)
+        for version in reversed(self.versions):
+            if version.entry in accepted and name in version.changes:
+                label = merge_labels(version.changes[name].after, version.changes[name].before, label)
+        return label
+
+    def _add_ruling(self, ruling: Ruling) -> None:
+        earlier = self.rulings.setdefault(ruling.id, [])
+        if not ruling.settles and any((r.decision, r.changes) == (ruling.decision, ruling.changes) for r in earlier):
+            if ruling.changes:  # both branches accepted it, and the change is made once
+                self._add_version(ruling, {})
+            return
+        entry = self.challenges[ruling.id]
+        proposes_change = entry.challenge.after is not None and not entry.probe
+        disagrees = proposes_change and bool(earlier) and earlier[-1].decision != ruling.decision
+        settled = ruling.settles and self.conflicts.pop(ruling.id, None) is not None
+        earlier.append(ruling)
+        if ruling.changes:
+            self._add_version(ruling, ruling.changes)
+        if disagrees and not settled:
+            self.conflicts.setdefault(ruling.id, self.version)
+
+    def _add_version(self, entry: Revision | Ruling, changes: dict[str, Change]) -> None:
+        applied = {}
+        for name, change in changes.items():
+            current, in_file = self.labels.get(name), change.in_file or change.after
+            if same_json(current, change.before):
+                applied[name] = change
+            elif merged := self._merge_change(entry, name, change):
+                in_file = merge_labels(change.before, self.last_read.get(name), change.after)
+                if not same_json(merged.before, merged.after):
+                    applied[name] = merged
+            else:
+                continue
+            _store(self.labels, name, applied[name].after if name in applied else current)
             if entry.type in ("start", "edit"):
-                _put(self.last_read, name, change.in_file or change.after)
+                _store(self.last_read, name, in_file)
+        self.versions.append(Version(entry, applied))
+
+    def _merge_change(self, entry: Revision | Ruling, name: str, change: Change) -> Change | None:
+        """Merge in a change from another branch, and note any conflict. None if both branches logged the same one."""
+        current = self.labels.get(name)
+        merged = Change(before=current, after=merge_labels(change.before, current, change.after))
+        if not changes_conflict(change.before, current, change.after):
+            return merged
+        if isinstance(entry, Ruling):
+            self.conflicts.setdefault(entry.id, self.version + 1)
+            return merged
+        if any(version.entry.changes.get(name) == change for version in self.versions):
+            return None
+        # Between two edits the user's file decides. Only a ruling that this edit overwrites unseen is a conflict.
+        for challenge_id, (*_, ruling) in self.rulings.items():
+            ruled = ruling.changes.get(name) if ruling.decision == "accept" else None
+            if (
+                ruled
+                and _includes(current, ruled)
+                and not any(_includes(x, ruled) for x in (change.before, merged.after))
+            ):
+                self.conflicts.setdefault(challenge_id, self.version + 1)
+        return merged
 
 
-def _put(labels: dict[str, Label], name: str, label: Label | None) -> None:
+def _includes(label: Label | None, change: Change) -> bool:
+    return same_json(merge_labels(change.before, label, change.after), label)
+
+
+def _store(labels: dict[str, Label], name: str, label: Label | None) -> None:
     if label is None:
         labels.pop(name, None)
     else:

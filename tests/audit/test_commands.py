@@ -81,7 +81,7 @@ def test_scoring_an_audited_dataset_imports_nothing_heavy(folder):
     folder.challenges()
     script = "import sys, goalpath; goalpath.score(*sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, folder.cases, folder.runs], text=True).split()
-    assert "goalpath.versions.journal" in loaded
+    assert "goalpath.versions.ledger" in loaded
     assert {"litellm", "numpy", "prompt_toolkit", "goalpath.audit"}.isdisjoint(loaded)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from goalpath import InputError, audit_log, load_runs, score
 from goalpath.files.cases import load_dataset
-from goalpath.versions.case_files import CaseFiles
-from goalpath.versions.journal import Ledger
+from goalpath.versions.case_folder import CaseFolder
+from goalpath.versions.ledger import Ledger
 from tests.audit.datasets import pay_case
 from tests.builders import write
 
@@ -37,7 +37,7 @@ def test_the_ledger_is_only_appended_to_and_is_no_case_or_run(folder):
 
 def test_a_crash_after_the_ruling_is_entered_is_made_good(folder, monkeypatch):
     [challenge] = folder.challenges()
-    crash_in(monkeypatch, CaseFiles, "publish", lambda: folder.rule(challenge))
+    crash_in(monkeypatch, CaseFolder, "write", lambda: folder.rule(challenge))
     assert folder.label() == pay_case(500)
     assert score(folder.cases, folder.runs).summary.passed == 2
     assert events(folder) == ["start", "challenge", "accept"]
@@ -45,7 +45,7 @@ def test_a_crash_after_the_ruling_is_entered_is_made_good(folder, monkeypatch):
 
 def test_an_edit_after_a_crash_is_kept(folder, monkeypatch):
     [challenge] = folder.challenges()
-    crash_in(monkeypatch, CaseFiles, "publish", lambda: folder.rule(challenge))
+    crash_in(monkeypatch, CaseFolder, "write", lambda: folder.rule(challenge))
     write(folder.cases / "pay.json", pay_case(60))
     assert events(folder)[-2:] == ["accept", "edit"] and folder.label() == pay_case(60)
 
@@ -94,19 +94,17 @@ def test_auditors_at_once_lose_nothing_and_decide_each_challenge_once(folder):
     assert score(folder.cases, folder.runs).summary.passed == 4
 
 
-def test_rulings_on_two_git_branches_merge(folder):
-    def git(*arguments):
-        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
-        subprocess.run(["git", *identity, *arguments], cwd=folder.cases, check=True, capture_output=True)
+def test_a_ledger_saved_in_another_encoding_is_refused_and_left_as_it_is(folder):
+    folder.challenges()
+    folder.ledger.write_text(folder.ledger.read_text(encoding="utf-8"), encoding="utf-16")
+    saved = folder.ledger.read_bytes()
+    with pytest.raises(InputError, match="Restore the file"):
+        events(folder)
+    assert folder.ledger.read_bytes() == saved
 
-    folder.add_bills(1, wrong=True)
-    first, second = folder.challenges()
-    for step in (["init", "-b", "one"], ["add", "."], ["commit", "-m", "start"], ["branch", "two"]):
-        git(*step)
-    for branch, challenge in (("one", first), ("two", second)):
-        git("checkout", branch)
-        folder.rule(challenge)
-        git("commit", "-am", branch)
-    git("merge", "one", "-m", "both")
-    results = score(folder.cases, folder.runs)
-    assert (results.summary.passed, results.dataset_version) == (4, 3)
+
+def test_a_new_ledger_keeps_the_git_files_in_its_folder(folder):
+    folder.ledger.parent.mkdir()
+    (folder.ledger.parent / ".gitignore").write_text("*.lock\nnotes.txt\n")
+    folder.challenges()
+    assert "notes.txt" in (folder.ledger.parent / ".gitignore").read_text()

@@ -83,7 +83,7 @@ def test_scoring_notices_an_edit_but_not_new_spacing(folder):
 def test_a_file_that_is_half_edited_is_not_written_over(folder):
     [challenge] = folder.challenges()
     (folder.cases / "pay.json").write_text('{"story": "Half')
-    with pytest.raises(InputError, match="Mend that file first"):
+    with pytest.raises(InputError, match="Fix that file first"):
         folder.rule(challenge)
     assert (folder.cases / "pay.json").read_text() == '{"story": "Half'
 
@@ -102,9 +102,12 @@ def test_a_challenge_can_be_accepted_in_another_form(folder):
 def test_restoring_is_a_new_version_that_can_itself_be_undone(folder):
     folder.rule(*folder.challenges())
     folder.add("new", pay_case(1))
-    assert audit_restore(folder.cases, 1, by="ana", reason="Too hasty.") == 4
+    with pytest.raises(InputError, match=r"\(new\). Add --overwrite"):
+        audit_restore(folder.cases, 1, by="ana", reason="Too hasty.")
+    assert folder.label("new") == pay_case(1)
+    assert audit_restore(folder.cases, 1, by="ana", reason="Too hasty.", overwrite=True) == 4
     assert folder.label() == pay_case(500) and not (folder.cases / "new.json").exists()
-    audit_restore(folder.cases, 3, by="ana", reason="It was right.")
+    audit_restore(folder.cases, 3, by="ana", reason="It was right.", overwrite=True)
     assert (folder.label(), folder.label("new")) == (pay_case(50), pay_case(1))
     with pytest.raises(InputError, match="from 1 to 5"):
         audit_restore(folder.cases, 9, by="ana", reason="A slip.")

@@ -177,3 +177,18 @@ def test_outputs_agree_whatever_their_letter_case_and_full_stop(tmp_path):
     outputs = table(tmp_path / "out.csv", "input output", ("Capital?", "Oslo"), ("Capital?", "oslo."))
     [challenge] = audit_challenge(key, outputs).challenges
     assert challenge.after["expected"] == "Oslo"
+
+
+def test_an_export_replaces_a_file_only_with_overwrite_and_never_the_table_or_its_ledger(cli, sheet):
+    sheet.rule(*sheet.challenges())
+    ledger = sheet.path.parent / ".audit" / "key.xlsx.jsonl"
+    before = [path.read_bytes() for path in (sheet.outputs, sheet.path, ledger)]
+    refused = cli("audit", "export", sheet.path, sheet.outputs)
+    assert refused.exit_code == 2 and "--overwrite" in refused.stderr
+    assert [cli("audit", "export", sheet.path, path, "--overwrite").exit_code for path in (sheet.path, ledger)] == [
+        2,
+        2,
+    ]
+    assert [path.read_bytes() for path in (sheet.outputs, sheet.path, ledger)] == before
+    assert cli("audit", "export", sheet.path, sheet.outputs, "--overwrite").exit_code == 0
+    assert "Owner" in sheet.outputs.read_text(encoding="utf-8")
