@@ -16,14 +16,14 @@ from goalpath.audit.rows import Row, argue_from_outputs, rows_of
 from goalpath.audit.store import relative
 from goalpath.audit.stores import store_for
 from goalpath.audit.table_store import TableStore
-from goalpath.files.runs import run_paths
+from goalpath.files.disk import StrPath
+from goalpath.files.runs import list_run_files
 from goalpath.grader.sources import load_sources
-from goalpath.llm.cached import cached_embedder, cached_model
+from goalpath.llm.client import cached_model
+from goalpath.llm.embeddings import CachedEmbedder, Progress, cached_embedder, ignore_progress
 from goalpath.llm.model import Model
-from goalpath.llm.vectors import Progress, Vectors, unwatched
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools
 from goalpath.versions.entries import Challenge, Label, MatchTemplate, RoundInputs
@@ -56,7 +56,7 @@ def audit_challenge(
     mapping: Mapping[str, str] | None = None,
     output_mapping: Mapping[str, str] | None = None,
     template: MatchTemplate = "fuzzy_match",
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> Challenges:
     """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
 
@@ -70,7 +70,7 @@ def audit_challenge(
             raise InputError(f"{store.path}: holds cases, but --sources and --map are for a table. Leave them out.")
         if runs is None:
             raise InputError("Cases are challenged from their runs. Give RUNS, or --label for a challenge of your own.")
-        run_paths(runs)
+        list_run_files(runs)
     known_tools = load_tools(tools) if tools else []
     inputs = RoundInputs(
         runs=None if runs is None else relative(store, Path(runs)),
@@ -123,7 +123,9 @@ def _hear_cases(
         harvest.ask_about([(r.id, partial(argue_about_case, store, h, r, harvest, model)) for h, r in pairs], progress)
 
 
-def _verify(rows: list[Row], harvest: Harvest, model: Model, path: Path, vectors: Vectors, progress: Progress) -> None:
+def _verify(
+    rows: list[Row], harvest: Harvest, model: Model, path: Path, vectors: CachedEmbedder, progress: Progress
+) -> None:
     spellings, sources = spellings_in(rows), load_sources(path, vectors)
     harvest.notes += [f"{path / name}: is not plain text, and was not read." for name in sources.skipped]
     ask = partial(argue_from_sources, harvest=harvest, model=model, sources=sources, spellings=spellings)

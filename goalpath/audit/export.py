@@ -8,11 +8,11 @@ from typing import Any
 
 from goalpath.audit.stores import audited_store
 from goalpath.audit.table_store import TableStore
+from goalpath.files.disk import StrPath, write_json, write_text, writing
 from goalpath.files.outputs import check_output_file
 from goalpath.files.tables import read_table
 from goalpath.grader.mapping import as_text
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath, write_json, write_text, writing
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?![\d.,]*\s*$)")
 

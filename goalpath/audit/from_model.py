@@ -11,8 +11,7 @@ from goalpath.audit.rows import Row
 from goalpath.grader.mapping import as_text
 from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
 from goalpath.grader.sources import stands_in
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError
+from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.versions.entries import Challenge, Evidence, Label

@@ -7,8 +7,8 @@ from goalpath.audit.docket import begin, enter
 from goalpath.audit.proposal import Proposal
 from goalpath.audit.scores import flips_under
 from goalpath.audit.stores import label_from, store_for
+from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.schemas.files import StrPath
 from goalpath.versions.entries import Challenge, Evidence, digest
 from goalpath.versions.ledger import open_ledger, refuse_conflicts
 

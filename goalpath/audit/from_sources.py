@@ -8,8 +8,7 @@ from goalpath.grader.claims import Support, verify_claim
 from goalpath.grader.mapping import as_text
 from goalpath.grader.reference import plain
 from goalpath.grader.sources import Sources
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError
+from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.schemas.errors import InputError
 from goalpath.versions.entries import Evidence
 

@@ -10,8 +10,8 @@ from goalpath.evaluator.batch import Scorer
 from goalpath.evaluator.plan import Plan, plan_for
 from goalpath.evaluator.scoring import verdict_on
 from goalpath.files.cases import parse_case
+from goalpath.files.disk import StrPath
 from goalpath.schemas.case import Case
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function, Run
 from goalpath.schemas.tool import Tool

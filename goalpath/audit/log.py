@@ -6,8 +6,8 @@ from typing import Literal
 
 from goalpath.audit.store import Store
 from goalpath.audit.stores import store_for
+from goalpath.files.disk import StrPath
 from goalpath.schemas.base import Frozen
-from goalpath.schemas.files import StrPath
 from goalpath.versions.entries import (
     AuditorRole,
     ChallengeEntry,

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from goalpath.llm.model import ModelError
-from goalpath.llm.replies import UnusableReplyError
-from goalpath.llm.vectors import Progress
+from goalpath.llm.embeddings import Progress
+from goalpath.llm.model import ModelError, UnusableReplyError
 from goalpath.versions.entries import Challenge, digest
 
 

@@ -1,8 +1,8 @@
 """Going back to a version."""
 
 from goalpath.audit.stores import audited_store
+from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.versions.datasets import check_version
 from goalpath.versions.entries import Change, Revision, digest
 from goalpath.versions.ledger import open_ledger, refuse_conflicts

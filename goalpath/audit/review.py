@@ -4,13 +4,12 @@ from goalpath.audit.agenda import PROBE_SHARE, SAMPLE, Item, agenda, draw
 from goalpath.audit.rulings import rule_in_review
 from goalpath.audit.store import Store
 from goalpath.audit.stores import audited_store
+from goalpath.files.disk import StrPath
 from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
-from goalpath.llm.cached import cached_model
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError
-from goalpath.llm.vectors import Progress, unwatched
+from goalpath.llm.client import cached_model
+from goalpath.llm.embeddings import Progress, ignore_progress
+from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.schemas.base import Frozen
-from goalpath.schemas.files import StrPath
 from goalpath.versions.entries import Ruling
 
 _FRAME = (
@@ -38,7 +37,7 @@ def audit_review(
     sample: int = SAMPLE,
     auditor: str | None = None,
     api_base: str | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> Review:
     """The open challenges with a share of hidden `probes`, and a `sample` of undisputed labels, for `audit_rule`.
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from goalpath.audit.scores import RoundScores, round_scores
 from goalpath.audit.store import Store
 from goalpath.audit.stores import audited_store, label_from
+from goalpath.files.disk import StrPath
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.schemas.files import StrPath
 from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling, digest
 from goalpath.versions.history import History
 from goalpath.versions.ledger import Ledger, open_ledger

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
 from goalpath.schemas.verdict import Outcome
+from goalpath.text.json_text import parse_json
 from goalpath.versions.entries import Label, RoundInputs
 from goalpath.versions.ledger import LabelStore
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from goalpath.audit.case_store import CaseStore
 from goalpath.audit.store import Store
 from goalpath.audit.table_store import TableStore
+from goalpath.files.disk import StrPath, read_json, reading
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath, read_json, reading
 from goalpath.versions.datasets import table_ledger_path
 from goalpath.versions.entries import Label
 

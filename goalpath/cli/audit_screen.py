@@ -21,7 +21,7 @@ from goalpath.audit.store import Store
 from goalpath.report.audit import evidence_line, flip_lines
 from goalpath.report.console import printable
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 from goalpath.versions.entries import Decision, Label, Ruling
 
 Mode = Literal["reading", "editing", "reasoning"]

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from goalpath.files.cases import Dataset, case_paths, load_dataset, parse_case
+from goalpath.files.cases import Dataset, list_case_files, load_dataset, parse_case
+from goalpath.files.disk import read_json, read_text, write_text
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import read_json, read_text, write_text
 from goalpath.versions.datasets import Versioned, case_ledger_path, check_version
 from goalpath.versions.diffs import describe_case, describe_case_change, same_json
 from goalpath.versions.entries import Change, Label
@@ -100,7 +100,7 @@ class CaseFolder:
     def _list_files(self) -> dict[str, Path]:
         files = [self.path] if self.path.is_file() else []
         with suppress(InputError):
-            files = [*case_paths(self._folder), *files]
+            files = [*list_case_files(self._folder), *files]
         return {file.stem: file for file in files}
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goalpath.files.cases import Dataset, load_dataset
+from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 
 
 class Versioned(NamedTuple):

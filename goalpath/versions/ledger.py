@@ -12,8 +12,9 @@ from typing import Protocol
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
+from goalpath.files.disk import read_bytes, write_text
 from goalpath.schemas.errors import InputError, faults_of
-from goalpath.schemas.files import parse_json, read_bytes, write_text
+from goalpath.text.json_text import parse_json
 from goalpath.versions.entries import Change, Label, LedgerEntry, Revision, Ruling
 from goalpath.versions.history import History
 
