@@ -114,5 +114,5 @@ def test_an_exchange_on_which_a_pattern_hangs_is_not_stored(model, tmp_path):
 
 
 def test_a_broken_pattern_is_refused(model, tmp_path):
-    with pytest.raises(InputError, match="no regular expression"), record(model, tmp_path, redact_patterns=["("]):
+    with pytest.raises(InputError, match="Invalid regular expression"), record(model, tmp_path, redact_patterns=["("]):
         pass

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# Not inside a word or a decimal. The `\n` of a quoted text is no letter.
+# Not inside a word or a decimal. The `\n` of a quoted text is not a letter.
 _START = r"(?:(?<![A-Za-z0-9\\])(?<!\d\.)|(?<=\\[nrt]))"
 _END = r"(?![A-Za-z0-9]|\.\d)"
 _GAP = r"[ .\-\u00a0\u2011\u2013\u202f]"
@@ -28,12 +28,12 @@ _PHONE = re.compile(
 )
 _DIGITS = re.compile(rf"{_START}\(?\d(?:\)?{_GAP}?\d){{6,14}}{_END}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4}")
-_SPEAKS_OF_PHONE = re.compile(r"(?:phone|mobile|whatsapp|(?<![a-z])(?:tel|cell|fax|call me)(?![a-z]))\D{0,20}$", re.I)
+_PHONE_LABEL = re.compile(r"(?:phone|mobile|whatsapp|(?<![a-z])(?:tel|cell|fax|call me)(?![a-z]))\D{0,20}$", re.I)
 _ANY_NUMBER = re.compile(r"\d{2}")
-_REMEMBERED = 10_000
+_MOST_REMEMBERED = 10_000
 
 
-class Found(NamedTuple):
+class PersonalSpan(NamedTuple):
     start: int
     end: int
     kind: str
@@ -41,39 +41,41 @@ class Found(NamedTuple):
     """The same however it was spelled."""
 
 
-class PrivateValues:
-    """Remembers recent phone numbers, to know them again where they are only digits."""
+class PersonalDataFinder:
+    """Remembers recent phone numbers, to recognise them where they are only digits."""
 
     def __init__(self) -> None:
         self._phones: dict[str, None] = {}
 
-    def find(self, text: str, label: str = "") -> Iterator[Found]:
-        """`label` is the JSON key under which the text stands. Finds may overlap."""
+    def find(self, text: str, label: str = "") -> Iterator[PersonalSpan]:
+        """`label` is the JSON key under which the text appears. Spans may overlap."""
         if "@" in text or "%40" in text:
-            yield from (Found(*m.span(), "email", m[0].lower().replace("%40", "@")) for m in _EMAIL.finditer(text))
+            for match in _EMAIL.finditer(text):
+                yield PersonalSpan(*match.span(), "email", match[0].lower().replace("%40", "@"))
         if not _ANY_NUMBER.search(text):
             return
         for match in _CARD.finditer(text):
             if not match["bare"] or _passes_luhn(match[0]):
-                yield Found(*match.span(), "card", _digits(match[0]))
-        yield from (self._phone(match) for match in _PHONE.finditer(text) if not _DATE.match(match[0]))
+                yield PersonalSpan(*match.span(), "card", _digits(match[0]))
+        yield from (self._remember_phone(match) for match in _PHONE.finditer(text) if not _DATE.match(match[0]))
         for match in _DIGITS.finditer(text):
             lead = text[max(match.start() - 40, 0) : match.start()] or label
-            if _line(match[0]) in self._phones or (_SPEAKS_OF_PHONE.search(lead) and not _DATE.match(match[0])):
-                yield self._phone(match)
+            is_known = _subscriber_digits(match[0]) in self._phones
+            if is_known or (_PHONE_LABEL.search(lead) and not _DATE.match(match[0])):
+                yield self._remember_phone(match)
 
-    def _phone(self, match: re.Match[str]) -> Found:
-        self._phones[_line(match[0])] = None
-        if len(self._phones) > _REMEMBERED:
+    def _remember_phone(self, match: re.Match[str]) -> PersonalSpan:
+        self._phones[_subscriber_digits(match[0])] = None
+        if len(self._phones) > _MOST_REMEMBERED:
             del self._phones[next(iter(self._phones))]
-        return Found(*match.span(), "phone", _line(match[0]))
+        return PersonalSpan(*match.span(), "phone", _subscriber_digits(match[0]))
 
 
 def _digits(text: str) -> str:
     return "".join(filter(str.isdecimal, text))
 
 
-def _line(number: str) -> str:
+def _subscriber_digits(number: str) -> str:
     """The digits that stay the same with and without a country code or trunk prefix."""
     return _digits(number)[-9:]
 

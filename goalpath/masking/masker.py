@@ -1,0 +1,295 @@
+"""Learning the secrets of a run, and replacing them everywhere in it."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import pydantic_core
+from pydantic import BaseModel
+
+from goalpath.masking.detection import SecretSpan, find_password_answer, find_secrets, may_contain_secret
+from goalpath.masking.known_values import KnownValues
+from goalpath.masking.labels import LabelKind, classify_label, is_distinctive, is_secret
+from goalpath.masking.placeholders import (
+    PLACEHOLDER,
+    VARIABLE_PREFIX,
+    placeholder_for,
+    supplied_secrets,
+)
+from goalpath.schemas.case import Case
+from goalpath.schemas.run import Message, Run
+
+Data = TypeVar("Data")
+Change = Callable[[str, LabelKind | None], str]
+
+# goalpath's own fields that name things. A password that happens to equal a tool's name must not rename the tool.
+_NAMING_FIELDS = frozenset(
+    "type name tool_name tool goal goals after cause status verdict kind path arg_matching effects case id secrets "
+    "case_hashes started_at".split()
+)
+_NAMING_KEYS = frozenset(("role", "tool_name", "tool_call_id", "arg_matching"))
+# The label of the enclosing key also applies to what these contain.
+_TRANSPARENT_KEYS = frozenset(("value", "default", "one_of", "old", "new", "current"))
+_MOST_REMEMBERED = 10_000
+
+
+class Masker:
+    """Replaces secrets by their placeholders. What it has learned to be a secret is replaced wherever it appears.
+
+    It also replaces what `parent` knows. Without a parent, that is the secret-looking environment variables.
+    """
+
+    def __init__(self, parent: "Masker | None" = None) -> None:
+        self.values: dict[str, str | None] = {}
+        """The secrets learned so far, each with its placeholder if that is not the usual one."""
+        self._known = KnownValues()
+        self._public: set[str] = set()
+        self._lineage: tuple[Masker, ...] = (self, *self._inherit(parent))
+
+    def _inherit(self, parent: "Masker | None") -> "tuple[Masker, ...]":
+        return (parent or _environment_masker(tuple(os.environ.items())))._lineage
+
+    def add(self, value: str, placeholder: str | None = None) -> None:
+        """Treat `value` as a secret, whatever it looks like."""
+        if value not in self.values:
+            self._known.add(value)
+        self.values[value] = placeholder or self.values.get(value)
+
+    def learn(self, *data: Any) -> "Masker":
+        """Take in the secrets of texts, JSON values, messages and models. Returns this masker."""
+        certain: list[str] = []
+        guessed: list[str] = []
+
+        def collect(text: str, kind: LabelKind | None) -> str:
+            if kind is LabelKind.PUBLIC:
+                self._public.add(text)
+            elif self._is_whole_secret(text, kind):
+                certain.append(text)
+            else:
+                guessed.extend(span.value for span in find_secrets(text))
+            return text
+
+        for item in data:
+            _walk(item, collect, may_contain_secret)
+        for value in certain:
+            self.add(value)
+        for value in guessed:
+            if not self._is_exempt(value):
+                self.add(value)
+        return self
+
+    def learn_messages(self, messages: Sequence[Message]) -> "Masker":
+        """Like `learn`, but quicker, and it also takes a bare answer to "What is your password?" for a secret."""
+        if may_contain_secret(join_texts(messages)):
+            self.learn(messages)
+            for question, answer in pairwise(messages):
+                is_answer = (question["role"], answer["role"]) == ("assistant", "user")
+                if is_answer and (value := find_password_answer(question["content"] or "", answer["content"] or "")):
+                    self.add(value)
+        return self
+
+    def mask(self, data: Data) -> Data:
+        """A text, JSON value, message, model or dataclass without its secrets; `data` itself if it has none."""
+        return cast(Data, _walk(data, self._mask_text, self.may_change))
+
+    def mask_messages(self, messages: list[Message]) -> list[Message]:
+        """Like `mask`, but quicker."""
+        return self.mask(messages) if self.may_change(join_texts(messages)) else messages
+
+    def may_change(self, text: str) -> bool:
+        """A quick test. If it is false, masking leaves `text` as it is."""
+        return may_contain_secret(text) or any(masker._known.may_appear_in(text) for masker in self._lineage)
+
+    def _mask_text(self, text: str, kind: LabelKind | None) -> str:
+        if self._is_whole_secret(text, kind):
+            return self._placeholder(text) or text
+        spans = [span for span in find_secrets(text) if not self._is_exempt(span.value)]
+        spans += (span for masker in self._lineage for span in masker._known.find(text))
+        if not spans:
+            return text
+        spans += (SecretSpan(*match.span(), "") for match in PLACEHOLDER.finditer(text))
+        pieces, done = [], 0
+        for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+            placeholder = span.end > done and (self._placeholder(span.value) if span.value else text[slice(*span[:2])])
+            if placeholder:
+                pieces += [text[done : span.start], placeholder]
+                done = span.end
+        return "".join(pieces) + text[done:]
+
+    def _placeholder(self, value: str) -> str | None:
+        chosen = (placeholder for masker in self._lineage if (placeholder := masker.values.get(value)))
+        return next(chosen, None) or placeholder_for(value)
+
+    def _is_whole_secret(self, text: str, kind: LabelKind | None) -> bool:
+        return kind is not None and is_secret(text, kind) and (kind is LabelKind.PASSWORD or text not in self._public)
+
+    def _is_exempt(self, guess: str) -> bool:
+        """A paging token, or a known password together with the exclamation mark that ends its sentence."""
+        shorter = guess.rstrip("!")
+        return guess in self._public or (guess not in self.values and shorter != guess and shorter in self.values)
+
+
+class ListedMasker(Masker):
+    """Replaces the given values by the given placeholders, and nothing else."""
+
+    def __init__(self, placeholders: Mapping[str, str]) -> None:
+        super().__init__()
+        for value, placeholder in placeholders.items():
+            self.add(value, placeholder)
+
+    def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
+        return ()
+
+    def _placeholder(self, value: str) -> str | None:
+        return self.values.get(value)
+
+
+class TrafficMasker:
+    """Masks conversations that arrive one exchange at a time, and remembers their distinctive secrets."""
+
+    def __init__(self) -> None:
+        self.remembered = Masker()
+
+    def learn_exchange(self, messages: Sequence[Message], *data: Any) -> tuple[Masker, bool]:
+        """The masker for an exchange, and whether it knows new secrets, which earlier entries may still contain."""
+        if len(self.remembered.values) > _MOST_REMEMBERED:
+            recent, self.remembered = list(self.remembered.values)[-_MOST_REMEMBERED // 2 :], Masker()
+            for value in recent:
+                self.remembered.add(value)
+        masker = Masker(self.remembered).learn_messages(messages).learn(*data)
+        new = [value for value in masker.values if value not in self.remembered.values]
+        for value in filter(is_distinctive, new):
+            self.remembered.add(value)
+        return masker, bool(new)
+
+
+def mask(data: Data) -> Data:
+    """A text, JSON value or model without the secrets that it or the environment shows. Not for runs and cases."""
+    return Masker().learn(data).mask(data)
+
+
+def mask_run(run: Run, case: Case | None = None) -> Run:
+    """`run` without its secrets. A value that the environment supplied for `case` gets the case's placeholder."""
+    masker = masker_for(run, case)
+    return masker.mask(run)
+
+
+def mask_case(case: Case, *runs: Run) -> Case:
+    """`case` without its own secrets and those of `runs`, and with a variable for each that the user sends."""
+    masker = Masker()
+    for run in runs:
+        masker.learn_messages(run.messages)
+    return masker.learn(case).mask(case)
+
+
+def masker_for(run: Run | None, case: Case | None = None) -> Masker:
+    """A masker that knows the secrets of a run and of its case, for whatever is said about them."""
+    masker = Masker()
+    if case:
+        for placeholder, value in supplied_secrets(case).items():
+            masker.add(value, placeholder)
+        masker.learn(case)
+    return masker.learn_messages(run.messages).learn(run.error, run.model_extra) if run else masker
+
+
+def join_texts(messages: Iterable[Message]) -> str:
+    """All that the messages contain, for a quick search."""
+    return "\n".join(_texts(messages))
+
+
+def _texts(messages: Iterable[Message]) -> Iterator[str]:
+    for message in messages:
+        yield message["content"] or ""
+        for call in message.get("tool_calls", ()):
+            yield call["function"]["arguments"]
+        if not message.keys() <= PLAIN_MESSAGE_KEYS:
+            yield repr({key: value for key, value in message.items() if key not in PLAIN_MESSAGE_KEYS})
+
+
+PLAIN_MESSAGE_KEYS = frozenset(Message.__annotations__) - {"interaction"}
+
+
+class _EnvironmentMasker(Masker):
+    def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
+        return ()
+
+
+@lru_cache(maxsize=1)
+def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
+    masker = _EnvironmentMasker()
+    for name, value in variables:
+        kind = LabelKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
+        kind = LabelKind.TOKEN if kind is LabelKind.KEY else kind
+        found = [value] if is_secret(value, kind) and name not in ("PWD", "OLDPWD") else []
+        for secret in filter(is_distinctive, found or [span.value for span in find_secrets(value)]):
+            masker.add(secret)
+    return masker
+
+
+def _walk(data: Any, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None = None) -> Any:
+    """`data` with `change` applied to each text and number, in nested JSON too. Unchanged parts are not copied."""
+    if isinstance(data, str):
+        return _walk_text(data, change, is_relevant, kind) if kind or is_relevant(data) else data
+    if type(data) in (int, float):
+        digits = str(data).removesuffix(".0")  # Gemini's clients make every number a float.
+        is_candidate = len(digits) >= 4 and (kind or is_relevant(digits))
+        return data if not is_candidate or (changed := change(digits, kind)) == digits else changed
+    if isinstance(data, dict):
+        return _walk_dict(data, change, is_relevant, kind)
+    if type(data) in (list, tuple):
+        items = [_walk(item, change, is_relevant, kind) for item in data]
+        return data if all(new is old for new, old in zip(items, data, strict=True)) else type(data)(items)
+    if isinstance(data, BaseModel):
+        changes = _walk_fields(data, change, is_relevant, kind)
+        return data.model_copy(update=changes) if changes else data
+    if is_dataclass(data) and not isinstance(data, type):
+        pairs = ((field.name, getattr(data, field.name)) for field in fields(data) if field.init)
+        changes = _walk_fields(pairs, change, is_relevant, kind)
+        return replace(data, **changes) if changes else data
+    return data
+
+
+def _walk_text(text: str, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> str:
+    """JSON is parsed first, since its escapes hide values and it has to stay JSON."""
+    if text.lstrip().startswith(("{", "[", '"')):
+        try:
+            value = pydantic_core.from_json(text)
+        except (ValueError, TypeError):
+            pass
+        else:
+            changed = _walk(value, change, is_relevant, kind)
+            return text if changed is value else json.dumps(changed, ensure_ascii=False)
+    return text if (changed := change(text, kind)) == text else changed
+
+
+def _walk_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> Any:
+    name = data.get("name", data.get("key"))
+    is_pair = isinstance(name, str) and "value" in data  # {"name": "DB_PASSWORD", "value": ...}
+    inherited = classify_label(name) if is_pair else kind
+    result, is_changed = {}, False
+    for key, item in data.items():
+        new_key, new_item = key, item
+        if not (key in _NAMING_KEYS or (key == "goals" and "goal_details" in data)):
+            own = classify_label(key) if isinstance(key, str) else None
+            new_item = _walk(item, change, is_relevant, inherited if key in _TRANSPARENT_KEYS else own)
+            if isinstance(key, str) and is_distinctive(key):
+                new_key = _walk(key, change, is_relevant)
+        result[new_key] = new_item
+        is_changed |= new_key is not key or new_item is not item
+    return result if is_changed else data
+
+
+def _walk_fields(
+    pairs: Iterable[tuple[str, Any]], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None
+) -> dict[str, Any]:
+    changes = {}
+    for name, item in pairs:
+        if item and name not in _NAMING_FIELDS:
+            changed = _walk(item, change, is_relevant, kind if name in _TRANSPARENT_KEYS else classify_label(name))
+            if changed is not item:
+                changes[name] = changed
+    return changes
