@@ -93,7 +93,9 @@ class Verdict(Frozen):
     goals: tuple[GoalOutcome, ...] = ()
     trial: int | None = None
     unverified: bool = False
-    """The case rests on simulated results."""
+    """The case is based on simulated results."""
+    reused: bool = False
+    """The run was kept from an earlier evaluation by `--resume`, and not played now."""
 
 
 class Counts(Frozen):
@@ -121,7 +123,9 @@ class Summary(Counts):
     pass_at_k: dict[str, float] = {}
     """By k, the chance that one of k runs of a case passes, averaged over cases."""
     unverified: int = 0
-    """Runs whose case rests on simulated results."""
+    """Runs whose case is based on simulated results."""
+    reused: int = 0
+    """Runs that were kept from an earlier evaluation."""
     by_case: dict[str, Counts] = {}
     cases_without_runs: tuple[str, ...] = ()
     allow_missing: bool = False
