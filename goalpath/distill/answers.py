@@ -11,8 +11,8 @@ from goalpath.distill.kinds import is_filler, is_small
 from goalpath.distill.repeats import repeated_in
 from goalpath.distill.sources import Source
 from goalpath.text.keywords import mentions
-from goalpath.text.tokens import tokens_of
-from goalpath.text.values import leaves, spelled
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import leaves, to_text
 from goalpath.trajectory import Call, Reply
 
 FEW = 6
@@ -95,7 +95,7 @@ def _tried_again(chat: Conversation, last: Call, used: list[Call]) -> bool:
 
 
 def _bare(value: object) -> str:
-    return spelled(value).removeprefix("#")
+    return to_text(value).removeprefix("#")
 
 
 def _first_alike(reads: list[Call], read: Call) -> Call:
@@ -123,7 +123,7 @@ def _siblings(chat: Conversation, reply: Reply, reads: list[Call], kept: list[Ca
 
 def _compared_values(readings: Mapping[Call, Reading]) -> set[str]:
     return {
-        spelled(leaf)
+        to_text(leaf)
         for call, reading in readings.items()
         for path, leaf in leaves(call.arguments or {})
         if path not in reading.loose and not is_filler(leaf) and not is_small(leaf)
@@ -134,10 +134,10 @@ def _distinct(words: list[str]) -> list[str]:
     """One spelling of each value."""
     firsts: dict[object, str] = {}
     for word in words:
-        firsts.setdefault(tuple(token.meanings[0] for token in tokens_of(word)), word)
+        firsts.setdefault(tuple(token.meanings[0] for token in tokenize(word)), word)
     return [word for meanings, word in firsts.items() if meanings]
 
 
 def _position(text: str, word: str) -> int:
-    wanted = tokens_of(word)[0].meanings[0]
-    return next(chain((i for i, token in enumerate(tokens_of(text)) if wanted in token.meanings), [0]))
+    wanted = tokenize(word)[0].meanings[0]
+    return next(chain((i for i, token in enumerate(tokenize(text)) if wanted in token.meanings), [0]))

@@ -13,9 +13,9 @@ from goalpath.distill.sources import Source, source_of, user_said
 from goalpath.evaluator.expected import IGNORE
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
-from goalpath.text.folding import fold
 from goalpath.text.keywords import mentions
-from goalpath.text.values import Path, dotted, leaves, same, spelled
+from goalpath.text.tokens import fold
+from goalpath.text.values import Path, format_path, leaves, same_value, to_text
 from goalpath.trajectory import Call
 
 _DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
@@ -103,7 +103,7 @@ def _read_leaf(chat: Conversation, call: Call, path: Path, value: Any, reading: 
 
 
 def _is_whole(chat: Conversation, source: Source, value: Any) -> bool:
-    return any(path == source.path and same(leaf, value) for path, leaf in chat.results[source.call])
+    return any(path == source.path and same_value(leaf, value) for path, leaf in chat.results[source.call])
 
 
 def _relative_date(chat: Conversation, said: list[str], value: Any, source: Source | None) -> RunDate | None:
@@ -164,7 +164,7 @@ def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading:
             "is counted in a way that a case cannot hold" if chat.day else 'cannot follow: the run has no "started_at"'
         )
         reading.notes.append(
-            f"{dotted(path)} of {call.tool} is fixed at {value}. If the user meant a day relative to today, it {why}."
+            f"{format_path(path)} of {call.tool} is fixed at {value}. If the user meant a day relative to today, it {why}."
         )
     elif isinstance(value, str):
         for part in re.split(r"[/:?=&,\s]+", value):
@@ -181,7 +181,7 @@ def _is_own_reference(chat: Conversation, call: Call, path: Path, value: Any) ->
         return False
     known = [other.result for other in chat.calls if other.message < call.message]
     given = "".join([*chat.said_before(call.message), *filter(None, known)])
-    digits = re.findall(r"\d+", spelled(value))
+    digits = re.findall(r"\d+", to_text(value))
     return None not in known and bool(digits) and max(digits, key=len) not in given
 
 
@@ -201,6 +201,6 @@ def written_out(
     for key, value in arguments.items():
         if (key,) in loose:
             strategies[key] = "ignore"
-        elif value is None or (key in defaults and spelled(defaults[key]) == spelled(value)):
+        elif value is None or (key in defaults and to_text(defaults[key]) == to_text(value)):
             strategies[key] = "optional"
     return blanked(arguments, ()), strategies

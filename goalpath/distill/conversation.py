@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
-from goalpath.text.tokens import tokens_of
-from goalpath.text.values import Path, leaves, parse, spelled
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import Path, leaves, parse, to_text
 from goalpath.tools.effects import Known, declared_effects, effect_of, handed_to, words_of
 from goalpath.tools.failures import failed
 from goalpath.trajectory import Call, Reply, timeline
@@ -59,7 +59,7 @@ class Conversation:
 
     def results_before(self, message: int, holding: Any = "") -> Iterator[Call]:
         """The calls that had told of the world by then, the earliest first, without those that cannot hold a value."""
-        tokens = tokens_of(spelled(holding))
+        tokens = tokenize(to_text(holding))
         calls = self._by_meaning.get(tokens[0].meanings[0], {}) if tokens else self.results
         return takewhile(lambda call: (call.result_message or 0) < message, calls)
 
@@ -73,9 +73,9 @@ class Conversation:
     def _by_meaning(self) -> dict[Hashable, dict[Call, None]]:
         index: dict[Hashable, dict[Call, None]] = {}
         for call, found in self.results.items():
-            texts = {spelled(leaf) for _, leaf in found}
+            texts = {to_text(leaf) for _, leaf in found}
             keys = {step for path, _ in found for step in path if isinstance(step, str)}
-            for meaning in {one for text in texts | keys for token in tokens_of(text) for one in token.meanings}:
+            for meaning in {one for text in texts | keys for token in tokenize(text) for one in token.meanings}:
                 index.setdefault(meaning, {})[call] = None
         return index
 

@@ -13,7 +13,7 @@ from goalpath.distill.kinds import adds
 from goalpath.distill.searches import marks_of_used
 from goalpath.distill.sources import binding_to
 from goalpath.distill.subjects import same_thing_edges
-from goalpath.text.values import dotted, leaves, spelled
+from goalpath.text.values import format_path, leaves, to_text
 from goalpath.trajectory import Call
 
 Detail = dict[str, Any]
@@ -36,16 +36,16 @@ def tool_goal(
     answers: Sequence[Answer],
 ) -> Detail:
     reading, arguments = readings[call], declared_arguments(chat, call)
-    matchers: dict[str, Any] = {dotted(path): {"pattern": pattern} for path, pattern in reading.patterns.items()}
+    matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in reading.patterns.items()}
     for path, rule in reading.dates.items():
-        matchers[dotted(path)] = {"run_date": rule.model_dump(exclude_unset=True)}
+        matchers[format_path(path)] = {"run_date": rule.model_dump(exclude_unset=True)}
     for path, (source, value) in reading.bound.items():
         if binding := binding_to(source, names[source.call], value):
-            matchers[dotted(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
+            matchers[format_path(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
     found = _must_find(chat, call, readings, answers) if reading.queries else []
     for path, value in leaves(arguments) if not found else ():
         if path in reading.queries and (pattern := topic_pattern(value)):
-            matchers[dotted(path)] = {"pattern": pattern}
+            matchers[format_path(path)] = {"pattern": pattern}
 
     tool = chat.tools.get(call.tool)
     defaults = tool.defaults if tool else {}
@@ -67,7 +67,7 @@ def _must_find(
     chat: Conversation, call: Call, readings: Mapping[Call, Reading], answers: Sequence[Answer]
 ) -> list[str]:
     """The values that later calls took from a search, or else the documents that an answer drew on."""
-    taken = [spelled(value) for reading in readings.values() for source, value in reading.flows if source.call is call]
+    taken = [to_text(value) for reading in readings.values() for source, value in reading.flows if source.call is call]
     if taken or call.result is None or call in chat.delegations:
         return list(dict.fromkeys(taken))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)

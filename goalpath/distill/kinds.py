@@ -7,8 +7,8 @@ from typing import Any
 import regex
 
 from goalpath.schemas.tool import Tool
-from goalpath.text.tokens import tokens_of
-from goalpath.text.values import Path, as_number, spelled
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import Path, as_number, to_text
 from goalpath.tools.effects import words_of
 
 _ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
@@ -59,11 +59,11 @@ def is_paging(path: Path) -> bool:
 
 def is_one_off(path: Path, value: Any) -> bool:
     """Whether a value that has no source was made up for this one call."""
-    return bool(_ONE_OFF.search(" ".join(key_words(path))) or _UUID.fullmatch(spelled(value)))
+    return bool(_ONE_OFF.search(" ".join(key_words(path))) or _UUID.fullmatch(to_text(value)))
 
 
 def is_query(tool: str, path: Path, value: Any) -> bool:
-    if not isinstance(value, str) or [token.kind for token in tokens_of(value)] in ([], ["id"], ["number"], ["date"]):
+    if not isinstance(value, str) or [token.kind for token in tokenize(value)] in ([], ["id"], ["number"], ["date"]):
         return False
     last = key_words(path)[-1:]
     searches = not _SEARCH_VERBS.isdisjoint(words_of(tool))
@@ -73,7 +73,7 @@ def is_query(tool: str, path: Path, value: Any) -> bool:
 def is_prose(path: Path, value: Any) -> bool:
     if not isinstance(value, str) or is_id_key(path):
         return False
-    tokens = tokens_of(value)
+    tokens = tokenize(value)
     words = key_words(path)
     if not _PROSE_WORDS.isdisjoint(words[-1:]) or _PROSE_NAME.fullmatch(" ".join(words[-2:])):
         return any(token.kind == "word" for token in tokens) and (len(tokens) > 1 or "_" not in value)
@@ -93,27 +93,27 @@ def adds(tool: str) -> bool:
 
 def is_long(text: str) -> bool:
     """Scripts without spaces have a token for each character, so those count for less."""
-    return sum(1 if token.text.isascii() or len(token.text) > 1 else 0.4 for token in tokens_of(text)) > _LONGEST_NAME
+    return sum(1 if token.text.isascii() or len(token.text) > 1 else 0.4 for token in tokenize(text)) > _LONGEST_NAME
 
 
 def is_small(value: Any) -> bool:
     """Whether a value is so short that two places may hold it by chance."""
     number = as_number(value)
-    return abs(number) < 100 and number == int(number) if number is not None else len(spelled(value)) < 2
+    return abs(number) < 100 and number == int(number) if number is not None else len(to_text(value)) < 2
 
 
 def is_filler(value: Any) -> bool:
-    return value is None or isinstance(value, bool) or spelled(value).strip().casefold() in {"", *_STOP_WORDS}
+    return value is None or isinstance(value, bool) or to_text(value).strip().casefold() in {"", *_STOP_WORDS}
 
 
 def content_words(text: str) -> list[str]:
     """The words, numbers and ids that carry a text's meaning."""
-    return [token.text for token in tokens_of(text) if token.kind != "symbol" and token.text not in _STOP_WORDS]
+    return [token.text for token in tokenize(text) if token.kind != "symbol" and token.text not in _STOP_WORDS]
 
 
 def facts_in(text: str) -> list[str]:
     """The numbers, dates, times and ids in a text."""
-    return [token.text for token in tokens_of(text) if token.kind not in ("word", "symbol")]
+    return [token.text for token in tokenize(text) if token.kind not in ("word", "symbol")]
 
 
 def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:

@@ -17,7 +17,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.text.keywords import mentions
-from goalpath.text.values import leaves, same, shown
+from goalpath.text.values import format_value, leaves, same_value
 
 Group = dict[int, Detail]
 """Goals that stand for the same step, by the number of their run."""
@@ -81,7 +81,7 @@ def _likeness(first: Detail, second: Detail) -> int:
     if first["tool_name"] != second["tool_name"]:
         return -1
     theirs = dict(leaves(second["args"]))
-    return sum(path in theirs and same(value, theirs[path]) for path, value in leaves(first["args"]))
+    return sum(path in theirs and same_value(value, theirs[path]) for path, value in leaves(first["args"]))
 
 
 def _rename_sources(groups: list[Group], run: int) -> None:
@@ -111,7 +111,7 @@ def _merged(group: Group, notes: list[str]) -> Detail:
     matchers = rules.setdefault("matchers", {})
     for key in dict.fromkeys(key for detail in details for key in detail["args"]):
         having = [detail for detail in details if key in detail["args"]]
-        values = list({shown(d["args"][key], 10**6).casefold(): d["args"][key] for d in having}.values())
+        values = list({format_value(d["args"][key], 10**6).casefold(): d["args"][key] for d in having}.values())
         own_rules = [_matchers_of(detail, key) for detail in having]
         merged["args"].setdefault(key, values[0])
         matchers.update(own_rules[0])
@@ -127,7 +127,9 @@ def _merged(group: Group, notes: list[str]) -> Detail:
         elif len(values) > 1:
             matchers[key] = {"one_of": values}
             strategies[key] = "ignore" if len(having) == len(details) else "optional"
-            notes.append(f"{subject} varied between the runs, and may be any of {', '.join(map(shown, values))}.")
+            notes.append(
+                f"{subject} varied between the runs, and may be any of {', '.join(map(format_value, values))}."
+            )
         elif len(having) < len(details):
             strategies[key] = "optional"
             notes.append(f"{subject} is optional: {len(having)} of {len(details)} runs give it.")

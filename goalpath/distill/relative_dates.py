@@ -7,7 +7,7 @@ from datetime import date
 from goalpath.evaluator.bindings import WEEKDAYS, date_for
 from goalpath.schemas.matcher import RunDate
 from goalpath.text.dates import find_dates
-from goalpath.text.folding import fold
+from goalpath.text.tokens import fold
 
 _DAYS = {
     0: r"\b(today|tonight|this (morning|afternoon|evening)|heute|aujourd'hui|hoy|hoje|oggi)\b|今日|今天",

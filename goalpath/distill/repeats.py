@@ -20,10 +20,10 @@ from goalpath.distill.kinds import (
 from goalpath.distill.relative_dates import date_in, rule_for
 from goalpath.distill.searches import LABELS
 from goalpath.distill.sources import Source, source_of, user_said
-from goalpath.text.dates import MONTHS
 from goalpath.text.keywords import mentions
-from goalpath.text.tokens import tokens_of
-from goalpath.text.values import Path, spelled
+from goalpath.text.lexicon import MONTHS
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import Path, to_text
 from goalpath.trajectory import Call, Reply
 
 _SIGN = re.compile(r"^[$€£¥₹](?=[\d.,]+$)|^#(?=\w*\d)")
@@ -39,12 +39,12 @@ _NAMES_KEPT = 2
 
 def repeated_in(chat: Conversation, reply: Reply) -> dict[str, Source | None]:
     """Each keyword with its source. Citations, units and names within sentences count only for want of others."""
-    stated = {meaning for token in tokens_of(reply.text) for meaning in token.meanings}
+    stated = {meaning for token in tokenize(reply.text) for meaning in token.meanings}
     texts, telling = [], []
     for call in chat.results_before(reply.message):
         cited = _cited_by(chat, call)
         for path, leaf in chat.results[call]:
-            key, text = key_words(path)[-1:], spelled(leaf).strip()
+            key, text = key_words(path)[-1:], to_text(leaf).strip()
             if not is_filler(leaf) and _BOOKKEEPING.isdisjoint(key) and _may_be_repeated(text, stated):
                 texts.append((path, text))
                 if cited.isdisjoint(key) and not _is_trimming(chat, path, text, reply):
@@ -60,7 +60,7 @@ def repeated_in(chat: Conversation, reply: Reply) -> dict[str, Source | None]:
 
 
 def _may_be_repeated(text: str, stated: set[object]) -> bool:
-    return "_" in text or any(not stated.isdisjoint(token.meanings) for token in tokens_of(text.removeprefix("-")))
+    return "_" in text or any(not stated.isdisjoint(token.meanings) for token in tokenize(text.removeprefix("-")))
 
 
 def _cited_by(chat: Conversation, call: Call) -> set[str]:
@@ -70,7 +70,7 @@ def _cited_by(chat: Conversation, call: Call) -> set[str]:
 
 
 def _is_passage(leaf: tuple[Path, object]) -> bool:
-    return is_prose(*leaf) and is_long(spelled(leaf[1]))
+    return is_prose(*leaf) and is_long(to_text(leaf[1]))
 
 
 def _is_trimming(chat: Conversation, path: Path, text: str, reply: Reply) -> bool:
@@ -95,7 +95,7 @@ def _with_sources(chat: Conversation, reply: Reply, texts: list[tuple[Path, str]
 def _values_in(path: Path, text: str, reply: str) -> Iterator[str]:
     """A short text as a whole, else its facts and, if it is a list or has lines such as "Status: open", its items."""
     # Another reply may put the time before the date, or say "$5" for "5 USD".
-    has_loose_parts = [token.kind for token in tokens_of(text)] in (["date", "time"], ["number", "word"])
+    has_loose_parts = [token.kind for token in tokenize(text)] in (["date", "time"], ["number", "word"])
     if not (is_long(text) or has_loose_parts or "\n" in text or text.endswith((".", "!"))) and _as_stated(text, reply):
         yield text
         return

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from goalpath.distill.conversation import Conversation
 from goalpath.distill.kinds import adds, is_filler, is_id_key, is_prose, is_small, key_words
-from goalpath.text.folding import fold
-from goalpath.text.values import leaves, spelled
+from goalpath.text.tokens import fold
+from goalpath.text.values import leaves, to_text
 from goalpath.tools.effects import words_of
 from goalpath.trajectory import Call
 
@@ -86,7 +86,7 @@ def _may_be_a_subject(key: str) -> bool:
 def _names(call: Call) -> dict[str, str]:
     found = {"_".join(map(str, path)): leaf for path, leaf in leaves(call.arguments or {}) if not _is_listed(path)}
     return {
-        key: f"{key}={value}" if is_small(value) else fold(spelled(value)).rstrip("/")
+        key: f"{key}={value}" if is_small(value) else fold(to_text(value)).rstrip("/")
         for key, value in found.items()
         if _can_name(call, key, value)
     }

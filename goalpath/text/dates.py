@@ -1,29 +1,17 @@
-"""Finding dates in text, however they are spelled. Month names are English or from western Europe."""
+"""Find dates in text, in numeric forms and with the month names of the lexicon."""
 
 import re
 from datetime import date
 from typing import NamedTuple
 
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
-_OTHER_MONTHS = {
-    name: number
-    for names in (
-        "januar februar märz april mai juni juli august september oktober november dezember",
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-        "januari februari maart april mei juni juli augustus september oktober november december",
-    )
-    for number, name in enumerate(names.split(), 1)
-    if name not in MONTHS
-}
+from goalpath.text.lexicon import MONTH_NUMBERS, MONTHS
 
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(_MONTH_NUMBERS)})(?![a-z])"
+_ABBREVIATIONS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
+_OTHER_MONTHS = [name for name in MONTH_NUMBERS if name not in MONTHS]
+MONTH_WORDS = MONTH_NUMBERS | _ABBREVIATIONS | {"sept": 9}
+"""Every word that is read as a month in a date."""
+
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(_ABBREVIATIONS)})(?![a-z])"
 _OTHER_MONTH = rf"(?P<month>{'|'.join(_OTHER_MONTHS)})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
@@ -49,12 +37,12 @@ _ENGLISH = [
         rf"{_START}{_DAY}{_RANGE}(?:\.?\s(?:of\s)?|-)?{_MONTH}\.?,?[\s-]?{_YEAR}{_END}",
         rf"(?<![a-z]){_MONTH}\.?\s(?:the\s)?{_DAY}{_RANGE}(?:,\s?|\s(?:of\s)?){_YEAR}{_END}",
         rf"(?<![a-z]){_MONTH}\.?\s(?:the\s)?{_DAY}(?:-(?P<last>[0-3]?\d))?{_END}(?!,\d{{3}})",
-        # "5 may be used" holds no date.
+        # "5 may be used" contains no date.
         rf"{_START}{_DAY}\s(?:of\s)?(?!may\s(?!(?:and|to|at|or|until)\b)[a-z]){_MONTH}",
         rf"(?<![a-z]){_MONTH}\.?,?\s{_YEAR}{_END}",
     )
 ]
-_ANY_MONTH = re.compile("|".join(_MONTH_NUMBERS))
+_ANY_MONTH = re.compile("|".join(_ABBREVIATIONS))
 _LINK = re.compile(r"[\s,]*(?:and|or|to|through|until|&|-)?\s*")
 
 
@@ -80,8 +68,10 @@ def find_dates(folded: str) -> list[Span]:
     """The dates in a text that went through `fold`, in order."""
     spans: list[Span] = []
     for pattern in _WITHOUT_ENGLISH + _ENGLISH if _ANY_MONTH.search(folded) else _WITHOUT_ENGLISH:
-        found = [Span(*match.span(), readings) for match in pattern.finditer(folded) if (readings := _read(match))]
-        folded = _blanked(folded, found)
+        found = [
+            Span(*match.span(), readings) for match in pattern.finditer(folded) if (readings := _list_readings(match))
+        ]
+        folded = _blank_out(folded, found)
         spans += found
     spans.sort()
     # In "January 5 and March 11, 2025" the year is said once for both.
@@ -90,12 +80,12 @@ def find_dates(folded: str) -> list[Span]:
         day, next_day = this.readings[0], following.readings[0]
         if not day.year and next_day.year and _LINK.fullmatch(folded, this.end, following.start):
             year = next_day.year - (day.month > next_day.month)
-            if readings := tuple(dated for d in this.readings if _exists(dated := d._replace(year=year))):
+            if readings := tuple(dated for d in this.readings if _is_valid(dated := d._replace(year=year))):
                 spans[index] = this._replace(readings=readings)
     return spans
 
 
-def _blanked(text: str, spans: list[Span]) -> str:
+def _blank_out(text: str, spans: list[Span]) -> str:
     pieces, position = [], 0
     for span in spans:
         pieces += [text[position : span.start], "\0" * (span.end - span.start)]
@@ -103,21 +93,21 @@ def _blanked(text: str, spans: list[Span]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _read(match: re.Match[str]) -> tuple[Day, ...]:
+def _list_readings(match: re.Match[str]) -> tuple[Day, ...]:
     parts = match.groupdict()
     year = int(parts["year"]) if parts.get("year") else None
     name = parts["month"]
-    month = int(name) if name.isdigit() else _OTHER_MONTHS.get(name) or _MONTH_NUMBERS[name[:3]]
+    month = int(name) if name.isdigit() else MONTH_WORDS[name]
     day = int(parts["day"]) if parts.get("day") else None
     readings = [Day(year, month, day)]
     if parts.get("mark") and day:
         readings.insert(0 if parts["mark"] == "." else 1, Day(year, day, month))
     if parts.get("last"):
         readings.append(Day(year, month, int(parts["last"])))
-    return tuple(filter(_exists, readings))
+    return tuple(filter(_is_valid, readings))
 
 
-def _exists(day: Day) -> bool:
+def _is_valid(day: Day) -> bool:
     try:
         date(day.year or 2000, day.month, 1 if day.day is None else day.day)
     except ValueError:

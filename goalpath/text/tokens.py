@@ -1,15 +1,17 @@
-"""Cutting text into whole values: dates, times, numbers, ids and words. Punctuation and Markdown fall away."""
+"""Split text into sentences, and into tokens: dates, times, numbers, ids and words, without punctuation or Markdown."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from functools import lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import regex
 
-from goalpath.text.dates import MONTHS, Day, Span, find_dates
-from goalpath.text.folding import fold
+from goalpath.text.dates import Day, Span, find_dates
+from goalpath.text.lexicon import MONTHS
 
 
 class Token(NamedTuple):
@@ -17,6 +19,11 @@ class Token(NamedTuple):
     text: str
     meanings: tuple[Hashable, ...]
     """The full meaning first, then what else the token states: `January 5, 2025` also states `January 5`."""
+
+    @property
+    def is_fact(self) -> bool:
+        """Whether it is a date, time, number or id."""
+        return self.kind not in ("word", "symbol")
 
 
 # These scripts have no spaces between words, or glue particles to them, so each character is a token.
@@ -43,23 +50,44 @@ _TOKEN = regex.compile(
 _MARKDOWN = re.compile(r"\*\*|\\(?=[_*$#.-])")
 _LIST_MARKER = re.compile(r"^[ \t#]*\d{1,2}[.)](?= +\S)", re.MULTILINE)
 _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
-# "Paris-based" holds "Paris", but "non-refundable" does not hold "refundable".
+# "Paris-based" contains "Paris", but "non-refundable" does not contain "refundable".
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
 _DIGIT = re.compile(r"\d")
 FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _AT_A_TIME = re.compile(r",? at (?=\d)")
+_PUNCTUATION = str.maketrans("‐‑‒–−‘’“”", "-----''\"\"", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+_SENTENCE_END = re.compile(
+    r"""(?:(?<=[.!?])|(?<=[.!?]["'”)*])|(?<=[.!?]\*\*))(?<!\b(?:Dr|Mr|Ms|St)\.)(?<!\bMrs\.)\s+|(?<=[。！？])|\n+"""
+)
 
 
-def tokens_of(text: str) -> tuple[Token, ...]:
-    return _remembered(text) if len(text) < 10_000 else _cut(text)
+def fold(text: str) -> str:
+    """Remove the differences that never matter: case, Unicode form, and the style of hyphens and quotation marks."""
+    if text.isascii():
+        return text.lower()
+    if not unicodedata.is_normalized("NFKC", text):
+        # NFKC would turn 10² into 102, so superscripts and fractions stay as they are.
+        runs = groupby(text, lambda character: unicodedata.category(character) == "No")
+        text = "".join("".join(run) if kept else unicodedata.normalize("NFKC", "".join(run)) for kept, run in runs)
+    return text.casefold().translate(_PUNCTUATION)
 
 
-def blocks_of(text: str) -> list[str]:
-    """A text's paragraphs and list items, across which no token reaches."""
-    return _BLOCK_BREAK.split(_unmarked(text))
+def split_sentences(text: str) -> list[str]:
+    """Split at sentence ends and line breaks. Each sentence keeps its punctuation."""
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
-def _unmarked(text: str) -> str:
+def tokenize(text: str) -> tuple[Token, ...]:
+    return _tokenize_cached(text) if len(text) < 10_000 else _tokenize(text)
+
+
+def split_blocks(text: str) -> list[str]:
+    """Split a text into its paragraphs and list items. No token spans two of them."""
+    return _BLOCK_BREAK.split(normalize(text))
+
+
+def normalize(text: str) -> str:
+    """Fold a text, write its digits in ASCII, and remove Markdown emphasis and list numbers."""
     folded = _MARKDOWN.sub("", fold(text))
     if not folded.isascii():
         folded = FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
@@ -67,21 +95,21 @@ def _unmarked(text: str) -> str:
     return unnumbered if markers > 1 else folded
 
 
-def _cut(text: str) -> tuple[Token, ...]:
-    folded = _unmarked(text)
+def _tokenize(text: str) -> tuple[Token, ...]:
+    folded = normalize(text)
     tokens: list[Token] = []
     position = 0
     for span in find_dates(folded) if _DIGIT.search(folded) else ():
-        tokens += _undated(folded[position : span.start])
-        tokens.append(_date(folded[span.start : span.end], span))
+        tokens += _tokenize_between_dates(folded[position : span.start])
+        tokens.append(_make_date(folded[span.start : span.end], span))
         position = span.end + len(at[0] if (at := _AT_A_TIME.match(folded, span.end)) else "")
-    return (*tokens, *_undated(folded[position:]))
+    return (*tokens, *_tokenize_between_dates(folded[position:]))
 
 
-_remembered = lru_cache(maxsize=2048)(_cut)
+_tokenize_cached = lru_cache(maxsize=2048)(_tokenize)
 
 
-def _date(text: str, span: Span) -> Token:
+def _make_date(text: str, span: Span) -> Token:
     meanings: list[Hashable] = [*span.readings]
     for day in span.readings:
         meanings += [Day(None, day.month, day.day), Day(day.year, day.month, None), MONTHS[day.month - 1]]
@@ -90,20 +118,20 @@ def _date(text: str, span: Span) -> Token:
     return Token("date", text, tuple(meanings))
 
 
-def _undated(text: str) -> Iterator[Token]:
+def _tokenize_between_dates(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
         whole = match[0]
         if match["compound"] and not _DIGIT.search(whole):
             yield from (Token("word", word, (word,)) for word in (_HYPHEN.split(whole) if "-" in whole else (whole,)))
         elif match["number"]:
-            yield _number(match)
+            yield _make_number(match)
         elif match["time"]:
-            yield _time(match)
+            yield _make_time(match)
         else:
             yield Token("word" if match["word"] else "symbol" if match["symbol"] else "id", whole, (whole,))
 
 
-def _number(match: regex.Match[str]) -> Token:
+def _make_number(match: regex.Match[str]) -> Token:
     if match["european"]:
         digits = match["european"].replace(".", "").replace(",", ".")
     else:
@@ -112,7 +140,7 @@ def _number(match: regex.Match[str]) -> Token:
     return Token("number", match[0], ((match["currency"], value), value) if match["currency"] else (value,))
 
 
-def _time(match: regex.Match[str]) -> Token:
+def _make_time(match: regex.Match[str]) -> Token:
     hour, rest = int(match["hour"]), f"{match['minute'] or '00'}:{match['second'] or '00'}"
     # `9:30` may be either half of the day, but `09:30` is in the morning.
     half = "p" if match["until"] and hour <= int(match["until"]) else match["half"]
@@ -121,3 +149,6 @@ def _time(match: regex.Match[str]) -> Token:
     if not match["minute"]:
         meanings.append(Decimal(hour))
     return Token("time", match[0], tuple(meanings))
+
+
+tokens_of = tokenize  # MOVED

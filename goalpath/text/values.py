@@ -1,4 +1,4 @@
-"""JSON values: parsing them from a call's text, walking them, and telling when two are the same."""
+"""JSON values: parse, walk, compare and format them."""
 
 import ast
 import json
@@ -10,7 +10,7 @@ from typing import Any
 
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.files import parse_json
-from goalpath.text.folding import fold
+from goalpath.text.tokens import fold
 
 Path = tuple[str | int, ...]
 
@@ -20,17 +20,17 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def parse(text: str) -> Any:
-    """The value that a tool's result spells as JSON or as a Python literal, else the text itself."""
+    """Parse a tool's result as JSON or as a Python literal. Return the text itself if it is neither."""
     if text.lstrip()[:1] not in ("{", "[", '"'):
         return text
     try:
         value = parse_json(text, "")
     except InputError:
-        return _python_literal(text)
+        return _parse_python_literal(text)
     return parse(value) if isinstance(value, str) else value
 
 
-def _python_literal(text: str) -> Any:
+def _parse_python_literal(text: str) -> Any:
     if len(text) > _LONGEST_PYTHON_LITERAL:
         return text
     try:
@@ -41,7 +41,7 @@ def _python_literal(text: str) -> Any:
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Each text, number, truth value and null inside `value`, with the way to it."""
+    """Each string, number, boolean and null inside `value`, with its path."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from leaves(item, (*path, key))
@@ -52,12 +52,12 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def dotted(path: Path) -> str:
+def format_path(path: Path) -> str:
     return ".".join(map(str, path))
 
 
 def as_number(value: Any) -> Decimal | None:
-    """The number that `value` is, or spells without leading zeros."""
+    """Read a number, or a string of digits without leading zeros. Return None for anything else."""
     if isinstance(value, str):
         return Decimal(value) if _NUMBER.fullmatch(value) else None
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -66,35 +66,43 @@ def as_number(value: Any) -> Decimal | None:
     return None
 
 
-def same(expected: Any, actual: Any) -> bool:
-    """Whether two leaves are one value. Two texts are compared as text, so "1.10" is not "1.1"."""
+def same_value(expected: Any, actual: Any) -> bool:
+    """Whether two leaves are equal, ignoring case. Two strings are compared as text, so "1.10" is not "1.1"."""
     if type(expected) is type(actual):
         return expected == actual or (isinstance(expected, str) and fold(expected) == fold(actual))
     number = as_number(expected)
     return number is not None and number == as_number(actual)
 
 
-def identical(expected: Any, actual: Any) -> bool:
+def equal_as_json(expected: Any, actual: Any) -> bool:
     """Equal as JSON: `5` is `5.0`, but neither `"5"` nor `true`."""
     flags = [[isinstance(leaf, bool) for _, leaf in sorted(leaves(value), key=str)] for value in (expected, actual)]
     return bool(expected == actual) and flags[0] == flags[1]
 
 
-def spelled(value: Any) -> str:
-    """A leaf as plain text, and a number without an exponent."""
+def to_text(value: Any) -> str:
+    """A leaf as plain text, with numbers written out in full."""
     if isinstance(value, str):
         return value
     number = as_number(value)
     return _ENCODER.encode(value) if number is None else f"{number:f}"
 
 
-def shown(value: Any, width: int = 120) -> str:
+def format_value(value: Any, width: int = 120) -> str:
     """A value as JSON on one line, for a message."""
     text = str(value) if type(value) is int else _ENCODER.encode(value)
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
-def listed(arguments: dict[str, Any]) -> str:
+def format_arguments(arguments: dict[str, Any]) -> str:
     """A call's arguments on one line, for a message."""
-    text = ", ".join(f"{key}={shown(value, 60)}" for key, value in arguments.items())
+    text = ", ".join(f"{key}={format_value(value, 60)}" for key, value in arguments.items())
     return text if len(text) <= 160 else f"{text[:159]}…"
+
+
+spelled = to_text  # MOVED
+shown = format_value  # MOVED
+listed = format_arguments  # MOVED
+dotted = format_path  # MOVED
+same = same_value  # MOVED
+identical = equal_as_json  # MOVED

@@ -1,0 +1,201 @@
+"""Number words, negation, yes and no, weekdays, months and units.
+
+The languages are English, German, French, Spanish, Portuguese, Italian and Dutch, and all words are case-folded.
+Articles that also mean "one" (ein, un, una, een) are not read as numbers. A word that means something else in another
+language (due, dos, once) counts only in a text that is recognisably in its own.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+_NUMBERS = (*range(21), *range(30, 101, 10), 10**3, 10**6)
+
+
+class _Language(NamedTuple):
+    """Each field is a list of words. `/` separates spellings, and `-` marks a gap."""
+
+    numbers: str
+    """The words for `_NUMBERS`."""
+    negations: str
+    yes: str
+    no: str
+    weekdays: str
+    months: str
+    markers: str
+    """Frequent words that tell this language from those with which it shares an ambiguous word."""
+    ambiguous: str = ""
+
+
+_ENGLISH = _Language(
+    numbers="""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+        seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million""",
+    negations="no not never none without cannot neither nor",
+    yes="yes yeah yep",
+    no="no nope",
+    weekdays="monday tuesday wednesday thursday friday saturday sunday",
+    months="january february march april may june july august september october november december",
+    markers="",
+)
+_PORTUGUESE = _Language(
+    numbers="""zero - dois/duas três quatro cinco seis sete oito nove dez onze doze treze catorze/quatorze quinze
+        dezesseis/dezasseis dezessete/dezassete dezoito dezenove/dezanove vinte trinta quarenta cinquenta sessenta
+        setenta oitenta noventa cem mil milhão""",
+    negations="não nunca nenhum nenhuma sem nem",
+    yes="sim",
+    no="não",
+    weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
+    months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    markers="não você quero uma meu minha são foi obrigado obrigada",
+    ambiguous="doze sem",
+)
+_LANGUAGES = (
+    _ENGLISH,
+    _Language(
+        numbers="""null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn
+            sechzehn siebzehn achtzehn neunzehn zwanzig dreissig vierzig fünfzig sechzig siebzig achtzig neunzig hundert
+            tausend million/millionen""",
+        negations="nicht kein keine keinen keinem keiner nie niemals ohne",
+        yes="ja",
+        no="nein",
+        weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
+        months="januar februar märz april mai juni juli august september oktober november dezember",
+        markers="ich und der das ist für bitte nicht",
+        ambiguous="null elf",
+    ),
+    _Language(
+        numbers="""zéro - deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize - - -
+            vingt trente quarante cinquante soixante - - - cent mille million/millions""",
+        negations="pas jamais aucun aucune sans",
+        yes="oui",
+        no="non",
+        weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
+        months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        markers="je les et est pour vous avec une",
+        ambiguous="sept neuf seize cent pas sans",
+    ),
+    _Language(
+        numbers="""cero - dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis
+            diecisiete dieciocho diecinueve veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien mil
+            millón/millones""",
+        negations="no nunca ningún ninguna ninguno sin",
+        yes="sí",
+        no="no",
+        weekdays="lunes martes miércoles jueves viernes sábado domingo",
+        months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        markers="el los las y con quiero necesito gracias hola",
+        ambiguous="dos once doce quince sin",
+    ),
+    _PORTUGUESE,
+    _Language(
+        numbers="""zero - due tre quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici
+            sedici diciassette diciotto diciannove venti trenta quaranta cinquanta sessanta settanta ottanta novanta
+            cento mille milione/milioni""",
+        negations="non mai nessun nessuno nessuna senza",
+        yes="sì",
+        no="no",
+        weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
+        months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        markers="il di che è gli sono vorrei voglio grazie favore",
+        ambiguous="due sei otto venti cento non mai",
+    ),
+    _Language(
+        numbers="""nul één twee drie vier vijf zes zeven acht negen tien elf twaalf dertien veertien vijftien zestien
+            zeventien achttien negentien twintig dertig veertig vijftig zestig zeventig tachtig negentig honderd duizend
+            miljoen""",
+        negations="niet geen nooit zonder",
+        yes="ja",
+        no="nee",
+        weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
+        months="januari februari maart april mei juni juli augustus september oktober november december",
+        markers="ik het een voor graag niet",
+        ambiguous="nul elf",
+    ),
+)
+
+
+def _number_entries(words: str, numbers: Sequence[int]) -> dict[str, int]:
+    entries = zip(words.split(), numbers, strict=True)
+    return {word: number for entry, number in entries if entry != "-" for word in entry.split("/")}
+
+
+MONTHS = tuple(_ENGLISH.months.split())
+"""The English names, January first."""
+MONTH_NUMBERS = {word: n for one in _LANGUAGES for word, n in _number_entries(one.months, range(1, 13)).items()}
+WEEKDAY_NUMBERS = {word: n for one in _LANGUAGES for word, n in _number_entries(one.weekdays, range(7)).items()}
+"""Monday is 0."""
+YES = frozenset(word for one in _LANGUAGES for word in one.yes.split())
+NO = frozenset(word for one in _LANGUAGES for word in one.no.split())
+
+ENGLISH_NUMBERS = _number_entries(_ENGLISH.numbers, _NUMBERS) | {"billion": 10**9, "trillion": 10**12}
+NUMBER_WORDS = {
+    word: number for one in _LANGUAGES for word, number in _number_entries(one.numbers, _NUMBERS).items()
+} | ENGLISH_NUMBERS
+"""Includes the ambiguous words. Use `find_numbers` to read a text."""
+ORDINALS = _number_entries("first second third fourth fifth sixth seventh eighth ninth tenth", range(1, 11))
+IMPLIED_COUNTS = dict.fromkeys("a an ein eine einen un une uno una um uma een".split(), 1) | {"both": 2, "dozen": 12}
+"""Words from which a count follows, although they do not state it: "a seat" is one seat."""
+CURRENCIES = {
+    name: code
+    for code, *names in map(str.split, ("usd $ dollar dollars", "eur € euro euros", "gbp £", "jpy ¥ yen", "inr ₹"))
+    for name in (code, *names)
+} | {code: code for code in "aud brl cad chf cny dkk mxn nok nzd pln sek".split()}
+UNITS = {
+    name: names[0]
+    for names in (
+        entry.split("/")
+        for entry in """s/sec/second/seconds min/mins/minute/minutes h/hr/hrs/hour/hours day/days night/nights
+        week/weeks month/months year/years ms mg g/gram/grams kg/kilo/kilos lb/lbs oz ml l mm cm m km mi/mile/miles kb
+        mb gb tb""".split()
+    )
+    for name in names
+}
+"""`CURRENCIES` and `UNITS` give each spelling's usual abbreviation."""
+
+_NEGATIONS = frozenset(word for one in _LANGUAGES for word in one.negations.split())
+_REQUIRED_MARKERS = {
+    word: {marker for one in _LANGUAGES if word in one.ambiguous.split() for marker in one.markers.split()}
+    for language in _LANGUAGES
+    for word in language.ambiguous.split()
+}
+
+
+class WrittenNumber(NamedTuple):
+    """A number that `words[start:end]` spell out."""
+
+    start: int
+    end: int
+    value: int
+
+
+def find_numbers(words: Sequence[str]) -> Iterator[WrittenNumber]:
+    """Find the numbers among a text's words. Neighbours combine, as in "twenty five" and "two hundred"."""
+    vocabulary = set(words)
+    end = 0
+    for start, word in enumerate(words):
+        if start < end or word not in NUMBER_WORDS or not _is_meant(word, vocabulary):
+            continue
+        parts, end = [NUMBER_WORDS[word]], start + 1
+        while end < len(words) and words[end] in NUMBER_WORDS and _is_meant(words[end], vocabulary):
+            if not (longer := _append_part(parts, NUMBER_WORDS[words[end]])):
+                break
+            parts, end = longer, end + 1
+        yield WrittenNumber(start, end, sum(parts))
+
+
+def _append_part(parts: list[int], number: int) -> list[int] | None:
+    """Extend a number's summands by its next word, or return None if that word starts another number."""
+    if number >= 100 and 0 < parts[-1] < number:
+        return [*(part for part in parts if part > number), number * sum(part for part in parts if part < number)]
+    room = 100 if parts[-1] == 100 else parts[-1] if parts[-1] > 100 else 10 if parts[-1] >= 20 else 0
+    return [*parts, number] if 0 < number < room else None
+
+
+def count_negations(words: Sequence[str]) -> int:
+    """Count the words such as "not" and "never". In Portuguese, "no" means "in the"."""
+    vocabulary = set(words)
+    negations = _NEGATIONS if vocabulary.isdisjoint(_PORTUGUESE.markers.split()) else _NEGATIONS - {"no"}
+    return sum(word.endswith("n't") or (word in negations and _is_meant(word, vocabulary)) for word in words)
+
+
+def _is_meant(word: str, vocabulary: Collection[str]) -> bool:
+    return word not in _REQUIRED_MARKERS or any(marker in vocabulary for marker in _REQUIRED_MARKERS[word])

@@ -1,0 +1,183 @@
+"""Where a value could have come from.
+
+A text *supports* a value if a reader could take the value from it. That is wider than containing it: "order W12"
+supports `#W12`, "one way" supports `one_way`, "two seats" supports `2`, and "January 5" supports `2025-01-05`.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from goalpath.text.dates import Day
+from goalpath.text.keywords import KeyIndex, mentions, passages_with, required_keys
+from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers
+from goalpath.text.tokens import Token, fold, tokenize
+from goalpath.text.values import Path, as_number, leaves, parse, same_value, to_text
+
+Owner = TypeVar("Owner")
+
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_LETTERS = re.compile(r"[^\W\d_]+|\S")
+_COUNTING_WORDS = NUMBER_WORDS | ORDINALS | IMPLIED_COUNTS
+# An id without digits looks like any word, so it is recognised by how it is introduced.
+_INTRODUCED_ID = re.compile(
+    r"\b(?:user ?name|login|id|code|password|reference|number)(?: is:?|:) ['\"]?"
+    r"(?!(?:correct|right|wrong|above|below|fine|unknown|missing|valid|invalid)\b)(\w+(?:\.\w+)*)['\"]?(?:[.,;!]|$)"
+)
+
+
+def supports(text: str, value: Any) -> bool:
+    """Whether `value`, a string or a number, could have been taken from `text`."""
+    written = to_text(value)
+    if any(mentions(text, spelling) for spelling in _list_spellings(written)):
+        return True
+    tokens = tokenize(written)
+    if len(tokens) != 1 or tokens[0].kind not in ("number", "date"):
+        return False
+    return any(_states_indirectly(passage, tokens[0]) for passage in passages_with(text, tokens[0]))
+
+
+def _list_spellings(written: str) -> list[str]:
+    spaced = written.replace("_", " ") if written.strip("_ ") else written
+    return list(dict.fromkeys((written, spaced, written.lstrip("#") or written)))
+
+
+def _states_indirectly(text: str, wanted: Token) -> bool:
+    """Whether `text` has the number in words, or the date without a year."""
+    meaning = wanted.meanings[0]
+    if isinstance(meaning, Day):
+        yearless = meaning._replace(year=None)
+        return any(token.kind == "date" and token.meanings[0] == yearless for token in tokenize(text))
+    return any(number.value == meaning for number in find_numbers(_LETTERS.findall(fold(text).replace("-", " "))))
+
+
+class Location(NamedTuple, Generic[Owner]):
+    """A string or number inside one of an index's documents."""
+
+    owner: Owner
+    path: Path
+    value: Any
+    is_key: bool = False
+    """It is the key of the object at the end of `path`, as in `{"W12": {...}}`."""
+
+
+class ValueIndex(Generic[Owner]):
+    """Finds which of many texts or JSON values support a value, and at which path.
+
+    Each document comes with an owner, such as the call that returned it. Locations are found lazily and in the order of
+    the documents, so the first one costs little, however many there are.
+    """
+
+    def __init__(self, documents: Iterable[tuple[Owner, Any]]) -> None:
+        self.locations = [location for owner, value in documents for location in _list_locations(owner, value, ())]
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(to_text(location.value) for location in self.locations)
+
+    @cached_property
+    def _by_value(self) -> dict[Hashable, list[Location[Owner]]]:
+        groups: dict[Hashable, list[Location[Owner]]] = {}
+        for location in self.locations:
+            if not location.is_key:
+                groups.setdefault(_equality_key(location.value), []).append(location)
+        return groups
+
+    def find(self, value: Any) -> Iterator[Location[Owner]]:
+        """The locations that support `value`."""
+        written = to_text(value)
+        keys = set.intersection(*(required_keys(tokenize(spelling)) for spelling in _list_spellings(written)))
+        for position in self._index.find(keys):
+            found = self.locations[position]
+            if found.value == written or (not found.is_key and _leaf_supports(found.value, value)):
+                yield found
+
+    def find_equal(self, value: Any) -> Iterator[Location[Owner]]:
+        """The locations that are `value` as a whole."""
+        return (found for found in self._by_value.get(_equality_key(value), ()) if same_value(found.value, value))
+
+    def find_candidates(self, token: Token) -> Iterator[int]:
+        """The positions in `locations` that may contain `token`. They are not verified, so this is very quick."""
+        return self._index.find(required_keys([token]))
+
+
+def _leaf_supports(leaf: Any, value: Any) -> bool:
+    return same_value(leaf, value) or (isinstance(leaf, str) and supports(leaf, value))
+
+
+def _equality_key(value: Any) -> Hashable:
+    number = as_number(value)
+    return fold(value) if number is None and isinstance(value, str) else number
+
+
+def _list_locations(owner: Owner, value: Any, path: Path) -> Iterator[Location[Owner]]:
+    """JSON inside a string, as in MCP's content blocks, is opened too. Only a key with a digit can be a value."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if not key.isalpha() and any(map(str.isdigit, key)):
+                yield Location(owner, (*path, key), key, is_key=True)
+            yield from _list_locations(owner, item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _list_locations(owner, item, (*path, index))
+    elif isinstance(value, str) and isinstance(inner := parse(value), dict | list):
+        yield from _list_locations(owner, inner, path)
+    elif value is not None and not isinstance(value, bool):
+        yield Location(owner, path, value)
+
+
+def is_supported(value: Any, sources: Any) -> bool:
+    """Whether any text or number inside `sources` supports `value`. For many questions, build a `ValueIndex`."""
+    written = to_text(value)
+    may_be_key = any(map(str.isdigit, written))
+    return any(_leaf_supports(leaf, value) or (may_be_key and written in path) for path, leaf in leaves(sources))
+
+
+def find_unsupported(text: str, sources: Iterable[str]) -> list[str]:
+    """The ids, numbers, dates and times in `text` that none of `sources` supports.
+
+    This accuses someone of inventing a value, so it accepts more than `supports`: a part of an id, the number of a list
+    item, a count that follows from "a" or "both", and a telephone number that is grouped differently.
+    """
+    texts = list(sources)
+    index = ValueIndex(enumerate([*texts, *(hint for source in texts for hint in _list_hints(source))]))
+    facts = [token for token in tokenize(text) if token.is_fact or "_" in token.text.strip("_")]
+    unsupported = [token.text for token in facts if not _is_known(token, index)]
+    unsupported += [name for name in _INTRODUCED_ID.findall(fold(text)) if not any(index.find(name))]
+    return list(dict.fromkeys(unsupported))
+
+
+def _list_hints(source: str) -> Iterator[str]:
+    yield from (f"{Decimal(digits):f}" for digits in re.findall(r"\d+", source))
+    yield from map(_remove_grouping, re.findall(r"\d[\d ()./-]*\d", source))
+    for token in tokenize(source):
+        if token.kind == "id":
+            yield _remove_grouping(token.text)
+        elif token.text in _COUNTING_WORDS:
+            yield str(_COUNTING_WORDS[token.text])
+
+
+def _is_known(token: Token, index: ValueIndex[int]) -> bool:
+    spellings = [token.text]
+    if token.kind == "date":
+        # Every reading counts: 01/05/2025 may be in January or in May.
+        days = (day.as_date() for day in token.meanings if isinstance(day, Day))
+        spellings += [day.isoformat() for day in days if day]
+    elif ordinal := _ORDINAL.fullmatch(token.text):
+        spellings.append(ordinal[1])
+    elif token.kind == "id":
+        spellings.append(_remove_grouping(token.text))
+    else:
+        spellings += [
+            to_text(meaning) if isinstance(meaning, str) else f"{meaning:f}"
+            for meaning in token.meanings
+            if isinstance(meaning, str | Decimal)
+        ]
+    return any(any(index.find(spelling)) for spelling in spellings)
+
+
+def _remove_grouping(text: str) -> str:
+    """`555-0100` and `5550100` are the same telephone number."""
+    return re.sub(r"[ ()-]", "", text)
