@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.text.json_text import parse_json
 from goalpath.text.values import parse
 
 _UNPARSED: Any = object()

@@ -164,7 +164,8 @@ def _read_stray(chat: Conversation, call: Call, path: Path, value: Any, reading:
             "is counted in a way that a case cannot hold" if chat.day else 'cannot follow: the run has no "started_at"'
         )
         reading.notes.append(
-            f"{format_path(path)} of {call.tool} is fixed at {value}. If the user meant a day relative to today, it {why}."
+            f"{format_path(path)} of {call.tool} is fixed at {value}. "
+            f"If the user meant a day relative to today, it {why}."
         )
     elif isinstance(value, str):
         for part in re.split(r"[/:?=&,\s]+", value):

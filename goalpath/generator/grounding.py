@@ -15,9 +15,10 @@ from goalpath.generator.plan import Step
 from goalpath.generator.requests import clauses_of
 from goalpath.generator.vocabulary import among, content_words, stem
 from goalpath.schemas.tool import Tool
-from goalpath.text.keywords import holds, mentions
-from goalpath.text.tokens import tokens_of
-from goalpath.text.values import Path, as_number, dotted, leaves, shown, spelled
+from goalpath.text.keywords import mentions
+from goalpath.text.provenance import is_supported
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import Path, as_number, format_path, format_value, leaves, to_text
 
 _FACTORS = {"half": "0.5", "quarter": "0.25", "double": "2", "twice": "2", "week": "7", "hour": "60", "dozen": "12"}
 _DAYS = {"day": 1, "night": 1, "week": 7}
@@ -32,7 +33,7 @@ class Grounds:
 
     def faults(self, tool: Tool, arguments: dict[str, Any], earlier: Sequence[Step]) -> list[str]:
         return [
-            f"{dotted(path)}={shown(value)} stands neither in the story nor in an earlier result"
+            f"{format_path(path)}={format_value(value)} appears neither in the story nor in an earlier result"
             for path, value in leaves(arguments)
             if not self._is_grounded(tool, path, value, [step.value for step in earlier])
         ]
@@ -47,7 +48,7 @@ class Grounds:
             return True
         if is_prose(path, value) or is_query(tool.name, path, value):
             # The words are free, but not the ids in them.
-            return all(self._is_given(token.text, results) for token in tokens_of(value) if token.kind == "id")
+            return all(self._is_given(token.text, results) for token in tokenize(value) if token.kind == "id")
         if dated := date_in(value):
             return self._is_a_given_day(*dated, results)
         if is_id_key(path):
@@ -61,13 +62,13 @@ class Grounds:
         return is_example or (bool(words) and all(word.isalpha() and among(word, said) for word in words))
 
     def _is_given(self, value: Any, results: list[Any]) -> bool:
-        told = [self.story, *(spelled(fact.value) for fact in self.facts if fact.kind in ("number", "time"))]
+        told = [self.story, *(to_text(fact.value) for fact in self.facts if fact.kind in ("number", "time"))]
         is_verbatim = any(fact.text == value for fact in self.facts)
-        return is_verbatim or holds([told, results], value)
+        return is_verbatim or is_supported(value, [told, results])
 
     def _is_a_given_day(self, day: date, within: str, results: list[Any]) -> bool:
-        """`within` is what stands around the date, where a time of day must be given too."""
-        times = [token.text for token in tokens_of(within.replace("{date}T", " ")) if token.kind == "time"]
+        """`within` is the text around the date, where a time of day must be given too."""
+        times = [token.text for token in tokenize(within.replace("{date}T", " ")) if token.kind == "time"]
         if not all(text.startswith(("00:00", "23:59")) or self._is_given(text, results) for text in times):
             return False
         given = [fact.value for fact in self.facts if isinstance(fact.value, date)]
@@ -75,7 +76,7 @@ class Grounds:
         lengths = (f.value * _DAYS.get(stem(f.unit or ""), 0) for f in self.facts if f.kind == "number")
         spans = {0, *(length - end for length in lengths for end in (0, 1))}
         is_counted = any(abs((day - other).days) in spans for other in given)
-        return is_counted or mentions(self.story, day.isoformat()) or bool(rule_for(day, self.today, [self.story]))
+        return is_counted or is_supported(day.isoformat(), self.story) or bool(rule_for(day, self.today, [self.story]))
 
     def _computed(self, results: list[Any]) -> Iterator[Decimal]:
         """Totals of a field, and one step of arithmetic on the numbers given."""

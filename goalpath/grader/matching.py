@@ -9,10 +9,10 @@ from rapidfuzz.distance import Prefix
 
 from goalpath.grader.grades import Mark, failed_mark, mark_against
 from goalpath.grader.mapping import as_text
-from goalpath.llm.vectors import Vectors
+from goalpath.llm.embeddings import CachedEmbedder
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
 from goalpath.text.fuzzy import MIN_SIMILARITY, compare_texts
+from goalpath.text.json_text import parse_json
 
 FUZZY_THRESHOLD = MIN_SIMILARITY
 SIMILARITY_THRESHOLD = 0.75
@@ -41,7 +41,9 @@ def fuzzy_match(expected: Any, output: Any, threshold: float = FUZZY_THRESHOLD, 
     return mark_against(threshold, score, "The words are the same." if score == 1 else difference)
 
 
-def answer_similarity(expected: Any, output: Any, vectors: Vectors, threshold: float = SIMILARITY_THRESHOLD) -> Mark:
+def answer_similarity(
+    expected: Any, output: Any, vectors: CachedEmbedder, threshold: float = SIMILARITY_THRESHOLD
+) -> Mark:
     wanted, given = as_text(expected), as_text(output)
     first, second = vectors.of([wanted, given])
     score = round(max(0.0, min(1.0, float(first @ second))), 5)

@@ -200,10 +200,6 @@ def _is_variant(first: str, second: str) -> bool:
     shorter, longer = sorted((first, second), key=len)
     if len(longer) < 3 or all(map(_LABEL.fullmatch, (first, second))):
         return first == second
-    if len(shorter) > 3 and re.fullmatch(
-        rf"{re.escape(shorter.removesuffix('e'))}.?(?:ing|ed|es|ly|ation|ment)", longer
-    ):
-        return True
     return OSA.distance(first, second) <= max(1, len(shorter) // 5)
 
 

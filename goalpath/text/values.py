@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 from goalpath.text.tokens import fold
 
 Path = tuple[str | int, ...]
