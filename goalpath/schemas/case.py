@@ -48,6 +48,8 @@ class CaseRules(Frozen):
     forbidden: tuple[Calls, ...] = ()
     """Calls that fail the run when they succeed."""
     failures: FailureRules = FailureRules()
+    secrets: dict[str, str] = {}
+    """For each placeholder that the user sends, the environment variable that has the real value."""
     origin: Origin | None = None
 
 
