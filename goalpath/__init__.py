@@ -36,7 +36,7 @@ _HOMES = {
     "load_tools": "tools.sources",
     "record": "recorder.recording",
     "save_case": "files.cases",
-    "save_run": "schemas.run",
+    "save_run": "files.runs",
     "score": "api.scoring",
     "score_run": "evaluator.scoring",
     "to_mermaid": "report.mermaid",
@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from goalpath.files.cases import load_case as load_case
     from goalpath.files.cases import save_case as save_case
     from goalpath.files.runs import load_runs as load_runs
+    from goalpath.files.runs import save_run as save_run
     from goalpath.grader.grades import Grades as Grades
     from goalpath.grader.grading import grade as grade
     from goalpath.recorder.recording import record as record
@@ -70,7 +71,6 @@ if TYPE_CHECKING:
     from goalpath.schemas.comparison import Comparison as Comparison
     from goalpath.schemas.errors import InputError as InputError
     from goalpath.schemas.run import Run as Run
-    from goalpath.schemas.run import save_run as save_run
     from goalpath.schemas.tool import Tool as Tool
     from goalpath.schemas.verdict import Results as Results
     from goalpath.schemas.verdict import Verdict as Verdict

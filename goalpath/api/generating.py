@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from goalpath.api.inputs import ModelInput, ToolsInput, resolve_tools
+from goalpath.files.disk import StrPath
 from goalpath.files.stories import read_stories
 from goalpath.generator.job import Generated, generate_cases
 from goalpath.llm.client import Client, Usage, connect
+from goalpath.masking.masker import mask
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 
 
 def generate(
@@ -51,7 +52,7 @@ def generate(
     )
     usage = model.usage if isinstance(model, Client) else Usage()
     return Generated(
-        stories=outcomes,
+        stories=mask(outcomes),
         requests=usage.calls,
         cached_replies=usage.cached,
         prompt_tokens=usage.prompt_tokens,

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from goalpath.files.cases import Dataset
+from goalpath.files.disk import StrPath
 from goalpath.files.runs import read_runs
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools

@@ -48,7 +48,7 @@ def _load_env_file(_context: click.Context, _option: click.Parameter, path: Path
     if path is not None:
         from dotenv import dotenv_values
 
-        from goalpath.schemas.files import read_text
+        from goalpath.files.disk import read_text
 
         values = dotenv_values(stream=io.StringIO(read_text(path)))
         os.environ.update({name: value for name, value in values.items() if value is not None})

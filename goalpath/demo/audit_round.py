@@ -7,9 +7,9 @@ from goalpath.audit.challenges import audit_challenge
 from goalpath.audit.planting import other_value
 from goalpath.audit.rulings import audit_rule
 from goalpath.files.cases import dump_case
+from goalpath.files.disk import write_json
 from goalpath.report.audit import print_challenge, print_ruled
 from goalpath.schemas.case import Case
-from goalpath.schemas.files import write_json
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.verdict import Difference
 

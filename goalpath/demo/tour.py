@@ -11,14 +11,15 @@ from goalpath.demo.audit_round import audit_a_round
 from goalpath.demo.example.agent import Message, agent, next_message
 from goalpath.evaluator.batch import Scorer
 from goalpath.files.cases import load_case, load_dataset
+from goalpath.files.disk import write_text
+from goalpath.files.runs import save_run
 from goalpath.recorder.recording import record
 from goalpath.report.console import say
 from goalpath.report.files import write_reports
 from goalpath.report.graph import print_graph
 from goalpath.report.terminal import print_verdict
 from goalpath.schemas.case import Case
-from goalpath.schemas.files import write_text
-from goalpath.schemas.run import Run, save_run
+from goalpath.schemas.run import Run
 
 TURNS = ("Book tomorrow off for me and tell my manager.", "user17")
 

@@ -8,7 +8,7 @@ from goalpath.generator.misses import is_a_miss, is_not_done
 from goalpath.generator.plan import Step, call_text
 from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
-from goalpath.text.values import parse, shown
+from goalpath.text.values import format_value, parse
 from goalpath.tools.effects import known_effect
 from goalpath.tools.failures import failed
 from goalpath.tools.toolbox import Toolbox
@@ -48,7 +48,7 @@ class Bench:
         text, is_error = self._toolbox.call(tool.name, arguments)
         says_no = is_a_miss if known_effect(tool) == "read" else is_not_done
         if failed(text, is_error=is_error) or says_no(parse(text), arguments):
-            return f"failed: {shown(parse(text), 200)}"
+            return f"failed: {format_value(parse(text), 200)}"
         return Step(tool.name, arguments, text)
 
     def _simulated_result(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:

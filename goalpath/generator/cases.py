@@ -20,7 +20,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
-from goalpath.text.keywords import holds
+from goalpath.text.keywords import contains_value
 from goalpath.text.values import leaves
 from goalpath.tools.effects import known_effect
 
@@ -63,7 +63,7 @@ class CaseMaker:
         clauses = clauses_of(self.story.text)
         facts = facts_of(self.story.text, clauses, self.today)
         days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
-        is_used = any(holds([step.arguments, step.value], day) for step in plan.steps for day in days)
+        is_used = any(contains_value([step.arguments, step.value], day) for step in plan.steps for day in days)
         requests = [clause.text for clause in clauses if clause.is_request]
         values = [*(leaf for step in plan.steps for _, leaf in leaves(step.arguments)), *plan.keywords]
         return is_used or (speaks_relatively(requests) and any(_is_dated(value) for value in values))
@@ -71,7 +71,9 @@ class CaseMaker:
     def _effect(self, tool: Tool, plan: Plan) -> str | None:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""
         own = [step for step in plan.steps if step.tool == tool.name]
-        for_effect = own and own[-1] is plan.steps[-1] and not any(holds(own[-1].value, k) for k in plan.keywords)
+        for_effect = (
+            own and own[-1] is plan.steps[-1] and not any(contains_value(own[-1].value, k) for k in plan.keywords)
+        )
         return known_effect(tool) or ("write" if for_effect else None)
 
     def _run(self, name: str, opening: Opening, steps: Sequence[Step | str]) -> Run:
@@ -90,7 +92,11 @@ class CaseMaker:
             made_up = [step.value for step in simulated]
             for goal in data["goal_details"][: len(plan.steps)]:
                 for key, value in goal["args"].items():
-                    if any(holds(made_up, leaf) for _, leaf in leaves(value) if not holds(self.story.text, leaf)):
+                    if any(
+                        contains_value(made_up, leaf)
+                        for _, leaf in leaves(value)
+                        if not contains_value(self.story.text, leaf)
+                    ):
                         goal.setdefault("arg_matching", {})[key] = "ignore"
                         goal.get("goalpath", {}).get("matchers", {}).pop(key, None)
                 goal.get("goalpath", {}).pop("result_contains", None)

@@ -11,13 +11,14 @@ from queue import SimpleQueue
 
 from goalpath.distill.saving import case_path, save_pair
 from goalpath.files.cases import load_case
+from goalpath.files.disk import StrPath
 from goalpath.files.stories import Story
 from goalpath.generator.plan import Refusal
 from goalpath.generator.variants import Variants
 from goalpath.llm.model import Model
+from goalpath.masking.masker import mask
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.tool import Tool
 from goalpath.tools.toolbox import Toolbox, open_toolbox
 
@@ -129,8 +130,9 @@ def _is_unverified(path: Path) -> bool:
 
 def _stem(story: Story) -> str:
     """A name that stays the same when rows are added or moved."""
-    words = "-".join(re.findall(r"[a-z0-9]+", story.text.lower()))[:40].rpartition("-")[0] or "story"
-    return f"{words}-{hashlib.sha256(f'{story.agent}/{story.text}'.encode()).hexdigest()[:8]}"
+    text = mask(story.text)
+    words = "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:40].rpartition("-")[0] or "story"
+    return f"{words}-{hashlib.sha256(f'{story.agent}/{text}'.encode()).hexdigest()[:8]}"
 
 
 def _for_row(outcome: StoryOutcome, story: Story) -> StoryOutcome:

@@ -16,7 +16,7 @@ from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, 
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.structured_output import object_schema
 from goalpath.schemas.run import Message
-from goalpath.text.keywords import holds, mentions
+from goalpath.text.keywords import contains_value, mentions
 from goalpath.tools.effects import words_of
 
 NEAR_DUPLICATE = 85
@@ -124,8 +124,8 @@ class Openings:
         """The slip is mended within the line, since an agent would rightly act on it otherwise."""
         arguments = [step.arguments for step in self.plan.steps]
         for fact in reversed(self._given):
-            slip = slip_for(fact) if whole.count(fact.text) == 1 and holds(arguments, fact.text) else None
-            if slip and not holds([whole, arguments], slip):
+            slip = slip_for(fact) if whole.count(fact.text) == 1 and contains_value(arguments, fact.text) else None
+            if slip and not contains_value([whole, arguments], slip):
                 mended = f"Oh wait, sorry, I mistyped that: it should be {fact.text}, not {slip}."
                 yield Opening("correction", f"{whole.replace(fact.text, slip)} {mended}")
 

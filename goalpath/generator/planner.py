@@ -13,7 +13,7 @@ from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.structured_output import object_schema
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message, ToolCall
-from goalpath.text.keywords import holds, mentions
+from goalpath.text.keywords import contains_value, mentions
 from goalpath.text.values import as_number, parse
 from goalpath.tools.effects import known_effect
 
@@ -125,9 +125,11 @@ class _Attempt:
             if step not in needed and known_effect(self.bench.tools[step.tool]) == "write":
                 raise Refusal(f"{step} changes something that the story does not ask for.")
         real = [step.value for step in needed if not step.simulated]
-        keywords = [word for word in review["keywords"] if holds(real, word) and mentions(answer, word)]
+        keywords = [word for word in review["keywords"] if contains_value(real, word) and mentions(answer, word)]
         # A number may be a count or a sum, which is right but cannot be demanded.
-        invented = [w for w in review["keywords"] if not holds([self.grounds.story, real], w) and as_number(w) is None]
+        invented = [
+            w for w in review["keywords"] if not contains_value([self.grounds.story, real], w) and as_number(w) is None
+        ]
         if invented and real and not keywords:
             raise Refusal(f"The answer states {invented[0]!r}, which stands in no result.")
         return Plan(tuple(needed), answer, tuple(dict.fromkeys(keywords)))

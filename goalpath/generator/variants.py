@@ -15,7 +15,7 @@ from goalpath.generator.verification import verify
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
-from goalpath.text.keywords import holds
+from goalpath.text.keywords import contains_value
 from goalpath.tools.effects import known_effect
 from goalpath.tools.toolbox import Toolbox
 
@@ -65,7 +65,7 @@ class Variants:
         for step in plan.steps:
             tool = tools[step.tool]
             required = [step.arguments.get(key) for key in tool.parameters.get("required", ())]
-            if any(holds(required, fact.text) for fact in self._grounds.facts if fact.is_firm):
+            if any(contains_value(required, fact.text) for fact in self._grounds.facts if fact.is_firm):
                 return False
             if known_effect(tool) != "read":
                 return True

@@ -5,7 +5,7 @@ from goalpath.generator.facts import Fact
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import Plan, Refusal
 from goalpath.generator.requests import clauses_of
-from goalpath.text.keywords import holds, mentions
+from goalpath.text.keywords import contains_value, mentions
 from goalpath.tools.effects import known_effect
 
 
@@ -22,13 +22,13 @@ def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:
             raise Refusal(f"{step} changes something, but the story only asks a question.")
     real = [grounds.story, *(step.value for step in plan.steps if not step.simulated)]
     for keyword in plan.keywords:
-        if not holds(real, keyword):
+        if not contains_value(real, keyword):
             raise Refusal(f"The answer states {keyword!r}, which stands in no result.")
     # A story with a condition or an exception may name something in order to leave it alone.
     if not any(clause.says("if", "unless", "not", "except", "mean") for clause in clauses_of(grounds.story)):
         for fact in filter(_must_be_used, grounds.facts):
             spellings = {fact.text, str(fact.value)}
-            if not any(holds([step.arguments, step.value], text) for step in plan.steps for text in spellings):
+            if not any(contains_value([step.arguments, step.value], text) for step in plan.steps for text in spellings):
                 raise Refusal(f"No call uses {fact.text!r}, which the story gives. Remove it, or add a tool for it.")
 
 

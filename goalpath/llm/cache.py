@@ -9,9 +9,10 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from goalpath.files.disk import read_json, write_json
+from goalpath.masking.masker import Masker
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import read_json, write_json
 
 
 def cache_dir() -> Path:
@@ -23,7 +24,7 @@ def fetch_cached(folder: Path, request: object, fetch: Callable[[], dict[str, An
     """The reply to `request`, and whether it came from `folder` and not from `fetch`.
 
     Each reply has a file of its own that is written atomically, so threads and processes may share the folder.
-    A damaged file, or one of another format, is fetched again.
+    A damaged file, or one of another format, is fetched again. A reply that contains a secret is not stored.
     """
     path = folder / f"{hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]}.json"
     try:
@@ -33,5 +34,6 @@ def fetch_cached(folder: Path, request: object, fetch: Callable[[], dict[str, An
     except InputError:
         pass
     reply = fetch()
-    write_json(path, {"format_version": FORMAT_VERSION, "reply": reply})
+    if Masker().learn(request, reply).mask(reply) is reply:
+        write_json(path, {"format_version": FORMAT_VERSION, "reply": reply})
     return reply, False

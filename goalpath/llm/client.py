@@ -12,10 +12,11 @@ from typing import Any, cast
 
 from tenacity import RetryCallState, Retrying, wait_exponential_jitter
 
+from goalpath.files.disk import StrPath
 from goalpath.llm.cache import cache_dir, fetch_cached
 from goalpath.llm.model import Model, ModelError, UnusableReplyError
 from goalpath.llm.structured_output import parse_reply
-from goalpath.schemas.files import StrPath
+from goalpath.masking.masker import mask
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
@@ -187,7 +188,7 @@ class Client:
 
     def _explain_error(self, error: Exception, litellm: Any) -> ModelError:
         where = f"{self.name} at {self._api_base}" if self._api_base else self.name
-        said = str(error).strip().partition("\n")[0].rpartition("Exception - ")[2][:300].rstrip(".")
+        said = mask(str(error)).strip().partition("\n")[0].rpartition("Exception - ")[2][:300].rstrip(".")
         if isinstance(error, litellm.ContextWindowExceededError | litellm.ContentPolicyViolationError):
             return UnusableReplyError(f"{where} refused the prompt ({said}). Try another model.")
         if isinstance(error, litellm.Timeout):

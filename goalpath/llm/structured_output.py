@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 
 
 def parse_reply(text: str, schema: dict[str, Any]) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from goalpath.files.disk import StrPath, read_text
 from goalpath.formats.openapi import is_openapi, operations_in
 from goalpath.formats.tool_lists import has_nameless_tool, tools_in
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath, parse_json, read_text
 from goalpath.schemas.tool import Tool
+from goalpath.text.json_text import parse_json
 from goalpath.tools.openapi_runner import OpenApiRunner, download
 from goalpath.tools.runner import DefinitionsOnly, Runner
 

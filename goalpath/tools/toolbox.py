@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from threading import Lock
 from typing import Any
 
+from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import did_you_mean
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.tool import Tool
 from goalpath.tools.runner import Runner, ToolResult, failure
 from goalpath.tools.sources import DEFAULT_TIMEOUT, open_runner

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import goalpath
-from goalpath.schemas.tool import save_tools
+from goalpath.files.tool_file import save_tools
 from tests.generator.scripts import TOOLSETS, planner, stories_file
 from tests.scripted_model import ScriptedModel, Status, calls, schema_of
 

@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 from types import ModuleType
 
-from goalpath.schemas.files import decode
+from goalpath.text.encoding import decode
 
 _PACKAGE = "_goalpath_tools"
 _NOT_TOOLS = ("_*", ".*", "test_*.py", "*_test.py", "conftest.py", "setup.py", "tests", "node_modules", "site-packages")

@@ -11,9 +11,10 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
+from goalpath.files.disk import reading
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json, reading
 from goalpath.schemas.tool import Tool
+from goalpath.text.json_text import parse_json
 from goalpath.tools.runner import ToolResult, failure
 
 LOAD_TIMEOUT = 120.0
