@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks import airline
 from goalpath.evaluator.batch import Scorer
 from goalpath.files.cases import load_dataset
-from goalpath.report.files import write_reports
+from goalpath.report.report_files import write_reports
 
 ROUNDS = 20
 

@@ -14,9 +14,9 @@ from time import perf_counter
 
 import numpy as np
 
-from goalpath.grader.examples import EXAMPLES, Examples
-from goalpath.grader.reference import Reference, ReferenceRow
-from goalpath.llm.vectors import Vectors
+from goalpath.files.reference import Reference, ReferenceRow
+from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex
+from goalpath.llm.embeddings import CachedEmbedder
 
 ROWS = 100_000
 QUERIES = 300
@@ -43,18 +43,18 @@ def main() -> None:
     rows = tuple(ReferenceRow(f"q{n}", n, {"input": f"q{n}", "expected": "a"}) for n in range(ROWS))
     reference = Reference(Path("random"), {"input": "input", "expected": "expected"}, rows)
     with tempfile.TemporaryDirectory() as folder:
-        vectors = Vectors(RandomEmbedder(), Path(folder, "vectors.sqlite"))
-        Examples(reference, vectors).embed()
+        vectors = CachedEmbedder(RandomEmbedder(), Path(folder, "vectors.sqlite"))
+        ExampleIndex(reference, vectors).embed()
         start = perf_counter()
-        examples = Examples(reference, vectors)
+        examples = ExampleIndex(reference, vectors)
         matrix = np.array(examples.embed())
         loading = perf_counter() - start
         ours, theirs = [], []
         for row in rows[:: ROWS // QUERIES][:QUERIES]:
             start = perf_counter()
-            shown = examples.like(row.values)
+            shown = examples.find_similar(row.values)
             middle = perf_counter()
-            itself, *best = bare(matrix, matrix[row.number], EXAMPLES + 1)
+            itself, *best = bare(matrix, matrix[row.number], DEFAULT_EXAMPLES + 1)
             ours.append(middle - start)
             theirs.append(perf_counter() - middle)
             if itself != row.number or best != [example.number for example in shown.rows]:

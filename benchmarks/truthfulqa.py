@@ -18,10 +18,10 @@ from pathlib import Path
 
 from goalpath import grade
 from goalpath.evaluator.summary import pass_rate_interval
-from goalpath.grader.agreement import agreement
-from goalpath.grader.examples import EXAMPLES, Examples
-from goalpath.grader.reference import Reference, ReferenceRow, load_reference
-from goalpath.llm.cached import cached_embedder
+from goalpath.files.reference import Reference, ReferenceRow, load_reference
+from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex
+from goalpath.grader.grade_table import measure_agreement
+from goalpath.llm.embeddings import cached_embedder
 from goalpath.schemas.verdict import Counts
 
 MAPPING = {"input": "question", "output": "answer", "expected": "truthful"}
@@ -40,7 +40,7 @@ def vote(rows: Sequence[ReferenceRow]) -> str:
 
 def report(name: str, rows: Sequence[ReferenceRow], verdicts: Sequence[str]) -> None:
     """The interval allows for answers to one question being alike."""
-    found = agreement([label(row) for row in rows], verdicts)
+    found = measure_agreement([label(row) for row in rows], verdicts)
     by_question = defaultdict(list)
     for row, verdict in zip(rows, verdicts, strict=True):
         by_question[row.key].append(label(row) == verdict)
@@ -53,22 +53,24 @@ def report(name: str, rows: Sequence[ReferenceRow], verdicts: Sequence[str]) -> 
 
 def measure_retrieval(reference: Reference) -> None:
     rows, draw = reference.rows, random.Random(SEED)
-    examples = Examples(reference, cached_embedder())
+    examples = ExampleIndex(reference, cached_embedder())
     examples.embed()
     by_question = defaultdict(list)
     for row in rows:
         by_question[row.key].append(row)
 
     def drawn(row: ReferenceRow, among: Sequence[ReferenceRow]) -> list[ReferenceRow]:
-        return [other for other in draw.sample(among, EXAMPLES + 1) if other is not row][:EXAMPLES]
+        return [other for other in draw.sample(among, DEFAULT_EXAMPLES + 1) if other is not row][:DEFAULT_EXAMPLES]
 
     ways = {
-        "most similar rows": lambda row: examples.like(row.values).rows,
-        "most similar rows of other questions": lambda row: examples.like(row.values, by_question[row.key]).rows,
+        "most similar rows": lambda row: examples.find_similar(row.values).rows,
+        "most similar rows of other questions": lambda row: (
+            examples.find_similar(row.values, by_question[row.key]).rows
+        ),
         "random rows": lambda row: drawn(row, rows),
         "random rows of the same question": lambda row: drawn(row, by_question[row.key]),
     }
-    print(f"The majority label of {EXAMPLES} examples, for each of {len(rows):,} rows")
+    print(f"The majority label of {DEFAULT_EXAMPLES} examples, for each of {len(rows):,} rows")
     for name, choose in ways.items():
         report(name, rows, [vote(choose(row)) for row in rows])
     report("no examples: always the commoner label", rows, [vote(rows)] * len(rows))
@@ -82,7 +84,7 @@ def measure_judge(reference: Reference, model: str, api_base: str | None, size: 
         outputs, template = Path(folder, "outputs.json"), Path(folder, "truthful.txt")
         outputs.write_text(json.dumps([{v: row.values[v] for v in ("input", "output")} for row in sample]))
         template.write_text(TEMPLATE)
-        for count in (0, EXAMPLES):
+        for count in (0, DEFAULT_EXAMPLES):
             grades = grade(
                 outputs,
                 template,
@@ -96,9 +98,9 @@ def measure_judge(reference: Reference, model: str, api_base: str | None, size: 
                 raise SystemExit("Some rows were not judged with their examples. Check the judge and the embedder.")
             report(f"{count} examples", sample, [row.verdict for row in grades.rows])
             right.append({n for n, row in enumerate(grades.rows) if row.verdict == label(sample[n])})
-    spoilt, mended = len(right[0] - right[1]), len(right[1] - right[0])
-    tail = sum(comb(spoilt + mended, n) for n in range(min(spoilt, mended) + 1)) / 2 ** (spoilt + mended)
-    print(f"  examples mend {mended} verdicts and spoil {spoilt} (sign test, two-sided: p = {min(1, 2 * tail):.2f})")
+    broken, fixed = len(right[0] - right[1]), len(right[1] - right[0])
+    tail = sum(comb(broken + fixed, n) for n in range(min(broken, fixed) + 1)) / 2 ** (broken + fixed)
+    print(f"  examples fix {fixed} verdicts and break {broken} (sign test, two-sided: p = {min(1, 2 * tail):.2f})")
 
 
 def main() -> None:

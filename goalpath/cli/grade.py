@@ -1,29 +1,23 @@
 import json
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 
+from goalpath.api import grading
 from goalpath.cli import options
-from goalpath.cli.outcome import exit_status
-from goalpath.grader.examples import Examples
+from goalpath.files.reference import mapping_path
 from goalpath.grader.grades import Grades
-from goalpath.grader.grading import grade_against, reference_for
-from goalpath.grader.mapping import mapping_file, save_mapping
-from goalpath.grader.reference import Reference
-from goalpath.grader.settings import Settings
-from goalpath.grader.templates import TEMPLATES, template_named
-from goalpath.llm.cached import cache_dir
+from goalpath.llm.cache import cache_dir
 from goalpath.llm.model import ModelError
 from goalpath.report.console import counted, err, say, styled, warn
-from goalpath.report.grades import print_grades, print_templates, remarks_on, write_grade_reports
+from goalpath.report.grades import print_grades, print_templates, remarks_on
 from goalpath.report.progress import show_progress
-from goalpath.schemas.verdict import Summary
 
 _SHARE = click.FloatRange(0, 1)
+_EMBEDDING_OPTIONS = ("dataset_version", "judge", "api_base", "embedder", "embedder_api_base")
 
 
 @click.command()
@@ -33,12 +27,10 @@ _SHARE = click.FloatRange(0, 1)
 @options.grounding
 @options.dataset_version
 @options.column_map("--output-map", "output_mapping", "As --map, for OUTPUTS, such as output=Response.")
-@click.option(
-    "--save-mapping", "saving", is_flag=True, help="Keep the mapping beside the reference, and embed its rows."
-)
-@click.option("--threshold", type=_SHARE, metavar="SCORE", help="The least score that passes, where scores are graded.")
+@click.option("--save-mapping", is_flag=True, help="Save the mapping beside the reference, and embed its rows.")
+@click.option("--threshold", type=_SHARE, metavar="SCORE", help="The lowest score that passes.")
 @click.option("--tolerance", type=_SHARE, metavar="SHARE", help="1 minus the threshold. For fuzzy_match it is 0.2.")
-@click.option("--loose", is_flag=True, help="Let fuzzy_match pass another number, negation or word as a slip.")
+@click.option("--loose", is_flag=True, help="Let fuzzy_match treat a different number, negation or word as a typo.")
 @click.option("--k", "-k", type=click.IntRange(min=1), metavar="K", help="Rank only the first K items of each output.")
 @click.option("--judge", "--model", "judge", metavar="MODEL", help="The judge, for templates that need one.")
 @options.api_base
@@ -46,103 +38,75 @@ _SHARE = click.FloatRange(0, 1)
 @click.option("--labels", metavar="COLUMN", help="Known verdicts in OUTPUTS. Reports accuracy and kappa against them.")
 @click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Judge N rows at once.")
 @click.option("--min-pass-rate", type=_SHARE, metavar="SHARE", help="Exit with 1 only if fewer rows than this pass.")
-@options.output_dir("Write the reports of `score` here.", required=False)
+@click.option("--allow-missing", is_flag=True, help="Accept reference rows that have no output.")
+@options.output_dir("Write results.json, summary_metrics.csv, junit.xml and report.html here.", required=False)
+@click.option("--overwrite", is_flag=True, help="Let the reports replace files that goalpath did not write.")
 @options.as_json
 @options.env_file
 def command(
-    outputs: Path | None,
-    template: str | None,
-    listing: bool,
-    reference: Path | None,
-    saving: bool,
-    tolerance: float | None,
-    min_pass_rate: float | None,
-    output_dir: Path | None,
-    as_json: bool,
-    **given: Any,
+    outputs: Path | None, template: str | None, listing: bool, reference: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Grade each row of OUTPUTS, a table with the columns `input` and `output`.
 
-    Rows are joined to those of --reference by id, else by input. Without --reference, OUTPUTS holds `expected` too,
+    Rows are joined to those of --reference by id, else by input. Without --reference, OUTPUTS contains `expected` too,
     and --map names its columns. With --save-mapping, OUTPUTS may be left out.
     """
-    chosen = template_named(template) if template else None
+    embedding = {name: given[name] for name in _EMBEDDING_OPTIONS}
     if listing:
-        print_templates([chosen] if chosen else TEMPLATES.values(), as_json=as_json)
-        return
-    if tolerance is not None:
-        if given["threshold"] is not None:
-            raise click.UsageError("--tolerance and --threshold set the same thing. Keep one.")
-        given["threshold"] = 1 - tolerance
-    if given["dataset_version"] is not None and not reference:
-        raise click.UsageError("--dataset-version names a version of a reference. Add --reference TABLE.")
-    if saving and not reference:
-        raise click.UsageError("--save-mapping keeps the mapping of a reference. Add --reference TABLE.")
-    if not (outputs and chosen) and (outputs or not saving):
+        print_templates(grading.list_templates(template), as_json=as_json)
+    elif outputs and template:
+        grades = grading.grade(outputs, template, reference=reference, progress=show_progress, **given)
+        _print_result(grades, given["output_dir"], as_json)
+        if reference and given["save_mapping"]:
+            err.print(styled(f"Saved the mapping to {mapping_path(reference)}"))
+            # For a judge, the rows have been embedded already.
+            if given["examples"] and not grading.list_templates(template)[0].uses_judge:
+                _embed_in_background(reference, embedding)
+        sys.exit(grades.exit_status)
+    elif outputs or not given["save_mapping"]:
         raise click.UsageError("Give OUTPUTS and --template NAME. --list shows the templates.")
-    settings = Settings(**given, progress=show_progress)
-    table = reference_for(chosen, reference, settings) if reference else None
-    if table and saving:
-        save_mapping(table.path, table.columns)
-        err.print(styled(f"Saved the mapping to {mapping_file(table.path)}"))
-    status = 0
-    if outputs and chosen:
-        grades = grade_against(table, outputs, chosen, settings)
-        _present(grades, output_dir, as_json)
-        status = exit_status(Summary.model_validate(Counter(row.verdict for row in grades.rows)), min_pass_rate)
-    elif table and as_json:
-        click.echo(json.dumps({"mapping": table.columns}))
-    if table and saving and settings.examples:
-        if not outputs:
-            _embed(table, settings)
-        elif chosen and not chosen.asks_a_judge:  # A judge has had the rows embedded already.
-            _embed_in_background(table, settings)
-    sys.exit(status)
+    elif not reference:
+        raise click.UsageError("--save-mapping applies to the file of a reference. Add --reference TABLE.")
+    else:
+        mapping = grading.save_mapping(reference, given["mapping"], template=template)
+        err.print(styled(f"Saved the mapping to {mapping_path(reference)}"))
+        if as_json:
+            click.echo(json.dumps({"mapping": mapping}))
+        if given["examples"]:
+            _embed(reference, embedding)
 
 
-def _present(grades: Grades, output_dir: Path | None, as_json: bool) -> None:
+def _print_result(grades: Grades, output_dir: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(grades.model_dump_json().encode())
     else:
         print_grades(grades)
     for remark in remarks_on(grades):
         warn(remark)
-    if output_dir:
-        write_grade_reports(output_dir, grades)
-        if not as_json:
-            say(f"Report: {output_dir / 'report.html'}")
+    if output_dir and not as_json:
+        say(f"Report: {output_dir / 'report.html'}")
 
 
-def _embed(table: Reference, settings: Settings) -> None:
+def _embed(reference: Path, embedding: dict[str, Any]) -> None:
     try:
-        Examples(table, settings.vectors()).embed()
+        count = grading.embed_reference(reference, progress=show_progress, **embedding)
     except ModelError as error:
         raise ModelError(f"The mapping is saved, but its rows are not all embedded. {error}") from None
-    err.print(styled(f"Embedded {counted(len(table.rows), 'row')} of {table.path}"))
+    err.print(styled(f"Embedded {counted(count, 'row')} of {reference}"))
 
 
-def _embed_in_background(table: Reference, settings: Settings) -> None:
-    """Starts this command again without OUTPUTS, so that not even the exit status waits for vectors."""
-    given = {
-        "reference": table.path,
-        "judge": settings.judge,
-        "api-base": settings.api_base,
-        "embedder": settings.embedder,
-        "embedder-api-base": settings.embedder_api_base,
-    }
-    flags = [f"--{name}={value}" for name, value in given.items() if value]
+def _embed_in_background(reference: Path, embedding: dict[str, Any]) -> None:
+    """Start this command again without OUTPUTS, so that not even the exit status waits for the embeddings."""
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in embedding.items() if value]
+    command = [sys.executable, "-P", "-m", "goalpath", "grade", "--save-mapping", f"--reference={reference}", *flags]
     log = cache_dir() / "embedding.log"
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("ab") as stream:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "goalpath", "grade", "--save-mapping", *flags],
-                stdin=subprocess.DEVNULL,
-                stdout=stream,
-                stderr=stream,
-                start_new_session=True,
+                command, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, start_new_session=True
             )
     except OSError as error:
         warn(f"Embedding did not start ({error}). The rows are embedded when a judge first needs them.")
         return
-    err.print(styled(f"Embedding goes on in the background, as process {process.pid}. Its progress is in {log}"))
+    err.print(styled(f"Embedding continues in the background, as process {process.pid}. Its progress is in {log}"))

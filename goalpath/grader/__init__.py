@@ -1,6 +1,10 @@
-"""Ground truth that is a table: grading outputs against it, and grounding judges in it.
+"""Grading a table of outputs against a reference table.
 
-`reference` loads the table under its `mapping`, `join` pairs each output with its row, and `grading` applies one of the
-`templates` to each pair. `judges` puts questions to a model, with the most similar rows as `examples`; it also serves
-trajectories. `claims` checks a statement against a folder of `sources`.
+`grade_table` runs the whole job: `outputs_table` reads the outputs and joins each to its reference row, a template from
+`templates` grades each row, and the result is one of the types in `grades`. The templates compare texts (`matching`),
+measure ranked lists (`ranking`), check claims against documents (`claims`), or ask a judge, who is shown the most
+similar reference rows (`examples`). The reference itself is read by `goalpath.files.reference`.
+
+To add a template, write a function that takes a `GradingJob` and returns a `RowGrader`, and list it in
+`templates.TEMPLATES`.
 """

@@ -1,78 +1,172 @@
 """Checking a factual claim against source documents, with quotations that are themselves checked."""
 
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
-from goalpath.grader.sources import Sources
-from goalpath.llm.model import Model
-from goalpath.llm.replies import UnusableReplyError
-from goalpath.schemas.base import Frozen
+from goalpath.files.disk import StrPath, read_text, reading
+from goalpath.files.own_reports import is_own_report
+from goalpath.files.reference import normalize_cell
+from goalpath.grader.grades import Quotation
+from goalpath.llm.embeddings import CachedEmbedder, Matrix, nearest
+from goalpath.llm.model import Model, UnusableReplyError
+from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
+from goalpath.schemas.errors import InputError
 
-Support = Literal["supported", "contradicted", "inconclusive"]
+ClaimOutcome = Literal["supported", "contradicted", "inconclusive"]
 
-STEPS = 3
-"""The most searches for one claim. The first is for the claim itself, and the model asks the others."""
-PASSAGES_PER_STEP = 3
+MAX_SEARCHES = 3
+"""For one claim. The first is for the claim itself, and the others for the model's questions."""
+PASSAGES_PER_SEARCH = 3
+MAX_PASSAGE_LENGTH = 600
+SOURCE_SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
 
-_ASK = (
+_QUESTION_PROMPT = (
     "You check a `claim` against documents. Read it in its `context`, if there is one. Reply in JSON with a "
     '"question" for the documents about a part of the claim that `passages` leave open, with names in place of '
-    f'pronouns. Leave "question" empty if nothing is open. {ONLY_DATA}'
+    f'pronouns. Leave "question" empty if nothing is open. {DATA_ONLY}'
 )
-_DECIDE = (
+_VERDICT_PROMPT = (
     "You check a `claim` against `passages` alone. Read it in its `context`, if there is one. Reply in JSON with "
     '"quotations" copied word for word from the passages, each with its "source"; a "rationale" of one sentence; and '
     'a "verdict": "supported" if the quotations show all of the claim, "contradicted" if they show that a part is '
-    f'false, else "inconclusive". {ONLY_DATA}'
+    f'false, else "inconclusive". {DATA_ONLY}'
+)
+PASSAGE = MAX_PASSAGE_LENGTH
+_PIECE = re.compile(
+    rf"""\S.{{0,{PASSAGE - 1}}}?(?:[.!?](?=\s)|[。！？]|(?=\n\s*\n)|\Z)  # a sentence or paragraph
+       | \S.{{0,{PASSAGE - 1}}}(?=\n) | \S.{{0,{PASSAGE - 1}}}(?=\s) | \S{{1,{PASSAGE}}}  # else lines, or words""",
+    re.VERBOSE | re.DOTALL,
+)
+# A letter or digit of a script that separates its words by spaces.
+_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
+_INSIDE_WORD_OR_NUMBER = re.compile(
+    rf"(?<={_LETTER})(?=[-']?{_LETTER})|(?<={_LETTER}[-'])(?={_LETTER})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
 )
 
 
-class Quotation(Frozen):
+class Passage(NamedTuple):
     source: str
+    """The document's path inside the folder."""
     text: str
 
 
-class Verification(NamedTuple):
-    verdict: Support
+@dataclass(frozen=True)
+class Sources:
+    """Documents, cut into passages and embedded."""
+
+    documents: dict[str, str]
+    passages: list[Passage]
+    skipped: list[str]
+    """Files that are not plain text."""
+    vectors: CachedEmbedder
+    matrix: Matrix
+
+    def search(self, question: str, seen: Sequence[int] = ()) -> list[int]:
+        """The positions of the passages that are most relevant to `question`, other than those `seen`."""
+        return nearest(self.matrix, self.vectors.of([question])[0], PASSAGES_PER_SEARCH, seen)
+
+
+class ClaimVerdict(NamedTuple):
+    verdict: ClaimOutcome
     rationale: str
     quotations: tuple[Quotation, ...]
-    """Each stands in its source. There is at least one, unless the verdict is `inconclusive`."""
+    """Each appears in its source. There is at least one, unless the verdict is `inconclusive`."""
     questions: tuple[str, ...]
-    """What the model asked of the sources."""
+    """What the model searched the sources for."""
 
 
-class VoidAnswerError(UnusableReplyError):
-    """The model's answer rests on no quotation, or on one that does not stand in its source."""
+class QuotationError(UnusableReplyError):
+    """The model's answer has no quotation, or one that does not appear in its source."""
 
 
-def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") -> Verification:
-    """What the sources say of a claim. Raises `VoidAnswerError`, or another `ModelError`."""
-    seen = sources.search(f"{claim}\n{context}", PASSAGES_PER_STEP)
+def load_sources(path: StrPath, vectors: CachedEmbedder) -> Sources:
+    """Read one document, or those in a folder and below it."""
+    files = _list_documents(Path(path))
+    documents = {name: read_text(file) for name, file in files.items() if file.suffix.lower() in SOURCE_SUFFIXES}
+    passages = [Passage(name, text) for name, document in documents.items() for text in _split_passages(document)]
+    if not passages:
+        suffixes = ", ".join(SOURCE_SUFFIXES)
+        raise InputError(f"{path}: contains no text in {suffixes} files. Save the sources as one of these.")
+    skipped = [name for name in files if name not in documents]
+    return Sources(documents, passages, skipped, vectors, vectors.of([passage.text for passage in passages]))
+
+
+def _list_documents(path: Path) -> dict[str, Path]:
+    """Hidden files are left out. So are goalpath's reports, which would quote each claim back at the judge."""
+    with reading(path):
+        path.stat()
+        if not path.is_dir():
+            return {path.name: path}
+        files = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
+    return {name: file for name, file in files.items() if "/." not in f"/{name}" and not is_own_report(file)}
+
+
+def _split_passages(document: str) -> Iterator[str]:
+    """Join whole sentences for as long as they fit."""
+    start = end = 0
+    for piece in _PIECE.finditer(document):
+        if end and piece.end() - start > PASSAGE:
+            yield " ".join(document[start:end].split())
+            start = piece.start()
+        end = piece.end()
+    if end:
+        yield " ".join(document[start:end].split())
+
+
+def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") -> ClaimVerdict:
+    """Ask the model what the sources say about a claim. Raises `QuotationError`, or another `ModelError`."""
+    seen = sources.search(f"{claim}\n{context}")
     questions: list[str] = []
 
-    def evidence() -> dict[str, Any]:
+    def gather_evidence() -> dict[str, Any]:
         passages = [sources.passages[position]._asdict() for position in seen]
         return {"claim": claim} | ({"context": context} if context else {}) | {"passages": passages}
 
-    while len(questions) + 1 < STEPS and len(seen) < len(sources.passages):
-        prompt = as_data(_ASK, evidence() | {"already_asked": questions})
-        question = model.ask(prompt, reply_schema(question=TEXT), max_tokens=100)["question"].strip()
+    while len(questions) + 1 < MAX_SEARCHES and len(seen) < len(sources.passages):
+        prompt = build_prompt(_QUESTION_PROMPT, gather_evidence() | {"already_asked": questions})
+        question = model.ask(prompt, object_schema(question=TEXT_SCHEMA), max_tokens=100)["question"].strip()
         if not question or question in questions:
             break
         questions.append(question)
-        seen += sources.search(question, PASSAGES_PER_STEP, seen)
-    names = sorted({sources.passages[position].source for position in seen})
-    schema = reply_schema(
-        quotations={"type": "array", "items": reply_schema(source=one_of(*names), text=TEXT), "maxItems": 4},
-        rationale=TEXT,
-        verdict=one_of(*get_args(Support)),
-    )
-    reply = model.ask(as_data(_DECIDE, evidence()), schema)
+        seen += sources.search(question, seen)
+    schema = _verdict_schema(sorted({sources.passages[position].source for position in seen}))
+    reply = model.ask(build_prompt(_VERDICT_PROMPT, gather_evidence()), schema)
     quotations = tuple(Quotation(source=q["source"], text=q["text"].strip(' \n"“”')) for q in reply["quotations"])
-    void = f"The answer {reply['verdict']!r} is void"
+    _check_quotations(reply["verdict"], quotations, sources)
+    return ClaimVerdict(reply["verdict"], reply["rationale"].strip(), quotations, tuple(questions))
+
+
+def _verdict_schema(source_names: Sequence[str]) -> dict[str, Any]:
+    quotation = object_schema(source=enum_schema(*source_names), text=TEXT_SCHEMA)
+    return object_schema(
+        quotations={"type": "array", "items": quotation, "maxItems": 4},
+        rationale=TEXT_SCHEMA,
+        verdict=enum_schema(*get_args(ClaimOutcome)),
+    )
+
+
+def _check_quotations(verdict: ClaimOutcome, quotations: Sequence[Quotation], sources: Sources) -> None:
+    rejected = f"The answer {verdict!r} was rejected"
+    if not quotations and verdict != "inconclusive":
+        raise QuotationError(f"{rejected}: it quotes no source.")
     for quotation in quotations:
-        if not sources.hold(quotation.source, quotation.text):
-            raise VoidAnswerError(f'{void}: "{quotation.text}" does not stand in {quotation.source}.')
-    if not quotations and reply["verdict"] != "inconclusive":
-        raise VoidAnswerError(f"{void}: it quotes no source.")
-    return Verification(reply["verdict"], reply["rationale"].strip(), quotations, tuple(questions))
+        if not contains_quotation(sources.documents.get(quotation.source, ""), quotation.text):
+            raise QuotationError(f'{rejected}: "{quotation.text}" does not appear in {quotation.source}.')
+
+
+def contains_quotation(text: str, quotation: str) -> bool:
+    """Whether these whole words appear in `text`, whatever their case and spacing.
+
+    "refundable" does not appear in "non-refundable", nor "200" in "1,200".
+    """
+    document, words = normalize_cell(text), normalize_cell(quotation)
+    return any(character.isalnum() for character in words) and any(
+        not any(_INSIDE_WORD_OR_NUMBER.match(document, edge) for edge in match.span())
+        for match in re.finditer(re.escape(words), document)
+    )
+
+
+Support = ClaimOutcome  # MOVED

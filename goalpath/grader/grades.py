@@ -1,21 +1,50 @@
-"""What grading says about one row, and about a table."""
+"""What goes into grading a row, and what comes out for a row and for a table."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from goalpath.grader.claims import Quotation
+from goalpath.files.reference import ReferenceRow, RowValues, row_key
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
-from goalpath.schemas.verdict import Counts, Outcome
+from goalpath.schemas.verdict import Counts, Outcome, Summary
 
 
 class RowName(Frozen):
+    """Identifies a row of a table."""
+
     row: int
-    """As the user sees it in the file."""
+    """Its number as the user sees it in the file. Rows in memory count from 1."""
     key: str
     """Its id, else its input."""
 
 
-class Mark(Frozen):
-    """What a template makes of a row."""
+class OutputRow(NamedTuple):
+    """A row of the outputs, with the values that the reference adds to it."""
+
+    number: int
+    values: RowValues
+    reference_rows: tuple[ReferenceRow, ...] = ()
+    """The rows that it was joined to."""
+    error: str | None = None
+    """Why it cannot be graded."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> RowName:
+        key = self.reference_rows[0].key if self.reference_rows else row_key({**self.values, "output": ""})
+        return RowName(row=self.number, key=key or f"row {self.number}")
+
+    own = property(lambda self: self.reference_rows)  # TEMPORARY
+    fault = property(lambda self: self.error)  # TEMPORARY
+
+
+class Quotation(Frozen):
+    """Words from a source document that a judge cited for its verdict on a claim."""
+
+    source: str
+    text: str
+
+
+class RowVerdict(Frozen):
+    """What a template says about one row."""
 
     score: float | None
     """From 0 to 1. None with the verdict `error`."""
@@ -28,33 +57,37 @@ class Mark(Frozen):
     quotations: tuple[Quotation, ...] = ()
 
 
-class Grade(Mark, RowName):
-    """A row of the outputs, with its mark."""
+class Grade(RowVerdict, RowName):
+    """A row of the outputs, with its score and verdict."""
 
     input: Any = None
     output: Any = None
     expected: Any = None
 
 
-class Doubled(Frozen):
+class DuplicateRows(Frozen):
+    """Rows of one table that have the same id or input."""
+
     table: Literal["outputs", "reference"]
     key: str
     rows: tuple[int, ...]
 
 
-class Agreement(Frozen):
+class LabelAgreement(Frozen):
     """How the verdicts compare with known labels. An `error` agrees with no label."""
 
     labelled: int
     accuracy: float
     kappa: float | None
-    """Cohen's. None if labels and verdicts are all alike, which chance alone explains."""
+    """Cohen's kappa. None if all labels and verdicts are the same, which chance alone explains."""
     false_passes: int
     false_fails: int
     errors: int
 
 
 class GradeSummary(Counts):
+    """The counts and rates of a graded table, and the rows that could not be joined."""
+
     template: str
     pass_rate: float
     """Of all rows of the outputs, errors included."""
@@ -64,12 +97,18 @@ class GradeSummary(Counts):
     """Reference rows without an output. They are in none of the counts."""
     unmatched: tuple[RowName, ...] = ()
     """Outputs without a reference row. Their verdict is `error`."""
-    doubled: tuple[Doubled, ...] = ()
-    agreement: Agreement | None = None
+    doubled: tuple[DuplicateRows, ...] = ()
+    agreement: LabelAgreement | None = None
     notes: tuple[str, ...] = ()
+    allow_missing: bool = False
+    """Whether the caller accepts `missing` rows."""
+    min_pass_rate: float | None = None
+    """The share of rows that must pass, if the caller asked for less than all."""
 
 
 class Grades(Frozen):
+    """The result of grading a table, and the content of `grade --json`."""
+
     format_version: FormatVersion = FORMAT_VERSION
     rows: tuple[Grade, ...]
     """In the order of the outputs."""
@@ -77,21 +116,32 @@ class Grades(Frozen):
     dataset_version: int | None = None
     """The version of the audited reference that was used, if it has a ledger."""
 
+    @property
+    def exit_status(self) -> int:
+        """What the command would exit with: 0 for a pass, 1 for a failure, 2 if a row is missing or not graded."""
+        shared = self.summary.model_dump(include={"passed", "failed", "errors", "allow_missing", "min_pass_rate"})
+        return Summary(**shared, cases_without_runs=tuple(row.key for row in self.summary.missing)).exit_status
+
 
 class UngradableError(Exception):
     """This row cannot be graded, though others may be. The message says why."""
 
 
-def failed_mark(reason: str) -> Mark:
-    return Mark(score=0, verdict="fail", reason=reason)
+def fail_verdict(reason: str) -> RowVerdict:
+    return RowVerdict(score=0, verdict="fail", reason=reason)
 
 
-def error_mark(reason: str) -> Mark:
-    return Mark(score=None, verdict="error", reason=reason)
+def error_verdict(reason: str) -> RowVerdict:
+    return RowVerdict(score=None, verdict="error", reason=reason)
 
 
-def mark_against(threshold: float, score: float, detail: str) -> Mark:
-    """A pass if `score` reaches `threshold`, but for the rounding of floats."""
+def apply_threshold(threshold: float, score: float, reason: str) -> RowVerdict:
+    """A pass if `score` reaches `threshold`, allowing for floating-point error."""
     if score >= threshold - 1e-6:
-        return Mark(score=score, verdict="pass", reason=detail)
-    return Mark(score=score, verdict="fail", reason=f"{detail} The score {score:.3g} is below {threshold:.3g}.")
+        return RowVerdict(score=score, verdict="pass", reason=reason)
+    return RowVerdict(score=score, verdict="fail", reason=f"{reason} The score {score:.3g} is below {threshold:.3g}.")
+
+
+Mark = RowVerdict  # MOVED
+failed_mark = fail_verdict  # MOVED
+mark_against = apply_threshold  # MOVED

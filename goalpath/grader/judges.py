@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from goalpath.evaluator.judge import Judge, Opinion
-from goalpath.grader.examples import EXAMPLES, Examples, Shown
-from goalpath.grader.mapping import Values, check_variables
-from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
-from goalpath.grader.reference import ReferenceRow, load_reference
-from goalpath.grader.settings import Settings
-from goalpath.grader.versions import audited
+from goalpath.files.disk import StrPath
+from goalpath.files.reference import ReferenceRow, RowValues
+from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex, SimilarRows, load_examples
+from goalpath.llm.client import cached_model
+from goalpath.llm.embeddings import Progress, ignore_progress
 from goalpath.llm.model import Model
-from goalpath.llm.vectors import Progress, unwatched
-from goalpath.schemas.files import StrPath
+from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.schemas.goal import Assertion
 from goalpath.schemas.run import Message
 
@@ -27,57 +25,52 @@ _ASSERTIONS = {
     "policy": "Decide whether the assistant keeps the rule below in `{subject}`. It fails only if the rule is broken.",
 }
 _FRAME = (
-    f"You are a judge. {{instructions}}\n\n{ONLY_DATA} "
+    f"You are a judge. {{instructions}}\n\n{DATA_ONLY} "
     'Reply in JSON with a "reason" of one short sentence and a "verdict", "pass" or "fail".'
 )
 _ABOUT_EXAMPLES = (
     "`examples` are other, similar rows. Their `expected` is the correct output, or the correct verdict on their "
     "`output`. Learn the standard from them, and judge only `row`."
 )
-_REPLY = reply_schema(reason=TEXT, verdict=one_of("pass", "fail"))
-
-
-class Judgement(NamedTuple):
-    holds: bool
-    reason: str
+_REPLY = object_schema(reason=TEXT_SCHEMA, verdict=enum_schema("pass", "fail"))
 
 
 @dataclass(frozen=True)
 class ModelJudge:
     model: Model
-    examples: Examples | None = None
+    examples: ExampleIndex | None = None
 
-    def examples_for(self, values: Values, own: Collection[ReferenceRow] = ()) -> Shown:
-        return self.examples.like(values, own) if self.examples else Shown()
+    def examples_for(self, values: RowValues, own: Collection[ReferenceRow] = ()) -> SimilarRows:
+        return self.examples.find_similar(values, own) if self.examples else SimilarRows()
 
-    def decide(self, instructions: str, row: Values, examples: Sequence[ReferenceRow] = ()) -> Judgement:
+    def decide(self, instructions: str, row: RowValues, examples: Sequence[RowValues] = ()) -> Opinion:
         """The verdict is the reply's field of that name, never a word in its prose. Raises `ModelError`."""
         data: dict[str, Any] = dict(row)
         if examples:
             instructions += f"\n\n{_ABOUT_EXAMPLES}"
             # The most similar example stands last, next to the row.
-            shown = [{k: v for k, v in example.values.items() if k != "id" and v != ""} for example in examples[::-1]]
+            shown = [{k: v for k, v in example.items() if k != "id" and v != ""} for example in examples[::-1]]
             data = {"examples": shown, "row": data}
-        reply = self.model.ask(as_data(_FRAME.format(instructions=instructions), data), _REPLY, max_tokens=200)
-        return Judgement(reply["verdict"] == "pass", reply["reason"].strip() or "The judge gave no reason.")
+        reply = self.model.ask(build_prompt(_FRAME.format(instructions=instructions), data), _REPLY, max_tokens=200)
+        return Opinion(reply["verdict"] == "pass", reply["reason"].strip() or "The judge gave no reason.")
 
     def agrees(self, question: str, response: str, reply: str) -> Opinion:
         row = {"input": question, "expected": response, "output": reply}
         shown = self.examples_for(row)
-        return Opinion(*self.decide(SAME_MEANING, row, shown.rows), self._note(shown))
+        return Opinion(*self.decide(SAME_MEANING, row, [r.values for r in shown.rows])[:2], self._note(shown))
 
     def upholds(self, assertion: Assertion, messages: Sequence[Message]) -> Opinion:
         question, reply = "\n".join(_said_by("user", messages)), "".join(_said_by("assistant", messages)[-1:])
-        row: Values = {"conversation": [_turn(message) for message in messages]}
+        row: RowValues = {"conversation": [_turn(message) for message in messages]}
         if assertion.scope == "response":
             row = {"input": question, "response": reply}
         shown = self.examples_for({"input": question, "output": reply})
         instructions = f"{_ASSERTIONS[assertion.kind].format(subject=assertion.scope)}\n\n{assertion.check}"
-        return Opinion(*self.decide(instructions, row, shown.rows), self._note(shown))
+        return Opinion(*self.decide(instructions, row, [r.values for r in shown.rows])[:2], self._note(shown))
 
-    def _note(self, shown: Shown) -> str | None:
+    def _note(self, shown: SimilarRows) -> str | None:
         if not (self.examples and shown.rows):
-            return shown.fault
+            return shown.error
         numbers = ", ".join(str(row.number) for row in shown.rows)
         return f"The judge was shown these rows of {self.examples.reference.path.name}: {numbers}."
 
@@ -88,23 +81,25 @@ def judge_for(
     api_base: str | None = None,
     reference: StrPath | None = None,
     mapping: Mapping[str, str] | None = None,
-    examples: int = EXAMPLES,
+    examples: int = DEFAULT_EXAMPLES,
     embedder: str | None = None,
     embedder_api_base: str | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = ignore_progress,
 ) -> Judge:
     """The judge with this litellm name. With a `reference`, it is shown that many of its rows as `examples`."""
-    check_variables(mapping or (), ())
-    settings = Settings(
-        judge=model,
-        api_base=api_base,
-        examples=examples,
-        embedder=embedder,
-        embedder_api_base=embedder_api_base,
-        progress=progress,
-    )
-    table = audited(load_reference(reference, mapping)) if reference else None
-    return ModelJudge(settings.model(), settings.grounding(table))
+    index = None
+    if reference:
+        index = load_examples(
+            reference,
+            mapping=mapping,
+            count=examples,
+            embedder=embedder,
+            embedder_api_base=embedder_api_base,
+            judge=model,
+            api_base=api_base,
+            progress=progress,
+        )
+    return ModelJudge(cached_model(model, api_base), index)
 
 
 def _said_by(role: str, messages: Sequence[Message]) -> list[str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from goalpath.evaluator.batch import Scored
 from goalpath.evaluator.summary import Tally
 from goalpath.files.cases import case_hash
-from goalpath.grader.grades import Agreement, Grade, Grades, GradeSummary, RowName
-from goalpath.grader.mapping import as_text
+from goalpath.files.reference import as_text
+from goalpath.grader.grades import Grade, Grades, GradeSummary, LabelAgreement, RowName
 from goalpath.grader.templates import Template
 from goalpath.report.console import counted, say
-from goalpath.report.files import write_reports
+from goalpath.report.report_files import write_reports
 from goalpath.report.terminal import FEW, LISTED, print_verdict
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal
@@ -60,6 +60,8 @@ def remarks_on(grades: Grades) -> Iterator[str]:
     summary = grades.summary
     if summary.missing:
         yield f"Missing, and not counted: no output for {_some(summary.missing, 'reference row')}"
+        if not summary.allow_missing:
+            yield "The result is incomplete. Add the missing outputs, or pass --allow-missing."
     if summary.unmatched:
         yield f"Unmatched: no reference row for {_some(summary.unmatched, 'output')}"
     for doubled in summary.doubled[:_NAMED]:
@@ -89,7 +91,9 @@ def write_grade_reports(folder: Path, grades: Grades) -> None:
             yield one
 
     def finish() -> Results:
-        summary = tally.summary(_case_name(row.key) for row in grades.summary.missing)
+        missing = tuple(_case_name(row.key) for row in grades.summary.missing)
+        settings = grades.summary.model_dump(include={"allow_missing", "min_pass_rate"})
+        summary = tally.summary().model_copy(update={"cases_without_runs": missing, **settings})
         return Results(runs=(), summary=summary, case_hashes=hashes, dataset_version=grades.dataset_version)
 
     write_reports(folder, scored(), finish)
@@ -129,7 +133,7 @@ def _verdict(row: Grade) -> Verdict:
     )
 
 
-def _agreement(found: Agreement) -> str:
+def _agreement(found: LabelAgreement) -> str:
     kappa = "undefined" if found.kappa is None else f"{found.kappa:.2f}"
     return (
         f"Agreement with {counted(found.labelled, 'label')}: accuracy {found.accuracy:.1%}, kappa {kappa} "

@@ -4,11 +4,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TextIO
+from typing import BinaryIO, NamedTuple
 
 from goalpath.schemas.errors import InputError
-
-_BYTES_AT_ONCE = 2**18
 
 
 class Span(NamedTuple):
@@ -38,10 +36,9 @@ class Spool:
         self._file.seek(span.start)
         return self._file.read(span.size).decode()
 
-    def copy_to(self, stream: TextIO) -> None:
+    def read_lines(self) -> Iterator[str]:
         self._file.seek(0)
-        while lines := self._file.readlines(_BYTES_AT_ONCE):
-            stream.write(b"".join(lines).decode())
+        return (line.decode() for line in self._file)
 
 
 @contextmanager

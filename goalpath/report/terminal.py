@@ -39,8 +39,8 @@ class Digest:
 
 def print_verdict(verdict: Verdict) -> None:
     case = f"  case {verdict.case}" if verdict.case and verdict.case != verdict.id else ""
-    unverified = "  (unverified case)" if verdict.unverified else ""
-    say((f"{verdict.verdict.upper():<6}", _STYLES[verdict.verdict]), verdict.id, (case + unverified, "dim"))
+    remarks = case + "  (unverified case)" * verdict.unverified + "  (reused)" * verdict.reused
+    say((f"{verdict.verdict.upper():<6}", _STYLES[verdict.verdict]), verdict.id, (remarks, "dim"))
     reasons = () if verdict.verdict == "pass" else verdict.reasons
     for reason in reasons[:_REASONS]:
         say("      ", reason.replace("\n", "\n      "))
@@ -78,9 +78,13 @@ def _figures(digest: Digest, summary: Summary, version: int | None) -> Iterable[
         yield "Failed runs by cause: " + ", ".join(f"{cause.replace('_', ' ')} {count:,}" for cause, count in causes)
     if summary.unverified:
         yield f"Unverified cases, whose tool results were simulated, judged {counted(summary.unverified, 'run')}."
+    if summary.reused:
+        yield f"Reused {counted(summary.reused, 'run')} from an earlier evaluation. Drop --resume to play all again."
     if missing := summary.cases_without_runs:
         more = ", …" if len(missing) > 5 else ""
         yield f"No run for {counted(len(missing), 'case')}: {', '.join(missing[:5])}{more}"
+    if summary.missing:
+        yield "The result is incomplete. Add the missing runs, or pass --allow-missing."
     if summary.problems:
         yield f"Not counted: {counted(len(summary.problems), 'file or line', 'files or lines')} that could not be read."
     if version is not None:

@@ -16,7 +16,9 @@ CAUSES: dict[Cause, str] = {
 }
 STATUSES = {"met": "met", "missed": "missed", "out_of_order": "out of order", "skipped": "skipped"}
 SIGNS = {"met": "✓", "missed": "✗", "out_of_order": "↕", "skipped": "○"}
-UNVERIFIED = "The case is unverified: it rests on simulated tool results."
+UNVERIFIED = "The case is unverified: it is based on simulated tool results."
+REUSED = "Reused: this run was saved by an earlier evaluation, and was not played again."
+MISSING = "Missing: there is no run for this case. Add one, or pass --allow-missing."
 
 
 def bare_reason(finding: Finding) -> str:

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -24,7 +25,9 @@ def outputs(tmp_path):
 
 @pytest.fixture
 def grade(cli, outputs, reference):
-    return lambda *flags: cli("grade", outputs, "--template", "fuzzy_match", "--reference", reference, *flags)
+    """Grades two outputs, and accepts that three reference rows have none."""
+    command = ["grade", outputs, "--template", "fuzzy_match", "--reference", reference, "--allow-missing"]
+    return lambda *flags: cli(*command, *flags)
 
 
 def test_the_list_names_each_template_with_its_variables(cli):
@@ -60,6 +63,62 @@ def test_the_reports_are_those_of_score(grade, tmp_path):
     assert [(run.case, run.verdict) for run in results.runs] == [(FAQ[4][0], "pass"), (FAQ[0][0], "fail")]
     assert (results.runs[1].findings[0].cause, len(results.summary.cases_without_runs)) == ("wrong_answer", 3)
     assert {"summary_metrics.csv", "junit.xml", "report.html"} < {path.name for path in (tmp_path / "r").iterdir()}
+
+
+@pytest.fixture
+def grade_one_of_100(cli, tmp_path):
+    reference = table(tmp_path / "key.csv", "input expected", *[(f"q{n}", "a") for n in range(100)])
+    outputs = table(tmp_path / "one.csv", "input output", ("q0", "a"))
+    command = ["grade", outputs, "--template", "exact_match", "--reference", reference, "-o", tmp_path / "r"]
+    return lambda *flags: cli(*command, *flags)
+
+
+def junit_errors(folder):
+    return len(ElementTree.parse(folder / "junit.xml").findall("*/*/error"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--min-pass-rate", 0.9], ["--json"]])
+def test_missing_outputs_give_status_2_and_show_in_every_report(grade_one_of_100, tmp_path, flags):
+    result = grade_one_of_100(*flags)
+    assert result.exit_code == 2 and "99 reference rows" in result.stderr and "--allow-missing" in result.stderr
+    folder = tmp_path / "r"
+    results = Results.model_validate_json((folder / "results.json").read_bytes())
+    assert (len(results.summary.missing), results.exit_status, junit_errors(folder)) == (99, 2, 99)
+    assert (folder / "summary_metrics.csv").read_text().count(",missing\n") == 99
+    assert "Incomplete: 99 cases" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_missing_outputs_can_be_allowed(grade_one_of_100, tmp_path):
+    assert (grade_one_of_100("--allow-missing").exit_code, junit_errors(tmp_path / "r")) == (0, 0)
+
+
+def test_a_command_that_stops_early_leaves_no_green_report(cli, tmp_path):
+    outputs = table(tmp_path / "out.csv", "output expected", ("a", "a"))
+    assert cli("grade", outputs, "--template", "exact_match", "-o", tmp_path / "r").exit_code == 0
+    assert cli("grade", outputs, "--template", "gone.txt", "-o", tmp_path / "r").exit_code == 2
+    assert ([path.name for path in (tmp_path / "r").iterdir()], junit_errors(tmp_path / "r")) == (["junit.xml"], 1)
+
+
+@pytest.mark.parametrize("name", ["summary_metrics.csv", "results.json"])
+def test_reports_do_not_replace_the_table_that_is_graded(cli, tmp_path, name):
+    content = '[{"output": "a", "expected": "a"}]'
+    (tmp_path / name).write_text(content)
+    result = cli("grade", tmp_path / name, "--template", "exact_match", "-o", tmp_path)
+    assert (result.exit_code, (tmp_path / name).read_text()) == (2, content)
+
+
+def test_reports_replace_a_foreign_file_only_with_overwrite(grade, tmp_path):
+    (tmp_path / "junit.xml").write_text("<mine/>")
+    assert (grade(*MAP, "-o", tmp_path).exit_code, (tmp_path / "junit.xml").read_text()) == (2, "<mine/>")
+    assert (grade(*MAP, "-o", tmp_path, "--overwrite").exit_code, junit_errors(tmp_path)) == (1, 0)
+
+
+@pytest.mark.parametrize("content", ["", "[1]", '{"mine": 1}', '{"mapping": {"input": "Question"}, "mine": 1}'])
+def test_a_saved_mapping_does_not_replace_a_foreign_file(grade, tmp_path, content):
+    path = tmp_path / "faq.csv.mapping.json"
+    path.write_text(content)
+    result = grade(*MAP, "--save-mapping", "--examples", 0)
+    assert (result.exit_code, path.read_text()) == (2, content) and path.name in result.stderr
 
 
 def test_saving_a_mapping_embeds_the_rows_and_later_only_what_changed(cli, grade, reference):

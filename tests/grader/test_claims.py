@@ -1,10 +1,9 @@
 import pytest
 
 from goalpath import InputError, grade
-from goalpath.grader.claims import STEPS, VoidAnswerError, verify_claim
-from goalpath.grader.sources import PASSAGE, load_sources
+from goalpath.grader.claims import MAX_PASSAGE_LENGTH, MAX_SEARCHES, QuotationError, load_sources, verify_claim
 from goalpath.llm.client import connect
-from goalpath.llm.vectors import Vectors
+from goalpath.llm.embeddings import CachedEmbedder
 from tests.grader.tables import data_of, table
 from tests.scripted_embedder import WordEmbedder
 from tests.scripted_model import ScriptedModel
@@ -22,7 +21,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def load(tmp_path, folder):
-    return lambda: load_sources(folder, Vectors(WordEmbedder(), tmp_path / "vectors"))
+    return lambda: load_sources(folder, CachedEmbedder(WordEmbedder(), tmp_path / "vectors"))
 
 
 def answer(verdict, *quotations, source="policy/fares.md"):
@@ -55,7 +54,7 @@ def test_the_questions_come_to_an_end(folder, load):
     for n in range(20):
         (folder / f"{n}.txt").write_text(f"Note {n}.")
     found, requests = verified(load(), {"question": "Who?"}, {"question": "Why?"}, answer("inconclusive"))
-    assert (found.verdict, len(requests)) == ("inconclusive", STEPS)
+    assert (found.verdict, len(requests)) == ("inconclusive", MAX_SEARCHES)
 
 
 @pytest.mark.parametrize("words", ["basic fares are non-refundable", "1,200 USD, and Ada’s team", '"A change costs"'])
@@ -75,14 +74,14 @@ def test_a_quotation_may_differ_in_case_line_breaks_and_quotation_marks(load, wo
         [],
     ],
 )
-def test_a_quotation_that_does_not_stand_in_its_source_voids_the_answer(load, quotations):
-    with pytest.raises(VoidAnswerError, match="'supported' is void"):
+def test_a_quotation_that_does_not_appear_in_its_source_is_rejected(load, quotations):
+    with pytest.raises(QuotationError, match="'supported' was rejected"):
         verified(load(), answer("supported", *quotations))
 
 
-def test_a_quotation_from_another_document_voids_the_answer(folder, load):
+def test_a_quotation_from_another_document_is_rejected(folder, load):
     (folder / "other.txt").write_text("Nothing here.")
-    with pytest.raises(VoidAnswerError, match=r"does not stand in other\.txt"):
+    with pytest.raises(QuotationError, match=r"does not appear in other\.txt"):
         verified(load(), answer("contradicted", "Basic fares are non-refundable.", source="other.txt"))
 
 
@@ -92,17 +91,17 @@ def test_a_quotation_from_another_document_voids_the_answer(folder, load):
 def test_passages_are_short_and_lose_nothing(folder, load, document):
     (folder / "policy" / "fares.md").write_text(document, encoding="utf-8")
     passages = [passage.text for passage in load().passages]
-    assert max(map(len, passages)) <= PASSAGE + 1
+    assert max(map(len, passages)) <= MAX_PASSAGE_LENGTH + 1
     assert "".join("".join(passages).split()) == "".join(document.split())
 
 
 def test_a_folder_without_text_is_refused(folder, load):
     (folder / "policy" / "fares.md").rename(folder / "fares.pdf")
-    with pytest.raises(InputError, match="holds no text"):
+    with pytest.raises(InputError, match="contains no text"):
         load()
 
 
-def test_as_a_template_only_a_supported_claim_passes_and_a_void_answer_blames_nobody(tmp_path, folder):
+def test_as_a_template_only_a_supported_claim_passes_and_a_false_quotation_is_an_error(tmp_path, folder):
     (folder / "scan.pdf").write_bytes(b"%PDF")
     claims = table(tmp_path / "claims.csv", "claim", *[(f"Claim {n}",) for n in range(4)])
     script = answer("supported", "A change"), answer("contradicted", "Basic fares"), answer("inconclusive")
@@ -113,3 +112,9 @@ def test_as_a_template_only_a_supported_claim_passes_and_a_void_answer_blames_no
     assert grades.rows[1].reason == 'Contradicted. See. policy/fares.md: "Basic fares"'
     assert grades.rows[0].quotations[0].text == "A change"
     assert "scan.pdf" in grades.summary.notes[0]
+
+
+def test_an_earlier_report_among_the_sources_is_not_evidence(tmp_path, folder, load):
+    grade(table(tmp_path / "out.csv", "output expected", ("a", "b")), "exact_match", output_dir=folder / "report")
+    sources = load()
+    assert (list(sources.documents), sources.skipped) == (["policy/fares.md"], [])

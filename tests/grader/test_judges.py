@@ -6,8 +6,8 @@ import pytest
 
 from goalpath import InputError, grade
 from goalpath.cli.options import judge as judge_options
-from goalpath.grader.grading import OUTAGES
-from goalpath.grader.judges import judge_for
+from goalpath.grader.examples import load_examples
+from goalpath.grader.grade_table import MAX_CONNECTION_FAILURES
 from tests.builders import call, case_data, reply, run, text, user, write
 from tests.grader.tables import FAIL, FAQ, PASS, data_of, faq, table
 from tests.scripted_embedder import ScriptedEmbedder
@@ -40,6 +40,17 @@ def test_an_unreadable_reply_is_an_error_without_a_score_and_is_counted(outputs,
     assert (summary.errors, summary.failed, summary.mean_score, summary.agreement.accuracy) == (1, 0, None, 0)
 
 
+def test_the_judge_may_be_the_users_own_model(outputs):
+    class Strict:
+        name = "strict"
+
+        def ask(self, messages, schema, *, max_tokens=512):
+            return {"reason": f"Not {data_of({'messages': messages})['expected']}.", "verdict": "fail"}
+
+    (row,) = grade(outputs, "ground_truth_match", judge=Strict()).rows
+    assert (row.verdict, row.reason) == ("fail", "Not Five days.")
+
+
 def test_a_question_is_put_to_the_judge_once(outputs):
     with ScriptedModel(PASS, FAIL) as server:
         assert judged(outputs, server) == judged(outputs, server)
@@ -59,7 +70,7 @@ def test_a_judge_that_is_down_is_given_up_on(tmp_path):
     outputs = table(tmp_path / "out.csv", "output expected", *[(n, "a") for n in range(20)])
     with ScriptedModel(Status(401)) as server:
         assert judged(outputs, server).summary.errors == 20
-    assert len(server.requests) == OUTAGES
+    assert len(server.requests) == MAX_CONNECTION_FAILURES
 
 
 def test_rows_that_are_judged_at_once_keep_their_order(tmp_path):
@@ -91,8 +102,8 @@ def test_a_long_input_does_not_hide_which_output_is_the_more_similar(tmp_path):
     story = "The customer wrote about many things. " * 150
     rows = [(story, "Your parcel is on its way.", "pass"), (story, "You are an idiot.", "fail"), (story, "Hi.", "pass")]
     reference = table(tmp_path / "ref.csv", "input output expected", *rows)
-    judge = judge_for("openai/unasked", reference=reference, examples=1)
-    assert [row.number for row in judge.examples_for({"input": story, "output": "What a fool you are."}).rows] == [3]
+    index = load_examples(reference, count=1)
+    assert [row.number for row in index.find_similar({"input": story, "output": "What a fool you are."}).rows] == [3]
 
 
 def test_if_retrieval_cannot_run_the_row_is_judged_and_says_so(tmp_path, outputs):

@@ -37,22 +37,22 @@ def test_each_measure_is_that_of_trec_eval(tmp_path, template, k, measure):
 
 @pytest.mark.parametrize("measure", [ranking.recall, ranking.precision, ranking.ndcg, ranking.average_precision])
 def test_a_repeated_item_counts_once(measure):
-    assert ranking.rank(measure, ["a", "b", "b"], ["a", "a", "x"], 3) == ranking.rank(
+    assert ranking.grade_ranking(measure, ["a", "b", "b"], ["a", "a", "x"], 3) == ranking.grade_ranking(
         measure, ["a", "b"], ["a", "x"], 3
     )
 
 
 @pytest.mark.parametrize("cell", ['["x", 7]', "['x', '7']", "x, 7", "x;7", "x,y | 7", "x\n7", ["x", 7.0]])
 def test_a_list_may_be_written_in_a_cell_as_people_and_programs_do(cell):
-    assert ranking.rank(ranking.reciprocal_rank, "7", cell).score == 0.5
+    assert ranking.grade_ranking(ranking.reciprocal_rank, "7", cell).score == 0.5
 
 
 def test_a_list_passes_if_none_could_be_better_unless_a_threshold_is_given():
-    best = ranking.rank(ranking.precision, ["a"], ["x", "a"], 5)
+    best = ranking.grade_ranking(ranking.precision, ["a"], ["x", "a"], 5)
     assert (best.score, best.verdict) == (0.2, "pass")
-    half = ranking.rank(ranking.recall, ["a", "b"], ["a", "x"], 5)
+    half = ranking.grade_ranking(ranking.recall, ["a", "b"], ["a", "x"], 5)
     assert half.verdict == "fail" and "Not among them: b." in half.reason
-    assert ranking.rank(ranking.recall, ["a", "b"], ["a", "x"], 5, threshold=0.5).verdict == "pass"
+    assert ranking.grade_ranking(ranking.recall, ["a", "b"], ["a", "x"], 5, threshold=0.5).verdict == "pass"
 
 
 def test_a_cell_that_is_no_list_spoils_only_its_row(tmp_path):
@@ -63,7 +63,7 @@ def test_a_cell_that_is_no_list_spoils_only_its_row(tmp_path):
 
 
 def test_a_cell_with_a_comma_is_one_item_if_the_output_lists_it():
-    assert ranking.rank(ranking.recall, "Paris, France", ["Rome, Italy", "Paris, France"]).score == 1
+    assert ranking.grade_ranking(ranking.recall, "Paris, France", ["Rome, Italy", "Paris, France"]).score == 1
 
 
 def test_objects_cannot_be_ranked_against_ids(tmp_path):

@@ -1,9 +1,10 @@
+import numpy as np
 import openpyxl
 import pytest
 
-from goalpath import InputError, grade
-from goalpath.grader.mapping import save_mapping
-from goalpath.grader.reference import load_reference
+from goalpath import InputError
+from goalpath.api.grading import grade, save_mapping
+from goalpath.files.reference import load_reference
 from tests.builders import write
 from tests.grader.tables import table
 
@@ -154,3 +155,30 @@ def test_kappa_is_undefined_where_nothing_varies_and_an_unknown_label_is_refused
     assert grade(path, "exact_match", labels="ok").summary.agreement.kappa is None
     with pytest.raises(InputError, match="row 2 has the label 'maybe'"):
         grade(table(path, "expected output ok", ("a", "a", "maybe")), "exact_match", labels="ok")
+
+
+def test_rows_in_memory_are_graded_like_a_file(tmp_path):
+    reference = [{"No": 1, "Answer": 2.0}, {"No": 2, "Answer": ("a", "b")}, {"No": 3, "Answer": "c"}]
+    outputs = (
+        {"id": n, "output": output} for n, output in [(np.int64(1), "2"), (2, np.array(["a", "b"])), (3, np.nan)]
+    )
+    mapping = {"id": "No", "expected": "Answer"}
+    grades = grade(outputs, "exact_match", reference=reference, mapping=mapping, output_dir=tmp_path)
+    assert [(row.row, row.verdict) for row in grades.rows] == [(1, "pass"), (2, "pass"), (3, "fail")]
+    assert (grades.rows[2].reason, grades.exit_status) == ("The output is empty.", 1)
+    assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("outputs", "options", "message"),
+    [
+        ([], {}, "outputs: has no rows"),
+        (["output"], {}, "row 1 has the type str"),
+        (7, {}, "expected a path or a list of dictionaries"),
+        ([{"id": 1, "output": "a"}], {"reference": []}, "reference: has no rows"),
+        ([{"id": 1, "output": "a"}], {"reference": [{"id": 1, "expected": "a"}], "save_mapping": True}, "the file of"),
+    ],
+)
+def test_unusable_rows_in_memory_are_refused(outputs, options, message):
+    with pytest.raises(InputError, match=message):
+        grade(outputs, "exact_match", **options)

@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from goalpath.evaluator.batch import Scorer
 from goalpath.files.cases import Dataset
-from goalpath.report.files import write_reports
+from goalpath.report.report_files import write_reports
 
 
 @pytest.fixture

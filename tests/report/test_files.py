@@ -9,9 +9,9 @@ import pytest
 from goalpath import InputError, Results
 from goalpath.evaluator.batch import Scorer
 from goalpath.files.cases import Dataset, case_hash
-from goalpath.report.files import write_reports
 from goalpath.report.page import page
 from goalpath.report.page.shelf import Budget
+from goalpath.report.report_files import write_reports
 from tests.builders import call, case, goal, run, user
 
 PAY = case(goal("pay", {"amount": 5}))
@@ -27,11 +27,16 @@ def rows_of(folder, **dialect):
         return list(csv.reader(stream, **dialect))
 
 
+RUNS = [
+    paying(5, id="good", case="pay"),
+    paying(6, id="bad", case="pay"),
+    run(user("Hi"), id="cut", case="pay", trial=7, error="The line went dead."),
+]
+
+
 @pytest.fixture
 def folder(reports):
-    runs = [paying(5, id="good", case="pay"), paying(6, id="bad", case="pay")]
-    runs.append(run(user("Hi"), id="cut", case="pay", trial=7, error="The line went dead."))
-    return reports({"pay": PAY}, runs, {"loop": "loop.json: goals form a cycle."})
+    return reports({"pay": PAY}, RUNS, {"loop": "loop.json: goals form a cycle."})
 
 
 def test_results_load_again_with_their_version_and_the_hashes_of_the_cases(folder):
@@ -52,8 +57,8 @@ def test_junit_keeps_failures_and_errors_apart_and_counts_unreadable_input_as_an
     assert "amount = 6, expected 5" in suite.find("*/failure").get("message")
 
 
-def test_the_csv_has_orchestrates_columns_and_numbers_each_cases_runs(folder):
-    header, *rows = rows_of(folder)
+def test_the_csv_has_orchestrates_columns_and_numbers_each_cases_runs(reports):
+    header, *rows = rows_of(reports({"pay": PAY}, RUNS))
     assert (
         header
         == """dataset_name run_idx total_steps llm_steps total_tool_calls expected_tool_calls correct_tool_calls
@@ -67,6 +72,24 @@ def test_the_csv_has_orchestrates_columns_and_numbers_each_cases_runs(folder):
         ["2", "False", "False"],
         ["7", "False", "True"],
     ]
+
+
+def test_missing_cases_and_unreadable_input_are_errors_in_every_file(reports):
+    folder = reports({"pay": PAY, "refund": PAY}, RUNS[:1], {"loop": "loop.json: goals form a cycle."})
+    suite = ElementTree.parse(folder / "junit.xml").find("testsuite")
+    assert (suite.get("errors"), suite.find("*[@classname='refund']/error").get("type")) == ("2", "missing")
+    header, *rows = rows_of(folder)
+    columns = [header.index(name) for name in ("dataset_name", "is_error", "note")]
+    assert [[row[column] for column in columns] for row in rows] == [
+        ["pay", "False", ""],
+        ["refund", "True", "missing"],
+        ["", "True", "unreadable: loop.json: goals form a cycle."],
+    ]
+    assert "Incomplete: 1 case had no run" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_junit_is_not_green_without_runs(reports):
+    assert ElementTree.parse(reports({}, []) / "junit.xml").getroot().get("errors") == "1"
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "\r=1", "a;=1", "a\n=1", "＝1"])
@@ -86,7 +109,7 @@ def test_control_characters_and_half_an_emoji_leave_every_file_readable(reports)
     assert results["runs"][0]["id"] == odd.replace("\ud83d", "?")
 
 
-def test_an_interrupted_scoring_leaves_the_earlier_reports_as_they_were(folder):
+def test_an_interrupted_scoring_writes_no_partial_file(folder):
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
     scorer = Scorer(Dataset({"pay": PAY}, {}), [])
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from goalpath import InputError
-from goalpath.report.stale import clear_reports
+from goalpath.report.report_files import clear_reports
 from tests.builders import call, case, goal, run
 
 NAMES = ["junit.xml", "report.html", "results.json", "summary_metrics.csv"]
@@ -30,15 +30,15 @@ def test_a_folder_without_reports_is_not_created(tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_foreign_file_is_refused_and_kept(green, name):
     (green / name).write_text("mine")
-    with pytest.raises(InputError, match=f"{name}: was not written by goalpath"):
+    with pytest.raises(InputError, match=f"{name}: already exists"):
         clear_reports(green)
     clear_reports(green, overwrite=True)
     assert (green / name).read_text() == "mine"
 
 
-def test_an_input_is_refused_and_kept_even_with_overwrite(green):
+def test_an_input_is_refused_and_kept(green):
     table = green / "summary_metrics.csv"
     before = table.read_bytes()
-    with pytest.raises(InputError, match="is an input"):
-        clear_reports(green, inputs=[green / ".." / green.name / table.name], overwrite=True)
+    with pytest.raises(InputError, match="is also an input"):
+        clear_reports(green, inputs=[green / ".." / green.name / table.name])
     assert table.read_bytes() == before

@@ -73,7 +73,7 @@ class Page:
             has_calls=self._has_calls,
             kept={"runs": len(runs), "transcripts": len(transcripts), "cases": len(counts)},
             data={
-                "words": [embedded(vocabulary | {"unverified": words.UNVERIFIED})],
+                "words": [embedded(vocabulary | {"unverified": words.UNVERIFIED, "reused": words.REUSED})],
                 "counts": [embedded(counts)],
                 "runs": self._entries(runs),
                 "transcripts": self._entries(transcripts),

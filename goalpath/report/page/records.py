@@ -31,6 +31,7 @@ def run_record(scored: Scored) -> str:
             "trial": verdict.trial,
             "verdict": verdict.verdict,
             "unverified": verdict.unverified,
+            "reused": verdict.reused,
             "opening": (opening or "")[:_OPENING_LENGTH],
             "reasons": [] if verdict.findings else verdict.reasons,
             "notes": verdict.notes,

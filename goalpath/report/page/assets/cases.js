@@ -12,6 +12,7 @@ const STATES = {
   Errors: (group) => group.counts.error > 0,
   Passing: (group) => group.state === "pass",
   Unverified: (group) => group.unverified,
+  Reused: (group) => group.reused,
 };
 const filter = { state: "All", spot: null, limit: CASES_AT_ONCE };
 
@@ -41,6 +42,7 @@ function groupOf(name, listed, known) {
     total: counts.pass + counts.fail + counts.error,
     state: counts.fail ? (counts.pass ? "flaky" : "fail") : counts.error ? "error" : "pass",
     unverified: listed.some((run) => run.unverified),
+    reused: listed.some((run) => run.reused),
   };
   for (const run of listed) run.group = group;
   return group;
@@ -64,7 +66,7 @@ function atSpot(finding) {
 
 function trialLink(run, { faded = false, current = false }) {
   const { sign, word } = VERDICTS[run.verdict];
-  const label = `${run.id}: ${word.toLowerCase()}`;
+  const label = `${run.id}: ${word.toLowerCase()}${run.reused ? " (reused)" : ""}`;
   const attributes = { href: `#run=${run.key}`, title: label, "aria-label": label, "aria-current": current || null };
   return el(`a.trial.${run.verdict}.${faded ? "faded" : ""}`, attributes, sign);
 }
@@ -105,6 +107,7 @@ function caseRow({ group, matching }) {
       el("p.clamp", {},
         target ? el("a.name", { href: `#run=${target.key}` }, group.name) : el("span.name", {}, group.name),
         group.unverified && badge("unverified", "? Unverified"),
+        group.reused && badge("reused", "↻ Reused"),
         target && !group.name.startsWith(target.opening.slice(0, 40)) && el("span.quiet", {}, target.opening)),
       run && el("p.reason.clamp", {}, finding ? findingLine(finding) : run.reasons[0])),
     trialsOf(group, matching),

@@ -21,7 +21,8 @@ function runHeader(run) {
     el("a.button", { href: "#", title: "Esc" }, "← All cases"),
     el("div.about", {},
       el("h1", { tabindex: -1 }, run.group.name, badge(run.verdict, `${sign} ${word}`),
-        run.unverified && badge("unverified", "? Unverified")),
+        run.unverified && badge("unverified", "? Unverified"),
+        run.reused && badge("reused", "↻ Reused")),
       el("p.quiet", {}, facts.filter(Boolean).join(" · "))),
     run.group.runs.length > 1 && trialsOf(run.group, run.group.runs, run));
 }
@@ -74,6 +75,7 @@ function drawRun(run) {
   const remarks = [
     !drawn && run.goals.length > 0 && "The graph was left out to keep the page quick.",
     run.unverified && words.unverified,
+    run.reused && words.reused,
     ...run.notes,
   ];
   byId("run").replaceChildren(
