@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from goalpath.files.disk import StrPath, read_json, write_json
 from goalpath.files.tables import Table, read_table
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.errors import InputError, did_you_mean, faults_of
-from goalpath.files.disk import StrPath, read_json, write_json
 from goalpath.text.folding import fold
 
 RowValues = Mapping[str, Any]

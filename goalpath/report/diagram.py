@@ -15,7 +15,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, ToolGoal
 from goalpath.schemas.graph import graph_of
 from goalpath.schemas.matcher import Matcher
-from goalpath.text.values import shown
+from goalpath.text.values import format_value
 
 _VALUE_WIDTH = 2000
 
@@ -81,11 +81,11 @@ def _demands(goal: Goal) -> Iterator[Demand]:
         if goal.args is None or goal.goalpath.extra_args == "forbid":
             yield "other arguments" if goal.args else "arguments", "none"
         if goal.goalpath.result_contains:
-            yield "result holds", ", ".join(map(shown, goal.goalpath.result_contains))
+            yield "result holds", ", ".join(map(format_value, goal.goalpath.result_contains))
     elif isinstance(goal, InteractionGoal):
-        yield goal.identifier.key, shown(goal.identifier.value, _VALUE_WIDTH)
+        yield goal.identifier.key, format_value(goal.identifier.value, _VALUE_WIDTH)
     else:
-        if keywords := [*map(shown, goal.keywords), *map(described, goal.bindings)]:
+        if keywords := [*map(format_value, goal.keywords), *map(described, goal.bindings)]:
             yield "keywords", ", ".join(keywords)
         if goal.response:
             yield "reference answer", goal.response
@@ -100,7 +100,7 @@ def _arguments(pattern: CallPattern) -> Iterator[Demand]:
     args = {} if pattern.args is None or list(pattern.args) == ["IGNORE"] else pattern.args
     matchers, strategies = pattern.goalpath.matchers, pattern.arg_matching or {}
     for path in {**args, **strategies, **matchers}:
-        value = shown(args[path], _VALUE_WIDTH) if path in args else "as above"
+        value = format_value(args[path], _VALUE_WIDTH) if path in args else "as above"
         strategy = strategies.get(path, "strict")
         if path in matchers:
             yield path, _matched(matchers[path], value)
@@ -120,5 +120,5 @@ def _matched(matcher: Matcher, value: str) -> str:
     if matcher.tolerance is not None:
         return f"{value} (within {matcher.tolerance:g})"
     if matcher.one_of is not None:
-        return f"one of {shown(list(matcher.one_of), _VALUE_WIDTH)}"
+        return f"one of {format_value(list(matcher.one_of), _VALUE_WIDTH)}"
     return described(matcher)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from goalpath.schemas.verdict import Difference
-from goalpath.text.values import Path, dotted, shown
+from goalpath.text.values import Path, format_path, format_value
 
 VALUE_WIDTH = 4000
 
@@ -31,11 +31,11 @@ def _places_of(difference: Difference, arguments: dict[str, Any]) -> list[Path]:
         return []
     shape = shape_of(difference.path)
     alike = [path for path, value in _parts(arguments, ()) if value == difference.actual and _has_shape(path, shape)]
-    return [path for path in alike if dotted(path) == difference.path] or alike
+    return [path for path in alike if format_path(path) == difference.path] or alike
 
 
 def _has_shape(path: Path, shape: str) -> bool:
-    return shape_of(dotted(path)) == shape
+    return shape_of(format_path(path)) == shape
 
 
 def _parts(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -50,10 +50,10 @@ def _items(value: Any) -> list[tuple[Any, Any]]:
 
 def _pieces(value: Any, path: Path, places: set[Path]) -> Iterator[Piece]:
     if path in places or not any(place[: len(path)] == path for place in places):
-        yield Piece(shown(value, VALUE_WIDTH), path in places)
+        yield Piece(format_value(value, VALUE_WIDTH), path in places)
         return
     opening, closing = "{}" if isinstance(value, dict) else "[]"
     for number, (step, item) in enumerate(_items(value)):
-        yield Piece((", " if number else opening) + (f"{shown(step)}: " if isinstance(step, str) else ""))
+        yield Piece((", " if number else opening) + (f"{format_value(step)}: " if isinstance(step, str) else ""))
         yield from _pieces(item, (*path, step), places)
     yield Piece(closing)

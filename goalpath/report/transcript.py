@@ -9,7 +9,7 @@ from goalpath.report.words import clipped
 from goalpath.schemas.case import FailureRules
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.run import Message
-from goalpath.text.values import shown
+from goalpath.text.values import format_value
 from goalpath.tools.failures import failed
 from goalpath.trajectory import Call, timeline
 
@@ -57,7 +57,11 @@ def _speaker(message: Message) -> str:
 
 def _text(message: Message) -> str:
     text = message["content"] or ""
-    return f"{text}\nWidget: {shown(message['interaction'], VALUE_WIDTH)}".strip() if "interaction" in message else text
+    return (
+        f"{text}\nWidget: {format_value(message['interaction'], VALUE_WIDTH)}".strip()
+        if "interaction" in message
+        else text
+    )
 
 
 def _shown_call(call: Call, scored: Scored, text_length: int) -> ShownCall:

@@ -10,7 +10,7 @@ from goalpath.report.transcript import transcript_of
 from goalpath.report.words import bare_reason, clipped
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Difference, Finding
-from goalpath.text.values import shown
+from goalpath.text.values import format_value
 
 _TEXT_LENGTH = 20_000
 _OPENING_LENGTH = 200
@@ -59,7 +59,7 @@ def _difference(difference: Difference) -> dict[str, Any]:
     return {
         "path": difference.path,
         "argument": shape_of(difference.path),
-        "expected": None if difference.kind == "extra" else shown(difference.expected, VALUE_WIDTH),
-        "actual": None if difference.kind == "missing" else shown(difference.actual, VALUE_WIDTH),
+        "expected": None if difference.kind == "extra" else format_value(difference.expected, VALUE_WIDTH),
+        "actual": None if difference.kind == "missing" else format_value(difference.actual, VALUE_WIDTH),
         "rule": difference.rule,
     }
