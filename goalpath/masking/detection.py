@@ -68,7 +68,7 @@ _LABEL_WORDS = "|".join(
     ]
 )
 _LABELLED = re.compile(
-    rf"""(?:{_LABEL_WORDS}|pass|pin|auth)[12]?(?![a-z0-9_])(?P<label_end>)
+    rf"""(?:{_LABEL_WORDS}|pass(?!\ \w)|pin|auth)[12]?(?![a-z0-9_])(?P<label_end>)
     (?: \\*["'`]?\]?\**[ \t]*(?P<sign>=>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
       | (?:\ (?:for|of|on)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
         \ (?P<verb>is\ now|is|was|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
@@ -76,7 +76,8 @@ _LABELLED = re.compile(
     )(?=(?P<value>\S))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LABEL_START = re.compile(r"(?:\w+ )?[\w-]*$")
+_LABEL_BACKWARDS = re.compile(r"[\w-]+(?: \w+)?")
+_ESCAPED_BREAK = re.compile(r"\\[nrt]")
 _QUOTED = re.compile(
     r"""\\"(.{1,4096}?)\\"|"((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|\**`([^`\n]{1,4096})`"""
     r"|\*\*([^*\n]{1,256})\*\*|[“‘„«]([^”’“»\n]{1,256})[”’“»]"
@@ -85,12 +86,16 @@ _UNQUOTED = re.compile(r"""(?:(?![&;,]\w+=|\\[nrt"]|</|'(?!\w))[^\s"`\u3000-\u9f
 _NOT_A_VALUE = ("${", "$(", *"{[(<?=|")
 _CLOSING_PUNCTUATION = ".,;:?)]}"
 _END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\r\n.,;)&\"'<]|\\n|and\b)")
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:(?:[a-z]+_)*(?:password|token|key))")
+_CODE = re.compile(
+    r"[A-Za-z_][A-Za-z_.]*[()\[\]].*|[\w.]+\($|[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:[a-z_]*(?:password|token|key|secret))"
+)
 _PARTICIPLE = re.compile(r".*(?:ed|ing|ly|able|ible)|\w+-\w+")
 _VALUE_FIRST = re.compile(r"(?<!\S)(\S{4,128}) (?:is|as) (?:my|the) (?:new )?password\b")
 _ASKS_FOR_PASSWORD = re.compile(
     rf"\b(?:{'|'.join(PASSWORD_WORDS - {'secret'})}|mot de passe|pin)\b|密码|パスワード", re.IGNORECASE
 )
+_LONGEST_REREAD = 200
+"""Labels inside a longer value that is not a secret are skipped, so that no text is read again and again."""
 _LONGEST_CACHED_TEXT = 50_000
 
 
@@ -141,39 +146,49 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
 def _find_by_label(text: str) -> Iterator[SecretSpan]:
     done = 0
     for match in _LABELLED.finditer(text):
-        if match.start() >= done and (span := _labelled_value(text, match)):
+        if match.start() < done or not (kind := _classify_match(text, match)):
+            continue
+        span, quoted = _read_value(text, match.start("value"))
+        if span and is_secret(span.value, kind) and _is_announced(text, match, span, kind, quoted=quoted):
             done = span.end
             yield span
+        elif span and not quoted and len(span.value) > _LONGEST_REREAD:
+            done = span.end
     if " password" in text:
         for match in _VALUE_FIRST.finditer(text):
             if (span := _read_value(text, match.start())[0]) and _looks_like_password(span.value):
                 yield span
 
 
-def _labelled_value(text: str, match: re.Match[str]) -> SecretSpan | None:
-    lead = text[max(match.start() - 40, 0) : match.end("label_end")]
-    label = (_LABEL_START.findall(re.sub(r"\\[nrt]", "\n", lead)) or [""])[0]
+def _text_up_to_label(text: str, match: re.Match[str]) -> str:
+    return _ESCAPED_BREAK.sub("\n", text[max(match.start() - 40, 0) : match.end("label_end")])
+
+
+def _classify_match(text: str, match: re.Match[str]) -> LabelKind | None:
+    lead = _text_up_to_label(text, match)
+    label = _LABEL_BACKWARDS.match(lead[::-1])
+    name = label[0][::-1] if label else ""
+    opening = {">": "<", "|": "|"}.get(match["sign"], "")  # An XML element, or a cell of a table.
+    if not lead.removesuffix(name).rstrip(" *").endswith(opening):
+        return None
     # The word before a label can give its purpose, as in "API key". It cannot make the label a tool's name.
-    kind = classify_label(label) or classify_label(label.rpartition(" ")[2])
-    if kind is None or (match["sign"] == ">" and not lead.removesuffix(label).endswith("<")):
-        return None
-    span, quoted = _read_value(text, match.start("value"))
-    if span is None or not is_secret(span.value, kind):
-        return None
+    return classify_label(name) or classify_label(name.rpartition(" ")[2])
+
+
+def _is_announced(text: str, match: re.Match[str], span: SecretSpan, kind: LabelKind, *, quoted: bool) -> bool:
+    """Whether the label gives this value, as opposed to being followed by more prose or by code."""
+    label = _text_up_to_label(text, match).split()[-1]
     if not (match["sign"] or match["verb"]):
-        is_option = label.rpartition(" ")[2].startswith("--") and not span.value.startswith("-")
-        is_pin = kind is LabelKind.PIN and label.endswith("PIN")
-        return span if is_option or is_pin or _looks_like_password(span.value) else None
-    if quoted:
-        return span
-    if match["sign"] == "=" and label.rpartition(" ")[2].isupper() and text[span.start - 1] == "=":
-        return span  # A line of an env file.
+        is_option = label.startswith("--") and not span.value.startswith("-")
+        return is_option or (kind is LabelKind.PIN and label == "PIN") or _looks_like_password(span.value)
+    is_env_line = label.isupper() and match[0].endswith("=")
+    if quoted or is_env_line:
+        return True
     if _CODE.fullmatch(span.value):
-        return None
+        return False
     if is_plain_words(span.value.rstrip("!")):
-        return span if _is_word_a_secret(text, match, span, kind, lead) else None
-    is_small_number = len(span.value) < 4 or re.fullmatch(r"\d\d?[-+]\d{0,2}", span.value)
-    return None if is_small_number else span
+        return _is_word_a_secret(text, match, span, kind)
+    return len(span.value) >= 4 and not re.fullmatch(r"\d\d?[-+]\d{0,2}", span.value)
 
 
 def _read_value(text: str, start: int) -> tuple[SecretSpan | None, bool]:
@@ -186,22 +201,25 @@ def _read_value(text: str, start: int) -> tuple[SecretSpan | None, bool]:
     return (SecretSpan(start, start + len(value), value) if value else None), False
 
 
-def _is_word_a_secret(text: str, match: re.Match[str], span: SecretSpan, kind: LabelKind, lead: str) -> bool:
+def _is_word_a_secret(text: str, match: re.Match[str], span: SecretSpan, kind: LabelKind) -> bool:
     """Tells "my password is swordfish." from "my password is expiring" and "password: see the letter"."""
     if kind is not LabelKind.PASSWORD:
-        return bool(match["sign"]) and is_distinctive(span.value)
+        return bool(match["sign"]) and is_distinctive(span.value) and span.value.islower()
     if len(span.value) < 4 or not _END_OF_CLAUSE.match(text, span.end):
         return False
     if match["sign"]:
-        return match["sign"] != "|" and " = " not in match[0]
-    is_own = re.search(r"\bmy (?:\w+ )?pass\w+$", lead, re.IGNORECASE) and match["verb"] == "is"
+        return match["sign"] != "|" and " = " not in match[0] and not re.search("[a-z][A-Z]", span.value)
+    is_own = (
+        re.search(r"\bmy (?:\w+ )?pass\w+$", _text_up_to_label(text, match), re.IGNORECASE) and match["verb"] == "is"
+    )
     return span.value.count("-") > 1 or bool(is_own and not _PARTICIPLE.fullmatch(span.value))
 
 
 def _looks_like_password(value: str) -> bool:
     """Letters and digits in one word, which a sentence seldom has by chance."""
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    return mixed and len(value) >= 6 and " " not in value and is_secret(value, LabelKind.PASSWORD)
+    is_one_word = " " not in value and "://" not in value and not _CODE.fullmatch(value)
+    return mixed and is_one_word and len(value) >= 6 and is_secret(value, LabelKind.PASSWORD)
 
 
 def find_password_answer(question: str, answer: str) -> str | None:

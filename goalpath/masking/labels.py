@@ -56,6 +56,7 @@ _LOCATION = re.compile(r"\w+://.*|(?:~|\.{0,2})(?:/[a-z_.][\w.-]*){2,}/?|/[a-z]+
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _LONG_RUN = re.compile(r"[A-Za-z0-9+]{16,}")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[-_ '’][^\W\d_]+)*")
+_RANDOM_CASE = re.compile(r"[A-Z](?![a-z]{2})")
 _FILE_NAME = re.compile(r".*\.[a-z]{2,4}")
 
 
@@ -123,7 +124,8 @@ def _describes_state(value: str) -> bool:
 
 
 def is_plain_words(value: str) -> bool:
-    return bool(_PLAIN_WORDS.fullmatch(value)) and (value[1:] == value[1:].lower() or value.isupper())
+    """Letters that read as words, in any usual style of identifier."""
+    return bool(_PLAIN_WORDS.fullmatch(value)) and (value.isupper() or len(_RANDOM_CASE.findall(value)) < 2)
 
 
 def is_distinctive(value: str) -> bool:

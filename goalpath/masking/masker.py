@@ -18,6 +18,7 @@ from goalpath.masking.placeholders import (
     PLACEHOLDER,
     VARIABLE_PREFIX,
     placeholder_for,
+    secret_variables,
     supplied_secrets,
 )
 from goalpath.schemas.case import Case
@@ -183,7 +184,10 @@ def mask_case(case: Case, *runs: Run) -> Case:
     masker = Masker()
     for run in runs:
         masker.learn_messages(run.messages)
-    return masker.learn(case).mask(case)
+    case = masker.learn(case).mask(case)
+    if (variables := secret_variables(case)) == case.goalpath.secrets:
+        return case
+    return case.model_copy(update={"goalpath": case.goalpath.model_copy(update={"secrets": variables})})
 
 
 def masker_for(run: Run | None, case: Case | None = None) -> Masker:

@@ -36,7 +36,10 @@ def is_hard_to_guess(value: str) -> bool:
 def secret_variables(case: Case) -> dict[str, str]:
     """The environment variable of each placeholder that the user of `case` may have to send."""
     spoken = repr([case.story, case.starting_sentence, case.user_prompts, case.runtime_context])
-    return {found: VARIABLE_PREFIX + found.removeprefix(PREFIX).upper() for found in PLACEHOLDER.findall(spoken)}
+    return {
+        found: case.goalpath.secrets.get(found) or VARIABLE_PREFIX + found.removeprefix(PREFIX).upper()
+        for found in PLACEHOLDER.findall(spoken)
+    }
 
 
 def supplied_secrets(case: Case) -> dict[str, str]:
