@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from goalpath.api.importing import import_runs
 from goalpath.cli import options
-from goalpath.distill.importing import import_runs
 from goalpath.report.console import counted, say, warn
 
 
@@ -16,7 +16,7 @@ from goalpath.report.console import counted, say, warn
 @click.option("--model", metavar="MODEL", help="A model that writes the stories.")
 @options.api_base
 @options.env_file
-@click.option("--overwrite", is_flag=True, help="Replace cases of the same name.")
+@click.option("--overwrite", is_flag=True, help="Replace cases and runs of the same name, even if they are the inputs.")
 def command(
     runs: tuple[Path, ...],
     output_dir: Path,

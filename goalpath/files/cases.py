@@ -13,6 +13,7 @@ from goalpath.files.own_reports import is_own_report
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, faults_of
+from goalpath.text.json_text import MAX_NESTING
 
 _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "goalpath"})
 _AGENT_KEYS = frozenset(
@@ -34,10 +35,20 @@ def parse_case(data: object, name: str, where: str) -> Case:
         raise InputError(
             f"{where}: is not a case, which is an object with goals, goal_details and story. Move it away."
         )
+    # A case that is made in memory must not be deeper than one that can be loaded.
+    if _is_deeper_than(MAX_NESTING, data):
+        raise InputError(f"{where}: the case is nested more than {MAX_NESTING} levels deep. Flatten its arguments.")
     try:
         return Case.model_validate(data).named(name)
     except ValidationError as error:
         raise InputError("\n".join(f"{where}: {fault}" for fault in faults_of(error))) from None
+
+
+def _is_deeper_than(levels: int, value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return any(levels == 0 or _is_deeper_than(levels - 1, item) for item in items)
+    return False
 
 
 def load_case(path: StrPath) -> Case:

@@ -16,7 +16,8 @@ _BYTE_ORDER_MARKS = (
 _ARCHIVE_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")
 _WORD = re.compile(rb"[^\x00-\x2f]+")
 _NON_ASCII = re.compile(rb"[\x80-\xff]+")
-_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{4}")
+_NON_LATIN_WORD = re.compile(rb"(?:([\x80-\xff])(?!\1)){4}")
+"""Four non-ASCII bytes in a row, other than a row of bullets or dashes."""
 
 
 def detect_unicode_encoding(head: bytes) -> str | None:

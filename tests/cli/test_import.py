@@ -1,3 +1,8 @@
+import json
+
+import pytest
+
+from goalpath import Run, import_runs, load_runs
 from goalpath.schemas.run import dump_run
 from tests.builders import call, reply, run, user, write
 
@@ -40,3 +45,77 @@ def test_merge_makes_one_case_for_each_task(cli, tmp_path):
     assert "note: amount of pay-1 varied" in result.stdout
     assert names_in(tmp_path / "out" / "cases") == ["bill", "rent"]
     assert "3 passed, 0 failed, 0 errors" in cli("score", tmp_path / "out/cases", tmp_path / "out/runs").stdout
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("runs", ["runs", ".", "runs/a.json", "link", "../here/runs/../runs", "alias.json"])
+def test_inputs_in_the_output_folder_are_refused(cli, tmp_path, monkeypatch, runs):
+    here = tmp_path / "here"
+    write(here / "runs/a.json", [paying(5, id="a"), paying(7, id="b")])
+    (here / "link").symlink_to("runs")
+    (here / "alias.json").symlink_to("runs/a.json")
+    monkeypatch.chdir(here)
+    before = snapshot(here)
+    result = cli("import", runs, "-o", ".")
+    assert (result.exit_code, "--overwrite" in result.stderr, snapshot(here)) == (2, True, before)
+
+
+def test_overwriting_the_inputs_keeps_every_conversation(cli, tmp_path):
+    write(tmp_path / "runs/a.json", [paying(1, id="a"), paying(2, id="b")])
+    write(tmp_path / "runs/b.json", paying(3, id="c"))
+    assert cli("import", tmp_path / "runs", "-o", tmp_path, "--overwrite").exit_code == 0
+    assert [run.id for run in load_runs(tmp_path / "runs")] == ["a", "b", "c"]
+    assert names_in(tmp_path) == ["cases", "runs"]
+
+
+def test_an_overwritten_input_is_backed_up_if_one_of_its_runs_gave_no_case(cli, tmp_path):
+    original = write(tmp_path / "runs/a.json", [paying(id="a"), paying(id="b", error="timeout")]).read_bytes()
+    result = cli("import", tmp_path / "runs", "-o", tmp_path, "--overwrite")
+    [copy] = tmp_path.glob("originals-*/a.json")
+    assert (result.exit_code, copy.read_bytes(), copy.parent.name in result.stderr) == (2, original, True)
+
+
+def test_another_run_with_the_same_id_and_an_equal_case_does_not_replace_the_first(cli, tmp_path):
+    out = tmp_path / "out"
+    cli("import", write(tmp_path / "monday.json", paying(id="r", customer="Ann")), "-o", out)
+    before = snapshot(out)
+    command = "import", write(tmp_path / "tuesday.json", paying(id="r", customer="Bob")), "-o", out
+    refused = cli(*command)
+    assert (refused.exit_code, "another run" in refused.stderr, snapshot(out)) == (2, True, before)
+    assert (cli(*command, "--overwrite").exit_code, "Bob" in (out / "runs/r.json").read_text()) == (0, True)
+
+
+def test_a_deleted_case_stays_deleted(cli, tmp_path):
+    command = "import", write(tmp_path / "r.json", paying(id="r")), "-o", tmp_path / "out"
+    cli(*command)
+    (tmp_path / "out/cases/r.json").unlink()
+    assert ("was deleted" in cli(*command).stderr, names_in(tmp_path / "out/cases")) == (True, [])
+    assert (cli(*command, "--overwrite").exit_code, names_in(tmp_path / "out/cases")) == (0, ["r"])
+
+
+@pytest.mark.parametrize("depth", [90, 96, 97, 98, 99, 100, 150, 197, 250, 2000])
+@pytest.mark.parametrize("place", ["argument", "extra key"])
+def test_whatever_is_saved_can_be_scored_however_deeply_it_is_nested(cli, tmp_path, depth, place):
+    deep = json.dumps(paying("@", id="deep") if place == "argument" else paying(id="deep", extra="@"))
+    nested = "[" * depth + "5" + "]" * depth
+    deep = deep.replace('\\"@\\"', nested).replace('"@"', nested)
+    (tmp_path / "log.jsonl").write_text(f"{deep}\n{json.dumps(paying(id='flat'))}\n")
+    imported = cli("import", tmp_path / "log.jsonl", "-o", tmp_path / "out")
+    saved = names_in(tmp_path / "out/cases")
+    assert (imported.exit_code, saved) in [(0, ["deep", "flat"]), (2, ["flat"])]
+    scored = cli("score", tmp_path / "out/cases", tmp_path / "out/runs")
+    assert (scored.exit_code, f"{len(saved)} passed" in scored.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("run_id", ["talk-to-agent", "daily.metrics", ".hidden", "results"])
+def test_no_id_hides_a_case_or_its_run_from_scoring(cli, tmp_path, run_id):
+    cli("import", write(tmp_path / "log.json", [paying(id=run_id), paying(id="other")]), "-o", tmp_path / "out")
+    assert "2 passed" in cli("score", tmp_path / "out/cases", tmp_path / "out/runs").stdout
+
+
+def test_run_objects_are_imported_and_equal_ids_are_numbered(tmp_path):
+    runs = [Run.model_validate(paying(id=name)) for name in ("r", "r-2", "r", "R", "r")]
+    assert [path.stem for path in import_runs(runs, tmp_path).cases] == ["r", "r-2", "r-3", "R-4", "r-5"]

@@ -50,6 +50,27 @@ def test_a_broken_line_is_reported_and_hides_no_other_run(tmp_path):
     assert ["runs.jsonl, line 1: is not valid JSON" in problem for problem in problems] == [True]
 
 
+@pytest.mark.parametrize("places", [[0], [1], [2], [0, 1], [1, 2], [0, 2, 4]])
+@pytest.mark.parametrize("name", ["runs.jsonl", "runs.json"])
+def test_a_line_over_the_limit_is_reported_and_hides_no_other_run(tmp_path, monkeypatch, places, name):
+    monkeypatch.setattr("goalpath.files.run_records.MAX_LINE_BYTES", 2**20)
+    lines = [json.dumps(run) for run in RUNS]
+    for place in places:
+        lines.insert(place, json.dumps({"id": "huge", "messages": user("x" * 3 * 2**20)}))
+    (tmp_path / name).write_text("\n".join(lines))
+    problems = []
+    assert [run.id for run, _ in read_runs(tmp_path, problems.append)] == ["a", "b"]
+    assert problems == [f"{tmp_path / name}, line {place + 1}: is longer than 1 MiB. Shorten it." for place in places]
+
+
+def test_a_span_over_the_limit_leaves_no_run_with_a_call_missing(tmp_path, monkeypatch):
+    monkeypatch.setattr("goalpath.files.run_records.MAX_LINE_BYTES", 2**20)
+    spans = [execution(5, "delete", {"id": "x" * 2**20}), *SPANS]
+    (tmp_path / "spans.jsonl").write_text("\n".join(map(json.dumps, spans)))
+    with pytest.raises(InputError, match="line 1: is longer than"):
+        load_runs(tmp_path)
+
+
 @pytest.mark.parametrize("place", [0, 2])
 def test_a_broken_span_leaves_no_run_with_a_call_missing(tmp_path, place):
     lines = [json.dumps(span) for span in SPANS]

@@ -105,3 +105,19 @@ def test_a_lone_column_keeps_its_commas_and_the_row_numbers_that_the_user_sees(t
 def test_what_could_be_misread_is_refused_with_the_cause(tmp_path, content, fault):
     with pytest.raises(InputError, match=f"t.csv: .*{fault}"):
         cells(tmp_path / "t.csv", content)
+
+
+@pytest.mark.parametrize("english_rows", [0, 200])
+@pytest.mark.parametrize(
+    ("encoding", "story"),
+    [
+        ("cp1251", "Я хочу отменить заказ"),
+        ("cp932", "注文をキャンセルしたい"),
+        ("gb18030", "我想取消订单"),
+        ("cp1252", "déjà vu"),
+        ("cp1252", "Card ••••1234 of Zoë"),
+    ],
+)
+def test_a_table_in_a_legacy_encoding_is_not_garbled(tmp_path, encoding, story, english_rows):
+    text = "story,agent\n" + "Cancel my order please,shop\n" * english_rows + f"{story},shop\n"
+    assert cells(tmp_path / "t.csv", text.encode(encoding))[-1] == [story, "shop"]

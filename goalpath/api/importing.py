@@ -1,0 +1,147 @@
+"""Turning logged runs into a dataset."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_model, resolve_runs, resolve_tools
+from goalpath.distill.case import distill
+from goalpath.distill.merge import merge as merge_runs
+from goalpath.distill.writer import DatasetWriter, numbered_names
+from goalpath.files.disk import StrPath, changing_folder, safe_name
+from goalpath.files.outputs import is_same_file, list_paths
+from goalpath.files.runs import list_run_files, parse_case_name
+from goalpath.schemas.base import Frozen
+from goalpath.schemas.case import Case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+
+
+class Imported(Frozen):
+    """What `import_runs` wrote, and what it could not."""
+
+    cases: dict[Path, Case]
+    """By the file that each was written to."""
+    problems: tuple[str, ...]
+    """What could not be read, the runs that gave no case, and the files that were kept in place of new ones."""
+
+
+def import_runs(
+    runs: RunsInput,
+    output_dir: StrPath,
+    *,
+    tools: ToolsInput | None = None,
+    merge: bool = False,
+    model: ModelInput | None = None,
+    api_base: str | None = None,
+    overwrite: bool = False,
+) -> Imported:
+    """Write a case for each run to `output_dir/cases`, and the run to `output_dir/runs`.
+
+    With `merge`, the runs of one task give one case. `model` writes the stories. A case or run that is there already
+    with other content is replaced only with `overwrite`.
+
+    Returns the cases, and a problem for each run that gave none. Raises `InputError`, before anything is written, if
+    the tools or the model cannot be used, or if an input is in those two folders and `overwrite` is false.
+    """
+    sources = [runs] if isinstance(runs, str | os.PathLike | Run) else list(runs)
+    writer = DatasetWriter(output_dir)
+    inputs_in_place = _find_inputs_in(writer, sources)
+    if inputs_in_place and not overwrite:
+        raise InputError(
+            f"{inputs_in_place[0]}: is an input, in a folder that the import writes to. "
+            "Choose another output folder, or pass --overwrite to replace the inputs."
+        )
+    definitions = resolve_tools(tools)
+    story_model = resolve_model(model, api_base) if model else None
+    cases: dict[Path, Case] = {}
+    problems: list[str] = []
+    found: Iterable[tuple[Run, Path | None]] = _read_with_unique_ids(sources, problems.append)
+    if inputs_in_place:
+        found = list(found)  # Writing must not change a file that is still to be read.
+    with _back_up(inputs_in_place, writer.folder, problems):
+        for name, group in _group_by_task(found) if merge else ((run.id, [run]) for run, _ in found):
+            try:
+                if merge:
+                    case = merge_runs(group, name, definitions, model=story_model)
+                else:
+                    case = distill(group[0], definitions, kind="imported", model=story_model)
+                cases[writer.add(case, group, overwrite=overwrite)] = case
+            except InputError as error:
+                problems.append(str(error))
+    return Imported(cases=cases, problems=tuple(problems))
+
+
+class _UniqueNames:
+    """Numbers a name that is given again, also where a file system ignores letter case."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._series: dict[str, Iterator[str]] = {}
+
+    def take(self, name: str) -> str:
+        series = self._series.setdefault(name, numbered_names(name))
+        unique = next(candidate for candidate in series if safe_name(candidate).casefold() not in self._taken)
+        self._taken.add(safe_name(unique).casefold())
+        return unique
+
+
+def _read_with_unique_ids(
+    sources: Sequence[StrPath | Run], on_problem: Callable[[str], None]
+) -> Iterator[tuple[Run, Path | None]]:
+    ids = _UniqueNames()
+    for source in sources:
+        try:
+            for run, file in resolve_runs([source], on_problem):
+                yield run.model_copy(update={"id": ids.take(run.id)}), file
+        except InputError as error:
+            on_problem(str(error))
+
+
+def _group_by_task(found: Iterable[tuple[Run, Path | None]]) -> list[tuple[str, list[Run]]]:
+    """Group by the case that a run or its file names. Runs that name none are one task, named after the first."""
+    tasks: dict[str | None, list[Run]] = {}
+    for run, file in found:
+        tasks.setdefault(run.case or (parse_case_name(file) if file and run.trial else None), []).append(run)
+    names = _UniqueNames()
+    return [(names.take(task or runs[0].id), runs) for task, runs in tasks.items()]
+
+
+def _find_inputs_in(writer: DatasetWriter, sources: Sequence[StrPath | Run]) -> list[Path]:
+    """The input files that are in a folder that the writer writes to, or are links to files there."""
+    files: list[Path] = []
+    for path in list_paths(sources):
+        with suppress(InputError):  # It is reported when it is read.
+            files += list_run_files(path)
+    folders = writer.cases_folder, writer.runs_folder
+    return [
+        file
+        for file in dict.fromkeys(files)
+        if any(is_same_file(parent, folder) for parent in (file.parent, file.resolve().parent) for folder in folders)
+    ]
+
+
+@contextmanager
+def _back_up(files: Sequence[Path], folder: Path, problems: list[str]) -> Iterator[None]:
+    """Keep copies of `files` in `folder` until the import has ended without a problem.
+
+    One file may contain several conversations, so replacing it would lose those that are not saved yet or give no case.
+    """
+    if not files:
+        yield
+        return
+    with changing_folder(folder):
+        backup = Path(tempfile.mkdtemp(prefix="originals-", dir=folder))
+        names = _UniqueNames()
+        for file in files:
+            shutil.copy2(file, backup / f"{safe_name(names.take(file.stem))}{file.suffix}")
+    yield
+    if problems:
+        problems.append(
+            f"{backup}: has copies of the inputs, since not all were imported. Delete it when you are done."
+        )
+    else:
+        shutil.rmtree(backup, ignore_errors=True)
