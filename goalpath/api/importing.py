@@ -11,9 +11,12 @@ from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_model
 from goalpath.distill.case import distill
 from goalpath.distill.merge import merge as merge_runs
 from goalpath.distill.writer import DatasetWriter, numbered_names
+from goalpath.files.cases import dump_case, parse_case
 from goalpath.files.disk import StrPath, changing_folder, safe_name
 from goalpath.files.outputs import is_same_file, list_paths
 from goalpath.files.runs import list_run_files, parse_case_name
+from goalpath.masking.masker import mask, mask_case, masker_for
+from goalpath.masking.redaction import PatternTimeout, Redactor
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -38,14 +41,17 @@ def import_runs(
     model: ModelInput | None = None,
     api_base: str | None = None,
     overwrite: bool = False,
+    redact: bool = False,
+    redact_patterns: Sequence[str] = (),
 ) -> Imported:
     """Write a case for each run to `output_dir/cases`, and the run to `output_dir/runs`.
 
     With `merge`, the runs of one task give one case. `model` writes the stories. A case or run that is there already
-    with other content is replaced only with `overwrite`.
+    with other content is replaced only with `overwrite`. Secrets are always masked. `redact` also replaces personal
+    data, and `redact_patterns` both that and what they match.
 
     Returns the cases, and a problem for each run that gave none. Raises `InputError`, before anything is written, if
-    the tools or the model cannot be used, or if an input is in those two folders and `overwrite` is false.
+    the tools, the model or a pattern cannot be used, or if an input is in those two folders and `overwrite` is false.
     """
     sources = [runs] if isinstance(runs, str | os.PathLike | Run) else list(runs)
     writer = DatasetWriter(output_dir)
@@ -57,22 +63,25 @@ def import_runs(
         )
     definitions = resolve_tools(tools)
     story_model = resolve_model(model, api_base) if model else None
+    patterns = [redact_patterns] if isinstance(redact_patterns, str) else redact_patterns
+    redactor = Redactor(patterns) if redact or patterns else None
     cases: dict[Path, Case] = {}
     problems: list[str] = []
-    found: Iterable[tuple[Run, Path | None]] = _read_with_unique_ids(sources, problems.append)
+    found: Iterable[Run] = _prepare_runs(sources, redactor, problems.append)
     if inputs_in_place:
         found = list(found)  # Writing must not change a file that is still to be read.
     with _back_up(inputs_in_place, writer.folder, problems):
-        for name, group in _group_by_task(found) if merge else ((run.id, [run]) for run, _ in found):
+        for name, group in _group_by_task(found) if merge else ((run.id, [run]) for run in found):
             try:
                 if merge:
                     case = merge_runs(group, name, definitions, model=story_model)
                 else:
                     case = distill(group[0], definitions, kind="imported", model=story_model)
+                case = mask_case(_mark_redacted(case) if redactor else case, *group)
                 cases[writer.add(case, group, overwrite=overwrite)] = case
             except InputError as error:
                 problems.append(str(error))
-    return Imported(cases=cases, problems=tuple(problems))
+    return Imported(cases=cases, problems=tuple(map(mask, problems)))
 
 
 class _UniqueNames:
@@ -89,25 +98,48 @@ class _UniqueNames:
         return unique
 
 
-def _read_with_unique_ids(
-    sources: Sequence[StrPath | Run], on_problem: Callable[[str], None]
-) -> Iterator[tuple[Run, Path | None]]:
+def _prepare_runs(
+    sources: Sequence[StrPath | Run], redactor: Redactor | None, on_problem: Callable[[str], None]
+) -> Iterator[Run]:
+    """The runs, masked, each with an id of its own and with the case that it or its file names."""
     ids = _UniqueNames()
     for source in sources:
         try:
             for run, file in resolve_runs([source], on_problem):
-                yield run.model_copy(update={"id": ids.take(run.id)}), file
+                task = run.case or (parse_case_name(file) if file and run.trial else None)
+                try:
+                    masked = _hide_private_values(run.model_copy(update={"case": task}), redactor)
+                except PatternTimeout as error:
+                    on_problem(f"{run.id}: {error}. Simplify the pattern.")
+                else:
+                    yield masked.model_copy(update={"id": ids.take(masked.id)})
         except InputError as error:
             on_problem(str(error))
 
 
-def _group_by_task(found: Iterable[tuple[Run, Path | None]]) -> list[tuple[str, list[Run]]]:
-    """Group by the case that a run or its file names. Runs that name none are one task, named after the first."""
+def _hide_private_values(run: Run, redactor: Redactor | None) -> Run:
+    """Also in the run's id and case, which become the names of files."""
+    masker = masker_for(run)
+    names = masker.mask([run.id, run.case])
+    run = masker.mask(run)
+    if redactor:
+        run, names = redactor.redact_run(run), redactor.redact_value(names)
+    return run.model_copy(update={"id": names[0], "case": names[1]})
+
+
+def _mark_redacted(case: Case) -> Case:
+    data = dump_case(case)
+    data["goalpath"]["origin"]["redacted"] = True
+    return parse_case(data, case.name, case.name)
+
+
+def _group_by_task(runs: Iterable[Run]) -> list[tuple[str, list[Run]]]:
+    """Group by the case that a run names. Runs that name none are one task, named after the first."""
     tasks: dict[str | None, list[Run]] = {}
-    for run, file in found:
-        tasks.setdefault(run.case or (parse_case_name(file) if file and run.trial else None), []).append(run)
+    for run in runs:
+        tasks.setdefault(run.case, []).append(run)
     names = _UniqueNames()
-    return [(names.take(task or runs[0].id), runs) for task, runs in tasks.items()]
+    return [(names.take(task or group[0].id), group) for task, group in tasks.items()]
 
 
 def _find_inputs_in(writer: DatasetWriter, sources: Sequence[StrPath | Run]) -> list[Path]:

@@ -1,3 +1,5 @@
+"""`goalpath import`."""
+
 import sys
 from pathlib import Path
 
@@ -17,6 +19,14 @@ from goalpath.report.console import counted, say, warn
 @options.api_base
 @options.env_file
 @click.option("--overwrite", is_flag=True, help="Replace cases and runs of the same name, even if they are the inputs.")
+@click.option("--redact", is_flag=True, help="Store placeholders for e-mail addresses, phone numbers and card numbers.")
+@click.option(
+    "--redact-pattern",
+    "redact_patterns",
+    multiple=True,
+    metavar="REGEX",
+    help="Also store placeholders for what this matches. Implies --redact; may be repeated.",
+)
 def command(
     runs: tuple[Path, ...],
     output_dir: Path,
@@ -25,12 +35,24 @@ def command(
     model: str | None,
     api_base: str | None,
     overwrite: bool,
+    redact: bool,
+    redact_patterns: tuple[str, ...],
 ) -> None:
     """Make a case from each of RUNS, which are files or folders of correct runs.
 
     OpenAI, Orchestrate, Anthropic and LangChain messages and OpenTelemetry traces are told apart by their content.
     """
-    done = import_runs(runs, output_dir, tools=tools, merge=merge, model=model, api_base=api_base, overwrite=overwrite)
+    done = import_runs(
+        runs,
+        output_dir,
+        tools=tools,
+        merge=merge,
+        model=model,
+        api_base=api_base,
+        overwrite=overwrite,
+        redact=redact,
+        redact_patterns=redact_patterns,
+    )
     for path, case in done.cases.items():
         say(str(path), (f"  {counted(len(case.goal_details), 'goal')}, {counted(len(case.edges), 'edge')}", "dim"))
         for note in case.goalpath.origin.notes if case.goalpath.origin else ():

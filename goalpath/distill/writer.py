@@ -3,11 +3,12 @@
     cases/NAME.json               a case
     runs/NAME.json                a run that it was made from
     runs-without-case/NAME.json   a run that gave no case, kept apart so that all of `runs` can be scored
-    tools.json                    the tools that the agent was offered
 
-What a person has edited is never overwritten, and what they have deleted is never brought back. There are two ways to
-write. `add` is for a finished case, and refuses to replace anything that differs. `save` is for a conversation that
-goes on: the caller keeps the `Fingerprint` of each save, and asks `find_change` before the next.
+Secrets are masked in all that is written. What a person has edited is never overwritten, and what they have deleted is
+never brought back.
+
+`add` is for a finished case, and refuses to replace anything that differs. `save` is for a conversation that goes on:
+the caller keeps the `Fingerprint` of each save, and asks `find_change` before the next.
 """
 
 import hashlib
@@ -20,17 +21,18 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from goalpath.files.cases import case_hash, dump_case, load_case, parse_case
-from goalpath.files.disk import StrPath, changing_folder, format_json, read_bytes, read_json, safe_name, writing
-from goalpath.files.tool_file import save_tools
-from goalpath.formats.tool_lists import tools_in
+from goalpath.files.disk import StrPath, changing_folder, format_json, read_bytes, safe_name, writing
+from goalpath.masking.masker import Masker, mask_case, mask_run
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run, dump_run
-from goalpath.schemas.tool import Tool
 from goalpath.text.json_text import parse_edited_json, parse_json
 
+Change = Literal["case_edited", "run_edited", "deleted"]
+"""After `case_edited` a conversation may go on under a new name. After the others, writing it would undo the change."""
+
 UNKNOWN = "unknown"
-"""In place of a hash that was not kept. It matches any file that exists."""
+"""In place of a run's hash that was not kept. It matches any file that exists."""
 
 _UNREADABLE = "unreadable"
 _WORDS_IN_NAME = 6
@@ -51,7 +53,6 @@ class DatasetWriter:
         self.folder = Path(folder)
         self.cases_folder = self.folder / "cases"
         self.runs_folder = self.folder / "runs"
-        self.tools_path = self.folder / "tools.json"
         self._caseless_folder = self.folder / caseless_folder
 
     def case_path(self, name: str) -> Path:
@@ -83,7 +84,7 @@ class DatasetWriter:
         with changing_folder(self.folder):
             existing = [file for file in texts if file.exists()]
         different = [file for file in existing if _hash_file(file) != _hash_json(texts[file])]
-        if path in different and _hash_case_file(path) == case_hash(case):
+        if path in different and _hash_case_file(path) == _hash_case_text(texts[path]):
             different.remove(path)
         if different and not overwrite:
             kind = "case" if different[0] == path else "run"
@@ -118,30 +119,14 @@ class DatasetWriter:
             _hash_case_file(self.case_path(name)) if has_case else None, _hash_file(run_file) if run_file else None
         )
 
-    def find_change(self, name: str, *written: Fingerprint) -> Literal["deleted", "edited"] | None:
+    def find_change(self, name: str, *written: Fingerprint) -> Change | None:
         """What a person did to a conversation's files, if either matches none of the `written` fingerprints."""
         now = self.read_fingerprint(name)
-        changed = [
-            found
-            for found, *expected in zip(now, *written, strict=True)
-            if found not in expected and (found is None or UNKNOWN not in expected)
-        ]
-        if not changed:
-            return None
-        return "deleted" if None in changed else "edited"
-
-    def merge_tools(self, seen: Mapping[str, Tool]) -> dict[str, Tool]:
-        """Add tools to `tools.json`, and return all that it lists.
-
-        A definition in `seen` replaces the file's, except for an effect that is declared there.
-        """
-        path = self.tools_path
-        before = {tool.name: tool for tool in tools_in(read_json(path))} if path.exists() else {}
-        tools = before | dict(seen)
-        tools |= {name: tools[name].model_copy(update={"effect": t.effect}) for name, t in before.items() if t.effect}
-        if tools != before:
-            save_tools(list(tools.values()), path)
-        return tools
+        case_changed = all(now.case != earlier.case for earlier in written)
+        run_changed = all(now.run != earlier.run and not (now.run and earlier.run == UNKNOWN) for earlier in written)
+        if (case_changed and now.case is None) or (run_changed and now.run is None):
+            return "deleted"
+        return "run_edited" if run_changed else "case_edited" if case_changed else None
 
     def _paths(self, name: str) -> tuple[Path, Path, Path]:
         return self.case_path(name), self.run_path(name), self.caseless_path(name)
@@ -154,29 +139,30 @@ class DatasetWriter:
     def _render(self, case: Case, runs: Sequence[Run]) -> dict[Path, str]:
         """The text of each file, the case first. Raises `InputError` if one could not be loaded again."""
         path = self.case_path(case.name)
-        texts = {path: format_json(dump_case(case))}
+        texts = {path: format_json(dump_case(mask_case(case, *runs)))}
         parse_edited_json(texts[path], f"{path} (not saved)")
         for run in runs:
-            text = texts[self.run_path(run.id)] = format_json(dump_run(run.model_copy(update={"case": path.stem})))
+            saved = mask_run(run).model_copy(update={"case": path.stem})
+            text = texts[self.run_path(run.id)] = format_json(dump_run(saved))
             parse_json(text, f"{self.run_path(run.id)} (not saved)")
         return texts
 
     def _render_conversation(self, run: Run, case: Case | None) -> dict[Path, str]:
         if case is None:
-            return {self.caseless_path(run.id): format_json(dump_run(run))}
+            return {self.caseless_path(run.id): format_json(dump_run(mask_run(run)))}
         return self._render(case.named(run.id), [run])
 
     def _fingerprint_texts(self, run: Run, case: Case | None, texts: Mapping[Path, str]) -> Fingerprint:
         if case is None:
             return Fingerprint(None, _hash_json(texts[self.caseless_path(run.id)]))
-        as_loaded = parse_case(json.loads(_as_written(texts[self.case_path(run.id)])), run.id, run.id)
-        return Fingerprint(case_hash(as_loaded), _hash_json(texts[self.run_path(run.id)]))
+        return Fingerprint(_hash_case_text(texts[self.case_path(run.id)]), _hash_json(texts[self.run_path(run.id)]))
 
 
 def name_from_opening(messages: Sequence[Message]) -> str:
-    """A name from the user's first words, such as `where-is-order-a-17`."""
+    """A name from the user's first words, without secrets, such as `where-is-order-a-17`."""
     opening = next((m["content"] for m in messages if m["role"] == "user" and not m.get("internal")), None)
-    words = re.findall(r"[^\W_]+", (opening or "")[:200].lower())
+    masked = Masker().learn_messages(messages).mask(opening or "")
+    words = re.findall(r"[^\W_]+", masked[:200].lower())
     return "-".join(words[:_WORDS_IN_NAME])[:_LONGEST_NAME].rstrip("-") or "chat"
 
 
@@ -199,6 +185,10 @@ def _write_together(texts: Mapping[Path, str]) -> None:
 def _as_written(text: str) -> bytes:
     """Half an emoji, as a live agent may send, reaches a file as "?"."""
     return text.encode(errors="replace")
+
+
+def _hash_case_text(text: str) -> str:
+    return case_hash(parse_case(json.loads(_as_written(text)), "case", "case"))
 
 
 def _hash_case_file(path: Path) -> str:

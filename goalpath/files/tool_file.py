@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from goalpath.files.disk import write_json
+from goalpath.masking.masker import mask
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.tool import Tool
 
 
 def save_tools(tools: list[Tool], path: Path) -> None:
-    """Write a tools file, in the shape of an MCP tool list."""
+    """Write a tools file, in the shape of an MCP tool list, with secrets masked."""
     listed = []
     for tool in tools:
         entry: dict[str, Any] = {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
@@ -18,4 +19,4 @@ def save_tools(tools: list[Tool], path: Path) -> None:
         if tool.effect:
             entry["annotations"] = {"readOnlyHint": tool.effect == "read"}
         listed.append(entry)
-    write_json(path, {"format_version": FORMAT_VERSION, "tools": listed})
+    write_json(path, mask({"format_version": FORMAT_VERSION, "tools": listed}))

@@ -119,3 +119,16 @@ def test_no_id_hides_a_case_or_its_run_from_scoring(cli, tmp_path, run_id):
 def test_run_objects_are_imported_and_equal_ids_are_numbered(tmp_path):
     runs = [Run.model_validate(paying(id=name)) for name in ("r", "r-2", "r", "R", "r")]
     assert [path.stem for path in import_runs(runs, tmp_path).cases] == ["r", "r-2", "r-3", "R-4", "r-5"]
+
+
+@pytest.mark.parametrize("options", [["--redact"], ["--redact-pattern", "K-[0-9]+", "--merge"]])
+def test_secrets_and_redacted_values_reach_no_file_or_name(cli, tmp_path, monkeypatch, options):
+    monkeypatch.setenv("GOALPATH_REDACT_KEY", "test")
+    password, address = "hunter" + "2Blue", "ann@example.com"
+    asked = user(f"I am {address}, and my password is {password}")
+    logged = run(asked, call("log_in", {"email": address, "password": password}), reply("Done"), id=address)
+    command = "import", write(tmp_path / "log.json", dump_run(logged)), "-o", tmp_path / "out", *options
+    assert cli(*command).exit_code == cli(*command).exit_code == 0
+    written = repr(snapshot(tmp_path / "out"))
+    assert (password in written, address in written, '"redacted": true' in written) == (False, False, True)
+    assert "1 passed" in cli("score", tmp_path / "out/cases", tmp_path / "out/runs").stdout

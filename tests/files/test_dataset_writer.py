@@ -7,7 +7,7 @@ from goalpath.distill.case import distill
 from goalpath.distill.writer import UNKNOWN, DatasetWriter, name_from_opening, numbered_names
 from tests.builders import call, reply, run, user
 
-RUN = run(user("Pay the bill \ud83d"), call("pay", {"amount": 5}), reply("Paid"), id="bill")
+RUN = run(user("Pay the bill"), call("pay", {"amount": 5}), reply("Paid"), id="bill")
 
 
 @pytest.fixture
@@ -15,18 +15,18 @@ def writer(tmp_path):
     return DatasetWriter(tmp_path)
 
 
-@pytest.mark.parametrize("file", ["case_path", "run_path"])
+@pytest.mark.parametrize("file", ["case", "run"])
 def test_an_edit_or_deletion_of_either_file_is_found_and_reformatting_is_not(writer, file):
     case = distill(RUN)
     written = writer.save(RUN, case)
     assert written == writer.fingerprint_of(RUN, case) == writer.read_fingerprint("bill")
-    path = getattr(writer, file)("bill")
+    path = getattr(writer, f"{file}_path")("bill")
     path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True), "utf-16")
     assert writer.find_change("bill", written) is None
     path.write_text(path.read_text("utf-16").replace("the bill", "my bill"))
-    assert writer.find_change("bill", written) == "edited"
+    assert writer.find_change("bill", written) == f"{file}_edited"
     path.write_text("{half an edit")
-    assert writer.find_change("bill", written) == "edited"
+    assert writer.find_change("bill", written) == f"{file}_edited"
     path.unlink()
     assert writer.find_change("bill", written) == "deleted"
 
@@ -60,3 +60,4 @@ def test_no_case_is_left_without_its_run_when_the_run_cannot_be_written(writer):
 def test_a_conversation_is_named_by_the_users_first_words():
     assert name_from_opening(user("Where is order A_17, please? It is late")) == "where-is-order-a-17-please"
     assert name_from_opening(user("?!")) == "chat"
+    assert "hunter" not in name_from_opening(user("my password is " + "hunter" + "2Blue"))

@@ -120,4 +120,5 @@ def test_what_could_be_misread_is_refused_with_the_cause(tmp_path, content, faul
 )
 def test_a_table_in_a_legacy_encoding_is_not_garbled(tmp_path, encoding, story, english_rows):
     text = "story,agent\n" + "Cancel my order please,shop\n" * english_rows + f"{story},shop\n"
-    assert cells(tmp_path / "t.csv", text.encode(encoding))[-1] == [story, "shop"]
+    (tmp_path / "t.csv").write_text(text, encoding)
+    assert read_table(tmp_path / "t.csv").rows[-1].cells == {"story": story, "agent": "shop"}
