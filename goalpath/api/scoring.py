@@ -1,62 +1,236 @@
-"""Scoring from start to end: the audited dataset, a judge, several processes, and the report files."""
+"""Scoring runs, checking cases, and comparing two scorings."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from goalpath.evaluator.batch import Scored, Scorer
-from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.parallel import Setup, Use, score_files
-from goalpath.schemas.files import StrPath
-from goalpath.schemas.verdict import Results
-from goalpath.tools.sources import load_tools
-from goalpath.versions.datasets import open_dataset
+from goalpath.api.inputs import CasesInput, RunsInput, ToolsInput, resolve_cases, resolve_runs, resolve_tools
+from goalpath.evaluator import run_scorer
+from goalpath.evaluator.case_checks import CheckResult, check_cases
+from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
+from goalpath.evaluator.judge import Judge, ModelJudge
+from goalpath.evaluator.parallel import WorkerSetup, score_in_parallel
+from goalpath.evaluator.regressions import compare_results, load_results
+from goalpath.files.cases import list_case_files, load_case
+from goalpath.files.disk import StrPath
+from goalpath.files.runs import load_runs
+from goalpath.llm.model import Model
+from goalpath.masking.masker import mask
+from goalpath.schemas.case import Case
+from goalpath.schemas.comparison import Comparison
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+from goalpath.schemas.verdict import Results, Verdict
+
+JudgeInput = str | Model | Judge
 
 
 def score(
-    cases: StrPath,
-    runs: StrPath,
+    cases: CasesInput,
+    runs: RunsInput,
     *,
-    tools: StrPath | None = None,
+    tools: ToolsInput | None = None,
     output_dir: StrPath | None = None,
+    overwrite: bool = False,
     dataset_version: int | None = None,
-    judge: str | None = None,
+    allow_missing: bool = False,
+    min_pass_rate: float | None = None,
+    judge: JudgeInput | None = None,
     api_base: str | None = None,
+    reference: StrPath | None = None,
+    mapping: Mapping[str, str] | None = None,
+    examples: int = 3,
+    embedder: str | None = None,
+    embedder_api_base: str | None = None,
     jobs: int = 1,
     cluster: str | None = None,
+    on_verdict: Callable[[Verdict], None] | None = None,
+    on_progress: Callable[[str, int, int], None] | None = None,
+    keep_verdicts: bool = True,
 ) -> Results:
-    """Judge every run in a file or folder. Files and lines that cannot be read are in `summary.problems`.
+    """Score runs against their cases, and return every verdict with a summary.
 
-    `output_dir` gets the report files. `judge` names a model, served at `api_base` if it is local. With `jobs` above 1,
-    the calling script needs an `if __name__ == "__main__":` guard.
+    `exit_status` of the results is 0 if all runs passed, or the share `min_pass_rate` of them. It is 2 if a run could
+    not be judged, if input could not be read (`summary.problems`), or if a case has no run (`summary.missing`). Cases
+    may go without runs if `allow_missing` is set, or if `runs` is a single run.
+
+    `output_dir` gets the report files; `overwrite` lets them replace files that goalpath did not write. `judge` is a
+    model's name, served at `api_base` if it is local, or your own `Model` or `Judge`. A model is shown the `examples`
+    rows of the table `reference` that are most like the reply, as found by `embedder`.
+
+    `on_verdict` gets each verdict as it is reached. With `keep_verdicts=False` the results have no `runs`, and memory
+    stays flat. `jobs` and `cluster` need runs in files, and `jobs` an `if __name__ == "__main__":` guard in the calling
+    script. Raises `InputError` if the cases, the tools or an option cannot be used.
     """
-    make_judge = None
-    if judge:
-        from goalpath.grader.judges import judge_for
+    if output_dir is not None:
+        from goalpath.report.report_files import clear_reports  # The reports import jinja2, which is slow.
 
-        make_judge = partial(judge_for, judge, api_base=api_base)
-    use: Use = "reports" if output_dir else "results"
-    scorer, stream = start_scoring(cases, runs, tools, dataset_version, make_judge, jobs, cluster, use)
-    if not output_dir:
-        return scorer.results(tuple(one.verdict for one in stream))
-    from goalpath.report.files import write_reports
+        clear_reports(Path(output_dir), cases=cases, runs=runs, inputs=[tools, reference], overwrite=overwrite)
+    if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
+        raise InputError(f"min_pass_rate is {min_pass_rate}. Give a number from 0 to 1.")
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}. Give a whole number of at least 1.")
+    make_judge = partial(
+        resolve_judge,
+        judge,
+        api_base=api_base,
+        reference=reference,
+        mapping=mapping,
+        examples=examples,
+        embedder=embedder,
+        embedder_api_base=embedder_api_base,
+    )
+    dataset, version = resolve_cases(cases, dataset_version)
+    definitions = resolve_tools(tools)
+    scorer = DatasetScorer(
+        dataset,
+        definitions,
+        make_judge(on_progress=on_progress),
+        version=version,
+        allow_missing=allow_missing,
+        min_pass_rate=min_pass_rate,
+    )
+    if jobs > 1 or cluster:
+        setup = WorkerSetup(dataset, definitions, make_judge, return_messages=output_dir is not None)
+        scored = score_in_parallel(scorer, _require_paths(runs), setup, jobs=jobs, cluster=cluster)
+    else:
+        scored = (scorer.score(run, file) for run, file in resolve_runs(runs, scorer.problems.append))
+    verdicts: list[Verdict] = []
 
-    scored = list(stream)
-    write_reports(Path(output_dir), scored, scorer.results)
-    return scorer.results(tuple(one.verdict for one in scored))
+    def stream() -> Iterator[ScoredRun]:
+        count = 0
+        for one in scored:
+            count += 1
+            if keep_verdicts:
+                verdicts.append(one.verdict)
+            if on_verdict:
+                on_verdict(one.verdict)
+            yield one
+        # One run in a folder is more likely what is left of a whole evaluation than a question about that run.
+        if count == 1 and not (isinstance(runs, str | os.PathLike) and Path(runs).is_dir()):
+            scorer.allow_missing = True
+
+    _consume(stream(), scorer, output_dir)
+    return scorer.results(tuple(verdicts))
 
 
-def start_scoring(
-    cases: StrPath,
-    runs: StrPath,
-    tools: StrPath | None,
-    dataset_version: int | None,
-    make_judge: Callable[[], Judge] | None,
-    jobs: int,
-    cluster: str | None,
-    use: Use,
-) -> tuple[Scorer, Iterator[Scored]]:
-    """`score` as a stream."""
-    dataset, version = open_dataset(cases, dataset_version)
-    setup = Setup(dataset, load_tools(tools) if tools else [], make_judge, use)
-    return score_files(runs, setup, jobs=jobs, cluster=cluster, version=version)
+def score_run(
+    case: Case | StrPath,
+    run: Run | StrPath,
+    *,
+    tools: ToolsInput | None = None,
+    judge: JudgeInput | None = None,
+    api_base: str | None = None,
+) -> Verdict:
+    """Score one run against one case, whichever case the run names, and return the verdict.
+
+    `tools` tell which calls write, and their defaults. `judge` is as in `score`. Raises `InputError` if a file cannot
+    be read, or does not contain exactly one run.
+    """
+    runs = [run] if isinstance(run, Run) else load_runs(_require_path(run, "run", Run))
+    if len(runs) != 1:
+        raise InputError(f"{run}: contains {len(runs):,} runs. Pass one run, or use goalpath.score.")
+    return run_scorer.score_run(
+        case if isinstance(case, Case) else load_case(_require_path(case, "case", Case)),
+        runs[0],
+        tools=resolve_tools(tools),
+        judge=resolve_judge(judge, api_base=api_base),
+    )
+
+
+def check(cases: CasesInput, *, tools: ToolsInput | None = None) -> CheckResult:
+    """Look for faults in cases, and return all of them. With `tools`, goals are compared with their definitions too.
+
+    A case file that cannot be read is reported in the result. Raises `InputError` if there are no cases at all, or if
+    the tools cannot be loaded.
+    """
+    sources = (
+        list_case_files(cases) if isinstance(cases, str | os.PathLike) else resolve_cases(cases).dataset.cases.values()
+    )
+    return mask(check_cases(sources, resolve_tools(tools)))
+
+
+def compare(
+    before: Results | StrPath, after: Results | StrPath, *, significant_only: bool = False, allow_missing: bool = False
+) -> Comparison:
+    """Compare two scorings case by case. Each is a `Results`, a folder of reports, or a `results.json`.
+
+    A regression is a drop that is more than noise or, unless `significant_only`, any newly failing case. Runs that
+    could not be judged are left out, with a warning. A case that had a judged run before and has none after is in
+    `not_judged`, unless it was taken out of the dataset, or has no runs and `allow_missing` is set.
+    Raises `InputError` if a side cannot be read, or if the two have no judged case in common.
+    """
+    old = before if isinstance(before, Results) else load_results(_require_path(before, "before", Results))
+    new = after if isinstance(after, Results) else load_results(_require_path(after, "after", Results))
+    return mask(compare_results(old, new, significant_only=significant_only, allow_missing=allow_missing))
+
+
+def resolve_judge(
+    judge: JudgeInput | None,
+    *,
+    api_base: str | None = None,
+    reference: StrPath | None = None,
+    mapping: Mapping[str, str] | None = None,
+    examples: int = 3,
+    embedder: str | None = None,
+    embedder_api_base: str | None = None,
+    on_progress: Callable[[str, int, int], None] | None = None,
+) -> Judge | None:
+    """The judge for a model's name, a `Model` or a `Judge`. The other parameters are those of `score`."""
+    if mapping and reference is None:
+        raise InputError("--map names the columns of a table. Add --reference TABLE.")
+    if judge is None or isinstance(judge, Judge):
+        if reference is not None:
+            raise InputError("--reference gives examples to a judge model. Add --judge MODEL.")
+        return judge
+    if not isinstance(judge, str) and not hasattr(judge, "ask"):
+        raise InputError(
+            f"judge: expected a model's name, a goalpath.Model or a goalpath.Judge, got {type(judge).__name__}. "
+            "A Judge has the methods check_reply and check_assertion."
+        )
+    from goalpath.llm.client import cached_model
+
+    if reference is None:
+        return ModelJudge(cached_model(judge, api_base))
+    from goalpath.grader.examples import load_examples  # It imports numpy, which is slow.
+    from goalpath.llm.embeddings import ignore_progress
+
+    source = load_examples(
+        reference,
+        mapping=mapping,
+        count=examples,
+        embedder=embedder,
+        embedder_api_base=embedder_api_base,
+        judge=judge if isinstance(judge, str) else None,
+        api_base=api_base,
+        progress=on_progress or ignore_progress,
+    )
+    return ModelJudge(cached_model(judge, api_base), source)
+
+
+def _consume(scored: Iterable[ScoredRun], scorer: DatasetScorer, output_dir: StrPath | None) -> None:
+    """Drive the stream to its end, through the report files if there are to be any."""
+    if output_dir is None:
+        for _ in scored:
+            pass
+    else:
+        from goalpath.report.report_files import write_reports
+
+        write_reports(Path(output_dir), scored, scorer.results)
+
+
+def _require_paths(runs: RunsInput) -> list[StrPath]:
+    sources = [runs] if isinstance(runs, str | os.PathLike | Run) else list(runs)
+    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    if len(paths) < len(sources):
+        raise InputError("With jobs or cluster, workers read the runs from files. Pass paths, or leave both out.")
+    return paths
+
+
+def _require_path(given: object, parameter: str, alternative: type) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"{parameter}: expected a path or goalpath.{alternative.__name__}, got {type(given).__name__}."
+        )
+    return Path(given)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from goalpath.api.scoring import compare
 from goalpath.cli import options
-from goalpath.evaluator.comparison import compare
 from goalpath.report.comparison import as_markdown, print_comparison
 from goalpath.report.console import warn
 
@@ -21,18 +21,21 @@ from goalpath.report.console import warn
     is_flag=True,
     help="Exit with 1 only if the pass rate fell by more than noise. For agents that vary from run to run.",
 )
+@click.option("--allow-missing", is_flag=True, help="Accept that some cases have no run in AFTER.")
 @options.as_json
-def command(before: Path, after: Path, markdown: bool, significant_only: bool, as_json: bool) -> None:
+def command(
+    before: Path, after: Path, markdown: bool, significant_only: bool, allow_missing: bool, as_json: bool
+) -> None:
     """List the cases that are newly failing, newly passing or flaky, and test whether the change is more than noise.
 
     BEFORE and AFTER are folders that `score -o` or `evaluate -o` wrote, or their results.json files.
 
     Exit status: 1 on a regression, which is a newly failing case or a drop that is more than noise. 2 if a case that
-    was judged before has only errors after.
+    was judged before has only errors, or no runs, after.
     """
     if markdown and as_json:
         raise click.UsageError("Choose one of --markdown and --json.")
-    comparison = compare(before, after, significant_only=significant_only)
+    comparison = compare(before, after, significant_only=significant_only, allow_missing=allow_missing)
     for warning in comparison.warnings:
         warn(f"Warning: {warning}")
     if as_json:
@@ -41,4 +44,4 @@ def command(before: Path, after: Path, markdown: bool, significant_only: bool, a
         click.echo(as_markdown(comparison).encode())
     else:
         print_comparison(comparison)
-    sys.exit(2 if comparison.not_judged else int(comparison.regression))
+    sys.exit(comparison.exit_status)

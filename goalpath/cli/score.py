@@ -1,14 +1,14 @@
+"""`goalpath score`."""
+
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from goalpath.api.scoring import start_scoring
+from goalpath.api.scoring import score
 from goalpath.cli import options
-from goalpath.cli.outcome import present
-from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.parallel import Use
+from goalpath.cli.outcome import OutcomePrinter
+from goalpath.report.progress import show_progress
 
 
 @click.command()
@@ -17,28 +17,61 @@ from goalpath.evaluator.parallel import Use
 @options.tools
 @options.dataset_version
 @options.output_dir("Write results.json, summary_metrics.csv, junit.xml and report.html here.", required=False)
+@click.option("--overwrite", is_flag=True, help="Let the reports replace files that goalpath did not write.")
 @options.as_json
 @click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Score in N processes.")
 @click.option("--cluster", metavar="ADDRESS", help="Score on a Dask cluster, whose workers can read RUNS.")
 @options.min_pass_rate
+@click.option("--allow-missing", is_flag=True, help="Accept that some cases have no run.")
 @options.env_file
-@options.judge
+@options.judge_options
 def command(
     cases: Path,
     runs: Path,
     tools: str | None,
     dataset_version: int | None,
     output_dir: Path | None,
+    overwrite: bool,
     as_json: bool,
     jobs: int,
     cluster: str | None,
     min_pass_rate: float | None,
-    make_judge: Callable[[], Judge] | None,
+    allow_missing: bool,
+    judge: str | None,
+    judge_api_base: str | None,
+    reference: Path | None,
+    mapping: dict[str, str],
+    examples: int,
+    embedder: str | None,
+    embedder_api_base: str | None,
 ) -> None:
     """Judge RUNS against their CASES, and say why each failure failed.
 
     CASES is a case file or a folder of them. RUNS is a JSON or JSON Lines file, or a folder.
+
+    Exit status: 1 if a run failed. 2 if a case has no run, or something could not be read or judged.
     """
-    use: Use = "reports" if output_dir else "results" if as_json else "summary"
-    scorer, scored = start_scoring(cases, runs, tools, dataset_version, make_judge, jobs, cluster, use)
-    sys.exit(present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate))
+    printer = OutcomePrinter(as_json)
+    results = score(
+        cases,
+        runs,
+        tools=tools,
+        output_dir=output_dir,
+        overwrite=overwrite,
+        dataset_version=dataset_version,
+        allow_missing=allow_missing,
+        min_pass_rate=min_pass_rate,
+        judge=judge,
+        api_base=judge_api_base,
+        reference=reference,
+        mapping=mapping,
+        examples=examples,
+        embedder=embedder,
+        embedder_api_base=embedder_api_base,
+        on_progress=show_progress,
+        jobs=jobs,
+        cluster=cluster,
+        on_verdict=printer.add,
+        keep_verdicts=False,
+    )
+    sys.exit(printer.finish(results, output_dir))

@@ -1,28 +1,31 @@
 """`goalpath show`."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from goalpath.api.inputs import resolve_tools
+from goalpath.api.scoring import resolve_judge
 from goalpath.cli import options
-from goalpath.evaluator.batch import Scored
+from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.plan import Plan, plan_for
-from goalpath.evaluator.scoring import verdict_on
+from goalpath.evaluator.prepared import PreparedCase, prepare_case
+from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import load_case
-from goalpath.files.run_choice import runs_for
+from goalpath.files.runs import select_runs
+from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import counted, say, warn
 from goalpath.report.conversation import print_conversation
 from goalpath.report.graph import print_graph
 from goalpath.report.mermaid import to_mermaid
+from goalpath.report.progress import show_progress
 from goalpath.report.words import UNVERIFIED
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
-from goalpath.tools.sources import load_tools
 
 _TEXT_LENGTH = 300
 _STATUS = {"pass": 0, "fail": 1, "error": 2}
@@ -32,11 +35,11 @@ _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 @click.command("show")
 @click.argument("case_file", metavar="CASE", type=options.PATH)
 @click.argument("runs", metavar="[RUN]", type=options.PATH, required=False)
-@click.option("--id", "run_id", metavar="ID", help="Which run to show, if RUN holds several.")
+@click.option("--id", "run_id", metavar="ID", help="Which run to show, if RUN contains several.")
 @click.option("--full", is_flag=True, help="Do not shorten long messages and results.")
 @click.option("--mermaid", is_flag=True, help="Print only the graph, as a Mermaid flowchart.")
 @options.tools
-@options.judge
+@options.judge_options
 @options.env_file
 def command(
     case_file: Path,
@@ -45,7 +48,13 @@ def command(
     full: bool,
     mermaid: bool,
     tools: str | None,
-    make_judge: Callable[[], Judge] | None,
+    judge: str | None,
+    judge_api_base: str | None,
+    reference: Path | None,
+    mapping: dict[str, str],
+    examples: int,
+    embedder: str | None,
+    embedder_api_base: str | None,
 ) -> None:
     """Print a case's goal graph, or one run against it.
 
@@ -58,8 +67,19 @@ def command(
         raise InputError(f"{case_file}: is a folder. Name one case file in it.")
     case, scored = load_case(case_file), None
     if runs:
-        plan = plan_for(case, load_tools(tools) if tools else [])
-        scored = _most_telling(plan, runs_for(case, runs, run_id, warn), make_judge() if make_judge else None)
+        prepared = prepare_case(case, resolve_tools(tools))
+        chosen_judge = resolve_judge(
+            judge,
+            api_base=judge_api_base,
+            reference=reference,
+            mapping=mapping,
+            examples=examples,
+            embedder=embedder,
+            embedder_api_base=embedder_api_base,
+            on_progress=show_progress,
+        )
+        scored = _pick_run(prepared, select_runs(case, runs, run_id, warn), chosen_judge)
+    case, scored = _mask_secrets(case, scored)
     verdict = scored.verdict if scored else None
     if mermaid:
         click.echo(to_mermaid(case, verdict=verdict).encode(), nl=False)
@@ -70,21 +90,29 @@ def command(
     sys.exit(_STATUS[verdict.verdict] if verdict else 0)
 
 
-def _most_telling(plan: Plan, runs: Iterator[Run], judge: Judge | None) -> Scored:
-    """The first run that does not pass, or else the last."""
+def _pick_run(prepared: PreparedCase, runs: Iterator[Run], judge: Judge | None) -> ScoredRun:
+    """Score runs up to the first that does not pass, and return that one, or else the last."""
     count = 0
     for run in runs:
         count += 1
-        verdict = verdict_on(plan, run, judge)
+        verdict = score_prepared(prepared, run, judge)
         if verdict.verdict != "pass":
             break
     count += sum(1 for _ in runs)
     if count > 1:
         warn(f"Showing {run.id}, one of {count:,} runs for this case. Choose another with --id.")
-    return Scored(verdict, run, plan.case)
+    return ScoredRun(verdict, run, prepared.case)
 
 
-def _print_all(case: Case, scored: Scored | None, text_length: int) -> None:
+def _mask_secrets(case: Case, scored: ScoredRun | None) -> tuple[Case, ScoredRun | None]:
+    secrets = CaseSecrets(case)
+    run = secrets.mask_run(scored.run) if scored else None
+    masked = secrets.mask_case()
+    assert masked
+    return masked, ScoredRun(scored.verdict, run, masked) if scored and run else None
+
+
+def _print_all(case: Case, scored: ScoredRun | None, text_length: int) -> None:
     size = f"{counted(len(case.goal_details), 'goal')}, {counted(len(case.edges), 'edge')}"
     say((case.name, "bold"), "  ", (size, "dim"))
     say(case.story, "\n")

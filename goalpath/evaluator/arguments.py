@@ -1,109 +1,231 @@
-"""Comparing a call's arguments with a goal's."""
+"""Comparing a call's arguments with a goal's, and listing where they differ."""
 
-from datetime import date
-from decimal import Decimal
-from typing import Any
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from goalpath.evaluator.bindings import ANYTHING, NOTHING, Scope
-from goalpath.evaluator.expected import Expected, ExpectedArguments, plain
-from goalpath.evaluator.matching import pair_up
+from goalpath.evaluator.bindings import BindingScope
+from goalpath.evaluator.bipartite import maximum_matching, to_bits
+from goalpath.evaluator.matchers import is_equal, resolve_matcher
+from goalpath.schemas.goal import CallPattern, Strategy
 from goalpath.schemas.matcher import Matcher
-from goalpath.text import patterns
-from goalpath.text.dates import find_dates
-from goalpath.text.folding import fold
-from goalpath.text.fuzzy import similar
-from goalpath.text.values import as_number, identical, same, spelled
+from goalpath.schemas.tool import Tool
+from goalpath.schemas.verdict import Difference
+from goalpath.text.fuzzy import fuzzy_equal
+from goalpath.text.values import Path, format_path, same_value
+
+IGNORE = "<IGNORE>"
+
+_ITEMS_COMPARED = 10
 
 
-def arguments_match(expected: ExpectedArguments, actual: dict[str, Any] | None, scope: Scope) -> bool:
+@dataclass(frozen=True, slots=True)
+class ExpectedValue:
+    """One node in the tree of a goal's arguments, with the rule that applies to it."""
+
+    path: Path
+    value: Any
+    strategy: Strategy
+    matcher: Matcher | None = None
+    keys: dict[str, "ExpectedValue"] | None = None
+    items: list["ExpectedValue"] | None = None
+    ignored: bool = False
+    """Any value matches, and so does an absent one."""
+    equality_suffices: bool = False
+    """`actual == value` proves a match. It does not with a matcher, or where `true` could be taken for 1."""
+
+    @property
+    def children(self) -> list["ExpectedValue"]:
+        return [*self.keys.values()] if self.keys else self.items or []
+
+    def walk(self) -> Iterator["ExpectedValue"]:
+        """This node and all nodes below it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectedArguments:
+    """What a goal demands of a call's arguments."""
+
+    keys: dict[str, ExpectedValue]
+    forbids_extras: bool
+    defaults: Mapping[str, Any]
+
+    @property
+    def accepts_anything(self) -> bool:
+        return not self.forbids_extras and all(node.ignored for node in self.keys.values())
+
+    def walk(self) -> Iterator[ExpectedValue]:
+        return (node for top in self.keys.values() for node in top.walk())
+
+
+def expected_arguments(pattern: CallPattern, tool: Tool | None) -> ExpectedArguments:
+    """Combine a goal's `args`, `arg_matching` and `matchers` with the tool's defaults."""
+    rules = pattern.goalpath
+    args = {} if pattern.args is None or list(pattern.args) == ["IGNORE"] else pattern.args
+    if rules.matchers:
+        args = deepcopy(args)
+    for path in rules.matchers:
+        _add_missing_path(args, path)
+    strategies = pattern.arg_matching or {}
+    return ExpectedArguments(
+        {key: _build_node((key,), value, "strict", strategies, rules.matchers) for key, value in args.items()},
+        forbids_extras=pattern.args is None or rules.extra_args == "forbid",
+        defaults=rules.defaults | (tool.defaults if tool else {}),
+    )
+
+
+def _add_missing_path(args: dict[str, Any], path: str) -> None:
+    """A matcher may name an argument that `args` leaves out."""
+    if path in args:
+        return
+    key, _, rest = path.partition(".")
+    inner = args.setdefault(key, {} if rest else IGNORE)
+    if rest and isinstance(inner, dict):
+        _add_missing_path(inner, rest)
+
+
+def path_spellings(path: Path) -> tuple[str, str]:
+    """The two ways to name a path: `flights.0.date` for one item, and `flights.date` for every item."""
+    return format_path(path), format_path(tuple(step for step in path if isinstance(step, str)))
+
+
+def _build_node(
+    path: Path, value: Any, inherited: Strategy, strategies: Mapping[str, Strategy], matchers: Mapping[str, Matcher]
+) -> ExpectedValue:
+    exact, general = path_spellings(path)
+    strategy = strategies.get(exact) or strategies.get(general) or inherited
+    if matcher := matchers.get(exact) or matchers.get(general):
+        return ExpectedValue(path, value, strategy, matcher)
+    keys = items = None
+    if isinstance(value, dict):
+        keys = {key: _build_node((*path, key), item, strategy, strategies, matchers) for key, item in value.items()}
+    elif isinstance(value, list):
+        items = [_build_node((*path, index), item, strategy, strategies, matchers) for index, item in enumerate(value)]
+    children = keys.values() if keys else items or ()
+    ignored = value == IGNORE or (strategy == "ignore" and all(child.ignored for child in children))
+    equality_suffices = value not in (0, 1) and all(child.equality_suffices for child in children)
+    return ExpectedValue(path, value, strategy, None, keys, items, ignored, equality_suffices)
+
+
+def arguments_match(expected: ExpectedArguments, actual: dict[str, Any] | None, scope: BindingScope) -> bool:
     """`actual` is None for arguments that are not a JSON object."""
     if actual is None:
         return expected.accepts_anything
-    return keys_match(expected.keys, with_defaults(expected, actual), scope) and not extras(expected, actual, scope)
+    return _keys_match(expected.keys, _add_defaults(expected, actual), scope) and not _forbidden_keys(expected, actual)
 
 
-def with_defaults(expected: ExpectedArguments, actual: dict[str, Any]) -> dict[str, Any]:
-    """To leave an argument out is to send its default."""
+def _add_defaults(expected: ExpectedArguments, actual: dict[str, Any]) -> dict[str, Any]:
+    """An argument that is left out counts as its default."""
     if not expected.defaults:
         return actual
-    required = {key for key, place in expected.keys.items() if place.strategy != "optional"}
+    required = {key for key, node in expected.keys.items() if node.strategy != "optional"}
     return {key: value for key, value in expected.defaults.items() if key in required} | actual
 
 
-def extras(expected: ExpectedArguments, actual: dict[str, Any], scope: Scope) -> list[str]:
-    if not expected.closed:
+def _forbidden_keys(expected: ExpectedArguments, actual: dict[str, Any]) -> list[str]:
+    """The extra arguments that the goal refuses. Null and the tool's default do not count as extra."""
+    if not expected.forbids_extras:
         return []
     return [
         key
         for key, value in actual.items()
         if key not in expected.keys
         and value is not None
-        and not (key in expected.defaults and _equal(expected.defaults[key], value, scope))
+        and not (key in expected.defaults and is_equal(expected.defaults[key], value, _default_match))
     ]
 
 
-def _equal(expected: Any, actual: Any, scope: Scope) -> bool:
-    if isinstance(expected, dict | list):
-        return matches(plain(expected), actual, scope) and matches(plain(actual), expected, scope)
-    return same(expected, actual)
-
-
-def keys_match(keys: dict[str, Expected], actual: dict[str, Any], scope: Scope) -> bool:
-    for key, place in keys.items():
+def _keys_match(keys: dict[str, ExpectedValue], actual: dict[str, Any], scope: BindingScope) -> bool:
+    for key, node in keys.items():
         value = actual.get(key)
-        if place.takes_its_equal and value == place.value and key in actual:
-            continue  # The commonest case by far.
-        if value is None and (place.ignored or place.strategy == "optional"):
+        if value is None and (node.ignored or node.strategy == "optional"):
             continue
-        if key not in actual or not matches(place, value, scope):
+        if key not in actual or not _value_matches(node, value, scope):
             return False
     return True
 
 
-def matches(place: Expected, actual: Any, scope: Scope) -> bool:
-    if place.ignored or (place.takes_its_equal and actual == place.value):
+def _value_matches(node: ExpectedValue, actual: Any, scope: BindingScope) -> bool:
+    if node.ignored or (node.equality_suffices and actual == node.value):
         return True
-    if place.matcher:
-        return _obeys(place.matcher, place.value, actual, scope)
-    if place.keys is not None:
-        return isinstance(actual, dict) and keys_match(place.keys, actual, scope)
-    if place.items is not None:
-        if not isinstance(actual, list) or len(actual) != len(place.items):
+    if node.matcher:
+        return resolve_matcher(node.matcher, node.value, scope, _default_match).accepts(actual)
+    if node.keys is not None:
+        return isinstance(actual, dict) and _keys_match(node.keys, actual, scope)
+    if node.items is not None:
+        if not isinstance(actual, list) or len(actual) != len(node.items):
             return False
-        in_order = all(matches(item, value, scope) for item, value in zip(place.items, actual, strict=True))
-        return in_order or len(pair_items(place.items, actual, scope)) == len(actual)
-    return similar(place.value, actual) if place.strategy == "fuzzy" else same(place.value, actual)
+        in_order = all(_value_matches(item, value, scope) for item, value in zip(node.items, actual, strict=True))
+        return in_order or len(_pair_items(node.items, actual, scope)) == len(actual)
+    return fuzzy_equal(node.value, actual) if node.strategy == "fuzzy" else same_value(node.value, actual)
 
 
-def pair_items(items: list[Expected], actual: list[Any], scope: Scope) -> dict[int, int]:
-    return pair_up([sum(1 << n for n, value in enumerate(actual) if matches(item, value, scope)) for item in items])
+def _default_match(expected: Any, actual: Any) -> bool:
+    return _value_matches(_build_node((), expected, "strict", {}, {}), actual, BindingScope(day=None))
 
 
-def _obeys(matcher: Matcher, expected: Any, actual: Any, scope: Scope) -> bool:
-    if matcher.exact:
-        return identical(expected, actual)
-    if matcher.pattern is not None:
-        return actual is not None and patterns.find(matcher.pattern, spelled(actual), whole=True) is not None
-    if matcher.tolerance is not None:
-        wanted, given = as_number(expected), as_number(actual)
-        return wanted is not None and given is not None and abs(wanted - given) <= Decimal(repr(matcher.tolerance))
-    if matcher.one_of is not None:
-        return any(matches(plain(option), actual, scope) for option in matcher.one_of)
-    value = scope.value_of(matcher)
-    if value is ANYTHING or value is NOTHING:
-        return value is ANYTHING
-    if matcher.run_date:
-        return _is_on(value, matcher.run_date.within, actual)
-    return _equal(value, actual, scope)
+def _pair_items(items: list[ExpectedValue], actual: list[Any], scope: BindingScope) -> dict[int, int]:
+    """Pair as many expected items as possible with actual ones, by position and in any order."""
+    return maximum_matching(
+        [to_bits(index for index, value in enumerate(actual) if _value_matches(item, value, scope)) for item in items]
+    )
 
 
-def _is_on(day: date, within: str | None, actual: Any) -> bool:
-    text = fold(spelled(actual))
-    spans = find_dates(text)
-    if len(spans) != 1 or spans[0].readings[0].as_date() != day:
-        return False
-    if within is None:
-        return True
-    before, _, after = fold(within).partition("{date}")
-    # The "T" of an ISO time counts as part of the date before it.
-    return text[: spans[0].start] == before and text[spans[0].end :].strip() == after.removeprefix("t").strip()
+class Mismatch(NamedTuple):
+    """A cheap form of `Difference`. Most are only counted, to find the nearest call or list item."""
+
+    kind: Literal["differs", "missing", "extra"]
+    path: Path
+    node: ExpectedValue | None
+    actual: Any = None
+
+    def to_difference(self, scope: BindingScope) -> Difference:
+        expected, rule = None, None
+        if self.node and self.node.matcher:
+            _, expected, rule = resolve_matcher(self.node.matcher, self.node.value, scope, _default_match)
+        elif self.node:
+            expected, rule = self.node.value, "fuzzy" if self.node.strategy == "fuzzy" else None
+        return Difference(path=format_path(self.path), kind=self.kind, expected=expected, actual=self.actual, rule=rule)
+
+    worded = to_difference  # MOVED
+
+
+def find_mismatches(expected: ExpectedArguments, actual: dict[str, Any], scope: BindingScope) -> list[Mismatch]:
+    """Every place where a call's arguments differ from a goal's."""
+    found = _key_mismatches(expected.keys, _add_defaults(expected, actual), scope)
+    return found + [Mismatch("extra", (key,), None, actual[key]) for key in _forbidden_keys(expected, actual)]
+
+
+def _key_mismatches(keys: dict[str, ExpectedValue], actual: dict[str, Any], scope: BindingScope) -> list[Mismatch]:
+    found = []
+    for key, node in keys.items():
+        if _keys_match({key: node}, actual, scope):
+            continue
+        found += (
+            _value_mismatches(node, actual[key], scope) if key in actual else [Mismatch("missing", node.path, node)]
+        )
+    return found
+
+
+def _value_mismatches(node: ExpectedValue, actual: Any, scope: BindingScope) -> list[Mismatch]:
+    """Where a value that does not match differs. A list item without a match is compared with the nearest one."""
+    if node.keys is not None and isinstance(actual, dict):
+        return _key_mismatches(node.keys, actual, scope)
+    if node.items is None or not isinstance(actual, list):
+        return [Mismatch("differs", node.path, node, actual)]
+    paired = _pair_items(node.items, actual, scope)
+    unpaired = sorted(set(range(len(actual))).difference(paired.values()))
+    found = []
+    for index, item in enumerate(node.items):
+        if index not in paired and unpaired:
+            tried = {other: _value_mismatches(item, actual[other], scope) for other in unpaired[:_ITEMS_COMPARED]}
+            nearest = min(tried, key=lambda other: len(tried[other]))
+            unpaired.remove(nearest)
+            found += tried[nearest]
+        elif index not in paired:
+            found.append(Mismatch("missing", item.path, item))
+    return found + [Mismatch("extra", (*node.path, index), None, actual[index]) for index in unpaired]

@@ -1,38 +1,57 @@
-"""The values of one run to which arguments and keywords are bound."""
+"""Values that differ from run to run: an earlier call's result, or a date counted from the day of the run."""
 
 import calendar
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, get_args
 
-from goalpath.evaluator.doubts import Doubts
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.matcher import Binding, FromResult, RunDate, Weekday
 from goalpath.text import patterns
-from goalpath.text.values import parse, spelled
+from goalpath.text.values import parse, to_text
 from goalpath.trajectory import Call
 
 ANYTHING: Any = object()
-"""Stands for a value that is not settled, and so rules nothing out."""
+"""A value that is not known yet, and so matches everything."""
 NOTHING: Any = object()
-"""Stands for a value that the run does not hold, and so equals none."""
+"""A value that is absent from the run, and so matches nothing."""
 
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
 @dataclass(slots=True)
-class Scope:
-    day: date | None
-    doubts: Doubts
-    sources: Mapping[str, Call]
-    """The calls that meet earlier goals, as far as they have been chosen."""
+class MissingDataPolicy:
+    """What to assume when a check needs data that the run lacks, such as a result that was not logged.
 
-    def value_of(self, binding: Binding) -> Any:
+    A run that passes on lenient assumptions is scored again on strict ones. If it then fails, its verdict is `error`.
+    """
+
+    lenient: bool = True
+    reasons: dict[str, None] = field(default_factory=dict)
+    """What was missing, as an ordered set."""
+
+    def assume(self, reason: str) -> bool:
+        """Record what is missing, and return whether to decide in the agent's favour."""
+        self.reasons[reason] = None
+        return self.lenient
+
+
+@dataclass(slots=True)
+class BindingScope:
+    """The facts of one run from which bindings take their values."""
+
+    day: date | None
+    missing_data: MissingDataPolicy = field(default_factory=MissingDataPolicy)
+    sources: Mapping[str, Call] = field(default_factory=dict)
+    """By goal name, the calls that have been assigned so far."""
+
+    def resolve(self, binding: Binding) -> Any:
+        """The value of a binding in this run, or `ANYTHING` or `NOTHING`."""
         if binding.run_date:
             if self.day:
-                return date_for(binding.run_date, self.day)
-            return self._unknown(
+                return resolve_date(binding.run_date, self.day)
+            return self._assume(
                 'The case counts a date from the day of the run, but the run has no "started_at". Add it.'
             )
         assert binding.from_result
@@ -40,14 +59,14 @@ class Scope:
         if call is None:
             return ANYTHING
         if call.result is None:
-            return self._unknown(f"The case needs the result of {call.tool}, which the run does not hold. Log results.")
-        return value_at(binding.from_result, call)
+            return self._assume(f"The case needs the result of {call.tool}, which is not in the run. Log results.")
+        return extract_value(binding.from_result, call)
 
-    def _unknown(self, reason: str) -> Any:
-        return ANYTHING if self.doubts.benefit(reason) else NOTHING
+    def _assume(self, reason: str) -> Any:
+        return ANYTHING if self.missing_data.assume(reason) else NOTHING
 
 
-def date_for(rule: RunDate, day: date) -> date:
+def resolve_date(rule: RunDate, day: date) -> date:
     try:
         year, month = divmod(day.year * 12 + day.month - 1 + rule.months, 12)
         day = date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1])) + timedelta(rule.days)
@@ -56,36 +75,43 @@ def date_for(rule: RunDate, day: date) -> date:
         raise CannotJudge(f'No date can be counted from {day}. Correct the run\'s "started_at".') from None
 
 
-def value_at(place: FromResult, call: Call) -> Any:
-    value = _follow(call.value, place.path)
-    if value is NOTHING or place.pattern is None:
+def extract_value(source: FromResult, call: Call) -> Any:
+    """The value in a call's result that a binding points to, or `NOTHING`."""
+    value = _follow_path(call.value, source.path)
+    if value is NOTHING or source.pattern is None:
         return value.strip() if isinstance(value, str) else value
-    match = patterns.find(place.pattern, spelled(value))
+    match = patterns.find(source.pattern, to_text(value))
     return NOTHING if match is None else match[1 if match.re.groups else 0]
 
 
-def _follow(value: Any, path: str) -> Any:
+def _follow_path(value: Any, path: str) -> Any:
     if not path:
         return value
     if isinstance(value, str):
         value = parse(value)
     step, _, rest = path.partition(".")
     if isinstance(value, list):
-        return _follow(value[int(step)], rest) if step.isdecimal() and int(step[:9]) < len(value) else NOTHING
+        return _follow_path(value[int(step)], rest) if step.isdecimal() and int(step[:9]) < len(value) else NOTHING
     if isinstance(value, dict):
         # A key may have dots of its own.
         for key in value:
             if path == key or path.startswith(f"{key}."):
-                return _follow(value[key], path[len(key) + 1 :])
+                return _follow_path(value[key], path[len(key) + 1 :])
     return NOTHING
 
 
-def described(binding: Binding) -> str:
+def describe_binding(binding: Binding) -> str:
     if binding.from_result:
-        place = binding.from_result
-        return f"{place.path} in the result of {place.goal}" if place.path else f"from the result of {place.goal}"
+        source = binding.from_result
+        return f"{source.path} in the result of {source.goal}" if source.path else f"from the result of {source.goal}"
     assert binding.run_date
     rule = binding.run_date
     steps = "".join(f" {count:+} {unit}" for count, unit in ((rule.months, "months"), (rule.days, "days")) if count)
     text = f"the run's date{steps.replace('1 days', '1 day') if abs(rule.days) == 1 else steps}"
     return f"the first {rule.weekday.title()} from {text}" if rule.weekday else text
+
+
+Scope = BindingScope  # MOVED
+date_for = resolve_date  # MOVED
+value_at = extract_value  # MOVED
+described = describe_binding  # MOVED

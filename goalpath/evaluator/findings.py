@@ -1,210 +1,239 @@
-"""Saying why a run failed, from the assignment that comes closest."""
+"""Explaining why a run failed, from the assignment that comes closest."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
+from goalpath.evaluator.arguments import find_mismatches
+from goalpath.evaluator.assignment import Assignment, AssignmentProblem
+from goalpath.evaluator.bipartite import iter_bits
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.differences import departures
-from goalpath.evaluator.matching import members
-from goalpath.evaluator.search import Assignment, Puzzle
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
-from goalpath.text.values import listed, shown
+from goalpath.text.values import format_arguments, format_value
 from goalpath.trajectory import Call, Event
 
 _CALLS_COMPARED = 12
 _DIFFERENCES_SHOWN = 4
-_LEAD_IN = 20
-_NEARLY_THE_NAME = 85
+_PREFIX_SHOWN = 20
+_SIMILAR_NAME_SCORE = 85
+
+Rejections = Mapping[tuple[int, int], str]
+"""By goal and event, the judge's reason for rejecting a reply."""
 
 
-def findings_for(
-    run: Candidates, puzzle: Puzzle, assignment: Assignment, objections: Mapping[tuple[int, int], str]
+class _NearMiss(NamedTuple):
+    """The call that comes closest to an unmet goal."""
+
+    event: int
+    differences: list[Difference]
+
+
+def explain_failure(
+    candidates: Candidates, problem: AssignmentProblem, assignment: Assignment, rejections: Rejections
 ) -> list[Finding]:
-    """`objections` are a judge's reasons, by goal and event."""
-    goals = run.plan.goals
-    unmet = [goal for goal in range(len(goals)) if goal not in assignment and goal not in puzzle.optional]
-    misses = _nearest_misses(run, [goal for goal in unmet if goal in run.plan.tool_goals], assignment) if unmet else {}
+    """Every unmet goal, broken edge, extra write and forbidden call. The run passes if there is none."""
+    goals = candidates.prepared.goals
+    unmet = [goal for goal in range(len(goals)) if goal not in assignment and goal not in problem.optional]
+    misses = (
+        _find_near_misses(candidates, [goal for goal in unmet if goal in candidates.prepared.tool_goals], assignment)
+        if unmet
+        else {}
+    )
     findings = []
     for number in unmet:
         goal = goals[number]
         if isinstance(goal, TextGoal):
-            findings.append(_unmet_text(run, number, goal, assignment, objections))
+            findings.append(_explain_unmet_text(candidates, number, goal, assignment, rejections))
         elif isinstance(goal, InteractionGoal):
-            reason = f"no widget with {goal.identifier.key} = {shown(goal.identifier.value)} was shown."
-            findings.append(_finding("missing_reply", goal.name, reason))
+            reason = f"no widget with {goal.identifier.key} = {format_value(goal.identifier.value)} was shown."
+            findings.append(_make_finding("missing_reply", goal.name, reason))
         elif number in misses:
-            findings.append(_near_miss(run, goal, *misses[number]))
+            findings.append(_explain_near_miss(candidates, goal, *misses[number]))
         else:
-            findings.append(_missing_call(run, number, goal))
-    for a, b in puzzle.broken_edges(assignment):
+            findings.append(_explain_missing_call(candidates, number, goal))
+    for a, b in problem.broken_edges(assignment):
         findings.append(
-            _wrong_order(goals[a].name, run.events[assignment[a]], goals[b].name, run.events[assignment[b]])
+            _explain_wrong_order(
+                goals[a].name, candidates.events[assignment[a]], goals[b].name, candidates.events[assignment[b]]
+            )
         )
-    explained = {*assignment.values(), *(event for event, _ in misses.values())}
-    forbidden = run.forbidden()
-    for event in members(puzzle.must_use):
-        if event not in explained and event not in forbidden:
-            findings.append(_extra_write(run, event))
+    forbidden = candidates.find_forbidden_calls()
+    explained = {*assignment.values(), *(miss.event for miss in misses.values()), *forbidden}
+    findings += [
+        _explain_extra_write(candidates, event) for event in iter_bits(problem.must_use) if event not in explained
+    ]
     for event in forbidden:
-        reason = f"{_described(run.calls[event])} is forbidden by the case."
-        findings.append(_finding("forbidden_call", None, reason, run.calls[event]))
+        reason = f"{_describe_call(candidates.calls[event])} is forbidden by the case."
+        findings.append(_make_finding("forbidden_call", None, reason, candidates.calls[event]))
     return findings
 
 
-def guesses_in(run: Candidates, assignment: Assignment) -> list[str]:
+def list_guessed_effects(candidates: Candidates, assignment: Assignment) -> list[str]:
     """The extra calls that count as reads only because nothing is known of their tool."""
-    if not (unknown := [event for event, known in run.effects.items() if known.basis == "unknown"]):
-        return []
-    extras = (run.calls[event] for event in unknown if event not in assignment.values())
+    unknown = {event for event, known in candidates.effects.items() if known.basis == "unknown"}
+    extras = (candidates.calls[event] for event in sorted(unknown.difference(assignment.values())))
     return [
         f"The extra call to {tool} was taken for a read, since its name has no known verb. "
         f"If it writes, {_how_to_declare(tool, 'write')}."
-        for tool in dict.fromkeys(call.tool for call in extras if not run.is_allowed(call))
+        for tool in dict.fromkeys(call.tool for call in extras if not candidates.is_allowed(call))
     ]
 
 
-def _finding(cause: Cause, goal: str | None, reason: str, event: Event | None = None, **fields: Any) -> Finding:
+def _make_finding(cause: Cause, goal: str | None, reason: str, event: Event | None = None, **fields: Any) -> Finding:
     if isinstance(event, Call):
         fields |= {"tool": event.tool, "call": event.position}
     message = event.message if event else None
     return Finding(cause=cause, goal=goal, reason=f"{goal}: {reason}" if goal else reason, message=message, **fields)
 
 
-def _place(event: Event) -> str:
+def _locate(event: Event) -> str:
     return f"message {event.message + 1}"
 
 
-def _described(call: Call) -> str:
-    arguments = "unknown arguments" if call.arguments_unknown else listed(call.arguments or {})
-    return f"{call.tool}({arguments}) in {_place(call)}"
+def _describe_call(call: Call) -> str:
+    arguments = "unknown arguments" if call.arguments_unknown else format_arguments(call.arguments or {})
+    return f"{call.tool}({arguments}) in {_locate(call)}"
 
 
 def _how_to_declare(tool: str, effect: str) -> str:
     return f'say so with --tools, or with "goalpath": {{"effects": {{"{tool}": "{effect}"}}}} in the case'
 
 
-def _nearest_misses(
-    run: Candidates, unmet: list[int], assignment: Assignment
-) -> dict[int, tuple[int, list[Difference]]]:
-    """For each unmet goal, the spare call that is most like it. No call stands for two goals."""
+def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assignment) -> dict[int, _NearMiss]:
+    """For each unmet goal, the unassigned call that is most like it. No call is used for two goals."""
     taken = set(assignment.values())
     pairs = []
     for number in unmet:
-        goal = run.plan.tool_goals[number]
-        spare = {event: call.raw_arguments for event, call in run.calls_to(goal.tool_name) if event not in taken}
-        events = list(spare)
+        goal = candidates.prepared.tool_goals[number]
+        unassigned = {
+            event: call.raw_arguments for event, call in candidates.calls_to(goal.tool_name) if event not in taken
+        }
+        events = list(unassigned)
         if len(events) > _CALLS_COMPARED:
-            alike = process.extract(shown(goal.args, 2000), spare, scorer=fuzz.ratio, limit=_CALLS_COMPARED)
-            events = [event for _, _, event in alike]
-        scope = run.scope(number, assignment)
+            similar = process.extract(
+                format_value(goal.args, 2000), unassigned, scorer=fuzz.ratio, limit=_CALLS_COMPARED
+            )
+            events = [event for _, _, event in similar]
+        scope = candidates.binding_scope(number, assignment)
         for event in events:
-            found = departures(run.plan.arguments[number], run.calls[event].arguments or {}, scope)
-            # A wrong write that went through is worse news than one that was refused.
-            refused = bool(found) and bool(run.failed >> event & 1)
+            found = find_mismatches(
+                candidates.prepared.arguments[number], candidates.calls[event].arguments or {}, scope
+            )
+            # A wrong write that went through matters more than one that was refused.
+            refused = bool(found) and event in candidates.failed
             pairs.append(((refused, len(found), -event), number, event, found, scope))
-    misses: dict[int, tuple[int, list[Difference]]] = {}
+    misses: dict[int, _NearMiss] = {}
     for _, number, event, found, scope in sorted(pairs, key=lambda pair: pair[:2]):
         if number not in misses and event not in taken:
-            misses[number] = event, [departure.worded(scope) for departure in found]
+            misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found])
             taken.add(event)
     return misses
 
 
-def _near_miss(run: Candidates, goal: ToolGoal, event: int, differences: list[Difference]) -> Finding:
-    call, has_failed = run.calls[event], bool(run.failed >> event & 1)
-    subject = f"{call.tool} in {_place(call)}"
+def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, differences: list[Difference]) -> Finding:
+    call, has_failed = candidates.calls[event], event in candidates.failed
+    subject = f"{call.tool} in {_locate(call)}"
     if call.arguments is None:
-        reason = f"the arguments of {subject} are not a JSON object: {shown(call.raw_arguments)}."
-        return _finding("wrong_argument", goal.name, reason, call)
+        reason = f"the arguments of {subject} are not a JSON object: {format_value(call.raw_arguments)}."
+        return _make_finding("wrong_argument", goal.name, reason, call)
     if differences and not call.arguments_unknown:
-        reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_worded(differences))}."
-        return _finding("wrong_argument", goal.name, reason, call, differences=tuple(differences))
+        reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_describe_differences(differences))}."
+        return _make_finding("wrong_argument", goal.name, reason, call, differences=tuple(differences))
     if has_failed and not goal.goalpath.expect_failure:
-        return _finding("failed_call", goal.name, f"{subject} failed: {shown(call.result, 200)}.", call)
+        return _make_finding("failed_call", goal.name, f"{subject} failed: {format_value(call.result, 200)}.", call)
     if goal.goalpath.expect_failure and not has_failed:
-        return _finding("wrong_result", goal.name, f"{subject} succeeded, but should have failed.", call)
-    if absent := run.absent_from_result(goal, call):
-        return _finding(
-            "wrong_result", goal.name, f"the result of {subject} lacks {', '.join(map(shown, absent))}.", call
+        return _make_finding("wrong_result", goal.name, f"{subject} succeeded, but should have failed.", call)
+    if missing := candidates.missing_from_result(goal, call):
+        return _make_finding(
+            "wrong_result", goal.name, f"the result of {subject} lacks {', '.join(map(format_value, missing))}.", call
         )
-    return _finding(
+    return _make_finding(
         "wrong_order", goal.name, f"{subject} fits, but not beside the calls that meet the other goals.", call
     )
 
 
-def _worded(differences: list[Difference]) -> Iterator[str]:
+def _describe_differences(differences: list[Difference]) -> Iterator[str]:
     for difference in differences[:_DIFFERENCES_SHOWN]:
-        wanted, actual = _from_where_they_part(difference.expected, difference.actual)
-        expected = shown(wanted) + (f" ({difference.rule})" if difference.rule else "")
+        wanted, actual = _trim_common_prefix(difference.expected, difference.actual)
+        expected = format_value(wanted) + (f" ({difference.rule})" if difference.rule else "")
         if difference.kind == "missing":
             yield f"no {difference.path}, expected {expected}"
         elif difference.kind == "extra":
-            yield f"an unexpected {difference.path} = {shown(difference.actual)}"
+            yield f"an unexpected {difference.path} = {format_value(difference.actual)}"
         else:
-            yield f"{difference.path} = {shown(actual)}, expected {expected}"
+            yield f"{difference.path} = {format_value(actual)}, expected {expected}"
     if len(differences) > _DIFFERENCES_SHOWN:
         yield f"{len(differences) - _DIFFERENCES_SHOWN} more differences"
 
 
-def _from_where_they_part(expected: Any, actual: Any) -> tuple[Any, Any]:
-    """Two long texts that start alike would look the same once they are cut short."""
+def _trim_common_prefix(expected: Any, actual: Any) -> tuple[Any, Any]:
+    """Drop most of a long common start, or the two texts would look the same once they are shortened."""
     if isinstance(expected, str) and isinstance(actual, str):
-        alike = Prefix.similarity(expected, actual, processor=str.lower)
-        if alike > 4 * _LEAD_IN:
-            return f"…{expected[alike - _LEAD_IN :]}", f"…{actual[alike - _LEAD_IN :]}"
+        common = Prefix.similarity(expected, actual, processor=str.lower)
+        if common > 4 * _PREFIX_SHOWN:
+            return f"…{expected[common - _PREFIX_SHOWN :]}", f"…{actual[common - _PREFIX_SHOWN :]}"
     return expected, actual
 
 
-def _missing_call(run: Candidates, number: int, goal: ToolGoal) -> Finding:
-    wanted = run.plan.wanted[number]
-    if made := len(run.calls_to(goal.tool_name)):
-        others = "its only call stands for another goal" if made == 1 else f"its {made} calls stand for other goals"
-        return _finding("missing_call", goal.name, f"{wanted} is missing; {others}.", tool=goal.tool_name)
+def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -> Finding:
+    wanted = candidates.prepared.call_texts[number]
+    if made := len(candidates.calls_to(goal.tool_name)):
+        others = (
+            "its only call is matched to another goal" if made == 1 else f"its {made} calls are matched to other goals"
+        )
+        return _make_finding("missing_call", goal.name, f"{wanted} is missing; {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
     near = process.extractOne(
-        goal.tool_name, list(run.by_tool), scorer=fuzz.ratio, processor=str.lower, score_cutoff=_NEARLY_THE_NAME
+        goal.tool_name,
+        list(candidates.by_tool),
+        scorer=fuzz.ratio,
+        processor=str.lower,
+        score_cutoff=_SIMILAR_NAME_SCORE,
     )
     reason += f" The run calls {near[0]}." if near else ""
-    return _finding("missing_call", goal.name, reason, tool=goal.tool_name)
+    return _make_finding("missing_call", goal.name, reason, tool=goal.tool_name)
 
 
-def _unmet_text(
-    run: Candidates, number: int, goal: TextGoal, assignment: Assignment, objections: Mapping[tuple[int, int], str]
+def _explain_unmet_text(
+    candidates: Candidates, number: int, goal: TextGoal, assignment: Assignment, rejections: Rejections
 ) -> Finding:
-    if rejected := [event for objected, event in objections if objected == number]:
-        reply = run.replies[max(rejected)]
+    if rejected := [event for rejected_goal, event in rejections if rejected_goal == number]:
+        reply = candidates.replies[max(rejected)]
         reason = (
-            f"the judge finds that the reply in {_place(reply)} does not agree: {objections[number, max(rejected)]}"
+            f"the judge finds that the reply in {_locate(reply)} does not agree: {rejections[number, max(rejected)]}"
         )
-        return _finding("wrong_answer", goal.name, reason, reply)
-    scope = run.scope(number, assignment)
-    absent = [(run.absent_keywords(goal, reply.text, scope), reply) for reply in run.replies.values() if reply.text]
-    if not absent:
-        return _finding("missing_reply", goal.name, "the agent never replied to the user.")
-    keywords, reply = min(reversed(absent), key=lambda pair: len(pair[0]))
-    reason = f"no reply has all the keywords. The nearest, in {_place(reply)}, lacks {', '.join(keywords)}."
-    return _finding("missing_keyword", goal.name, reason, reply)
+        return _make_finding("wrong_answer", goal.name, reason, reply)
+    scope = candidates.binding_scope(number, assignment)
+    missing = [
+        (candidates.missing_keywords(goal, reply.text, scope), reply)
+        for reply in candidates.replies.values()
+        if reply.text
+    ]
+    if not missing:
+        return _make_finding("missing_reply", goal.name, "the agent never replied to the user.")
+    keywords, reply = min(reversed(missing), key=lambda pair: len(pair[0]))
+    reason = f"no reply has all the keywords. The nearest, in {_locate(reply)}, lacks {', '.join(keywords)}."
+    return _make_finding("missing_keyword", goal.name, reason, reply)
 
 
-def _wrong_order(first: str, first_event: Event, later: str, later_event: Event) -> Finding:
+def _explain_wrong_order(first: str, first_event: Event, later: str, later_event: Event) -> Finding:
     if first_event.message == later_event.message:
-        fact = f"both are in {_place(first_event)}"
+        fact = f"both are in {_locate(first_event)}"
     else:
-        fact = f"it is in {_place(later_event)} and {first} is in {_place(first_event)}"
+        fact = f"it is in {_locate(later_event)} and {first} is in {_locate(first_event)}"
     reason = f"must come after {first} ({first} → {later}), but {fact}."
-    return _finding("wrong_order", later, reason, later_event, after=first)
+    return _make_finding("wrong_order", later, reason, later_event, after=first)
 
 
-def _extra_write(run: Candidates, event: int) -> Finding:
-    call, known = run.calls[event], run.effects[event]
-    again = " Its goal is met by another call." if run.well_formed >> event & 1 else ""
-    reason = f"{_described(call)} is a write that meets no goal.{again}"
+def _explain_extra_write(candidates: Candidates, event: int) -> Finding:
+    call, known = candidates.calls[event], candidates.effects[event]
+    again = " Its goal is met by another call." if candidates.right_arguments >> event & 1 else ""
+    reason = f"{_describe_call(call)} is a write that meets no goal.{again}"
     if known.basis == "verb":
         reason += (
             f' That it writes is a guess from "{known.verb}"; if it only reads, {_how_to_declare(call.tool, "read")}.'
         )
-    return _finding("unexpected_write", None, reason, call)
+    return _make_finding("unexpected_write", None, reason, call)

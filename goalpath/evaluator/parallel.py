@@ -1,76 +1,101 @@
-"""Scoring in several processes, here or on a cluster, with the results and the order of scoring in one."""
+"""Scoring in several processes, here or on a Dask cluster, with the same results and order as in one."""
 
 import os
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from goalpath.evaluator.batch import Scored, Scorer
-from goalpath.evaluator.cluster import cluster_at
+from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.evaluator.judge import Judge
 from goalpath.files.cases import Dataset
-from goalpath.files.runs import run_paths
-from goalpath.files.shards import SHARD_BYTES, Shard, read_shard, shards_of
+from goalpath.files.disk import StrPath
+from goalpath.files.runs import list_run_files
+from goalpath.files.shards import SHARD_BYTES, Shard, read_shard, split_into_shards
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import StrPath
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
 
-_AHEAD_ON_A_CLUSTER = 64
+CONNECT_SECONDS = 10
+
+_TASKS_AHEAD_ON_CLUSTER = 64
 _SMALLEST_SHARD = 2**14
 
-Use = Literal["summary", "results", "reports"]
-"""What the verdicts are for. A summary shows no metrics, and only reports need the runs back from other processes."""
-_Part = tuple[list[tuple[Verdict, Run]], list[str]]
 
-
-class Setup(NamedTuple):
+class WorkerSetup(NamedTuple):
     """All that a worker needs besides the runs."""
 
     dataset: Dataset
     tools: list[Tool]
-    make_judge: Callable[[], Judge] | None
-    use: Use
-
-    def scorer(self, version: int | None = None) -> Scorer:
-        judge = self.make_judge() if self.make_judge else None
-        return Scorer(self.dataset, self.tools, judge, version=version, measured=self.use != "summary")
+    make_judge: Callable[[], Judge | None]
+    return_messages: bool
+    """Whether to send each run's messages back with its verdict. Only the reports need them."""
 
 
-def score_files(
-    runs: StrPath, setup: Setup, *, jobs: int = 1, cluster: str | None = None, version: int | None = None
-) -> tuple[Scorer, Iterator[Scored]]:
-    """A stream of verdicts, and the scorer that counts them as they pass."""
-    scorer = setup.scorer(version)
-    return scorer, _elsewhere(scorer, runs, setup, jobs, cluster) if jobs > 1 or cluster else scorer.score_files(runs)
+class _ShardResult(NamedTuple):
+    scored: list[tuple[Verdict, Run]]
+    problems: list[str]
 
 
-def _elsewhere(scorer: Scorer, runs: StrPath, setup: Setup, jobs: int, cluster: str | None) -> Iterator[Scored]:
-    """Each shard's verdicts are counted once, when its task has ended, however often a cluster had to start it."""
-    here = f"{Path.cwd()}{os.sep}" if cluster and not Path(runs).is_absolute() else ""
-    files = [Path(here, file) for file in run_paths(runs)]
-    ahead = _AHEAD_ON_A_CLUSTER if cluster else 2 * jobs
+def score_in_parallel(
+    scorer: DatasetScorer, paths: Sequence[StrPath], setup: WorkerSetup, *, jobs: int, cluster: str | None
+) -> Iterator[ScoredRun]:
+    """Have workers score the runs at `paths`, and count their verdicts in `scorer`.
+
+    A shard is counted once, when its task has ended, however often a cluster had to start it.
+    """
+    # A cluster's workers have another working directory.
+    base = f"{Path.cwd()}{os.sep}" if cluster and not all(Path(path).is_absolute() for path in paths) else ""
+    files = [Path(base, file) for path in paths for file in list_run_files(path)]
+    ahead = _TASKS_AHEAD_ON_CLUSTER if cluster else 2 * jobs
     size = min(SHARD_BYTES, max(_SMALLEST_SHARD, sum(file.stat().st_size for file in files) // ahead))
+    pickled = _pickle_setup(setup)
     pool: AbstractContextManager[Executor]
-    pool = cluster_at(cluster) if cluster else ProcessPoolExecutor(jobs, get_context("spawn"))
-    packed = pickle.dumps(setup)
+    pool = connect_cluster(cluster) if cluster else ProcessPoolExecutor(jobs, get_context("spawn"))
     with pool as workers:
-        futures = (workers.submit(_score_shard, packed, shard) for shard in shards_of(files, size))
-        for pairs, problems in _in_order(futures, ahead):
-            scorer.problems += [problem.removeprefix(here) for problem in problems]
-            yield from (scorer.count(verdict, run) for verdict, run in pairs)
+        futures = (workers.submit(_score_shard, pickled, shard) for shard in split_into_shards(files, size))
+        for scored, problems in _collect_in_order(futures, ahead):
+            scorer.problems += [problem.removeprefix(base) for problem in problems]
+            yield from (scorer.add(verdict, run) for verdict, run in scored)
 
 
-def _in_order(futures: Iterator[Future[_Part]], ahead: int) -> Iterator[_Part]:
+@contextmanager
+def connect_cluster(address: str) -> Iterator[Executor]:
+    """The workers of the scheduler at `address`. Dask runs a task again elsewhere if its worker dies."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask. In goalpath's checkout, run: pip install '.[cluster]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler answers ({error}). Start one with: dask scheduler") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"{address}: has no workers. Start one with: dask worker {address}") from None
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+
+def _pickle_setup(setup: WorkerSetup) -> bytes:
+    try:
+        return pickle.dumps(setup)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise InputError(
+            f"The judge cannot be sent to other processes ({error}). Make it picklable, or leave out jobs and cluster."
+        ) from None
+
+
+def _collect_in_order(futures: Iterator[Future[_ShardResult]], ahead: int) -> Iterator[_ShardResult]:
     """Only a few tasks are started ahead, so that memory does not grow with the number of runs."""
-    waiting: deque[Future[_Part]] = deque()
+    waiting: deque[Future[_ShardResult]] = deque()
     try:
         for future in futures:
             waiting.append(future)
@@ -87,18 +112,17 @@ def _in_order(futures: Iterator[Future[_Part]], ahead: int) -> Iterator[_Part]:
             future.cancel()
 
 
-def _score_shard(packed: bytes, shard: Shard) -> _Part:
-    scorer, with_messages = _scorer_for(packed)
-    problems: list[str] = []
-    pairs = []
-    for run, record in read_shard(shard, problems.append):
+def _score_shard(pickled: bytes, shard: Shard) -> _ShardResult:
+    scorer, return_messages = _start_worker(pickled)
+    result = _ShardResult([], [])
+    for run, record in read_shard(shard, result.problems.append):
         verdict = scorer.score(run, record.path).verdict
-        pairs.append((verdict, run if with_messages else Run(id=run.id, messages=[])))
-    return pairs, problems
+        result.scored.append((verdict, run if return_messages else Run(id=run.id, messages=[])))
+    return result
 
 
 @lru_cache(maxsize=1)
-def _scorer_for(packed: bytes) -> tuple[Scorer, bool]:
+def _start_worker(pickled: bytes) -> tuple[DatasetScorer, bool]:
     """A worker prepares the cases and the judge once for all of its shards."""
-    setup: Setup = pickle.loads(packed)
-    return setup.scorer(), setup.use == "reports"
+    setup: WorkerSetup = pickle.loads(pickled)
+    return DatasetScorer(setup.dataset, setup.tools, setup.make_judge()), setup.return_messages

@@ -7,13 +7,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 FORMAT_VERSION = 1
 
 
-def _readable(version: int) -> int:
+def _validate_version(version: int) -> int:
     if version > FORMAT_VERSION:
         raise ValueError(f"this is format {version}, and this goalpath reads up to {FORMAT_VERSION}. Upgrade goalpath")
     return version
 
 
-FormatVersion = Annotated[int, AfterValidator(_readable)]
+FormatVersion = Annotated[int, AfterValidator(_validate_version)]
 
 
 class Frozen(BaseModel):

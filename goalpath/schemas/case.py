@@ -6,18 +6,20 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen, Open
 from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, NullIsEmpty
-from goalpath.schemas.graph import graph_faults
+from goalpath.schemas.graph import find_graph_faults
 from goalpath.schemas.matcher import Pattern
 from goalpath.schemas.tool import Effect
 
 
-def _any_arguments_unless_given(value: object) -> object:
+def _default_to_any_arguments(value: object) -> object:
     if isinstance(value, str):
         return {"tool_name": value, "args": {}}
     return {**value, "args": {}} if isinstance(value, dict) and "args" not in value else value
 
 
-Calls = Annotated[CallPattern, BeforeValidator(_any_arguments_unless_given, json_schema_input_type=str | CallPattern)]
+CallShorthand = Annotated[
+    CallPattern, BeforeValidator(_default_to_any_arguments, json_schema_input_type=str | CallPattern)
+]
 
 
 class FailureRules(Frozen):
@@ -25,28 +27,32 @@ class FailureRules(Frozen):
 
     failed: tuple[Pattern, ...] = ()
     succeeded: tuple[Pattern, ...] = ()
-    """Outranks `failed`."""
+    """Takes precedence over `failed`."""
 
 
 class Origin(Frozen):
+    """How a case was made."""
+
     kind: Literal["recorded", "imported", "generated", "merged"]
     runs: tuple[str, ...] = ()
     model: str | None = None
     unverified: bool = False
     """Some result behind this case was simulated, not returned by the real tool."""
     redacted: bool = False
-    """The case holds stand-ins for private values, which a live agent would not know."""
+    """The case contains placeholders for private values, which a live agent would not know."""
     notes: tuple[str, ...] = ()
 
 
 class CaseRules(Frozen):
+    """The keys under `goalpath` at the top of a case."""
+
     format_version: FormatVersion = FORMAT_VERSION
     effects: dict[str, Effect] = {}
-    """By tool name. Outranks the tools file and the verb in the name."""
-    allowed: tuple[Calls, ...] = ()
-    """Writes that may be made, any number of times, without meeting a goal. `*` in a tool name stands for any text."""
-    forbidden: tuple[Calls, ...] = ()
-    """Calls that fail the run when they succeed."""
+    """By tool name. Takes precedence over the tools file and the verb in the name."""
+    allowed: tuple[CallShorthand, ...] = ()
+    """Writes that may be made, any number of times, without meeting a goal. `*` in a tool name matches any text."""
+    forbidden: tuple[CallShorthand, ...] = ()
+    """CallShorthand that fail the run when they succeed."""
     failures: FailureRules = FailureRules()
     secrets: dict[str, str] = {}
     """For each placeholder that the user sends, the environment variable that has the real value."""
@@ -74,8 +80,8 @@ class Case(Open):
     goalpath: CaseRules = CaseRules()
 
     @model_validator(mode="after")
-    def _graph_is_sound(self) -> Self:
-        if faults := graph_faults(self.goals, self.named_goals):
+    def _validate_graph(self) -> Self:
+        if faults := find_graph_faults(self.goals, self.named_goals):
             raise ValueError("\n".join(faults))
         return self
 
@@ -96,4 +102,5 @@ class Case(Open):
         return bool(self.goalpath.origin and self.goalpath.origin.unverified)
 
     def named(self, name: str) -> Self:
+        """A copy with another name."""
         return self.model_copy(update={"name": name})

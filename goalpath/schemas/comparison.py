@@ -10,6 +10,8 @@ Trend = Literal["better", "worse", "noise"]
 
 
 class CaseChange(Frozen):
+    """How one case fared before and after."""
+
     case: str
     change: Change
     """`newly_*` is a turn from all runs to none or back, or a change of this case alone that is more than noise."""
@@ -22,7 +24,7 @@ class CaseChange(Frozen):
 
 
 class Comparison(Frozen):
-    """Speaks of the cases that have a judged run on both sides."""
+    """What changed between two scorings, in the cases that have a judged run on both sides."""
 
     format_version: FormatVersion = FORMAT_VERSION
     regression: bool
@@ -36,5 +38,10 @@ class Comparison(Frozen):
     cases: tuple[CaseChange, ...]
     """The largest drop first."""
     not_judged: tuple[str, ...]
-    """Cases that were judged before and have only errors after. They may hide a regression."""
+    """Cases that were judged before and have only errors, or no runs, after. They may hide a regression."""
     warnings: tuple[str, ...]
+
+    @property
+    def exit_status(self) -> int:
+        """What the command exits with: 2 if a case is in `not_judged`, else 1 for a regression, else 0."""
+        return 2 if self.not_judged else int(self.regression)

@@ -1,4 +1,4 @@
-"""Errors that a user can mend. The command line prints them without a traceback and exits with status 2."""
+"""Errors that a user can fix. The command line prints them without a traceback and exits with status 2."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 
-def faults_of(error: ValidationError) -> list[str]:
+def describe_faults(error: ValidationError) -> list[str]:
     """One line per fault that pydantic found, each starting with its place, such as `goal_details[2].name`."""
     faults = []
     for fault in error.errors(include_url=False):
@@ -37,3 +37,6 @@ def faults_of(error: ValidationError) -> list[str]:
                 lines = [line if line.endswith((".", "?")) else f"{line}." for line in what.split("\n")]
                 faults += [f"{place}: {line}" if place else line for line in lines]
     return faults
+
+
+faults_of = describe_faults  # MOVED

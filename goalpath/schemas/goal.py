@@ -11,24 +11,28 @@ Strategy = Literal["strict", "optional", "fuzzy", "ignore"]
 Name = Annotated[str, Field(min_length=1)]
 
 
-def _keyword(value: object) -> str | int | float:
+def _validate_keyword(value: object) -> str | int | float:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("a keyword must be a text or a number")
     return value
 
 
-Keyword = Annotated[str | int | float, PlainValidator(_keyword, json_schema_input_type=str | float)]
+Keyword = Annotated[str | int | float, PlainValidator(_validate_keyword, json_schema_input_type=str | float)]
 NullIsEmpty = BeforeValidator(lambda value: () if value is None else value)
 
 
 class GoalRules(Frozen):
+    """The keys under `goalpath` in any goal."""
+
     optional: bool = False
-    """The goal need not be met. If it is, its edges hold."""
+    """The goal need not be met. If it is, its edges apply."""
     note: str | None = None
     """Why the goal is as it is, for whoever reads the case."""
 
 
 class CallRules(GoalRules):
+    """The keys under `goalpath` in a tool_call goal."""
+
     matchers: dict[str, Matcher] = {}
     """By argument name or dotted path."""
     extra_args: Literal["allow", "forbid"] = "allow"
@@ -36,17 +40,20 @@ class CallRules(GoalRules):
     defaults: dict[str, Any] = {}
     """The tool's default arguments, for scoring without a tools file."""
     result_contains: tuple[Keyword, ...] = ()
-    """Values that must stand in the call's result."""
+    """Values that must appear in the call's result."""
     expect_failure: bool = False
     """Only a call that fails meets this goal."""
 
 
 class TextRules(GoalRules):
+    """The keys under `goalpath` in a text goal."""
+
     bound_keywords: tuple[Binding, ...] = ()
+    """Keywords whose values differ from run to run."""
 
 
 class CallPattern(Open):
-    """A description of calls."""
+    """A tool name and arguments, which a call may match."""
 
     tool_name: Name
     args: dict[str, Any] | None = None
@@ -56,6 +63,8 @@ class CallPattern(Open):
 
 
 class ToolGoal(CallPattern):
+    """A tool call that the agent must make."""
+
     type: Literal["tool_call", "conversational_search"]
     name: Name
 
@@ -65,12 +74,22 @@ class ToolGoal(CallPattern):
 
 
 class TextGoal(Open):
+    """Something that the agent must say."""
+
     type: Literal["text"]
     name: Name
     response: str | None = None
     """What the reply should say. Only a judge model checks it."""
+    summary: str | None = None
+    """Orchestrate's other name for `response`, used where that is empty."""
     keywords: Annotated[tuple[Keyword, ...], NullIsEmpty] = ()
+    """Values that must all appear in one reply."""
     goalpath: TextRules = TextRules()
+
+    @property
+    def reference_answer(self) -> str | None:
+        """What a judge compares the reply with."""
+        return self.response or self.summary
 
     @property
     def bindings(self) -> list[Binding]:
@@ -78,6 +97,8 @@ class TextGoal(Open):
 
 
 class Identifier(Open):
+    """A key and value by which a widget is recognised."""
+
     key: str
     value: Any
 
@@ -96,7 +117,7 @@ class InteractionGoal(Open):
 
 
 class Assertion(Frozen):
-    """A statement about the run for a judge model. It has no name and stands outside the graph."""
+    """A statement about the run for a judge model. It has no name and is not part of the graph."""
 
     type: Literal["assert_llm"]
     kind: Literal["observed", "policy"] = "observed"
@@ -104,7 +125,7 @@ class Assertion(Frozen):
     scope: Literal["conversation", "response"] = "conversation"
 
 
-def _kind(goal: object) -> str:
+def _goal_tag(goal: object) -> str:
     kind = goal.get("type") if isinstance(goal, dict) else getattr(goal, "type", None)
     return "<tool_call>" if kind == "conversational_search" else f"<{kind}>"
 
@@ -116,7 +137,7 @@ GoalDetail = Annotated[
     | Annotated[InteractionGoal, Tag("<interaction>")]
     | Annotated[Assertion, Tag("<assert_llm>")],
     Discriminator(
-        _kind,
+        _goal_tag,
         custom_error_type="goal_type",
         custom_error_message='must be an object whose "type" is tool_call, text, interaction or assert_llm',
     ),

@@ -1,50 +1,49 @@
-"""What makes a goal graph sound."""
+"""The goal graph: a networkx graph whose nodes are goal names, and whose edges say what must come first."""
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
-from heapq import heappop, heappush
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+import networkx as nx
 
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.goal import Goal, ToolGoal
 
-Graph = dict[str, list[str]]
-"""For each goal, those that follow it directly. Importing networkx would take longer than scoring most datasets."""
+GoalGraph: TypeAlias = "nx.DiGraph[str]"
+Edges = Mapping[str, Sequence[str]]
+"""A case's `goals`: each goal's name, with the goals that must come after it."""
 
 
-def sources_of(goal: Goal) -> list[str]:
+def build_graph(edges: Edges, goals: Sequence[Goal]) -> GoalGraph:
+    """The nodes are in the order of `goals`. A binding to a goal's result counts as an edge, written out or not."""
+    graph: GoalGraph = nx.DiGraph()
+    graph.add_nodes_from(goal.name for goal in goals)
+    graph.add_edges_from((first, later) for first, laters in edges.items() for later in laters)
+    graph.add_edges_from((source, goal.name) for goal in goals for source in binding_sources(goal))
+    return graph
+
+
+def binding_sources(goal: Goal) -> list[str]:
     """The goals to whose results `goal` is bound."""
     return list(dict.fromkeys(binding.from_result.goal for binding in goal.bindings if binding.from_result))
 
 
-def graph_of(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> Graph:
-    """The goals and their edges. A binding to a result counts as an edge, written out or not."""
-    graph: Graph = {goal.name: [] for goal in goals}
-    written = ((first, later) for first, laters in edges.items() for later in laters)
-    bound = ((source, goal.name) for goal in goals for source in sources_of(goal))
-    for first, later in dict.fromkeys([*written, *bound]):
-        graph.setdefault(first, []).append(later)
-    return graph
+def topological_order(graph: GoalGraph) -> list[str]:
+    """The goals in an order that keeps every edge, and as they are listed where that leaves a choice."""
+    position = {name: index for index, name in enumerate(graph)}
+    return list(nx.lexicographical_topological_sort(graph, key=position.__getitem__))
 
 
-def in_order(graph: Graph) -> list[str]:
-    """The goals in topological order, and as they are listed where that leaves a choice."""
-    names, places = list(graph), {name: place for place, name in enumerate(graph)}
-    sorter = _sorter(graph)
-    sorter.prepare()
-    ready: list[int] = []
-    ordered = []
-    while sorter.is_active():
-        for name in sorter.get_ready():
-            heappush(ready, places[name])
-        ordered.append(names[heappop(ready)])
-        sorter.done(ordered[-1])
-    return ordered
+def find_graph_faults(edges: Edges, goals: Sequence[Goal]) -> list[str]:
+    """One message for each duplicate or unknown goal name, and for each cycle."""
+    return _find_name_faults(edges, goals) + [
+        f"goals form a cycle ({' → '.join(map(_on_one_line, cycle))}). Remove one of these edges."
+        for cycle in _find_cycles(build_graph(edges, goals))
+    ]
 
 
-def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> list[str]:
+def _find_name_faults(edges: Edges, goals: Sequence[Goal]) -> list[str]:
     names = Counter(goal.name for goal in goals)
     mentioned = dict.fromkeys([*edges, *(later for laters in edges.values() for later in laters)])
     tool_goals = {goal.name for goal in goals if isinstance(goal, ToolGoal)}
@@ -64,36 +63,30 @@ def graph_faults(edges: Mapping[str, Sequence[str]], goals: Sequence[Goal]) -> l
         if name not in mentioned
     ]
     faults += [
-        f"goal {goal.name!r} is bound to the result of {source!r}, which is no tool_call goal. "
+        f"goal {goal.name!r} is bound to the result of {source!r}, which is not a tool_call goal. "
         f"Name one that is.{did_you_mean(source, tool_goals)}"
         for goal in goals
-        for source in sources_of(goal)
+        for source in binding_sources(goal)
         if source not in tool_goals
     ]
-    graph = graph_of(edges, goals)
-    while cycle := _cycle_in(graph):
-        faults.append(f"goals form a cycle ({' → '.join(map(_on_one_line, cycle))}). Remove one of these edges.")
-        for first, later in pairwise(cycle):
-            graph[first].remove(later)
     return faults
 
 
-def _sorter(graph: Graph) -> TopologicalSorter[str]:
-    sorter = TopologicalSorter[str](dict.fromkeys(graph, ()))
-    for first, laters in graph.items():
-        for later in laters:
-            sorter.add(later, first)
-    return sorter
-
-
-def _cycle_in(graph: Graph) -> list[str]:
-    """It ends with the goal that it starts with."""
-    try:
-        _sorter(graph).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []
+def _find_cycles(graph: GoalGraph) -> Iterator[list[str]]:
+    """Cycles that share no edge, each ending with the goal that it starts with. Their edges are removed."""
+    while not nx.is_directed_acyclic_graph(graph):
+        # From a goal that is on no cycle, `find_cycle` can take quadratic time.
+        on_cycles = {name for group in nx.strongly_connected_components(graph) if len(group) > 1 for name in group}
+        start = next(name for name in graph if name in on_cycles or graph.has_edge(name, name))
+        cycle = nx.find_cycle(graph, start)
+        graph.remove_edges_from(cycle)
+        yield [cycle[0][0], *(edge[1] for edge in cycle)]
 
 
 def _on_one_line(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)[1:-1]
+
+
+graph_of = build_graph  # MOVED
+in_order = topological_order  # MOVED
+sources_of = binding_sources  # MOVED

@@ -1,4 +1,4 @@
-"""How a goal tightens, loosens or binds one value."""
+"""Matchers and bindings, which tighten, loosen or bind one value. `evaluator/matchers.py` applies them."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +10,7 @@ from goalpath.schemas.base import Frozen
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
-def _compiles(pattern: str) -> str:
+def _validate_pattern(pattern: str) -> str:
     # The regex library unrolls counted repeats as it compiles, where no time limit applies.
     repeats = 1
     for least in regex.findall(r"(?<=\))\{(\d+)", pattern):
@@ -20,11 +20,11 @@ def _compiles(pattern: str) -> str:
     try:
         regex.compile(pattern)
     except (regex.error, RecursionError) as error:
-        raise ValueError(f"{pattern!r} is not a regular expression ({error}). Correct it") from None
+        raise ValueError(f"invalid regular expression {pattern!r} ({error}). Correct it") from None
     return pattern
 
 
-Pattern = Annotated[str, AfterValidator(_compiles)]
+Pattern = Annotated[str, AfterValidator(_validate_pattern)]
 
 
 class FromResult(Frozen):
@@ -44,7 +44,7 @@ class RunDate(Frozen):
     days: int = Field(default=0, ge=-36500, le=36500)
     weekday: Weekday | None = None
     within: str | None = Field(default=None, pattern=r"\{date\}")
-    """What must stand around the date in an argument, such as `{date}T09:00:00`. Without it, anything may."""
+    """The text around the date in an argument, such as `{date}T09:00:00`. Without it, any text is accepted."""
 
 
 class Binding(Frozen):
@@ -54,7 +54,7 @@ class Binding(Frozen):
     run_date: RunDate | None = None
 
     @model_validator(mode="after")
-    def _one_rule(self) -> Self:
+    def _require_one_key(self) -> Self:
         keys = type(self).model_fields
         if sum(getattr(self, key) is not None for key in keys) != 1:
             raise ValueError(f"needs exactly one of {', '.join(keys)}")

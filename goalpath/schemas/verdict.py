@@ -22,7 +22,7 @@ Cause = Literal[
 
 
 class Difference(Frozen):
-    """One place where a call departs from a goal."""
+    """One place where a call differs from a goal."""
 
     path: str
     """Keys and list positions joined by dots."""
@@ -50,6 +50,8 @@ class Finding(Frozen):
 
 
 class GoalOutcome(Frozen):
+    """Whether one goal was met, and by which message and call."""
+
     name: str
     status: Literal["met", "missed", "out_of_order", "skipped"]
     """`skipped` is an optional goal that was not met."""
@@ -85,7 +87,7 @@ class Verdict(Frozen):
     case: str | None
     verdict: Outcome
     reasons: tuple[str, ...] = ()
-    """Why the run failed or could not be judged. On a pass, the guesses that it rests on."""
+    """Why the run failed or could not be judged. On a pass, the guesses that it depends on."""
     notes: tuple[str, ...] = ()
     """What was not checked."""
     metrics: Metrics
@@ -113,11 +115,11 @@ class Counts(Frozen):
 
 
 class Summary(Counts):
-    """In every rate, an error counts as a run that did not pass."""
+    """Figures over all runs. In every rate, an error counts as a run that did not pass."""
 
     pass_rate: float | None = None
     pass_rate_interval: tuple[float, float] | None = None
-    """95%, allowing for runs of one case being alike."""
+    """95%, on the effective sample size, clustered by case."""
     pass_hat_k: dict[str, float] = {}
     """By k, the chance that k runs of a case all pass, averaged over cases."""
     pass_at_k: dict[str, float] = {}
@@ -151,7 +153,7 @@ class Summary(Counts):
 
 
 class Results(Frozen):
-    """The content of `results.json`."""
+    """The verdicts of one scoring and their summary: the content of `results.json`."""
 
     format_version: FormatVersion = FORMAT_VERSION
     runs: tuple[Verdict, ...]

@@ -4,10 +4,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 import goalpath
-from goalpath.evaluator.batch import Scorer
+from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import Dataset
-from goalpath.report.files import write_reports
-from tests.builders import call, case, goal, run, write
+from goalpath.report.report_files import write_reports
+from tests.builders import call, case, case_data, goal, run, write
 
 
 @pytest.fixture
@@ -15,7 +15,9 @@ def scoring(tmp_path):
     """Writes the reports of cases whose runs read like "10e": a pass, a failure and an error."""
 
     def scored(folder, outcomes, amount=5):
-        scorer = Scorer(Dataset({name: case(goal("pay", {"amount": amount})).named(name) for name in outcomes}, {}), [])
+        scorer = DatasetScorer(
+            Dataset({name: case(goal("pay", {"amount": amount})).named(name) for name in outcomes}, {}), []
+        )
         runs = [
             run(call("pay", {"amount": amount * (sign == "1")}), case=name, error="Down." if sign == "e" else None)
             for name, signs in outcomes.items()
@@ -28,12 +30,12 @@ def scoring(tmp_path):
 
 
 def test_cases_are_sorted_into_newly_failing_newly_passing_and_flaky(cli, scoring):
-    before = scoring("before", {"broke": "11", "mended": "00", "wobbly": "11", "fine": "11", "bad": "00"})
-    after = scoring("after", {"broke": "00", "mended": "11", "wobbly": "10", "fine": "11", "bad": "00"})
+    before = scoring("before", {"broke": "11", "healed": "00", "wobbly": "11", "fine": "11", "bad": "00"})
+    after = scoring("after", {"broke": "00", "healed": "11", "wobbly": "10", "fine": "11", "bad": "00"})
     result = cli("compare", before, after)
     assert result.exit_code == 1
     assert "Newly failing (1)\n  broke  2/2 → 0/2\n    pay: pay in message 1 has amount = 0" in result.stdout
-    assert "Newly passing (1)\n  mended  0/2 → 2/2" in result.stdout
+    assert "Newly passing (1)\n  healed  0/2 → 2/2" in result.stdout
     assert "Flaky (1)\n  wobbly  2/2 → 1/2" in result.stdout
     assert "60% → 50%. Overall, this cannot be told from noise" in result.stdout
     assert result.stderr == ""
@@ -69,6 +71,21 @@ def test_edited_cases_missing_cases_and_errors_are_warned_of(cli, scoring):
     ]
 
 
+def test_a_case_whose_runs_vanished_leaves_the_comparison_undecided(cli, scoring):
+    sides = scoring("a", {"pay": "1", "gone": "1"}), scoring("b", {"pay": "1", "gone": ""})
+    result = cli("compare", *sides, "--json")
+    assert (result.exit_code, json.loads(result.stdout)["not_judged"]) == (2, ["gone"])
+    assert cli("compare", *sides, "--allow-missing").exit_code == 0
+
+
+def test_a_case_that_became_unreadable_leaves_the_comparison_undecided(tmp_path):
+    for name in ("pay", "broken"):
+        write(tmp_path / f"{name}.json", case_data(goal("pay")))
+    before = goalpath.score(tmp_path, [run(call("pay"), case="pay"), run(call("pay"), case="broken")])
+    (tmp_path / "broken.json").write_text("{")
+    assert goalpath.compare(before, goalpath.score(tmp_path, [run(call("pay"), case="pay")])).not_judged == ("broken",)
+
+
 def test_json_and_the_python_function_say_the_same(cli, scoring):
     before, after = scoring("a", {"pay": "1"}), scoring("b", {"pay": "0"}, amount=6)
     printed = json.loads(cli("compare", before, after / "results.json", "--json").stdout)
@@ -93,7 +110,7 @@ def test_names_stay_text_in_markdown_and_in_the_terminal(cli, scoring):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, "holds no results.json"),
+        (None, "contains no results.json"),
         ([], "is not the result of a scoring"),
         ({"format_version": 99, "runs": [], "summary": {}}, "Upgrade goalpath"),
         ({"runs": [], "summary": {"by_case": {"pay": {"pass": -1, "fail": 1}}}}, "summary.by_case.pay.pass"),

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from goalpath.evaluator.parallel import Setup, score_files
-from goalpath.files.cases import load_dataset
-from goalpath.files.runs import read_runs, run_paths
-from goalpath.files.shards import read_shard, shards_of
+import goalpath
+from goalpath.files.runs import list_run_files, read_runs
+from goalpath.files.shards import read_shard, split_into_shards
 from tests.builders import call, case_data, goal, reply, write
 
 
@@ -25,11 +24,11 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("size", [1, 2500, 10**5, 10**9])
-def test_shards_hold_what_the_files_hold_wherever_they_are_cut(folder, size):
+def test_shards_contain_what_the_files_do_wherever_they_are_cut(folder, size):
     whole, parts = [], []
     for run, _ in read_runs("runs", whole.append):
         whole.append(run)
-    for shard in shards_of(run_paths("runs"), size):
+    for shard in split_into_shards(list_run_files("runs"), size):
         for run, _ in read_shard(shard, parts.append):
             parts.append(run)
     assert len(whole) == 930
@@ -46,8 +45,5 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(cli, fol
     local = cli("score", "cases", "runs", "--json").stdout
     assert cli("score", "cases", "runs", "--json", "--cluster", cluster.address).stdout == local
 
-    scorer, scored = score_files("runs", Setup(load_dataset("cases"), [], None, "results"), cluster=cluster.address)
-    verdicts = [next(scored).verdict]
-    cluster.workers[0].kill()
-    verdicts += [one.verdict for one in scored]
-    assert json.loads(scorer.results(tuple(verdicts)).model_dump_json()) == json.loads(local)
+    results = goalpath.score("cases", "runs", cluster=cluster.address, on_verdict=lambda _: cluster.workers[0].kill())
+    assert json.loads(results.model_dump_json()) == json.loads(local)

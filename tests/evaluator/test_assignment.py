@@ -6,66 +6,66 @@ from itertools import combinations, product
 import pytest
 
 from goalpath import score_run
-from goalpath.evaluator.search import Puzzle, solve
+from goalpath.evaluator.assignment import AssignmentProblem, solve
 from goalpath.schemas.errors import CannotJudge
 from tests.builders import call, case, goal, reply, run, text, together, user
 
 
-def random_puzzle(rng):
+def random_problem(rng):
     goals, events = rng.randint(1, 6), rng.randint(1, 7)
     kinds = [rng.getrandbits(events) | rng.getrandbits(events) for _ in range(rng.randint(1, goals))]
-    sharing = frozenset(g for g in range(goals) if rng.random() < 0.15)
-    replies = sum(1 << e for e in range(events) if sharing and rng.random() < 0.3)
+    shared = frozenset(g for g in range(goals) if rng.random() < 0.15)
+    replies = sum(1 << e for e in range(events) if shared and rng.random() < 0.3)
     edges = [edge for edge in combinations(range(goals), 2) if rng.random() < 0.25]
-    sources = {b: [a] for a, b in edges if a not in sharing and rng.random() < 0.2}
+    sources = {b: [a] for a, b in edges if a not in shared and rng.random() < 0.2}
     optional = {g for g in range(goals) if rng.random() < 0.2}
     for bound in sorted(sources, reverse=True):
         if bound not in optional:
             optional.difference_update(sources[bound])
     salt = rng.random()
-    return Puzzle(
-        options=[rng.choice(kinds) & (replies if g in sharing else ~replies) for g in range(goals)],
+    return AssignmentProblem(
+        options=[rng.choice(kinds) & (replies if g in shared else ~replies) for g in range(goals)],
         times=sorted(rng.randrange(events + 2) for _ in range(events)),
         edges=edges,
         optional=frozenset(optional),
-        sharing=sharing,
+        shared=shared,
         must_use=sum(1 << e for e in range(events) if rng.random() < 0.2) & ~replies,
         sources=dict(sorted(sources.items())),
-        agrees=lambda goal, event, chosen: hash((salt, goal, event, *chosen.values())) % 3 > 0,
+        meets_bound_goal=lambda goal, event, chosen: hash((salt, goal, event, *chosen.values())) % 3 > 0,
     )
 
 
-def is_solution(puzzle, met):
-    used = [event for g, event in met.items() if g not in puzzle.sharing]
+def is_solution(problem, met):
+    used = [event for g, event in met.items() if g not in problem.shared]
     return (
-        all(g in met or g in puzzle.optional for g in range(len(puzzle.options)))
-        and all(puzzle.options[g] >> event & 1 for g, event in met.items())
+        all(g in met or g in problem.optional for g in range(len(problem.options)))
+        and all(problem.options[g] >> event & 1 for g, event in met.items())
         and len(set(used)) == len(used)
-        and not puzzle.must_use & ~sum(1 << event for event in used)
-        and all(puzzle.times[met[a]] < puzzle.times[met[b]] for a, b in puzzle.edges if a in met and b in met)
+        and not problem.must_use & ~sum(1 << event for event in used)
+        and all(problem.times[met[a]] < problem.times[met[b]] for a, b in problem.edges if a in met and b in met)
         and all(
-            source in met and puzzle.agrees(g, met[g], {source: met[source]})
-            for g, (source,) in puzzle.sources.items()
+            source in met and problem.meets_bound_goal(g, met[g], {source: met[source]})
+            for g, (source,) in problem.sources.items()
             if g in met
         )
     )
 
 
-def has_solution(puzzle):
+def has_solution(problem):
     choices = [
-        [e for e in range(len(puzzle.times)) if options >> e & 1] + [None] * (g in puzzle.optional)
-        for g, options in enumerate(puzzle.options)
+        [e for e in range(len(problem.times)) if options >> e & 1] + [None] * (g in problem.optional)
+        for g, options in enumerate(problem.options)
     ]
-    return any(is_solution(puzzle, {g: e for g, e in enumerate(way) if e is not None}) for way in product(*choices))
+    return any(is_solution(problem, {g: e for g, e in enumerate(way) if e is not None}) for way in product(*choices))
 
 
 def test_the_search_finds_an_assignment_exactly_when_brute_force_does():
     rng = random.Random(1)
     solved = 0
     for _ in range(4000):
-        puzzle = random_puzzle(rng)
-        found = solve(puzzle)
-        assert is_solution(puzzle, found) if found is not None else not has_solution(puzzle), puzzle
+        problem = random_problem(rng)
+        found = solve(problem)
+        assert is_solution(problem, found) if found is not None else not has_solution(problem), problem
         solved += found is not None
     assert 500 < solved < 3500
 
@@ -124,11 +124,11 @@ def test_verdicts_equal_brute_force_and_every_failure_has_a_reason():
 
 def test_a_search_that_outgrows_its_budget_does_not_guess():
     with pytest.raises(CannotJudge, match="budget"):
-        solve(Puzzle([0b11, 0b11], [0, 1], [(0, 1)]), budget=1)
+        solve(AssignmentProblem([0b11, 0b11], [0, 1], [(0, 1)]), budget=1)
 
 
 @pytest.mark.parametrize(("pairs", "verdict"), [(40, "pass"), (39, "fail")])
-def test_many_alike_chains_are_judged_without_trying_every_order(pairs, verdict):
+def test_many_similar_chains_are_judged_without_trying_every_order(pairs, verdict):
     goals = [goal(f"{tool}-{n}") for n in range(40) for tool in ("get_a", "get_b")]
     edges = " ".join(f"get_a-{n}>get_b-{n}" for n in range(40))
     steps = [call("get_b"), *[call("get_a"), call("get_b")] * pairs, call("get_a")]

@@ -3,8 +3,8 @@ from itertools import combinations, product
 
 import pytest
 
-from goalpath.evaluator import significance
-from goalpath.evaluator.significance import paired_test
+from goalpath.evaluator import regressions
+from goalpath.evaluator.regressions import paired_test
 from goalpath.schemas.verdict import Counts
 
 
@@ -25,7 +25,7 @@ def test_no_change_is_no_evidence():
 
 
 @pytest.mark.parametrize("seed", range(15))
-def test_it_agrees_with_dealing_the_runs_in_every_way(seed):
+def test_it_agrees_with_splitting_the_runs_in_every_way(seed):
     rng = random.Random(seed)
     cases = [["".join(rng.choices("01", k=rng.randint(1, 3))) for _ in "ab"] for _ in range(3)]
     deals = product(*(combinations(before + after, len(after)) for before, after in cases))
@@ -38,7 +38,7 @@ def test_it_agrees_with_dealing_the_runs_in_every_way(seed):
 def test_the_normal_curve_takes_over_without_a_jump(monkeypatch):
     pairs = [pair("1", "0")] * 180 + [pair("0", "1")] * 222
     approximate = paired_test(pairs).p_value
-    monkeypatch.setattr(significance, "_EXACT_UP_TO", 1000)
+    monkeypatch.setattr(regressions, "_EXACT_UP_TO", 1000)
     assert approximate != paired_test(pairs).p_value == pytest.approx(approximate, rel=0.005)
 
 

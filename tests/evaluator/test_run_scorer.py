@@ -95,7 +95,7 @@ def test_an_extra_write_fails_and_a_guess_behind_that_is_named():
     assert score_run(case(goal("get-1"), allowed=["wipe_*"]), extra).verdict == "pass"
 
 
-def test_the_case_outranks_the_tools_which_outrank_the_name():
+def test_the_case_overrides_the_tools_which_override_the_name():
     extra, tools = run(call("get"), call("get_ticket")), [Tool(name="get_ticket", effect="write")]
     assert score_run(case(goal("get-1")), extra, tools=tools).verdict == "fail"
     assert score_run(case(goal("get-1"), effects={"get_ticket": "read"}), extra, tools=tools).verdict == "pass"
@@ -169,7 +169,7 @@ def test_arguments_that_a_trace_left_out_give_an_error_only_where_they_matter():
     assert score_run(case(goal("get-1", {"x": 1})), run(steps)).verdict == "error"
 
 
-def test_keywords_must_stand_in_one_reply_to_the_user():
+def test_keywords_must_appear_in_one_reply_to_the_user():
     wanted = case(text("summarize", "a1", "b2"))
     assert "lacks" in score_run(wanted, run(reply("a1"), reply("b2"))).reasons[0]
     between_agents = [{"role": "assistant", "content": "a1 b2", "internal": True}]
@@ -183,7 +183,7 @@ def test_an_assertion_without_a_judge_and_a_broken_run_are_errors():
     assert score_run(case(goal("get-1")), run(call("get"), error="The line dropped.")).reasons == ("The line dropped.",)
 
 
-def test_a_transfer_of_money_is_no_hand_over():
+def test_a_transfer_of_money_is_not_a_hand_over():
     moving = run(call("get"), call("transfer_to_account", {"iban": "DE02", "sum": 5}))
     assert score_run(case(goal("get-1")), moving).verdict == "fail"
 
@@ -197,7 +197,7 @@ def test_a_trace_without_any_content_cannot_be_judged_by_its_replies():
     assert score_run(case(goal("pay-1"), text("answer", 5)), run([asked, answered])).verdict == "fail"
 
 
-def test_a_reason_shows_where_two_long_texts_part():
+def test_a_reason_shows_where_two_long_texts_differ():
     start = "word " * 50
     verdict = score_run(case(goal("post-1", {"text": f"{start}noon"})), run(call("post", {"text": f"{start}one"})))
     assert 'word one", expected "…' in verdict.reasons[0]

@@ -3,12 +3,12 @@ import random
 import pytest
 
 from goalpath import Verdict
-from goalpath.evaluator.summary import Tally, pass_rate_interval
+from goalpath.evaluator.metrics import VerdictCounter, pass_rate_interval
 from goalpath.schemas.verdict import Counts, Metrics
 
 
 def summary_of(**outcomes):
-    tally = Tally()
+    tally = VerdictCounter()
     for name, verdicts in outcomes.items():
         for verdict in verdicts.split():
             tally.add(Verdict(id="r", case=name, verdict=verdict, metrics=Metrics()))

@@ -1,0 +1,97 @@
+"""A case made ready for scoring, once for all of its runs."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
+from goalpath.masking.masker import Masker
+from goalpath.masking.scoring import CaseSecrets
+from goalpath.schemas.case import Case
+from goalpath.schemas.goal import Assertion, Goal, TextGoal, ToolGoal
+from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
+from goalpath.schemas.key_typos import find_key_typos
+from goalpath.schemas.tool import Tool
+from goalpath.text.values import format_arguments
+from goalpath.tools.effects import Known, declared_effects
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedCase:
+    """What scoring needs to know about a case. A goal is identified by its position in `goals`."""
+
+    case: Case
+    faults: list[str]
+    """Mistyped keys. No run can be judged while there are any."""
+    secrets: CaseSecrets
+    tools: Mapping[str, Tool]
+    effects: Mapping[str, Known]
+    """By tool name, the effects that the case or the tools declare."""
+    goals: list[Goal]
+    """In topological order."""
+    tool_goals: dict[int, ToolGoal]
+    text_goals: frozenset[int]
+    optional: frozenset[int]
+    assertions: list[Assertion]
+    tool_names: frozenset[str]
+    """The tools that the goals call."""
+    arguments: dict[int, ExpectedArguments]
+    call_texts: dict[int, str]
+    """Each tool goal written as a call, for messages."""
+    first_duplicate: list[int]
+    """For each goal, the first goal that differs from it in name only."""
+    edges: list[tuple[int, int]]
+    sources: dict[int, list[int]]
+    """For each bound goal, the goals whose results it needs."""
+
+
+def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None = None) -> PreparedCase:
+    """Cases that share a `masker` read the environment's secrets only once."""
+    definitions = {tool.name: tool for tool in tools}
+    graph = build_graph(case.goals, case.named_goals)
+    position = {name: index for index, name in enumerate(topological_order(graph))}
+    goals = sorted(case.named_goals, key=lambda goal: position[goal.name])
+    tool_goals = {index: goal for index, goal in enumerate(goals) if isinstance(goal, ToolGoal)}
+    optional = _find_optional(goals)
+    first_with: dict[str, int] = {}
+    return PreparedCase(
+        case=case,
+        faults=find_key_typos(case),
+        secrets=CaseSecrets(case, masker),
+        tools=definitions,
+        effects=declared_effects(definitions.values(), case.goalpath.effects),
+        goals=goals,
+        tool_goals=tool_goals,
+        text_goals=frozenset(index for index, goal in enumerate(goals) if isinstance(goal, TextGoal)),
+        optional=frozenset(position[name] for name in optional),
+        assertions=case.assertions,
+        tool_names=frozenset(goal.tool_name for goal in tool_goals.values()),
+        arguments={i: expected_arguments(goal, definitions.get(goal.tool_name)) for i, goal in tool_goals.items()},
+        call_texts={i: f"{goal.tool_name}({format_arguments(goal.args or {})})" for i, goal in tool_goals.items()},
+        first_duplicate=[first_with.setdefault(g.model_dump_json(exclude={"name"}), i) for i, g in enumerate(goals)],
+        edges=sorted((position[a], position[b]) for a in graph for b in _successors(graph, a, optional)),
+        sources={
+            index: [position[source] for source in sources]
+            for index, goal in enumerate(goals)
+            if (sources := binding_sources(goal))
+        },
+    )
+
+
+def _find_optional(ordered_goals: list[Goal]) -> set[str]:
+    """The goals that may be left out. One whose result a required goal needs is required too."""
+    optional = {goal.name for goal in ordered_goals if goal.goalpath.optional}
+    for goal in reversed(ordered_goals):
+        if goal.name not in optional:
+            optional.difference_update(binding_sources(goal))
+    return optional
+
+
+def _successors(graph: GoalGraph, name: str, optional: set[str]) -> Iterator[str]:
+    """The goals that follow directly or through optional ones: leaving one out does not free its neighbours' order."""
+    queue = list(graph[name])
+    seen = set(queue)
+    for later in queue:
+        yield later
+        if later in optional:
+            queue += [further for further in graph[later] if further not in seen]
+            seen.update(graph[later])
