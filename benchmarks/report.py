@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks import airline
-from goalpath.evaluator.batch import Scorer
+from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import load_dataset
 from goalpath.report.report_files import write_reports
 
@@ -24,7 +24,7 @@ ROUNDS = 20
 def write(runs, folder):
     """Processor seconds per run for reading and scoring, the same for the reports, and the peak memory."""
     data = airline.folder()
-    scorer = Scorer(load_dataset(data / "cases"), airline.tools(data))
+    scorer = DatasetScorer(load_dataset(data / "cases"), airline.tools(data))
     list(scorer.score_files(data / "runs.jsonl"))
     start = time.process_time()
     for _ in range(ROUNDS):

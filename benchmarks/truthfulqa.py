@@ -17,7 +17,7 @@ from math import comb
 from pathlib import Path
 
 from goalpath import grade
-from goalpath.evaluator.summary import pass_rate_interval
+from goalpath.evaluator.metrics import pass_rate_interval
 from goalpath.files.reference import Reference, ReferenceRow, load_reference
 from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex
 from goalpath.grader.grade_table import measure_agreement

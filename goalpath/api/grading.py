@@ -17,7 +17,7 @@ from goalpath.grader.templates import TEMPLATES, GradeOptions, Template, load_te
 from goalpath.grader.versions import audited
 from goalpath.llm.embeddings import Progress, ignore_progress
 from goalpath.llm.model import Model
-from goalpath.report.grades import write_grade_reports
+from goalpath.report.grade_report import write_grade_reports
 from goalpath.report.report_files import clear_reports
 from goalpath.schemas.errors import InputError
 
@@ -49,13 +49,13 @@ def grade(
     allow_missing: bool = False,
     output_dir: StrPath | None = None,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    on_progress: Progress | None = None,
 ) -> Grades:
     """Grade each row of a table with a template, given by name or as a file, and return the `Grades`.
 
     `outputs` and `reference` are files, or rows in memory as dictionaries. `mapping` gives the reference's column for
     each variable, and `output_mapping` that of the outputs. `judge` is a litellm name or your own `Model`.
-    `output_dir` gets the report files, and `progress` is called with the step, the number done and the total. The
+    `output_dir` gets the report files, and `on_progress` is called with the step, the number done and the total. The
     other parameters are the flags of `goalpath grade`.
 
     Reference rows without an output are in `summary.missing`, and make `exit_status` 2 unless `allow_missing` is set.
@@ -85,7 +85,7 @@ def grade(
         jobs=jobs,
         min_pass_rate=min_pass_rate,
         allow_missing=allow_missing,
-        progress=progress or ignore_progress,
+        progress=on_progress or ignore_progress,
     )
     chosen = load_template(template)
     table = None if reference is None else _open_reference(reference, mapping, chosen, dataset_version)
@@ -126,7 +126,7 @@ def embed_reference(
     api_base: str | None = None,
     embedder: str | None = None,
     embedder_api_base: str | None = None,
-    progress: Progress | None = None,
+    on_progress: Progress | None = None,
 ) -> int:
     """Embed a reference's rows under its saved mapping, so that no judge has to wait for that. Returns their number.
 
@@ -135,7 +135,7 @@ def embed_reference(
     """
     table = _open_reference(reference, None, None, dataset_version)
     ExampleIndex(
-        table, connect_embedder(embedder, embedder_api_base, judge, api_base, progress or ignore_progress)
+        table, connect_embedder(embedder, embedder_api_base, judge, api_base, on_progress or ignore_progress)
     ).embed()
     return len(table.rows)
 

@@ -12,9 +12,8 @@ from goalpath.files.reference import mapping_path
 from goalpath.grader.grades import Grades
 from goalpath.llm.cache import cache_dir
 from goalpath.llm.model import ModelError
-from goalpath.report.console import counted, err, say, styled, warn
-from goalpath.report.grades import print_grades, print_templates, remarks_on
-from goalpath.report.progress import show_progress
+from goalpath.report.console import err, pluralize, say, show_progress, styled, warn
+from goalpath.report.grade_report import list_warnings, print_grades, print_templates
 
 _SHARE = click.FloatRange(0, 1)
 _EMBEDDING_OPTIONS = ("dataset_version", "judge", "api_base", "embedder", "embedder_api_base")
@@ -55,7 +54,7 @@ def command(
     if listing:
         print_templates(grading.list_templates(template), as_json=as_json)
     elif outputs and template:
-        grades = grading.grade(outputs, template, reference=reference, progress=show_progress, **given)
+        grades = grading.grade(outputs, template, reference=reference, on_progress=show_progress, **given)
         _print_result(grades, given["output_dir"], as_json)
         if reference and given["save_mapping"]:
             err.print(styled(f"Saved the mapping to {mapping_path(reference)}"))
@@ -81,7 +80,7 @@ def _print_result(grades: Grades, output_dir: Path | None, as_json: bool) -> Non
         click.echo(grades.model_dump_json().encode())
     else:
         print_grades(grades)
-    for remark in remarks_on(grades):
+    for remark in list_warnings(grades):
         warn(remark)
     if output_dir and not as_json:
         say(f"Report: {output_dir / 'report.html'}")
@@ -89,10 +88,10 @@ def _print_result(grades: Grades, output_dir: Path | None, as_json: bool) -> Non
 
 def _embed(reference: Path, embedding: dict[str, Any]) -> None:
     try:
-        count = grading.embed_reference(reference, progress=show_progress, **embedding)
+        count = grading.embed_reference(reference, on_progress=show_progress, **embedding)
     except ModelError as error:
         raise ModelError(f"The mapping is saved, but its rows are not all embedded. {error}") from None
-    err.print(styled(f"Embedded {counted(count, 'row')} of {reference}"))
+    err.print(styled(f"Embedded {pluralize(count, 'row')} of {reference}"))
 
 
 def _embed_in_background(reference: Path, embedding: dict[str, Any]) -> None:

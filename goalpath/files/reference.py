@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from goalpath.files.disk import StrPath, read_json, write_json
 from goalpath.files.tables import Table, read_table
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
-from goalpath.schemas.errors import InputError, did_you_mean, faults_of
-from goalpath.text.folding import fold
+from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
+from goalpath.text.tokens import fold
 
 RowValues = Mapping[str, Any]
 """One row, by variable. A value is a text, or a list or object from JSON."""
@@ -101,7 +101,9 @@ def load_mapping(source: StrPath | Table) -> dict[str, str]:
     try:
         return _MappingFile.model_validate(read_json(path)).mapping
     except ValidationError as error:
-        raise InputError(f"{path}: invalid column mapping. {' '.join(faults_of(error))} Or rename the file.") from None
+        raise InputError(
+            f"{path}: invalid column mapping. {' '.join(describe_faults(error))} Or rename the file."
+        ) from None
 
 
 def write_mapping(reference: Reference) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goalpath.evaluator.judge import SelectedExamples
 from goalpath.files.disk import StrPath
 from goalpath.files.reference import (
     Reference,
@@ -72,6 +73,13 @@ class ExampleIndex:
         excluded = [*(self._position_by_number[row.number] for row in exclude), *self._find_copies(values, variables)]
         positions = nearest(matrix, query, self._count, excluded)
         return SimilarRows(tuple(self.reference.rows[position] for position in positions))
+
+    def select(self, row: RowValues) -> SelectedExamples:
+        """The examples for a judge of runs, with a note for the verdict."""
+        rows, error = self.find_similar(row)
+        numbers = ", ".join(str(example.number) for example in rows)
+        note = f"The judge was shown these rows of {self.reference.path.name}: {numbers}." if rows else error
+        return SelectedExamples([example.values for example in rows], note)
 
     def _find_copies(self, values: RowValues, variables: Sequence[str]) -> list[int]:
         """The positions of rows with the same id, or with the same text in all `variables` that they fill."""

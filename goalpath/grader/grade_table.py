@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
+from typing import TypeVar
 
 from goalpath.files.disk import StrPath
 from goalpath.files.reference import Reference, as_text
 from goalpath.files.tables import Table
 from goalpath.grader.grades import (
+    DuplicateRows,
     Grade,
     Grades,
     GradeSummary,
     LabelAgreement,
     OutputRow,
+    RowName,
     RowVerdict,
     UngradableError,
     error_verdict,
@@ -22,11 +25,14 @@ from goalpath.grader.grades import (
 from goalpath.grader.outputs_table import load_outputs
 from goalpath.grader.templates import GradeOptions, GradingJob, RowGrader, Template
 from goalpath.llm.model import ModelError, UnusableReplyError
+from goalpath.masking.masker import Masker
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.verdict import Outcome
 
 MAX_CONNECTION_FAILURES = 3
 """After this many in a row, the judge is not asked again."""
+
+_Keyed = TypeVar("_Keyed", RowName, DuplicateRows)
 
 _LABEL_WORDS: dict[Outcome, str] = {
     "pass": "pass passed yes y true 1 1.0 correct right supported",
@@ -44,7 +50,8 @@ def grade_table(
     job = GradingJob(template, options, reference, [row for row in joined.rows if not row.error], notes.append)
     grader = _ErrorCatchingGrader(template.prepare(job))
     verdicts = _judge_rows(grader, joined.rows, options) if template.uses_judge else map(grader, joined.rows)
-    rows = tuple(map(_build_grade, joined.rows, verdicts))
+    masking = _GradeMasker(table, reference, None if template.uses_judge else grader)
+    rows = tuple(map(masking.build_grade, joined.rows, verdicts))
     outcomes = [row.verdict for row in rows]
     scores = [row.score for row in rows if row.score is not None]
     summary = GradeSummary(
@@ -54,9 +61,9 @@ def grade_table(
         template=template.name,
         pass_rate=outcomes.count("pass") / len(rows),
         mean_score=fmean(scores) if scores else None,
-        missing=joined.missing,
-        unmatched=joined.unmatched,
-        doubled=joined.duplicates,
+        missing=masking.mask_keys(joined.missing),
+        unmatched=masking.mask_keys(joined.unmatched),
+        doubled=masking.mask_keys(joined.duplicates),
         agreement=measure_agreement(labels, outcomes) if labels else None,
         notes=tuple(notes),
         allow_missing=options.allow_missing,
@@ -102,9 +109,46 @@ def _judge_rows(grader: RowGrader, rows: Sequence[OutputRow], options: GradeOpti
     return verdicts
 
 
-def _build_grade(row: OutputRow, verdict: RowVerdict) -> Grade:
-    values = {variable: row.values.get(variable) for variable in ("input", "output", "expected")}
-    return Grade(**(vars(row.name) | vars(verdict) | values | {"notes": (*row.notes, *verdict.notes)}))
+class _GradeMasker:
+    """Keeps secrets out of the results. Rows are graded unmasked, so masking changes no verdict."""
+
+    def __init__(self, table: Table, reference: Reference | None, regrade: RowGrader | None) -> None:
+        self._cells = {row.number: row.cells for row in table.rows}
+        self._reference_columns = reference.columns if reference else {}
+        self._regrade = regrade
+        self._environment = Masker()
+
+    def build_grade(self, row: OutputRow, verdict: RowVerdict) -> Grade:
+        masker = self._learn_secrets(row)
+        values = {variable: masker.mask(value) for variable, value in row.values.items()}
+        reason = verdict.reason
+        if self._regrade and values != row.values:
+            # A comparison quotes excerpts, and half a secret is not recognised. So take the masked row's reason.
+            masked = self._regrade(row._replace(values=values))
+            reason = masked.reason if masked.verdict == verdict.verdict else "The verdict depends on a masked secret."
+        return Grade(
+            row=row.number,
+            key=masker.mask(row.name.key),
+            score=verdict.score,
+            verdict=verdict.verdict,
+            reason=masker.mask(reason),
+            notes=masker.mask((*row.notes, *verdict.notes)),
+            examples=self.mask_keys(verdict.examples),
+            quotations=masker.mask(verdict.quotations),
+            **{variable: values.get(variable) for variable in ("input", "output", "expected")},
+        )
+
+    def mask_keys(self, items: Sequence[_Keyed]) -> tuple[_Keyed, ...]:
+        keys = (Masker(self._environment).learn(item.key).mask(item.key) for item in items)
+        return tuple(item.model_copy(update={"key": key}) for item, key in zip(items, keys, strict=True))
+
+    def _learn_secrets(self, row: OutputRow) -> Masker:
+        """From the cells under their column names, since a column may be called "password". An id is not a secret."""
+        cells = [*self._cells[row.number].items()]
+        for match in row.reference_rows[:1]:
+            cells += [(column, match.values[variable]) for variable, column in self._reference_columns.items()]
+        row_id = row.values.get("id")
+        return Masker(self._environment).learn(*({column: cell} for column, cell in cells if cell != row_id))
 
 
 def _read_labels(table: Table, name: str) -> list[Outcome | None]:

@@ -8,13 +8,13 @@ from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
+from goalpath.evaluator.judge import SAME_MEANING, ModelJudge
 from goalpath.files.disk import StrPath, read_text
 from goalpath.files.reference import Reference, as_text
 from goalpath.grader import matching, ranking
 from goalpath.grader.claims import load_sources, verify_claim
 from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex, SimilarRows, connect_embedder
 from goalpath.grader.grades import OutputRow, RowName, RowVerdict, error_verdict
-from goalpath.grader.judges import SAME_MEANING, ModelJudge
 from goalpath.llm.client import cached_model
 from goalpath.llm.embeddings import CachedEmbedder, Progress, ignore_progress
 from goalpath.llm.model import Model, UnusableReplyError

@@ -1,1 +1,9 @@
-"""What people and CI systems read: terminal, HTML, CSV and JUnit. Nothing here computes a score."""
+"""What people and CI systems read. Nothing here computes a score.
+
+In the terminal, each kind of result has a module (`score_report`, `grade_report`, `comparison_report`, `audit_report`),
+and all print through `console`, which masks secrets and escapes control characters. `report_files` writes the files of
+an output folder from a stream of runs, with `html_page` and its `assets` for the page. `diagram` and `transcript` lay
+out one case and one run, for both the terminal and the page, and `labels` has the wording that they share.
+
+To add a report file, see `report_files`. A new cause of failure needs a label in `labels.CAUSES`.
+"""

@@ -17,14 +17,15 @@ from typing import Protocol, TextIO
 
 from pydantic_core import PydanticSerializationError
 
-from goalpath.evaluator.batch import Scored
+from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.files.disk import StrPath, write_text, writing
 from goalpath.files.outputs import check_report_folder, is_same_file, list_paths
 from goalpath.files.own_reports import REPORT_NAMES, is_own_report
+from goalpath.masking.masker import mask
 from goalpath.report.console import printable
-from goalpath.report.page.page import Page
-from goalpath.report.spool import Spool, spool_in
-from goalpath.report.words import MISSING, REUSED, UNVERIFIED
+from goalpath.report.html_page import HtmlWriter
+from goalpath.report.labels import MISSING, REUSED, UNVERIFIED
+from goalpath.report.spool import Spool, open_spool
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.verdict import Metrics, Outcome, Results, Summary
 
@@ -32,7 +33,7 @@ from goalpath.schemas.verdict import Metrics, Outcome, Results, Summary
 class ReportWriter(Protocol):
     """Takes runs one by one, and writes its file once the summary is known."""
 
-    def add(self, scored: Scored, /) -> None: ...
+    def add(self, scored: ScoredRun, /) -> None: ...
 
     def write(self, stream: TextIO, results: Results, /) -> None: ...
 
@@ -43,7 +44,7 @@ class JsonWriter:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
 
-    def add(self, scored: Scored) -> None:
+    def add(self, scored: ScoredRun) -> None:
         try:
             text = scored.verdict.model_dump_json()
         except PydanticSerializationError:
@@ -76,7 +77,7 @@ class CsvWriter:
         self._rows = csv.writer(spool)
         self._has_notes = False
 
-    def add(self, scored: Scored) -> None:
+    def add(self, scored: ScoredRun) -> None:
         verdict = scored.verdict
         self._run_counts[verdict.case] += 1
         number = verdict.trial or self._run_counts[verdict.case]
@@ -110,7 +111,7 @@ class JUnitWriter:
         self._spool = spool
         self._counts: Counter[Outcome] = Counter()
 
-    def add(self, scored: Scored) -> None:
+    def add(self, scored: ScoredRun) -> None:
         verdict = scored.verdict
         remarks = [*verdict.notes, *[UNVERIFIED] * verdict.unverified, *[REUSED] * verdict.reused]
         if verdict.verdict == "pass":
@@ -165,21 +166,23 @@ WRITERS: dict[str, Callable[[Spool], ReportWriter]] = {
     "results.json": JsonWriter,
     "summary_metrics.csv": CsvWriter,
     "junit.xml": JUnitWriter,
-    "report.html": Page,
+    "report.html": HtmlWriter,
 }
 
 
-def write_reports(folder: Path, scored: Iterable[Scored], finish: Callable[[], Results]) -> None:
+def write_reports(folder: Path, scored: Iterable[ScoredRun], finish: Callable[[], Results]) -> None:
     """Consume `scored`, call `finish` for the summary, and write the files in `WRITERS`.
 
     No file in `folder` is replaced until all have been written.
     """
     with ExitStack() as stack:
-        writers = {name: create(stack.enter_context(spool_in(folder))) for name, create in WRITERS.items()}
+        writers = {name: create(stack.enter_context(open_spool(folder))) for name, create in WRITERS.items()}
         for scored_run in scored:
             for writer in writers.values():
                 writer.add(scored_run)
         results = finish()
+        summary = results.summary.model_copy(update={"problems": mask(results.summary.problems)})
+        results = results.model_copy(update={"summary": summary})
         for name, writer in writers.items():
             stream = stack.enter_context(writing(folder / name))
             writer.write(stream, results)

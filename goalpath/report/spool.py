@@ -9,32 +9,32 @@ from typing import BinaryIO, NamedTuple
 from goalpath.schemas.errors import InputError
 
 
-class Span(NamedTuple):
-    """Where a text stands in a spool, in bytes."""
+class ByteRange(NamedTuple):
+    """The position of a text in a spool."""
 
     start: int
     size: int
 
 
 class Spool:
-    """Text that is written to the end first, and read afterwards."""
+    """A temporary file that is first appended to, and then read."""
 
     def __init__(self, folder: Path, file: BinaryIO) -> None:
         self._folder = folder
         self._file = file
         self.size = 0
 
-    def write(self, text: str) -> Span:
+    def write(self, text: str) -> ByteRange:
         try:
             size = self._file.write(text.encode(errors="replace"))
         except OSError as error:
-            raise _unwritable(self._folder, error) from None
+            raise _write_error(self._folder, error) from None
         self.size += size
-        return Span(self.size - size, size)
+        return ByteRange(self.size - size, size)
 
-    def read(self, span: Span) -> str:
-        self._file.seek(span.start)
-        return self._file.read(span.size).decode()
+    def read(self, location: ByteRange) -> str:
+        self._file.seek(location.start)
+        return self._file.read(location.size).decode()
 
     def read_lines(self) -> Iterator[str]:
         self._file.seek(0)
@@ -42,13 +42,13 @@ class Spool:
 
 
 @contextmanager
-def spool_in(folder: Path) -> Iterator[Spool]:
-    """A spool that leaves nothing behind. It lies beside the reports, since the system's /tmp is often memory."""
+def open_spool(folder: Path) -> Iterator[Spool]:
+    """A spool that leaves nothing behind. It is put beside the reports, since the system's /tmp is often memory."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         file = tempfile.TemporaryFile(dir=folder, prefix=".")  # noqa: SIM115
     except OSError as error:
-        raise _unwritable(folder, error) from None
+        raise _write_error(folder, error) from None
     try:
         yield Spool(folder, file)
     finally:
@@ -57,7 +57,7 @@ def spool_in(folder: Path) -> Iterator[Spool]:
             file.close()
 
 
-def _unwritable(folder: Path, error: OSError) -> InputError:
+def _write_error(folder: Path, error: OSError) -> InputError:
     return InputError(
         f"{folder}: reports cannot be written there ({error.strerror}). Make room or choose another folder."
     )

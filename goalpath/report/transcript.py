@@ -1,80 +1,187 @@
-"""A run as people read it: each call with its result, and the values at fault marked."""
+"""A run as people read it: each call with its result, and the wrong values highlighted."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from goalpath.evaluator.batch import Scored
-from goalpath.report.marking import VALUE_WIDTH, Piece, marked_arguments
-from goalpath.report.words import clipped
+from rich.text import Text
+
+from goalpath.evaluator.dataset_scorer import ScoredRun
+from goalpath.masking.scoring import CaseSecrets
+from goalpath.report.console import print_with_margin, styled, truncate
+from goalpath.report.labels import CAUSES, SIGNS
 from goalpath.schemas.case import FailureRules
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.run import Message
-from goalpath.text.values import format_value
+from goalpath.schemas.verdict import Difference, Verdict
+from goalpath.text.values import Path, format_path, format_value
 from goalpath.tools.failures import failed
 from goalpath.trajectory import Call, timeline
 
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Result without a call"}
+MAX_VALUE_LENGTH = 4000
+_SPEAKER_STYLES = {"user": "bold blue", "assistant": "bold magenta"}
+
+
+class TextPiece(NamedTuple):
+    text: str
+    highlighted: bool = False
 
 
 @dataclass(frozen=True)
-class ShownCall:
+class TranscriptCall:
     tool: str
-    arguments: list[tuple[str, list[Piece]]]
+    arguments: list[tuple[str, list[TextPiece]]]
     result: str | None
     failed: bool
 
 
 @dataclass(frozen=True)
-class Turn:
+class TranscriptTurn:
     message: int
-    """The position in the run. Results stand with their calls, so positions have gaps."""
+    """The position in the run. Results are shown with their calls, so positions have gaps."""
     role: str
     speaker: str
     text: str
-    calls: list[ShownCall]
+    calls: list[TranscriptCall]
 
 
-def transcript_of(scored: Scored, text_length: int) -> list[Turn]:
+def mask_scored_run(scored: ScoredRun, secrets: CaseSecrets) -> ScoredRun:
+    """Only the verdict arrives masked. Mask the rest before any text is cut, since half a secret is not recognised."""
+    return scored._replace(run=secrets.mask_run(scored.run), case=secrets.mask_case())
+
+
+def build_transcript(scored: ScoredRun, text_length: int) -> list[TranscriptTurn]:
     """Texts and results are cut after `text_length` characters, and say so."""
     messages = scored.run.messages
-    calls: dict[int, list[ShownCall]] = defaultdict(list)
-    answers = set()
+    calls: dict[int, list[TranscriptCall]] = defaultdict(list)
+    result_positions = set()
     for event in timeline(messages):
         if isinstance(event, Call):
-            calls[event.message].append(_shown_call(event, scored, text_length))
-            answers.add(event.result_message)
+            calls[event.message].append(_build_call(event, scored, text_length))
+            result_positions.add(event.result_message)
     return [
-        Turn(index, message["role"], _speaker(message), clipped(_text(message), text_length), calls[index])
+        TranscriptTurn(
+            index, message["role"], _format_speaker(message), truncate(_format_text(message), text_length), calls[index]
+        )
         for index, message in enumerate(messages)
-        if message["role"] != "tool" or index not in answers
+        if message["role"] != "tool" or index not in result_positions
     ]
 
 
-def _speaker(message: Message) -> str:
+def _format_speaker(message: Message) -> str:
     remarks = filter(None, [message.get("agent"), "between agents" if message.get("internal") else None])
     return " · ".join([_SPEAKERS[message["role"]], *remarks])
 
 
-def _text(message: Message) -> str:
+def _format_text(message: Message) -> str:
     text = message["content"] or ""
     return (
-        f"{text}\nWidget: {format_value(message['interaction'], VALUE_WIDTH)}".strip()
+        f"{text}\nWidget: {format_value(message['interaction'], MAX_VALUE_LENGTH)}".strip()
         if "interaction" in message
         else text
     )
 
 
-def _shown_call(call: Call, scored: Scored, text_length: int) -> ShownCall:
+def _build_call(call: Call, scored: ScoredRun, text_length: int) -> TranscriptCall:
     if call.arguments_unknown:
-        arguments = [("arguments", [Piece("not in the log")])]
+        arguments = [("arguments", [TextPiece("not in the log")])]
     elif call.arguments is None:
-        arguments = [("not a JSON object", [Piece(clipped(call.raw_arguments, text_length), marked=True)])]
+        arguments = [("not a JSON object", [TextPiece(truncate(call.raw_arguments, text_length), highlighted=True)])]
     else:
         findings = (f for f in scored.verdict.findings if (f.message, f.call) == (call.message, call.position))
-        arguments = marked_arguments(call.arguments, [d for finding in findings for d in finding.differences])
+        arguments = highlight_arguments(call.arguments, [d for finding in findings for d in finding.differences])
     rules = scored.case.goalpath.failures if scored.case else FailureRules()
     try:
         has_failed = failed(call.result, is_error=call.is_error, rules=rules)
     except CannotJudge:
         has_failed = call.is_error
-    return ShownCall(call.tool, arguments, call.result and clipped(call.result, text_length), has_failed)
+    return TranscriptCall(call.tool, arguments, call.result and truncate(call.result, text_length), has_failed)
+
+
+def wildcard_path(path: str) -> str:
+    """`flights.*.date` for `flights.0.date`."""
+    return ".".join("*" if step.isdecimal() else step for step in path.split("."))
+
+
+def highlight_arguments(
+    arguments: dict[str, Any], differences: Sequence[Difference]
+) -> list[tuple[str, list[TextPiece]]]:
+    """Each argument's name, with its JSON text in pieces."""
+    wrong_paths = {wrong_path for difference in differences for wrong_path in _locate_difference(difference, arguments)}
+    return [(name, [*_split_into_pieces(value, (name,), wrong_paths)]) for name, value in arguments.items()]
+
+
+def _locate_difference(difference: Difference, arguments: dict[str, Any]) -> list[Path]:
+    """Lists match in any order, so a position in the path of a difference is the goal's and may not be the call's."""
+    if difference.kind == "missing":
+        return []
+    shape = wildcard_path(difference.path)
+    candidates = [
+        path for path, value in _walk(arguments, ()) if value == difference.actual and _has_shape(path, shape)
+    ]
+    return [path for path in candidates if format_path(path) == difference.path] or candidates
+
+
+def _has_shape(path: Path, shape: str) -> bool:
+    return wildcard_path(format_path(path)) == shape
+
+
+def _walk(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    for step, item in _list_children(value):
+        yield (*path, step), item
+        yield from _walk(item, (*path, step))
+
+
+def _list_children(value: Any) -> list[tuple[Any, Any]]:
+    return [*value.items()] if isinstance(value, dict) else [*enumerate(value)] if isinstance(value, list) else []
+
+
+def _split_into_pieces(value: Any, path: Path, wrong_paths: set[Path]) -> Iterator[TextPiece]:
+    if path in wrong_paths or not any(wrong_path[: len(path)] == path for wrong_path in wrong_paths):
+        yield TextPiece(format_value(value, MAX_VALUE_LENGTH), path in wrong_paths)
+        return
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    for number, (step, item) in enumerate(_list_children(value)):
+        yield TextPiece((", " if number else opening) + (f"{format_value(step)}: " if isinstance(step, str) else ""))
+        yield from _split_into_pieces(item, (*path, step), wrong_paths)
+    yield TextPiece(closing)
+
+
+def print_transcript(scored: ScoredRun, text_length: int) -> None:
+    """Print the messages, labelled with the goals that they meet and their findings."""
+    scored = mask_scored_run(scored, CaseSecrets(scored.case))
+    width = len(str(len(scored.run.messages)))
+    for turn in build_transcript(scored, text_length):
+        number = styled((f"{turn.message + 1:>{width}} ", "dim"))
+        print_with_margin(number, styled(" " * (width + 1)), [*_format_turn(turn, scored.verdict)])
+
+
+def _format_turn(turn: TranscriptTurn, verdict: Verdict) -> Iterator[Text]:
+    yield styled((turn.speaker, _SPEAKER_STYLES.get(turn.role, "bold dim"))) + _format_labels(
+        verdict, turn.message, None
+    )
+    if turn.text:
+        yield styled((turn.text, "" if turn.role in _SPEAKER_STYLES else "dim"))
+    for position, call in enumerate(turn.calls):
+        yield _format_call(call) + _format_labels(verdict, turn.message, position)
+        result = "no result recorded" if call.result is None else call.result
+        yield styled(("  failed: ", "red") if call.failed else ("  → ", "dim"), (result, "dim"))
+
+
+def _format_call(call: TranscriptCall) -> Text:
+    line = styled((call.tool, "cyan"), "(")
+    for number, (name, pieces) in enumerate(call.arguments):
+        line += styled(", " if number else "", f"{name}=")
+        line += styled(*((f"»{text}«", "bold red") if highlighted else text for text, highlighted in pieces))
+    return line + ")"
+
+
+def _format_labels(verdict: Verdict, message: int, call: int | None) -> Text:
+    goals = [goal for goal in verdict.goals if (goal.message, goal.call, goal.status) == (message, call, "met")]
+    findings = [finding for finding in verdict.findings if (finding.message, finding.call) == (message, call)]
+    return styled(
+        *((f"  {SIGNS['met']} {goal.name}", "green") for goal in goals),
+        *((f"  {SIGNS['missed']} {CAUSES[finding.cause].lower()}", "bold red") for finding in findings),
+    )

@@ -121,6 +121,27 @@ def test_a_saved_mapping_does_not_replace_a_foreign_file(grade, tmp_path, conten
     assert (result.exit_code, path.read_text()) == (2, content) and path.name in result.stderr
 
 
+@pytest.mark.parametrize("template", ["exact_match", "fuzzy_match", "recall_at_k"])
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_no_part_of_a_secret_is_printed_or_written(cli, tmp_path, template, flags):
+    key = "ghp_" + "Zq7Lw2Xc9Vb4Nm1As8Df5Gh3Jk6Pt0Ry2Ue4"
+    rows = [(f"Use {key}", key), ("Cut", f"{'word ' * 9}{key}"), (f"Missing {key}", "a")]
+    reference = table(tmp_path / "ref.csv", "input expected", *rows)
+    outputs = table(tmp_path / "out.csv", "input output", rows[0], ("Cut", f"{'other ' * 10}{key}"), (key, "a"))
+    result = cli("grade", outputs, "--template", template, "--reference", reference, "-o", tmp_path / "r", *flags)
+    for text in [result.output, *(path.read_text("utf-8") for path in (tmp_path / "r").iterdir())]:
+        assert key[4:10] not in text
+    runs = json.loads((tmp_path / "r" / "results.json").read_bytes())["runs"]
+    assert (runs[0]["verdict"], runs[2]["verdict"]) == ("pass", "error")
+
+
+def test_a_password_column_is_masked_and_an_id_is_not(cli, tmp_path):
+    row_id = "6f1c2b9e-58d4-4a7b-9c3e-0d2f8a41b7c5"
+    outputs = table(tmp_path / "out.csv", "key password output", (row_id, "plum-Tree77", "It is plum-Tree77"))
+    result = cli("grade", outputs, "--template", "exact_match", "--map=id=key", "--map=expected=password", "--json")
+    assert json.loads(result.stdout)["rows"][0]["key"] == row_id and "plum-Tree77" not in result.stdout
+
+
 def test_saving_a_mapping_embeds_the_rows_and_later_only_what_changed(cli, grade, reference):
     def embedded(*flags):
         embedder.texts.clear()

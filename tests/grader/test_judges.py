@@ -1,11 +1,8 @@
 import json
-import pickle
 
-import click
 import pytest
 
 from goalpath import InputError, grade
-from goalpath.cli.options import judge as judge_options
 from goalpath.grader.examples import load_examples
 from goalpath.grader.grade_table import MAX_CONNECTION_FAILURES
 from tests.builders import call, case_data, reply, run, text, user, write
@@ -170,11 +167,3 @@ def test_an_assertion_needs_a_judge_who_sees_what_its_scope_says(scored):
     whole, last = map(data_of, server.requests)
     assert whole["conversation"][2]["tool_calls"] == [{"name": "get_policy", "arguments": "{}"}]
     assert last == {"input": QUESTION, "response": "Five days or so."}
-
-
-def test_the_settings_of_a_judge_can_be_sent_to_another_process(tmp_path):
-    command = click.command()(judge_options(lambda make_judge: pickle.dumps(make_judge)))
-    with ScriptedModel(FAIL) as server:
-        flags = ["--judge", "openai/scripted", "--api-base", server.url, "--reference", str(faq(tmp_path))]
-        opinion = pickle.loads(command(flags, standalone_mode=False))().agrees(QUESTION, "Five days", "Never")
-    assert not opinion.holds and "faq.csv: 3" in opinion.note

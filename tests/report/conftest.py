@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from goalpath.evaluator.batch import Scorer
+from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import Dataset
 from goalpath.report.report_files import write_reports
 
@@ -13,7 +13,7 @@ def reports(tmp_path):
     """Scores runs against cases, given by name, and gives the folder of their reports."""
 
     def write(cases, runs, unreadable=None):
-        scorer = Scorer(Dataset({name: case.named(name) for name, case in cases.items()}, unreadable or {}), [])
+        scorer = DatasetScorer(Dataset({name: case.named(name) for name, case in cases.items()}, unreadable or {}), [])
         write_reports(tmp_path / "out", map(scorer.score, runs), scorer.results)
         return tmp_path / "out"
 

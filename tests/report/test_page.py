@@ -6,8 +6,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from goalpath.report.page import page as page_module
-from goalpath.report.page.shelf import Budget
+from goalpath.evaluator.dataset_scorer import DatasetScorer
+from goalpath.files.cases import Dataset
+from goalpath.report import html_page
+from goalpath.report.report_files import write_reports
+from goalpath.report.top_k import SizeLimit
 from tests.builders import call, case, goal, reply, run, text, user
 
 expect.set_options(timeout=30_000)
@@ -143,17 +146,17 @@ def test_markup_stays_text_and_long_numbers_keep_their_digits(reports, visit):
     page.locator(".arguments button").click()
     page.locator(".trial.fail").click()
     expect(page.locator(".differences tbody tr > *")).to_have_text([markup, str(10**22 + 1), str(10**22 + 2)])
-    expect(page.locator(".pane .said > p:last-child")).to_have_text([markup, "\\u001b[2J"])
+    expect(page.locator(".pane .message > p:last-child")).to_have_text([markup, "\\u001b[2J"])
     expect(page.locator("img")).to_have_count(0)
 
 
 def test_a_page_over_its_budget_keeps_a_failure_of_every_case_and_says_what_it_left_out(reports, visit, monkeypatch):
-    monkeypatch.setattr(page_module, "RUNS", Budget(texts=6, size=2**20))
-    monkeypatch.setattr(page_module, "TRANSCRIPTS", Budget(texts=2, size=2**20))
+    monkeypatch.setattr(html_page, "RUN_LIMIT", SizeLimit(items=6, bytes=2**20))
+    monkeypatch.setattr(html_page, "TRANSCRIPT_LIMIT", SizeLimit(items=2, bytes=2**20))
     runs = [paying(5, case="fine")] * 9 + [paying(6, case="often")] * 4 + [paying(6, case="late")]
     page = visit(reports({"fine": PAY, "often": PAY, "late": PAY}, runs))
     expect(page.locator("#left-out")).to_contain_text("lists 6 of 14 runs and has the transcripts of 2,")
-    expect(page.locator(".case", has_text="fine").locator(".tally")).to_have_text("9/98 not listed")
+    expect(page.locator(".case", has_text="fine").locator(".pass-count")).to_have_text("9/98 not listed")
     page.get_by_role("link", name="late", exact=True).click()
     expect(page.locator(".turns")).to_be_visible()
     page.go_back()
@@ -171,6 +174,17 @@ def test_a_rare_failure_shows_among_many_trials_and_many_cases_come_in_pages(rep
     expect(page.locator(".case").first.locator(".trial")).to_have_count(62)
     page.get_by_role("button", name="Show more cases").click()
     expect(page.locator(".case")).to_have_count(120)
+
+
+def test_reused_runs_have_a_badge_and_a_filter(visit, tmp_path):
+    scorer = DatasetScorer(Dataset({name: PAY.named(name) for name in ("old", "new")}, {}), [])
+    scored = [scorer.score(paying(5, case=name), reused=name == "old") for name in ("old", "new")]
+    write_reports(tmp_path, scored, scorer.results)
+    page = visit(tmp_path)
+    page.get_by_role("button", name="Reused").click()
+    assert names(page) == ["old"]
+    page.get_by_role("link", name="old", exact=True).click()
+    expect(page.locator("#run h1 .reused")).to_be_visible()
 
 
 def test_a_run_without_a_case_and_a_report_without_runs_open(reports, visit):

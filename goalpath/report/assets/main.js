@@ -1,15 +1,15 @@
 // The address says what is shown, so that Back works and a run can be linked to.
 
-let leftAt = { scroll: 0, focus: null };
+let overviewPosition = { scroll: 0, focus: null };
 
 function route() {
   const run = runs.get(Number(location.hash.match(/^#run=(\d+)$/)?.[1]));
-  if (run && !byId("overview").hidden) leftAt = { scroll: scrollY, focus: document.activeElement };
+  if (run && !byId("overview").hidden) overviewPosition = { scroll: scrollY, focus: document.activeElement };
   byId("overview").hidden = Boolean(run);
   byId("run").hidden = !run;
   if (run) drawRun(run);
-  (run ? byId("run").querySelector("h1") : leftAt.focus)?.focus({ preventScroll: true });
-  scrollTo(0, run ? 0 : leftAt.scroll);
+  (run ? byId("run").querySelector("h1") : overviewPosition.focus)?.focus({ preventScroll: true });
+  scrollTo(0, run ? 0 : overviewPosition.scroll);
 }
 
 document.addEventListener("keydown", (event) => {
@@ -21,5 +21,5 @@ document.addEventListener("keydown", (event) => {
 });
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
-startCases();
+initCases();
 route();

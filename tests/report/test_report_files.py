@@ -7,14 +7,15 @@ from xml.etree import ElementTree
 import pytest
 
 from goalpath import InputError, Results
-from goalpath.evaluator.batch import Scorer
+from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import Dataset, case_hash
-from goalpath.report.page import page
-from goalpath.report.page.shelf import Budget
+from goalpath.report import html_page
 from goalpath.report.report_files import write_reports
-from tests.builders import call, case, goal, run, user
+from goalpath.report.score_report import VerdictDigest, print_digest
+from goalpath.report.top_k import SizeLimit
+from tests.builders import call, case, case_data, goal, run, user, write
 
-PAY = case(goal("pay", {"amount": 5}))
+PAY = case(goal("pay", {"amount": 5})).named("pay")
 FILES = {"results.json", "summary_metrics.csv", "junit.xml", "report.html"}
 
 
@@ -111,7 +112,7 @@ def test_control_characters_and_half_an_emoji_leave_every_file_readable(reports)
 
 def test_an_interrupted_scoring_writes_no_partial_file(folder):
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    scorer = Scorer(Dataset({"pay": PAY}, {}), [])
+    scorer = DatasetScorer(Dataset({"pay": PAY}, {}), [])
 
     def interrupted():
         yield scorer.score(paying(5))
@@ -129,9 +130,9 @@ def test_a_folder_that_cannot_be_made_is_refused_before_any_run_is_scored(tmp_pa
 
 
 def test_memory_does_not_grow_with_the_number_of_runs(tmp_path, monkeypatch):
-    for budget in ("RUNS", "TRANSCRIPTS"):
-        monkeypatch.setattr(page, budget, Budget(texts=50, size=2**20))
-    scorer = Scorer(Dataset({"pay": PAY}, {}), [])
+    for budget in ("RUN_LIMIT", "TRANSCRIPT_LIMIT"):
+        monkeypatch.setattr(html_page, budget, SizeLimit(items=50, bytes=2**20))
+    scorer = DatasetScorer(Dataset({"pay": PAY}, {}), [])
     scored = scorer.score(paying(6))
 
     def peak(runs):
@@ -142,3 +143,30 @@ def test_memory_does_not_grow_with_the_number_of_runs(tmp_path, monkeypatch):
         return most
 
     assert peak(700) * 1.2 > peak(2800)
+
+
+def test_reused_runs_are_marked_in_every_file_and_the_terminal(tmp_path, capsys):
+    scorer = DatasetScorer(Dataset({"pay": PAY}, {}), [])
+    scored = [scorer.score(paying(5, id="old"), reused=True), scorer.score(paying(5, id="new"))]
+    write_reports(tmp_path, scored, scorer.results)
+    assert [row[-1] for row in rows_of(tmp_path)] == ["note", "reused", ""]
+    tests = ElementTree.parse(tmp_path / "junit.xml").findall("*/testcase")
+    assert ["Reused" in test.findtext("system-out", "") for test in tests] == [True, False]
+    assert "Reused 1 run" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    digest = VerdictDigest()
+    digest.add(scored[0].verdict)
+    print_digest(digest, scorer.results().summary)
+    printed = capsys.readouterr().out
+    assert "(reused)" in printed and "Reused 1 run" in printed
+
+
+def test_a_secret_in_a_run_or_case_reaches_no_file_and_no_terminal(cli, tmp_path):
+    key = "ghp_" + "Zq7Lw2Xc9Vb4Nm1As8Df5Gh3Jk6Pt0Ry2Ue4"
+    write(tmp_path / "case.json", case_data(goal("pay", {"amount": 5, "note": key})))
+    chat = run(user("My password is plum-Tree77"), call("pay", {"amount": 6, "note": key}, "x" * 19_980 + f" {key}"))
+    write(tmp_path / "run.json", chat.model_dump(exclude_none=True))
+    files = tmp_path / "case.json", tmp_path / "run.json"
+    results = [cli("score", *files, "-o", tmp_path / "out"), cli("show", *files), cli("show", *files, "--mermaid")]
+    assert results[0].exit_code == results[1].exit_code == 1
+    for text in [*(r.output for r in results), *((tmp_path / "out" / name).read_text("utf-8") for name in FILES)]:
+        assert key[4:14] not in text and "plum-Tree77" not in text

@@ -1,9 +1,9 @@
 // The scripts of this folder are joined into one module, this one first.
 
-const read = (name) => JSON.parse(document.getElementById(`data-${name}`).textContent);
+const readData = (name) => JSON.parse(document.getElementById(`data-${name}`).textContent);
 const byId = (id) => document.getElementById(id);
 
-const words = read("words");
+const LABELS = readData("labels");
 const VERDICTS = {
   pass: { sign: "✓", word: "Passed" },
   fail: { sign: "✗", word: "Failed" },
@@ -31,17 +31,17 @@ function el(selector, attributes, ...children) {
   return node;
 }
 
-const number = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const formatNumber = (count) => count.toLocaleString("en");
+const pluralize = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 const badge = (kind, text) => el(`span.badge.${kind}`, {}, text);
-const reasonsOf = (run) => [...run.findings.map((finding) => finding.reason), ...run.reasons];
+const listReasons = (run) => [...run.findings.map((finding) => finding.reason), ...run.reasons];
 
 /** A finding in one line. Its goal is named only where the reason cannot be understood without it. */
 function findingLine({ cause, goal, after, reason }) {
-  return [el("b", {}, `${words.causes[cause]} `), after && `${goal} `, reason];
+  return [el("b", {}, `${LABELS.causes[cause]} `), after && `${goal} `, reason];
 }
 
 /** A list of [label, value] pairs. */
-function pairs(entries) {
+function renderPairs(entries) {
   return el("dl.pairs", {}, entries.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
 }

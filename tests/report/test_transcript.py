@@ -3,7 +3,7 @@ import json
 import pytest
 
 from goalpath import score_run
-from goalpath.report.marking import marked_arguments
+from goalpath.report.transcript import highlight_arguments
 from tests.builders import call, case, goal, run
 
 
@@ -20,6 +20,6 @@ from tests.builders import call, case, goal, run
 )
 def test_just_the_differing_values_are_marked_and_the_rest_stays_json(expected, actual, marked):
     [finding] = score_run(case(goal("book", expected)), run(call("book", actual))).findings
-    arguments = marked_arguments(actual, finding.differences)
-    assert [piece.text for _, pieces in arguments for piece in pieces if piece.marked] == marked
+    arguments = highlight_arguments(actual, finding.differences)
+    assert [piece.text for _, pieces in arguments for piece in pieces if piece.highlighted] == marked
     assert {name: json.loads("".join(piece.text for piece in pieces)) for name, pieces in arguments} == actual

@@ -5,23 +5,23 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from goalpath.evaluator.batch import Scored
-from goalpath.evaluator.summary import Tally
+from goalpath.evaluator.dataset_scorer import ScoredRun
+from goalpath.evaluator.metrics import VerdictCounter
 from goalpath.files.cases import case_hash
 from goalpath.files.reference import as_text
 from goalpath.grader.grades import Grade, Grades, GradeSummary, LabelAgreement, RowName
 from goalpath.grader.templates import Template
-from goalpath.report.console import counted, say
+from goalpath.report.console import pluralize, say
 from goalpath.report.report_files import write_reports
-from goalpath.report.terminal import FEW, LISTED, print_verdict
+from goalpath.report.score_report import MAX_LISTED, MAX_LISTED_WITH_PASSES, print_verdict
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Results, Verdict
 
 _GOAL = "answer"
-_NAMED = 5
-_LONGEST_NAME = 80
+_MAX_NAMED = 5
+_MAX_NAME_LENGTH = 80
 
 
 def print_templates(templates: Iterable[Template], *, as_json: bool) -> None:
@@ -36,59 +36,59 @@ def print_templates(templates: Iterable[Template], *, as_json: bool) -> None:
 
 def print_grades(grades: Grades) -> None:
     summary = grades.summary
-    listed = [row for row in grades.rows if summary.total <= FEW or row.verdict != "pass"]
-    for row in listed[:LISTED]:
+    listed = [row for row in grades.rows if summary.total <= MAX_LISTED_WITH_PASSES or row.verdict != "pass"]
+    for row in listed[:MAX_LISTED]:
         score = "" if row.score is None else f"  {row.score:.2f}"
-        title = f"row {row.row}{score}" + ("" if row.key == f"row {row.row}" else f"  {_one_line(row.key)}")
-        print_verdict(_verdict(row).model_copy(update={"id": title, "case": None}))
-    if len(listed) > LISTED:
-        say(f"… and {len(listed) - LISTED:,} more that did not pass. -o DIR or --json gives them all.")
+        title = f"row {row.row}{score}" + ("" if row.key == f"row {row.row}" else f"  {_shorten_key(row.key)}")
+        print_verdict(_convert_to_verdict(row).model_copy(update={"id": title, "case": None}))
+    if len(listed) > MAX_LISTED:
+        say(f"… and {len(listed) - MAX_LISTED:,} more that did not pass. -o DIR or --json gives them all.")
     say()
-    errors = counted(summary.errors, "error")
-    say(f"{counted(summary.total, 'row')}: {summary.passed:,} passed, {summary.failed:,} failed, {errors}")
+    errors = pluralize(summary.errors, "error")
+    say(f"{pluralize(summary.total, 'row')}: {summary.passed:,} passed, {summary.failed:,} failed, {errors}")
     if summary.mean_score is not None:
-        scored = f" over the {counted(summary.total - summary.errors, 'row')} with a score" if summary.errors else ""
+        scored = f" over the {pluralize(summary.total - summary.errors, 'row')} with a score" if summary.errors else ""
         say(f"Mean score of {summary.template}: {summary.mean_score:.3f}{scored}")
     if grades.dataset_version is not None:
         say(f"Dataset version {grades.dataset_version}")
     if summary.agreement:
-        say(_agreement(summary.agreement))
+        say(_format_agreement(summary.agreement))
 
 
-def remarks_on(grades: Grades) -> Iterator[str]:
-    """What the counts do not show: rows that did not pair up, and what could not be done."""
+def list_warnings(grades: Grades) -> Iterator[str]:
+    """What the counts do not show: rows that could not be joined, and what could not be done."""
     summary = grades.summary
     if summary.missing:
-        yield f"Missing, and not counted: no output for {_some(summary.missing, 'reference row')}"
+        yield f"Missing, and not counted: no output for {_format_rows(summary.missing, 'reference row')}"
         if not summary.allow_missing:
             yield "The result is incomplete. Add the missing outputs, or pass --allow-missing."
     if summary.unmatched:
-        yield f"Unmatched: no reference row for {_some(summary.unmatched, 'output')}"
-    for doubled in summary.doubled[:_NAMED]:
-        rows = ", ".join(map(str, doubled.rows[:_NAMED])) + (", …" if len(doubled.rows) > _NAMED else "")
-        yield f"Doubled in the {doubled.table}: rows {rows} ({_one_line(doubled.key)})"
-    if len(summary.doubled) > _NAMED:
-        yield f"… and {len(summary.doubled) - _NAMED:,} more that are doubled. --json gives them all."
+        yield f"Unmatched: no reference row for {_format_rows(summary.unmatched, 'output')}"
+    for doubled in summary.doubled[:_MAX_NAMED]:
+        rows = ", ".join(map(str, doubled.rows[:_MAX_NAMED])) + (", …" if len(doubled.rows) > _MAX_NAMED else "")
+        yield f"Duplicates in the {doubled.table}: rows {rows} ({_shorten_key(doubled.key)})"
+    if len(summary.doubled) > _MAX_NAMED:
+        yield f"… and {len(summary.doubled) - _MAX_NAMED:,} more duplicates. --json gives them all."
     yield from summary.notes
-    noted: dict[str, list[int]] = {}
+    rows_by_note: dict[str, list[int]] = {}
     for row in grades.rows:
         for note in row.notes:
-            noted.setdefault(note, []).append(row.row)
-    for note, numbers in list(noted.items())[:FEW]:
+            rows_by_note.setdefault(note, []).append(row.row)
+    for note, numbers in list(rows_by_note.items())[:MAX_LISTED_WITH_PASSES]:
         yield f"Row {numbers[0]}{f' and {len(numbers) - 1:,} more' if numbers[1:] else ''}: {note}"
 
 
 def write_grade_reports(folder: Path, grades: Grades) -> None:
-    """Each row stands as a run of two messages, whose case has the expected output as its one goal."""
-    tally, hashes = Tally(), {}
+    """Each row becomes a run of two messages, whose case has the expected output as its only goal."""
+    tally, hashes = VerdictCounter(), {}
 
-    def scored() -> Iterator[Scored]:
+    def scored() -> Iterator[ScoredRun]:
         for row in grades.rows:
-            one = _as_run(row, grades.summary)
-            tally.add(one.verdict)
-            if one.case:
-                hashes[one.case.name] = case_hash(one.case)
-            yield one
+            scored_run = _convert_to_run(row, grades.summary)
+            tally.add(scored_run.verdict)
+            if scored_run.case:
+                hashes[scored_run.case.name] = case_hash(scored_run.case)
+            yield scored_run
 
     def finish() -> Results:
         missing = tuple(_case_name(row.key) for row in grades.summary.missing)
@@ -99,8 +99,8 @@ def write_grade_reports(folder: Path, grades: Grades) -> None:
     write_reports(folder, scored(), finish)
 
 
-def _as_run(row: Grade, summary: GradeSummary) -> Scored:
-    verdict, question = _verdict(row), as_text(row.input or row.key)
+def _convert_to_run(row: Grade, summary: GradeSummary) -> ScoredRun:
+    verdict, question = _convert_to_verdict(row), as_text(row.input or row.key)
     notes = [f"Score of {summary.template}: {row.score:.3g}."] if row.score is not None else []
     if row.verdict == "pass":
         notes.append(row.reason)
@@ -113,10 +113,10 @@ def _as_run(row: Grade, summary: GradeSummary) -> Scored:
     goal = TextGoal(type="text", name=_GOAL, response=None if row.expected is None else as_text(row.expected))
     case = Case(goals={_GOAL: ()}, goal_details=(goal,), story=question).named(_case_name(row.key))
     run = Run(id=verdict.id, case=case.name, messages=messages)
-    return Scored(verdict.model_copy(update={"notes": (*notes, *row.notes)}), run, case)
+    return ScoredRun(verdict.model_copy(update={"notes": (*notes, *row.notes)}), run, case)
 
 
-def _verdict(row: Grade) -> Verdict:
+def _convert_to_verdict(row: Grade) -> Verdict:
     passed, error = row.verdict == "pass", row.verdict == "error"
     finding = Finding(cause="wrong_answer", reason=row.reason, goal=_GOAL, message=1)
     outcome = GoalOutcome(name=_GOAL, status="met", message=1) if passed else GoalOutcome(name=_GOAL, status="missed")
@@ -133,25 +133,26 @@ def _verdict(row: Grade) -> Verdict:
     )
 
 
-def _agreement(found: LabelAgreement) -> str:
-    kappa = "undefined" if found.kappa is None else f"{found.kappa:.2f}"
+def _format_agreement(agreement: LabelAgreement) -> str:
+    kappa = "undefined" if agreement.kappa is None else f"{agreement.kappa:.2f}"
     return (
-        f"Agreement with {counted(found.labelled, 'label')}: accuracy {found.accuracy:.1%}, kappa {kappa} "
-        f"({found.false_passes:,} wrongly passed, {found.false_fails:,} wrongly failed, {found.errors:,} not judged)"
+        f"Agreement with {pluralize(agreement.labelled, 'label')}: accuracy {agreement.accuracy:.1%}, kappa {kappa} "
+        f"({agreement.false_passes:,} wrongly passed, {agreement.false_fails:,} wrongly failed, "
+        f"{agreement.errors:,} not judged)"
     )
 
 
-def _some(rows: Sequence[RowName], noun: str) -> str:
-    named = "".join(f"\n  row {row.row}  {_one_line(row.key)}" for row in rows[:_NAMED])
-    return counted(len(rows), noun) + named + ("\n  …" if len(rows) > _NAMED else "")
+def _format_rows(rows: Sequence[RowName], noun: str) -> str:
+    named = "".join(f"\n  row {row.row}  {_shorten_key(row.key)}" for row in rows[:_MAX_NAMED])
+    return pluralize(len(rows), noun) + named + ("\n  …" if len(rows) > _MAX_NAMED else "")
 
 
-def _one_line(key: str) -> str:
+def _shorten_key(key: str) -> str:
     text = " ".join(key.split())
-    return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"
+    return text if len(text) <= _MAX_NAME_LENGTH else f"{text[:_MAX_NAME_LENGTH]}…"
 
 
 def _case_name(key: str) -> str:
     """Short, and different for different keys."""
-    short = _one_line(key)
+    short = _shorten_key(key)
     return key if short == key else f"{short} {hashlib.sha256(key.encode(errors='replace')).hexdigest()[:8]}"

@@ -1,9 +1,9 @@
 // The list of cases, with its search and filters.
 
-const CASES_AT_ONCE = 100;
-const TRIALS_AT_ONCE = 24;
+const CASES_PER_PAGE = 100;
+const MAX_TRIALS_SHOWN = 24;
 
-const runs = new Map(read("runs"));
+const runs = new Map(readData("runs"));
 const groups = groupByCase();
 const STATES = {
   All: () => true,
@@ -14,11 +14,11 @@ const STATES = {
   Unverified: (group) => group.unverified,
   Reused: (group) => group.reused,
 };
-const filter = { state: "All", spot: null, limit: CASES_AT_ONCE };
+const filter = { state: "All", findingFilter: null, limit: CASES_PER_PAGE };
 
 /** One group per case, those that never pass first. */
 function groupByCase() {
-  const counts = new Map(read("counts"));
+  const counts = new Map(readData("counts"));
   const byName = new Map([...counts.keys()].map((name) => [name, []]));
   for (const [key, run] of runs) {
     run.key = key;
@@ -27,11 +27,11 @@ function groupByCase() {
   }
   const order = ["fail", "flaky", "error", "pass"];
   return [...byName]
-    .map(([name, listed]) => groupOf(name, listed, counts.get(name)))
+    .map(([name, listed]) => buildGroup(name, listed, counts.get(name)))
     .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.first - b.first);
 }
 
-function groupOf(name, listed, known) {
+function buildGroup(name, listed, known) {
   const count = (verdict) => listed.filter((run) => run.verdict === verdict).length;
   const counts = known ?? { pass: count("pass"), fail: count("fail"), error: count("error") };
   const group = {
@@ -49,14 +49,14 @@ function groupOf(name, listed, known) {
 }
 
 function searchText(run) {
-  const faults = run.findings.flatMap((finding) => [words.causes[finding.cause], finding.goal, finding.tool]);
-  run.searchText ??= [run.group.name, run.id, run.opening, ...reasonsOf(run), ...faults].join("\n").toLowerCase();
+  const terms = run.findings.flatMap((finding) => [LABELS.causes[finding.cause], finding.goal, finding.tool]);
+  run.searchText ??= [run.group.name, run.id, run.opening, ...listReasons(run), ...terms].join("\n").toLowerCase();
   return run.searchText;
 }
 
-/** Whether a finding lies at the cause, tool or argument that was chosen in the summary. */
-function atSpot(finding) {
-  const { cause, tool, argument } = filter.spot ?? {};
+/** Whether a finding has the cause, tool or argument that was chosen in the summary. */
+function matchesFindingFilter(finding) {
+  const { cause, tool, argument } = filter.findingFilter ?? {};
   return (
     (cause === undefined || finding.cause === cause) &&
     (tool === undefined || finding.tool === tool) &&
@@ -71,33 +71,33 @@ function trialLink(run, { faded = false, current = false }) {
   return el(`a.trial.${run.verdict}.${faded ? "faded" : ""}`, attributes, sign);
 }
 
-/** Up to TRIALS_AT_ONCE of `wanted`, in order, with as many of each verdict as there is room for. */
-function sampleOf(wanted, current) {
+/** Up to MAX_TRIALS_SHOWN of `wanted`, in order, with as many of each verdict as there is room for. */
+function sampleRuns(wanted, current) {
   const seen = { pass: 0, fail: 0, error: 0 };
   const ranked = wanted.map((run) => ({ run, rank: run === current ? -1 : seen[run.verdict]++ }));
-  const sample = new Set(ranked.sort((a, b) => a.rank - b.rank).slice(0, TRIALS_AT_ONCE).map(({ run }) => run));
+  const sample = new Set(ranked.sort((a, b) => a.rank - b.rank).slice(0, MAX_TRIALS_SHOWN).map(({ run }) => run));
   return wanted.filter((run) => sample.has(run));
 }
 
 /** A case's runs side by side. Of very many, it first shows a sample of the `wanted` ones. */
-function trialsOf(group, wanted, current) {
+function renderTrials(group, wanted, current) {
   const chosen = new Set(wanted);
   const link = (run) => trialLink(run, { faded: !chosen.has(run), current: run === current });
-  const first = group.runs.length > TRIALS_AT_ONCE ? sampleOf(wanted, current) : group.runs;
+  const first = group.runs.length > MAX_TRIALS_SHOWN ? sampleRuns(wanted, current) : group.runs;
   const strip = el("div.trials", { role: "group", "aria-label": "Trials" }, first.map(link));
   if (first.length < group.runs.length) {
     const showAll = () => {
       strip.replaceChildren(el("div.trials", {}, group.runs.map(link)));
       strip.querySelector("a").focus();
     };
-    strip.append(el("button.link", { click: showAll }, `${number(group.runs.length - first.length)} more`));
+    strip.append(el("button.link", { click: showAll }, `${formatNumber(group.runs.length - first.length)} more`));
   }
   return strip;
 }
 
 function caseRow({ group, matching }) {
   const run = matching.find((one) => one.verdict === "fail") ?? matching.find((one) => one.verdict === "error");
-  const finding = run?.findings.find(atSpot);
+  const finding = run?.findings.find(matchesFindingFilter);
   const target = run ?? matching[0];
   const label = { fail: "✗ Failing", flaky: "~ Flaky", error: "! Error", pass: "✓ Passing" }[group.state];
   const leftOut = group.total - group.runs.length;
@@ -110,9 +110,9 @@ function caseRow({ group, matching }) {
         group.reused && badge("reused", "↻ Reused"),
         target && !group.name.startsWith(target.opening.slice(0, 40)) && el("span.quiet", {}, target.opening)),
       run && el("p.reason.clamp", {}, finding ? findingLine(finding) : run.reasons[0])),
-    trialsOf(group, matching),
-    el("span.tally", {}, `${number(group.counts.pass)}/${number(group.total)}`,
-      leftOut > 0 && el("small", {}, `${number(leftOut)} not listed`)));
+    renderTrials(group, matching),
+    el("span.pass-count", {}, `${formatNumber(group.counts.pass)}/${formatNumber(group.total)}`,
+      leftOut > 0 && el("small", {}, `${formatNumber(leftOut)} not listed`)));
 }
 
 function drawCases() {
@@ -120,52 +120,52 @@ function drawCases() {
   const found = (text) => terms.every((term) => text.includes(term));
   const matches = (run) =>
     (filter.state !== "Errors" || run.verdict === "error") &&
-    (!filter.spot || run.findings.some(atSpot)) &&
+    (!filter.findingFilter || run.findings.some(matchesFindingFilter)) &&
     (!terms.length || found(searchText(run)));
   const rows = groups
     .filter(STATES[filter.state])
     .map((group) => ({ group, matching: group.runs.filter(matches) }))
-    .filter(({ group, matching }) => matching.length || (!filter.spot && found(group.name.toLowerCase())));
+    .filter(({ group, matching }) => matching.length || (!filter.findingFilter && found(group.name.toLowerCase())));
 
-  const { cause, tool, argument } = filter.spot ?? {};
-  const spot = filter.spot ? ` · ${[words.causes[cause], tool, argument].filter(Boolean).join(" › ")}` : "";
-  byId("shown").textContent = printable(`${number(rows.length)} of ${counted(groups.length, "case")}${spot}`);
-  byId("clear").hidden = !filter.spot && !terms.length && filter.state === "All";
+  const { cause, tool, argument } = filter.findingFilter ?? {};
+  const findingFilter = filter.findingFilter ? ` · ${[LABELS.causes[cause], tool, argument].filter(Boolean).join(" › ")}` : "";
+  byId("shown").textContent = printable(`${formatNumber(rows.length)} of ${pluralize(groups.length, "case")}${findingFilter}`);
+  byId("clear").hidden = !filter.findingFilter && !terms.length && filter.state === "All";
   byId("cases").replaceChildren(...rows.slice(0, filter.limit).map(caseRow));
   byId("more").hidden = rows.length <= filter.limit;
   for (const button of byId("states").children) button.setAttribute("aria-pressed", button.value === filter.state);
-  for (const button of document.querySelectorAll("[data-spot]")) {
-    button.setAttribute("aria-pressed", button.spot === filter.spot);
+  for (const button of document.querySelectorAll("[data-filter]")) {
+    button.setAttribute("aria-pressed", button.findingFilter === filter.findingFilter);
   }
 }
 
 function setFilter(change) {
-  Object.assign(filter, { limit: CASES_AT_ONCE }, change);
+  Object.assign(filter, { limit: CASES_PER_PAGE }, change);
   drawCases();
 }
 
-function startCases() {
-  for (const [state, holds] of Object.entries(STATES)) {
-    const count = groups.filter(holds).length;
+function initCases() {
+  for (const [state, isInState] of Object.entries(STATES)) {
+    const count = groups.filter(isInState).length;
     const attributes = { value: state, click: () => setFilter({ state }) };
-    if (count) byId("states").append(el("button", attributes, `${state} `, el("b", {}, number(count))));
+    if (count) byId("states").append(el("button", attributes, `${state} `, el("b", {}, formatNumber(count))));
   }
-  for (const button of document.querySelectorAll("[data-spot]")) {
-    button.spot = JSON.parse(button.dataset.spot);
+  for (const button of document.querySelectorAll("[data-filter]")) {
+    button.findingFilter = JSON.parse(button.dataset.filter);
     button.addEventListener("click", () => {
-      setFilter({ spot: filter.spot === button.spot ? null : button.spot, state: "All" });
-      if (filter.spot) byId("cases").firstChild?.scrollIntoView({ block: "nearest" });
+      setFilter({ findingFilter: filter.findingFilter === button.findingFilter ? null : button.findingFilter, state: "All" });
+      if (filter.findingFilter) byId("cases").firstChild?.scrollIntoView({ block: "nearest" });
     });
   }
   byId("search").addEventListener("input", () => setFilter({}));
   byId("more").addEventListener("click", () => {
     const shown = filter.limit;
-    setFilter({ limit: shown + CASES_AT_ONCE });
+    setFilter({ limit: shown + CASES_PER_PAGE });
     byId("cases").children[shown].querySelector("a")?.focus();
   });
   byId("clear").addEventListener("click", () => {
     byId("search").value = "";
-    setFilter({ state: "All", spot: null });
+    setFilter({ state: "All", findingFilter: null });
     byId("states").firstChild.focus();
   });
   drawCases();

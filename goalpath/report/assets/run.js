@@ -3,9 +3,9 @@
 let details;
 
 /** Transcripts and cases are most of the page, so they are parsed only when a run is first opened. */
-function detailsOf(run) {
-  details ??= { transcripts: new Map(read("transcripts")), cases: new Map(read("cases")) };
-  return { turns: details.transcripts.get(run.key), drawn: details.cases.get(run.case) };
+function loadDetails(run) {
+  details ??= { transcripts: new Map(readData("transcripts")), cases: new Map(readData("cases")) };
+  return { turns: details.transcripts.get(run.key), caseData: details.cases.get(run.case) };
 }
 
 function runHeader(run) {
@@ -14,8 +14,8 @@ function runHeader(run) {
   const met = goals.filter((goal) => goal.status === "met");
   const facts = [
     run.id !== run.group.name && `Run ${run.id}`,
-    goals.length > 0 && `${met.length} of ${counted(goals.length, "goal")} met`,
-    run.calls > 0 && counted(run.calls, "call"),
+    goals.length > 0 && `${met.length} of ${pluralize(goals.length, "goal")} met`,
+    run.calls > 0 && pluralize(run.calls, "call"),
   ];
   return el("header.run-head", {},
     el("a.button", { href: "#", title: "Esc" }, "← All cases"),
@@ -24,11 +24,11 @@ function runHeader(run) {
         run.unverified && badge("unverified", "? Unverified"),
         run.reused && badge("reused", "↻ Reused")),
       el("p.quiet", {}, facts.filter(Boolean).join(" · "))),
-    run.group.runs.length > 1 && trialsOf(run.group, run.group.runs, run));
+    run.group.runs.length > 1 && renderTrials(run.group, run.group.runs, run));
 }
 
 function reasonsCard(run, chooseFinding) {
-  const title = { fail: "Why it failed", error: "Why it could not be judged", pass: "This pass rests on" };
+  const title = { fail: "Why it failed", error: "Why it could not be judged", pass: "This pass assumes" };
   const items = [
     ...run.findings.map((finding) => el("button", { click: () => chooseFinding(finding) },
       el("span.clamp", {}, findingLine(finding)))),
@@ -47,10 +47,10 @@ function showRow(row, rows, pane) {
     other.item.querySelector(".detail")?.remove();
   }
   pane.querySelector(".chosen")?.classList.remove("chosen");
-  const card = row.at && pane.querySelector(`[data-place="${placeOf(row.at)}"]`);
+  const card = row.at && pane.querySelector(`[data-position="${positionKey(row.at)}"]`);
   const what = row.status === "missed" && !row.outside ? "Nearest miss in" : "In";
   row.item.append(el("div.detail", {},
-    rowDetail(row, rows),
+    renderRowDetail(row, rows),
     card && el("button.link", { click: () => card.focus() }, `${what} message ${row.at.message + 1} →`),
     card && el("div.copy", {}, card.cloneNode(true))));
   if (card) {
@@ -60,9 +60,10 @@ function showRow(row, rows, pane) {
 }
 
 function drawRun(run) {
-  const { turns, drawn } = detailsOf(run);
-  const rows = rowsOf(run, drawn?.nodes ?? []);
-  const pane = el("div.pane", { tabindex: 0, role: "region", "aria-label": "Transcript" }, transcriptOf(run, turns));
+  const { turns, caseData } = loadDetails(run);
+  const rows = buildRows(run, caseData?.nodes ?? []);
+  const pane = el("div.pane", { tabindex: 0, role: "region", "aria-label": "Transcript" },
+    renderTranscript(run, turns));
   const rowOf = (finding) => rows.find((row) => row.findings.includes(finding));
   const choose = (row) => {
     showRow(row, rows, pane);
@@ -73,9 +74,9 @@ function drawRun(run) {
     rowOf(finding).button.focus();
   };
   const remarks = [
-    !drawn && run.goals.length > 0 && "The graph was left out to keep the page quick.",
-    run.unverified && words.unverified,
-    run.reused && words.reused,
+    !caseData && run.goals.length > 0 && "The graph was left out to keep the page quick.",
+    run.unverified && LABELS.unverified,
+    run.reused && LABELS.reused,
     ...run.notes,
   ];
   byId("run").replaceChildren(
@@ -83,12 +84,12 @@ function drawRun(run) {
     el("div.columns", {},
       el("div.findings", {},
         reasonsCard(run, chooseFinding),
-        (drawn || rows.length > 0) && el("section.card.goals", {},
-          el("h2", {}, "Goals"), graphOf(rows, choose), drawn?.rules.length > 0 && pairs(drawn.rules)),
-        drawn && drawn.story !== turns?.[0]?.text &&
-          el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, drawn.story)),
+        (caseData || rows.length > 0) && el("section.card.goals", {},
+          el("h2", {}, "Goals"), renderGraph(rows, choose), caseData?.rules.length > 0 && renderPairs(caseData.rules)),
+        caseData && caseData.story !== turns?.[0]?.text &&
+          el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, caseData.story)),
         remarks.filter(Boolean).map((remark) => el("p.quiet", {}, remark))),
       el("section.card.transcript", {}, el("h2", {}, "Transcript"), pane)));
-  const first = rowOf(run.findings.find(atSpot) ?? run.findings[0]) ?? rows[0];
+  const first = rowOf(run.findings.find(matchesFindingFilter) ?? run.findings[0]) ?? rows[0];
   if (first) showRow(first, rows, pane);
 }

@@ -4,8 +4,7 @@ from itertools import combinations
 import pytest
 
 from goalpath import score_run, to_mermaid
-from goalpath.report.diagram import diagram_of
-from goalpath.report.graph import print_graph
+from goalpath.report.diagram import lay_out_goals, print_graph
 from tests.builders import call, case, goal, run, text
 
 DIAMOND = case(goal("a", {"x": 1}), goal("b"), goal("c"), text("tell", 5), edges="a>b>tell a>c>tell")
@@ -27,7 +26,7 @@ def test_edges_run_in_lanes_beside_the_goals(capsys):
     ]
 
 
-def test_a_verdict_adds_each_goals_fate_and_every_reason(capsys):
+def test_a_verdict_adds_each_goals_status_and_every_reason(capsys):
     print_graph(DIAMOND, score_run(DIAMOND, run(call("b"), call("a", {"x": 1}), call("delete_all"))))
     printed = capsys.readouterr().out
     assert "✓   a  call a  met, message 3" in printed
@@ -61,7 +60,7 @@ def test_no_edge_runs_through_another_goal(seed):
     rng = random.Random(seed)
     names = [f"g{number}" for number in range(9)]
     edges = rng.sample(list(combinations(names, 2)), 10)
-    nodes = diagram_of(case(*map(goal, rng.sample(names, 9)), edges=" ".join(map(">".join, edges))))
+    nodes = lay_out_goals(case(*map(goal, rng.sample(names, 9)), edges=" ".join(map(">".join, edges))))
     assert {(nodes[first].name, node.name) for node in nodes for first in node.after} == set(edges)
     for row, node in enumerate(nodes):
         for first in node.after:

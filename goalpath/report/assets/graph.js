@@ -1,12 +1,12 @@
-// The goal graph: one row per goal, with edges in lanes at the left. A row opens to show what became of its goal.
+// The goal graph: one row per goal, with edges in lanes at the left. A row opens to show the status of its goal.
 
-const LANE = 22;
-const WIDEST_GUTTER = 110;
+const LANE_WIDTH = 22;
+const MAX_GUTTER_WIDTH = 110;
 const SIGN_RADIUS = 12;
 const ROW_MIDDLE = 26;
 
-/** Two texts with the words marked that lie between their common start and their common end. */
-function contrasted(first, second) {
+/** Two texts with the words highlighted that lie between their common start and their common end. */
+function highlightDifference(first, second) {
   const [a, b] = [first, second].map((text) => text.match(/[\p{L}\p{M}\p{N}]+|[^]/gu) ?? []);
   const shortest = Math.min(a.length, b.length);
   let [start, end] = [0, 0];
@@ -22,7 +22,7 @@ function contrasted(first, second) {
 function differenceTable(differences) {
   const row = ({ path, expected, actual, rule }) => {
     const absent = el("i", {}, "not there");
-    const [wanted, got] = contrasted(expected ?? "", actual ?? "");
+    const [wanted, got] = highlightDifference(expected ?? "", actual ?? "");
     return el("tr", {},
       el("th", { scope: "row" }, path),
       el("td.expected", {}, expected === null ? absent : wanted, rule && el("small", {}, rule)),
@@ -32,47 +32,47 @@ function differenceTable(differences) {
   return el("table.differences", {}, el("thead", {}, head), el("tbody", {}, differences.map(row)));
 }
 
-/** The rows: the goals, then the findings that belong to none. Each knows its place in the transcript, if any. */
-function rowsOf(run, nodes) {
+/** The rows: the goals, then the findings that belong to none. Each knows its position in the transcript, if any. */
+function buildRows(run, nodes) {
   const outcomes = new Map(run.goals.map((goal) => [goal.name, goal]));
   const goals = nodes.map((node) => {
     const outcome = outcomes.get(node.name);
     const findings = run.findings.filter((finding) => finding.goal === node.name);
     const at = [outcome, ...findings].find((item) => item?.message != null);
-    return { ...node, status: outcome?.status, state: words.statuses[outcome?.status], findings, at };
+    return { ...node, status: outcome?.status, state: LABELS.statuses[outcome?.status], findings, at };
   });
   const names = new Set(nodes.map((node) => node.name));
   const others = run.findings.filter((finding) => !names.has(finding.goal)).map((finding) => ({
     name: finding.goal ?? finding.tool ?? "The whole run",
     action: finding.goal ? "" : "outside the graph",
     status: "missed",
-    state: words.causes[finding.cause].toLowerCase(),
+    state: LABELS.causes[finding.cause].toLowerCase(),
     findings: [finding],
     at: finding.message === null ? undefined : finding,
     after: [],
-    demands: [],
+    requirements: [],
     lane: 0,
     outside: true,
   }));
   return [...goals, ...others];
 }
 
-function gistOf(row) {
-  const demands = row.demands.map(([label, demand]) => `${label}: ${demand}`).join(", ");
-  return [row.optional && "optional", row.action, demands].filter(Boolean).join(" · ");
+function summarizeRow(row) {
+  const requirements = row.requirements.map(([label, requirement]) => `${label}: ${requirement}`).join(", ");
+  return [row.optional && "optional", row.action, requirements].filter(Boolean).join(" · ");
 }
 
-function rowDetail(row, rows) {
+function renderRowDetail(row, rows) {
   const explain = (finding) =>
     finding.differences.length ? differenceTable(finding.differences) : el("p", {}, finding.reason);
   const after = row.after.length ? [["comes after", row.after.map((index) => rows[index].name).join(", ")]] : [];
-  const demands = [...row.demands, ...after];
+  const requirements = [...row.requirements, ...after];
   // Beside a table of differences, all that the goal asks is mostly what the call got right.
   const open = row.findings.some((finding) => finding.differences.length) ? null : "";
   return [
     row.findings.map(explain),
-    demands.length > 0 && el("details", { open }, el("summary", {}, "What the goal asks"), pairs(demands)),
-    !row.outside && !demands.length && el("p.quiet", {}, "Any will do."),
+    requirements.length > 0 && el("details", { open }, el("summary", {}, "What the goal requires"), renderPairs(requirements)),
+    !row.outside && !requirements.length && el("p.quiet", {}, "No conditions."),
     row.note && el("p.quiet", {}, row.note),
   ];
 }
@@ -96,22 +96,22 @@ function drawEdges(svg, rows, laneX) {
 }
 
 /** Draws `rows`, giving each its `item` and `button`. */
-function graphOf(rows, choose) {
+function renderGraph(rows, choose) {
   const lanes = Math.max(0, ...rows.map((row) => row.lane));
-  const step = Math.min(LANE + 6, WIDEST_GUTTER / Math.max(lanes, 1));
-  const laneX = (row) => LANE + row.lane * step;
+  const step = Math.min(LANE_WIDTH + 6, MAX_GUTTER_WIDTH / Math.max(lanes, 1));
+  const laneX = (row) => LANE_WIDTH + row.lane * step;
   for (const row of rows) {
-    const sign = el("span.sign", { "aria-hidden": true }, words.signs[row.status] ?? "•");
+    const sign = el("span.sign", { "aria-hidden": true }, LABELS.signs[row.status] ?? "•");
     sign.style.left = `${laneX(row) - SIGN_RADIUS}px`;
     row.button = el("button.goal", { "aria-expanded": false, click: () => choose(row) },
       sign,
-      el("span.title", {}, el("b", {}, row.name), el("small.clamp", {}, gistOf(row))),
+      el("span.title", {}, el("b", {}, row.name), el("small.clamp", {}, summarizeRow(row))),
       el("span.state", {}, row.state));
     row.item = el(`li.${row.status ?? ""}.${row.outside ? "outside" : ""}`, {}, row.button);
   }
   const svg = el("svg", { "aria-hidden": true });
   const graph = el("div.graph", {}, svg, el("ol", {}, rows.map((row) => row.item)));
-  graph.style.setProperty("--gutter", `${2 * LANE + lanes * step}px`);
+  graph.style.setProperty("--gutter", `${2 * LANE_WIDTH + lanes * step}px`);
   graph.addEventListener("keydown", (event) => {
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const index = rows.findIndex((row) => row.button === event.target);

@@ -1,0 +1,216 @@
+"""`report.html`: one file that needs no network.
+
+Python renders the summary and embeds the runs as JSON. The scripts in `assets` draw the list of cases and each run from
+that, and put data into the page only as text nodes. Values reach them as text, since JavaScript rounds long numbers.
+"""
+
+import base64
+import hashlib
+import heapq
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.resources import files
+from typing import Any, TextIO
+
+import jinja2
+
+from goalpath.evaluator.dataset_scorer import ScoredRun
+from goalpath.masking.masker import Masker
+from goalpath.masking.scoring import CaseSecrets
+from goalpath.report.console import format_percent, pluralize, printable, truncate
+from goalpath.report.diagram import lay_out_goals, list_rules
+from goalpath.report.labels import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
+from goalpath.report.spool import ByteRange, Spool
+from goalpath.report.top_k import Key, SizeLimit, TopK
+from goalpath.report.transcript import MAX_VALUE_LENGTH, build_transcript, mask_scored_run, wildcard_path
+from goalpath.schemas.case import Case
+from goalpath.schemas.verdict import Cause, Difference, Finding, Results, Summary
+from goalpath.text.values import format_value
+
+# Together these limit the size of the file, and with it the time that a browser takes to open it.
+RUN_LIMIT = SizeLimit(items=20_000, bytes=16 * 2**20)
+TRANSCRIPT_LIMIT = SizeLimit(items=20_000, bytes=16 * 2**20)
+CASE_LIMIT = SizeLimit(items=20_000, bytes=8 * 2**20)
+_MAX_TEXT_LENGTH = 20_000
+_MAX_OPENING_LENGTH = 200
+
+_SCRIPTS = ("dom.js", "cases.js", "transcript.js", "graph.js", "run.js", "main.js")
+_STYLES = ("base.css", "overview.css", "run.css")
+_LABELS = {"causes": CAUSES, "statuses": STATUSES, "signs": SIGNS, "unverified": UNVERIFIED, "reused": REUSED}
+
+
+class HtmlWriter:
+    """Where not all runs fit, it keeps failures before passes, and every case's first before any case's second."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._runs: TopK[int] = TopK(spool, RUN_LIMIT)
+        self._transcripts: TopK[int] = TopK(spool, TRANSCRIPT_LIMIT)
+        self._cases: TopK[str] = TopK(spool, CASE_LIMIT)
+        self._failures = _FailureCounts()
+        self._run_count = 0
+        self._counts_by_case_and_pass: Counter[tuple[str | None, bool]] = Counter()
+        self._unverified_cases: set[str | None] = set()
+        self._has_calls = False
+        self._masker = Masker()
+        self._secrets_by_case: dict[str | None, CaseSecrets] = {}
+
+    def add(self, scored: ScoredRun) -> None:
+        verdict = scored.verdict
+        self._failures.add(verdict.findings)
+        self._has_calls |= verdict.metrics.total_tool_calls + verdict.metrics.expected_tool_calls > 0
+        if verdict.unverified:
+            self._unverified_cases.add(verdict.case)
+        passed = verdict.verdict == "pass"
+        earlier_runs = self._counts_by_case_and_pass[verdict.case, passed]
+        self._counts_by_case_and_pass[verdict.case, passed] += 1
+        self._run_count += 1
+        rank = (not passed, -earlier_runs, -self._run_count)
+        if not self._runs.has_room(rank):
+            return
+        scored = self._mask(scored)
+        if self._runs.add(rank, self._run_count, lambda: _encode_run(scored)):
+            self._transcripts.add(rank, self._run_count, lambda: _encode_transcript(scored))
+            if (case := scored.case) and verdict.case and not earlier_runs:
+                self._cases.add(rank, verdict.case, lambda: _encode_case(case))
+
+    def _mask(self, scored: ScoredRun) -> ScoredRun:
+        if (name := scored.verdict.case) not in self._secrets_by_case:
+            self._secrets_by_case[name] = CaseSecrets(scored.case, self._masker)
+        return mask_scored_run(scored, self._secrets_by_case[name])
+
+    def write(self, stream: TextIO, results: Results) -> None:
+        runs = self._runs.kept()
+        transcripts = {number: location for number, location in self._transcripts.kept().items() if number in runs}
+        counts = _select_case_counts(results.summary)
+        script, style = _read_assets(*_SCRIPTS), _read_assets(*_STYLES)
+        parts = _load_template().generate(
+            summary=results.summary,
+            dataset_version=results.dataset_version,
+            failures=self._failures,
+            unverified_cases=len(self._unverified_cases),
+            has_calls=self._has_calls,
+            kept={"runs": len(runs), "transcripts": len(transcripts), "cases": len(counts)},
+            data={
+                "labels": [_to_json(_LABELS)],
+                "counts": [_to_json(counts)],
+                "runs": self._stream_entries(runs),
+                "transcripts": self._stream_entries(transcripts),
+                "cases": self._stream_entries(self._cases.kept()),
+            },
+            script=script,
+            style=style,
+            policy=f"default-src 'none'; img-src data:; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}",
+        )
+        stream.writelines(parts)
+
+    def _stream_entries(self, locations: Mapping[Key, ByteRange]) -> Iterator[str]:
+        """A JSON list of [key, record] pairs, in pieces."""
+        yield "["
+        for number, (key, location) in enumerate(locations.items()):
+            yield f"{',' if number else ''}\n[{_to_json(key)},{self._spool.read(location)}]"
+        yield "]"
+
+
+class _FailureCounts:
+    """Counts of failed runs. A run counts once for each cause, tool and argument among its findings."""
+
+    def __init__(self) -> None:
+        self.causes: Counter[Cause] = Counter()
+        self.tools: Counter[str] = Counter()
+        self.causes_by_tool: dict[str, Counter[Cause]] = defaultdict(Counter)
+        self.arguments_by_tool: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, findings: tuple[Finding, ...]) -> None:
+        _count_once(self.causes, (finding.cause for finding in findings))
+        for tool in dict.fromkeys(finding.tool for finding in findings if finding.tool):
+            of_tool = [finding for finding in findings if finding.tool == tool]
+            self.tools[tool] += 1
+            _count_once(self.causes_by_tool[tool], (finding.cause for finding in of_tool))
+            _count_once(self.arguments_by_tool[tool], (wildcard_path(d.path) for f in of_tool for d in f.differences))
+
+
+def _count_once(counts: Counter[Key], keys: Iterable[Key]) -> None:
+    # A dictionary, not a set, so that ties come out in the same order every time.
+    for key in dict.fromkeys(keys):
+        counts[key] += 1
+
+
+def _select_case_counts(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
+    """The counts of as many cases as fit, those that did not always pass first."""
+    selected = heapq.nsmallest(CASE_LIMIT.items, summary.by_case.items(), key=lambda c: c[1].passed == c[1].total)
+    return [(name, counts.model_dump()) for name, counts in selected]
+
+
+def _load_template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read_assets),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": format_percent, "pluralize": pluralize, "printable": printable}
+    environment.filters["number"] = "{:,}".format
+    return environment.get_template("page.html", globals={"causes": CAUSES})
+
+
+def _read_assets(*names: str) -> str:
+    return "\n".join((files(__package__) / "assets" / name).read_text(encoding="utf-8") for name in names)
+
+
+def _csp_hash(source: str) -> str:
+    """What lets this inline script or style, and no other, run under the page's Content Security Policy."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _to_json(value: Any) -> str:
+    """JSON that can neither end the script element around it nor open a comment there."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=vars).replace("<", "\\u003c")
+
+
+def _encode_run(scored: ScoredRun) -> str:
+    verdict = scored.verdict
+    opening = next((message["content"] for message in scored.run.messages if message["role"] == "user"), None)
+    return _to_json(
+        {
+            "id": verdict.id,
+            "case": verdict.case,
+            "trial": verdict.trial,
+            "verdict": verdict.verdict,
+            "unverified": verdict.unverified,
+            "reused": verdict.reused,
+            "opening": (opening or "")[:_MAX_OPENING_LENGTH],
+            "reasons": [] if verdict.findings else verdict.reasons,
+            "notes": verdict.notes,
+            "findings": [_encode_finding(finding) for finding in verdict.findings],
+            "goals": verdict.goals,
+            "calls": verdict.metrics.total_tool_calls,
+        }
+    )
+
+
+def _encode_transcript(scored: ScoredRun) -> str:
+    return _to_json(build_transcript(scored, _MAX_TEXT_LENGTH))
+
+
+def _encode_case(case: Case) -> str:
+    return _to_json(
+        {"story": truncate(case.story, _MAX_TEXT_LENGTH), "nodes": lay_out_goals(case), "rules": list_rules(case)}
+    )
+
+
+def _encode_finding(finding: Finding) -> dict[str, Any]:
+    differences = [_encode_difference(difference) for difference in finding.differences]
+    return vars(finding) | {"reason": reason_without_goal(finding), "differences": differences}
+
+
+def _encode_difference(difference: Difference) -> dict[str, Any]:
+    return {
+        "path": difference.path,
+        "argument": wildcard_path(difference.path),
+        "expected": None if difference.kind == "extra" else format_value(difference.expected, MAX_VALUE_LENGTH),
+        "actual": None if difference.kind == "missing" else format_value(difference.actual, MAX_VALUE_LENGTH),
+        "rule": difference.rule,
+    }
