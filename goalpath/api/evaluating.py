@@ -1,23 +1,256 @@
-"""An evaluation from start to end: the trials, their verdicts, and the report files."""
+"""The public functions that work with a live agent: `evaluate`, `chat` and `assert_passes`."""
 
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from goalpath.report.files import write_reports
-from goalpath.schemas.files import StrPath
+from goalpath.api.inputs import CasesInput, ModelInput, ToolsInput, resolve_cases, resolve_model, resolve_tools
+from goalpath.api.scoring import JudgeInput, resolve_judge
+from goalpath.evaluator.dataset_scorer import DatasetScorer
+from goalpath.evaluator.run_scorer import score_run
+from goalpath.files.cases import load_case, parse_case
+from goalpath.files.disk import StrPath
+from goalpath.files.outputs import is_same_file
+from goalpath.schemas.case import Case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Results
-from goalpath.simulator.evaluation import judge_of, play_dataset
-from goalpath.simulator.settings import Settings, checked
+from goalpath.simulator.agents.interface import AgentError
+from goalpath.simulator.chat_session import ChatFiles, open_chat
+from goalpath.simulator.config import (
+    DEFAULT_JOBS,
+    DEFAULT_MAX_TURNS,
+    DEFAULT_RUN_TIMEOUT,
+    DEFAULT_TURN_TIMEOUT,
+    AgentConfig,
+    EvaluationConfig,
+)
+from goalpath.simulator.conversation_loop import local_timestamp
+from goalpath.simulator.evaluation import describe_earlier_runs, open_runner, play_trials
+from goalpath.simulator.incomplete_runs import resolve_missing_results
+from goalpath.simulator.live_messages import convert_messages, format_test_failure
+from goalpath.simulator.run_store import open_run_store
+from goalpath.simulator.trials import list_warnings, plan_trials, select_by_tags
+from goalpath.simulator.user_code import forbid_zero_exit
 
 
-def evaluate(cases: StrPath, *, agent: Any, output_dir: StrPath, resume: bool | None = None, **options: Any) -> Results:
-    """Play each case's user against a live agent, and judge the runs. `output_dir` gets `runs/` and the report files.
+def _ignore(*_arguments: object) -> None:
+    """The default for a callback."""
 
-    `agent` is what `--agent` takes, or a function or LangChain runnable. `options` are the other long flags of
-    `goalpath evaluate` that shape the runs and verdicts, such as `runs=3`, `tags=["refunds"]` or `user_model=...`;
-    `setup` may be a function too. Raises `InputError` before any run starts if a case cannot be played.
+
+def evaluate(
+    cases: CasesInput,
+    *,
+    agent: object,
+    output_dir: StrPath,
+    resume: bool = False,
+    overwrite: bool = False,
+    dataset_version: int | None = None,
+    tags: str | Iterable[str] = (),
+    runs: int = 1,
+    min_pass_rate: float | None = None,
+    agent_name: str | None = None,
+    tools: ToolsInput | None = None,
+    system_prompt: StrPath | None = None,
+    allow_writes: bool = False,
+    api_base: str | None = None,
+    upstream: str | None = None,
+    port: int | None = None,
+    user_model: ModelInput | None = None,
+    user_api_base: str | None = None,
+    setup: str | Callable[..., object] | None = None,
+    jobs: int = DEFAULT_JOBS,
+    parallel_writes: bool = False,
+    cluster: str | None = None,
+    max_turns: int = DEFAULT_MAX_TURNS,
+    turn_timeout: float = DEFAULT_TURN_TIMEOUT,
+    run_timeout: float = DEFAULT_RUN_TIMEOUT,
+    judge: JudgeInput | None = None,
+    judge_api_base: str | None = None,
+    reference: StrPath | None = None,
+    mapping: Mapping[str, str] | None = None,
+    examples: int = 3,
+    embedder: str | None = None,
+    embedder_api_base: str | None = None,
+    on_run: Callable[[Run], None] = _ignore,
+    on_warning: Callable[[str], None] = warnings.warn,
+    on_notice: Callable[[str], None] = _ignore,
+    on_progress: Callable[[str, int, int], None] = _ignore,
+) -> Results:
+    """Play each case's user against a live agent, judge the runs, and return the verdicts with their summary.
+
+    `output_dir` gets `runs/` and the report files. `agent` is what `--agent` takes, or a function or LangChain
+    runnable. The other parameters are the long flags of `goalpath evaluate`; `mapping` is `--map`. `setup` may also be
+    a function, `user_model` a `Model`, and `judge` a `Model` or `Judge`. No `pyproject.toml` is read.
+
+    `on_run` receives each new run once it is saved, `on_warning` whatever may make the verdicts misleading,
+    `on_notice` what happened to earlier runs, and `on_progress` a label, the number done and the total.
+
+    Raises `InputError`, before any run starts, if a case cannot be played or the agent cannot be loaded. An agent that
+    crashes gives the verdict `error`. After an interruption, call it again with `resume=True` to keep the saved runs.
     """
-    settings = checked(Settings, options | {"test_paths": cases, "agent": agent})
-    scored, scorer = play_dataset(settings, Path(output_dir), judge_of(settings), resume=resume)
-    write_reports(Path(output_dir), scored, scorer.results)
+    from goalpath.report.report_files import clear_reports, write_reports
+
+    folder, source = Path(output_dir), _as_path(cases)
+    clear_reports(folder, cases=cases, inputs=[tools, system_prompt, reference], overwrite=overwrite)
+    if source and is_same_file(source, folder / "runs"):
+        raise InputError(f"{source}: contains the cases, and the runs would be saved there. Choose another folder.")
+    config = EvaluationConfig.from_arguments(
+        agent=agent,
+        agent_name=agent_name,
+        tools=_as_tools_source(tools),
+        system_prompt=system_prompt,
+        allow_writes=allow_writes,
+        api_base=api_base,
+        upstream=upstream,
+        port=port,
+        turn_timeout=turn_timeout,
+        dataset_version=dataset_version,
+        tags=tags,
+        runs=runs,
+        min_pass_rate=min_pass_rate,
+        user_model=user_model,
+        user_api_base=user_api_base,
+        setup=setup,
+        jobs=jobs,
+        parallel_writes=parallel_writes,
+        cluster=cluster,
+        max_turns=max_turns,
+        run_timeout=run_timeout,
+    )
+    all_cases, version = resolve_cases(cases, config.dataset_version)
+    dataset, definitions = select_by_tags(all_cases, config.tags), resolve_tools(tools or None)
+    trials = plan_trials(dataset, config, definitions, source)
+    resolved_judge = resolve_judge(
+        judge,
+        api_base=judge_api_base or api_base,
+        reference=reference,
+        mapping=mapping,
+        examples=examples,
+        embedder=embedder,
+        embedder_api_base=embedder_api_base,
+        on_progress=on_progress,
+    )
+    scorer = DatasetScorer(dataset, definitions, resolved_judge, version=version, min_pass_rate=config.min_pass_rate)
+    for warning in list_warnings(trials, config):
+        on_warning(warning)
+    with (
+        forbid_zero_exit(),
+        open_runner(config, definitions) as runner,
+        open_run_store(folder, trials, config, resume=resume, overwrite=overwrite) as store,
+    ):
+
+        def report_run(run: Run) -> None:
+            on_run(run)
+            on_progress("Runs", len(store.runs), len(trials))
+
+        for notice in describe_earlier_runs(store, trials, config):
+            on_notice(notice)
+        on_progress("Runs", len(store.runs), len(trials))
+        play_trials(trials, runner, store, config, report_run)
+        scored = [scorer.score(store.runs[trial.id], reused=trial.id in store.reused) for trial in trials]
+        write_reports(folder, scored, scorer.results)
     return scorer.results(tuple(one.verdict for one in scored))
+
+
+def chat(
+    prompts: Iterable[str],
+    *,
+    agent: object,
+    output_dir: StrPath,
+    name: str | None = None,
+    model: ModelInput | None = None,
+    agent_name: str | None = None,
+    tools: ToolsInput | None = None,
+    system_prompt: StrPath | None = None,
+    allow_writes: bool = False,
+    api_base: str | None = None,
+    upstream: str | None = None,
+    port: int | None = None,
+    turn_timeout: float = DEFAULT_TURN_TIMEOUT,
+    on_message: Callable[[Message], None] = _ignore,
+    on_answer: Callable[[list[Message]], None] = _ignore,
+    on_error: Callable[[AgentError | KeyboardInterrupt], None] | None = None,
+    on_warning: Callable[[str], None] = warnings.warn,
+) -> Case:
+    """Send `prompts` to an agent, one per turn, and return the case that the conversation gives.
+
+    The case and its run are saved in `output_dir` after each turn, under `name` or the chat's first words. A number is
+    added if that name is taken. `model` writes the story. The agent's parameters are those of `evaluate`.
+
+    `on_message` receives the messages that the agent streams during a turn, from another thread, and `on_answer` all
+    of them when the turn ends. `on_warning` receives the reasons why the case may differ from what the agent did.
+
+    Raises `NoCaseError` if the conversation gives no case, and `InputError` if the agent cannot be loaded or a turn
+    fails. With `on_error`, a failed or interrupted turn is passed to it instead, and the chat goes on.
+    """
+    config = AgentConfig.from_arguments(
+        agent=agent,
+        agent_name=agent_name,
+        tools=_as_tools_source(tools),
+        system_prompt=system_prompt,
+        allow_writes=allow_writes,
+        api_base=api_base,
+        upstream=upstream,
+        port=port,
+        turn_timeout=turn_timeout,
+    )
+    story_model = resolve_model(model, api_base) if model else None
+    files = ChatFiles(Path(output_dir), name, resolve_tools(tools or None))
+    with forbid_zero_exit(), open_chat(config, files) as session:
+        for prompt in prompts:
+            try:
+                on_answer(session.send(prompt, on_message))
+            except (AgentError, KeyboardInterrupt) as error:
+                if on_error:
+                    on_error(error)
+                elif isinstance(error, AgentError):
+                    raise InputError(str(error)) from None
+                else:
+                    raise
+        for warning in session.list_warnings():
+            on_warning(warning)
+        return session.finish(story_model)
+
+
+def assert_passes(
+    case: Case | StrPath | dict[str, Any],
+    messages: object,
+    *,
+    tools: ToolsInput = (),
+    judge: JudgeInput | None = None,
+    api_base: str | None = None,
+) -> None:
+    """Raise `AssertionError`, with the reasons and the conversation, unless the verdict is `pass`.
+
+    `case` is a case, its file or its JSON value. `messages` is a conversation that took place today, as a list in any
+    format that goalpath reads, LangChain's objects included. A call in it needs a result to count as made. `messages`
+    may also be a `Run`, which is judged as `score` judges it. `judge` is a `Judge`, a `Model`, or the name of a model
+    that is served at `api_base`. Raises `InputError` if the case or the messages cannot be read.
+    """
+    __tracebackhide__ = True
+    if not isinstance(case, Case):
+        case = parse_case(case, "case", "case") if isinstance(case, dict) else load_case(case)
+    definitions = resolve_tools(tools)
+    if isinstance(messages, Run):
+        run = messages
+    else:
+        try:
+            run = Run(started_at=local_timestamp(), messages=convert_messages(messages))
+        except ValueError as error:
+            raise InputError(f"The messages cannot be read: {error}.") from None
+        run = resolve_missing_results(case, run, definitions, "unknown")
+    verdict = score_run(case, run, tools=definitions, judge=resolve_judge(judge, api_base=api_base))
+    if verdict.verdict != "pass":
+        raise AssertionError(format_test_failure(verdict, run, case))
+
+
+def _as_path(value: object) -> Path | None:
+    return Path(value) if isinstance(value, str | os.PathLike) else None
+
+
+def _as_tools_source(tools: ToolsInput | None) -> str | Path | None:
+    """Text stays text, since it may be a server's address or command."""
+    return tools if isinstance(tools, str) else _as_path(tools)

@@ -1,7 +1,9 @@
+"""`goalpath evaluate`."""
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -9,22 +11,26 @@ from typing import Any
 import click
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from goalpath.api.evaluating import evaluate
 from goalpath.cli import options
-from goalpath.cli.agents import agent_options, exit_in_any_case, prints_to_stderr
-from goalpath.cli.outcome import present
-from goalpath.evaluator.batch import Scored
-from goalpath.evaluator.judge import Judge
-from goalpath.report.console import err, say, warn
-from goalpath.report.progress import show_progress
-from goalpath.simulator.evaluation import play_dataset
-from goalpath.simulator.settings import Settings, checked, project_settings
-
-_COUNT = click.IntRange(min=1)
+from goalpath.cli.agent_commands import agent_options, force_exit, redirect_stdout_to_stderr
+from goalpath.cli.outcome import OutcomePrinter
+from goalpath.llm.model import ModelError
+from goalpath.report.console import err, say, show_progress, warn
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+from goalpath.simulator.config import DEFAULT_JOBS, DEFAULT_MAX_TURNS, DEFAULT_RUN_TIMEOUT, read_project_settings
 
 
-def _read_settings(context: click.Context, _option: click.Parameter, ignore: bool) -> None:
+def _count_option(*names: str, default: int, metavar: str = "N", help: str) -> Callable[[Any], Any]:
+    return click.option(
+        *names, type=click.IntRange(min=1), default=default, show_default=True, metavar=metavar, help=help
+    )
+
+
+def _load_project_settings(context: click.Context, _option: click.Parameter, ignore: bool) -> None:
     if not ignore:
-        context.default_map = project_settings(Path.cwd())
+        context.default_map = read_project_settings(Path.cwd())
 
 
 @click.command()
@@ -37,25 +43,29 @@ def _read_settings(context: click.Context, _option: click.Parameter, ignore: boo
 @click.option(
     "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Only cases with this tag. May be repeated."
 )
-@click.option("-k", "--runs", type=_COUNT, metavar="K", help="Play each case K times.  [default: 1]")
-@click.option("--user-model", metavar="MODEL", help="A model that plays each case's story, in place of its script.")
+@_count_option("-k", "--runs", default=1, metavar="K", help="Play each case K times.")
+@click.option("--user-model", metavar="MODEL", help="A model that plays each case's story, instead of its script.")
 @click.option("--user-api-base", metavar="URL", help="Where that model is served, if not at --api-base.")
 @click.option("--setup", metavar="FILE:NAME", help="A Python function that resets the world before each trial.")
-@click.option("-j", "--jobs", type=_COUNT, metavar="N", help="Play at most N trials at once.  [default: 4]")
-@click.option("--parallel-writes", is_flag=True, help="Trials may overlap even if they write or have a --setup.")
-@click.option("--max-turns", type=_COUNT, metavar="N", help="User turns, unless the case sets a limit.  [default: 25]")
+@_count_option("-j", "--jobs", default=DEFAULT_JOBS, help="Play at most N trials at once.")
+@click.option("--parallel-writes", is_flag=True, help="Let trials overlap even if they write or have a --setup.")
+@_count_option("--max-turns", default=DEFAULT_MAX_TURNS, help="The most user turns, unless the case sets a limit.")
 @click.option(
     "--run-timeout",
     type=click.FloatRange(0, min_open=True),
+    default=DEFAULT_RUN_TIMEOUT,
+    show_default=True,
     metavar="SECONDS",
-    help="How long a whole conversation may take.  [default: 1800]",
+    help="How long a whole conversation may take.",
 )
 @click.option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster, whose workers can load or reach the agent.")
 @click.option(
     "--resume/--restart",
-    default=None,
-    help="Keep the runs in DIR, or play all again.  [default: resume only an interrupted evaluation of the same agent]",
+    default=False,
+    show_default=True,
+    help="Reuse the finished runs in DIR and play only the rest, or play every run again.",
 )
+@click.option("--overwrite", is_flag=True, help="Write even where DIR has files that goalpath did not make.")
 @options.min_pass_rate
 @options.as_json
 @options.env_file
@@ -64,50 +74,55 @@ def _read_settings(context: click.Context, _option: click.Parameter, ignore: boo
     is_flag=True,
     is_eager=True,
     expose_value=False,
-    callback=_read_settings,
+    callback=_load_project_settings,
     help="Ignore [tool.goalpath] in pyproject.toml.",
 )
-@options.judge
-def command(
-    output_dir: Path,
-    resume: bool | None,
-    min_pass_rate: float | None,
-    as_json: bool,
-    api_base: str | None,
-    make_judge: Callable[[], Judge] | None,
-    **given: Any,
-) -> None:
+@options.judge_options
+def command(test_paths: Path, output_dir: Path, as_json: bool, api_base: str | None, **arguments: Any) -> None:
     """Play each case's user against a live agent, save the runs, and judge them.
 
-    Options may also stand under [tool.goalpath] in the nearest pyproject.toml. A token for the agent's server is taken
+    Options may also be set under [tool.goalpath] in the nearest pyproject.toml. A token for the agent's server is read
     from GOALPATH_AGENT_TOKEN.
     """
-    settings = checked(Settings, given | {"api_base": api_base})
-    judge = make_judge() if make_judge else None
+    response_times: list[float] = []
+
+    def collect_response_times(run: Run) -> None:
+        response_times.extend(message["response_time"] for message in run.messages if "response_time" in message)
+
     try:
-        with prints_to_stderr(), _progress() as progress:
-            scored, scorer = play_dataset(
-                settings, output_dir, judge, resume=resume, warn=warn, tell=warn, progress=progress
+        with redirect_stdout_to_stderr(), _open_progress() as progress:
+            results = evaluate(
+                test_paths,
+                output_dir=output_dir,
+                api_base=api_base,
+                on_run=collect_response_times,
+                on_warning=warn,
+                on_notice=warn,
+                on_progress=progress,
+                **arguments,
             )
     except KeyboardInterrupt:
-        warn("Interrupted. The runs that had ended are saved, and the same command resumes.")
-        exit_in_any_case(130)
-    status = present(scored, scorer, output_dir=output_dir, as_json=as_json, min_pass_rate=min_pass_rate)
-    if not as_json:
-        _print_response_times(scored)
-    exit_in_any_case(status)
+        warn("Interrupted. The finished runs are saved. To keep them and play only the rest, run this with --resume.")
+        force_exit(130)
+    except (InputError, ModelError) as error:
+        warn(str(error))
+        force_exit(2)
+    printer = OutcomePrinter(as_json)
+    for verdict in results.runs:
+        printer.add(verdict)
+    status = printer.finish(results, output_dir)
+    if response_times and not as_json:
+        say(f"Response time per turn: median {median(response_times):.2f} s, longest {max(response_times):.2f} s")
+    force_exit(status)
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
+def _open_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """In a terminal, a bar that stays below whatever the agent prints."""
     if not sys.stderr.isatty():
-        yield partial(show_progress, "Runs")
+        yield show_progress
         return
-    with Progress("Runs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=err, transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _print_response_times(scored: list[Scored]) -> None:
-    if times := [m["response_time"] for one in scored for m in one.run.messages if "response_time" in m]:
-        say(f"Response time per turn: median {median(times):.2f} s, longest {max(times):.2f} s")
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=err, transient=True) as bars:
+        task_for = cache(bars.add_task)
+        yield lambda label, done, total: bars.update(task_for(label), completed=done, total=total)

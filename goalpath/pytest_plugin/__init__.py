@@ -12,6 +12,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.goalpath or config.option.goalpath_cases or config.option.goalpath_agent:
-        from goalpath.pytest_plugin.cases import Cases
+        from goalpath.pytest_plugin.collection import CasePlugin
 
-        config.pluginmanager.register(Cases(config), "goalpath-cases")
+        config.pluginmanager.register(CasePlugin(config), "goalpath-cases")

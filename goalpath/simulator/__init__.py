@@ -1,5 +1,17 @@
-"""Making runs: a scripted, simulated or real user talks to a live agent.
+"""Make runs by having a scripted, simulated or real user talk to a live agent.
 
-`agents` has one module for each kind of agent. `trial` plays one case once, on a `stage` that holds the agent, the user
-model and the setup. `evaluation` has `schedule` play all trials, here or on a `cluster`, and keeps them in a `store`.
+One conversation is `conversation_loop.play_conversation(user, conversation, ...)`. It knows nothing of cases or files.
+The user comes from `users`, and the conversation from one of the `agents`.
+
+An evaluation builds on that:
+
+- `config` has the settings, and `trials` turns each case into one trial per repeat.
+- `trial_runner` plays one trial: the setup, the conversation, then the checks in `incomplete_runs`.
+- `evaluation` schedules the trials, here or through `dask_trials`, and `run_store` saves their runs.
+
+`chat_session` is the same with a person as the user. `user_code` and `threads` keep the user's Python from blocking or
+ending goalpath.
+
+To add a kind of agent, write a module in `agents/` that implements `agents.interface.Agent`, and add one row to
+`AGENT_KINDS` in `agents/registry.py`.
 """

@@ -1,106 +1,76 @@
-"""Playing a dataset against a live agent, and scoring the runs."""
+"""Play all trials of an evaluation, overlapping those that cannot disturb each other, and save their runs."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, closing
 
-from goalpath.evaluator.batch import Scored, Scorer
-from goalpath.evaluator.judge import Judge
-from goalpath.files.cases import Dataset
-from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
-from goalpath.simulator.casting import selected_cases, trials_of, warnings_about
-from goalpath.simulator.schedule import as_played
-from goalpath.simulator.settings import Settings
-from goalpath.simulator.stage import open_stage
-from goalpath.simulator.store import Store, open_store
-from goalpath.simulator.trial import Trial, play
-from goalpath.tools.sources import load_tools
+from goalpath.simulator.config import EvaluationConfig
+from goalpath.simulator.run_store import RunStore
+from goalpath.simulator.trial_runner import TrialRunner, open_local_runner
+from goalpath.simulator.trials import Trial
 
 
-class Evaluated(NamedTuple):
-    scored: list[Scored]
-    scorer: Scorer
+def open_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> AbstractContextManager[TrialRunner]:
+    if config.cluster:
+        from goalpath.simulator.dask_trials import open_dask_runner
+
+        return open_dask_runner(config.cluster, config, tools)
+    return open_local_runner(config, tools)
 
 
-def play_dataset(
-    settings: Settings,
-    folder: Path,
-    judge: Judge | None,
-    *,
-    resume: bool | None = None,
-    warn: Callable[[str], None] = warnings.warn,
-    tell: Callable[[str], None] = lambda remark: None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Evaluated:
-    if folder.resolve() == settings.test_paths.resolve():
-        raise InputError(f"{folder}: holds the cases, and results would be taken for cases. Choose another folder.")
-    dataset, version = selected_cases(settings)
-    tools = load_tools(settings.tools) if settings.tools else []
-    trials = _all_trials(dataset, settings, tools)
-    scorer = Scorer(dataset, tools, judge, version=version)
-    for warning in warnings_about(trials, settings):
-        warn(warning)
-    with _players(settings, tools) as (start, one_at_a_time), open_store(folder, trials, settings, resume) as store:
+def play_trials(
+    trials: Sequence[Trial],
+    runner: TrialRunner,
+    store: RunStore,
+    config: EvaluationConfig,
+    on_run: Callable[[Run], None],
+) -> None:
+    """Play the trials that have no run in `store` yet. Each run is saved as it ends, then passed to `on_run`."""
 
-        def company(trial: Trial) -> int:
-            # A setup would reset the world under any other trial.
-            disturbs = (trial.writes or settings.setup is not None) and not settings.parallel_writes
-            return 1 if disturbs or one_at_a_time() else settings.jobs
+    def max_concurrency(trial: Trial) -> int:
+        # A setup would reset the world in the middle of any other trial.
+        disturbs_others = (trial.writes or config.setup is not None) and not config.parallel_writes
+        return 1 if disturbs_others or not runner.allows_overlap else config.jobs
 
-        for remark in _remarks_on(store, trials, settings):
-            tell(remark)
-        progress(len(store.runs), len(trials))
-        with closing(as_played([t for t in trials if t.id not in store.runs], start, company)) as played:
-            for trial, future in played:
-                store.save(trial, future.result())
-                progress(len(store.runs), len(trials))
-        return Evaluated([scorer.score(store.runs[trial.id]) for trial in trials], scorer)
+    remaining = [trial for trial in trials if trial.id not in store.runs]
+    with closing(_schedule(remaining, runner, max_concurrency)) as finished:
+        for trial, future in finished:
+            store.save(trial, run := future.result())
+            on_run(run)
 
 
-def judge_of(settings: Settings) -> Judge | None:
-    if settings.judge is None:
-        return None
-    from goalpath.grader.judges import judge_for
-
-    return judge_for(settings.judge, api_base=settings.judge_api_base or settings.api_base)
-
-
-def _remarks_on(store: Store, trials: Sequence[Trial], settings: Settings) -> Iterator[str]:
-    if store.set_aside:
-        yield f"The earlier runs that are played again were moved to {store.set_aside}."
-    if store.runs:
-        yield f"Resuming with {len(store.runs):,} of {len(trials):,} runs already made. --restart plays all again."
-        if settings.setup is None and any(trial.writes and trial.id not in store.runs for trial in trials):
-            yield "Without --setup, a trial that was cut short may find its own earlier writes."
+def describe_earlier_runs(store: RunStore, trials: Sequence[Trial], config: EvaluationConfig) -> Iterator[str]:
+    """Yield what the user should know about the runs that were already in the output folder."""
+    if store.archive:
+        yield f"Earlier runs that are not reused were moved to {store.archive}."
+    if not store.reused:
+        return
+    yield f"Resuming with {len(store.reused):,} of {len(trials):,} runs already made. The reports mark them as reused."
+    if store.agent_changed:
+        yield "The agent's settings or files have changed since then. To play every run again, leave out --resume."
+    if config.setup is None and any(trial.writes and trial.id not in store.reused for trial in trials):
+        yield "Without --setup, a trial that was interrupted may find its own earlier writes."
 
 
-def _all_trials(dataset: Dataset, settings: Settings, tools: Sequence[Tool]) -> list[Trial]:
-    trials, faults = [], []
-    for case in dataset.cases.values():
-        try:
-            trials += trials_of(case, settings, tools)
-        except InputError as error:
-            faults.append(str(error))
-    if faults or not trials:
-        raise InputError("\n".join(dict.fromkeys([*dataset.unreadable.values(), *faults])))
-    return trials
+def _schedule(
+    trials: Sequence[Trial], runner: TrialRunner, max_concurrency: Callable[[Trial], int]
+) -> Generator[tuple[Trial, Future[Run]], None, None]:
+    """Yield each trial as it ends. A trial starts once fewer than its `max_concurrency` are running.
 
-
-@contextmanager
-def _players(
-    settings: Settings, tools: Sequence[Tool]
-) -> Iterator[tuple[Callable[[Trial], Future[Run]], Callable[[], bool]]]:
-    """How to start a trial, and whether the agent can as yet hold only one conversation at a time."""
-    if settings.cluster:
-        from goalpath.simulator.cluster import workers_at
-
-        with workers_at(settings.cluster, settings, tools) as start:
-            yield start, lambda: False
-    else:
-        with open_stage(settings, tools) as stage:
-            yield lambda trial: stage.loop.start(play(trial, stage)), lambda: stage.agent.one_at_a_time
+    Cases without writes go first, so that they find the world unchanged. Closing cancels what is still running.
+    """
+    waiting = deque(sorted(trials, key=lambda trial: (trial.writes, trial.number)))
+    running: dict[Future[Run], Trial] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < max_concurrency(waiting[0]):
+                trial = waiting.popleft()
+                running[runner.submit(trial)] = trial
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future
+    finally:
+        for future in running:
+            future.cancel()

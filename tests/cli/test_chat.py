@@ -1,5 +1,7 @@
 import json
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pexpect
@@ -127,6 +129,36 @@ def test_neither_an_earlier_case_nor_an_edit_is_written_over():
     assert goalpath.chat(prompts(), agent=clerk, output_dir="out", name="a").name == "a-3"
     assert goalpath.load_case("out/cases/a.json").starting_sentence == "Where is A17?"
     assert Path("out/cases/a-2.json").read_text() == "edited"
+
+
+@pytest.mark.parametrize("change", [lambda path: path.write_text("scrubbed"), Path.unlink])
+def test_a_later_turn_does_not_undo_a_change_to_the_run(change):
+    after_change = {}
+
+    def read_files():
+        return {path: path.read_text() for path in Path("out").rglob("*.json")}
+
+    def prompts():
+        yield "Cancel it"
+        change(Path("out/runs/a.json"))
+        after_change.update(read_files())
+        yield "A17"
+
+    with pytest.raises(goalpath.InputError, match="would undo that"):
+        goalpath.chat(prompts(), agent=clerk, output_dir="out", name="a")
+    assert read_files() == after_change
+
+
+def test_chats_that_open_alike_at_the_same_time_each_get_their_own_files():
+    together = threading.Barrier(6)
+
+    def agent(messages):
+        together.wait(30)
+        return clerk(messages)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: goalpath.chat(["Where is A17?"], agent=agent, output_dir="out"), range(6)))
+    assert len(names("cases")) == len(names("runs")) == 6
 
 
 def test_a_chat_with_orchestrate_shows_each_call_once_and_names_the_agent(cli):

@@ -111,10 +111,81 @@ def test_a_killed_evaluation_resumes_where_it_was(cli, monkeypatch):
         terminal.expect("1/2")
         terminal.kill(signal.SIGKILL)
     monkeypatch.delenv("HANG_ON")
-    result = cli(*EVALUATE)
+    result = cli(*EVALUATE, "--resume")
     assert result.exit_code == 0
     assert "Resuming with 1 of 2" in result.stderr
     assert Path("turns.log").read_text().count("Where is A17?") == 1
+    assert "reused" in result.stdout
+    assert "reused" in Path("out/junit.xml").read_text().lower()
+
+
+INTERRUPTING_CLERK = """
+import signal, threading
+from tests.simulator import shop
+def clerk(messages):
+    if "Cancel" in messages[0]["content"]:
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        threading.Event().wait(5)
+    return shop.clerk(messages)
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--restart"]])
+def test_an_interruption_says_how_to_resume_and_nothing_is_reused_unasked(cli, flags):
+    Path("words.py").write_text(INTERRUPTING_CLERK)
+    Path("bot.py").write_text(BOT.replace("from tests.simulator.shop import", "from words import"))
+    interrupted = cli(*EVALUATE)
+    Path("words.py").write_text("clerk = lambda messages: 'No.'")
+    assert json.loads(cli(*EVALUATE, *flags, "--json").stdout)["summary"]["pass"] == 0
+    assert interrupted.exit_code == 130
+    assert "--resume" in interrupted.stderr
+
+
+def assert_no_green_reports():
+    assert 'errors="0"' not in Path("out/junit.xml").read_text()
+    assert not Path("out/results.json").exists() or json.loads(Path("out/results.json").read_text())["summary"]["error"]
+
+
+EXITING_TASK = """
+import asyncio, sys
+async def leave(): sys.exit(0)
+async def agent(messages): await asyncio.create_task(leave())
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "flags"),
+    [
+        ("import sys; sys.exit(0)", []),
+        ("import sys\ndef __getattr__(name):\n    raise SystemExit(0) if name == 'agent' else AttributeError", []),
+        ("import sys\ndef agent(messages): sys.exit(0)", []),
+        (EXITING_TASK, []),
+        (BOT + "def reset(): sys.exit(0)", ["--setup", "bot.py:reset"]),
+        (BOT, ["--tag", "absent"]),
+    ],
+)
+def test_an_evaluation_that_goes_wrong_leaves_no_green_report(cli, code, flags):
+    assert cli(*EVALUATE).exit_code == 0
+    Path("bot.py").write_text(code)
+    assert cli(*EVALUATE, *flags).exit_code == 2
+    assert_no_green_reports()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from os import _exit\n_exit(0)",
+        "import os\ndef agent(messages): os._exit(0)",
+        "import atexit, os\natexit.register(lambda: os._exit(0))\ndef agent(messages): 1 / 0",
+    ],
+)
+def test_an_agent_cannot_end_the_process_as_a_success(cli, code):
+    assert cli(*EVALUATE).exit_code == 0
+    Path("bot.py").write_text(code)
+    assert (
+        subprocess.run([sys.executable, "-m", "goalpath", *EVALUATE], capture_output=True, timeout=120).returncode == 2
+    )
+    assert_no_green_reports()
 
 
 def test_a_tool_that_hangs_for_ever_spoils_neither_the_exit_nor_the_json(monkeypatch):

@@ -39,6 +39,16 @@ def test_settings_give_the_agent_and_trials_and_tags_are_keywords(run_pytest, tm
     assert "2 passed, 5 deselected" in run_pytest("--goalpath", "-k", "writes").stdout
 
 
+def test_a_call_without_a_result_is_an_error_and_an_exit_is_no_success(run_pytest, tmp_path):
+    arguments = "cases/cancel.json", "--goalpath-cases=cases", "--junitxml=junit.xml"
+    with (tmp_path / "bot.py").open("a") as bot:
+        bot.write("\nlazy = lambda messages: [m for m in clerk(messages) if m['role'] != 'tool']")
+        bot.write("\nimport os\nquitter = lambda messages: os._exit(0)")
+    assert "the call has no result" in run_pytest(*arguments, "--goalpath-agent=python:bot.py:lazy").stdout
+    assert run_pytest(*arguments, "--goalpath-agent=python:bot.py:quitter").returncode == 2
+    assert not (tmp_path / "junit.xml").exists()
+
+
 def test_a_project_that_does_not_ask_for_cases_loads_nothing_but_the_options(run_pytest, tmp_path):
     (tmp_path / "tests/test_own.py").write_text(
         "import sys\ndef test_own():\n"

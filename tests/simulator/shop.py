@@ -1,4 +1,4 @@
-"""A rule-based stand-in for a shop's agent, and its cases."""
+"""A rule-based mock of a shop's agent, and its cases."""
 
 import re
 

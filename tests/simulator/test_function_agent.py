@@ -124,14 +124,14 @@ def test_an_edit_to_the_agents_modules_is_seen_by_the_next_evaluation(verdict, s
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("bot.py", "names no agent"),
+        ("bot.py", "invalid agent"),
         ("python:bot.py", "is not FILE:NAME"),
         ("python:absent.py:agent", "absent.py: no such file"),
         ("python:absent:agent", "No module named 'absent'"),
         ("python:bot.py:agnet", "Did you mean 'agent'"),
         ("python:bot.py:agent", "neither a function nor"),
         ("python:broken.py:agent", r"KeyError: 'key' \(broken.py, line 2\)"),
-        ("orchestrate:localhost", "has no URL"),
+        ("orchestrate:localhost", "invalid URL"),
         ("model:openai/x", "Name them with --tools"),
     ],
 )

@@ -38,7 +38,7 @@ def test_the_model_gets_the_prompt_and_real_results_from_tools_that_are_fresh_in
     assert results == ["Error: the arguments are not a JSON object.", "cancelled"]
 
 
-def test_a_model_that_never_stops_calling_is_scored_as_it_stands(with_model):
+def test_a_model_that_never_stops_calling_is_scored_as_it_is(with_model):
     (verdict,), requests = with_model([Reply(calls=[("no_such_tool", {})])], CANCEL)
     assert (verdict.verdict, verdict.metrics.total_tool_calls, len(requests)) == ("fail", 30, 30)
 

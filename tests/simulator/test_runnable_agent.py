@@ -58,7 +58,7 @@ class SyncOnlySaver(InMemorySaver):
 
 
 @pytest.mark.parametrize("saver", [lambda: None, InMemorySaver, SyncOnlySaver])
-def test_each_trial_has_a_thread_of_its_own_that_holds_each_message_once(play, saved, saver):
+def test_each_trial_has_a_thread_of_its_own_that_contains_each_message_once(play, saved, saver):
     def think(messages):
         return {1: AIMessage("Which order?"), 3: asks_for("cancel_order", id="A17"), 5: AIMessage("Done.")}[
             len(messages)

@@ -75,7 +75,7 @@ def test_a_service_whose_calls_cannot_be_seen_gives_error(verdict):
         unwatched = verdict(f"openai:{url}", about("A17"))
         bypassed = verdict(f"openai:{url}", about("A17"), upstream=model, port=free_port(), resume=True)
     assert (unwatched.verdict, bypassed.verdict) == ("error", "error")
-    assert "cannot be seen: its answers hold none" in unwatched.reasons[0]
+    assert "cannot be seen: its answers contain none" in unwatched.reasons[0]
     assert "none of its model traffic reached the recorder" in bypassed.reasons[0]
 
 

@@ -1,11 +1,13 @@
+import json
 import threading
 from datetime import date
 from pathlib import Path
 
 import pytest
 
-from goalpath import InputError
-from tests.builders import call, reply
+from goalpath import Case, InputError, Tool, evaluate
+from goalpath.evaluator.judge import Opinion
+from tests.builders import call, reply, write
 from tests.simulator.shop import CANCEL, STATUS, clerk
 
 STATEFUL = """
@@ -26,7 +28,7 @@ def outcomes(verdicts):
     return [verdict.verdict for verdict in verdicts.values()]
 
 
-class Crowd:
+class OverlapCounter:
     """An agent that waits for `expected` conversations to overlap, and notes the most that did."""
 
     def __init__(self, expected):
@@ -88,7 +90,7 @@ def test_a_failed_setup_is_an_error_of_that_trial_alone(play):
     ],
 )
 def test_trials_overlap_only_as_far_as_is_safe(play, case, options, most):
-    agent = Crowd(most)
+    agent = OverlapCounter(most)
     assert outcomes(play(agent, {"one": case}, runs=6, jobs=3, **options)) == ["pass"] * 6
     assert agent.most == most
 
@@ -107,11 +109,11 @@ def test_tags_select_cases(play):
 
 
 def test_a_redacted_case_is_warned_of(verdict):
-    with pytest.warns(UserWarning, match="stand-ins.*one"):
+    with pytest.warns(UserWarning, match="placeholders.*one"):
         verdict(clerk, STATUS | {"goalpath": {"origin": {"kind": "recorded", "redacted": True}}})
 
 
-def test_a_finished_evaluation_is_played_anew_and_its_runs_are_set_aside(play):
+def test_a_finished_evaluation_is_played_anew_and_its_runs_are_archived(play):
     answers = [clerk]
     agent = lambda messages: answers[-1](messages)  # noqa: E731
     assert outcomes(play(agent, {"a": STATUS}, runs=2)) == ["pass", "pass"]
@@ -121,7 +123,7 @@ def test_a_finished_evaluation_is_played_anew_and_its_runs_are_set_aside(play):
     assert len(list(Path("out/earlier/1").iterdir())) == 2
 
 
-def test_resuming_plays_only_what_broke_off_changed_or_is_damaged(play):
+def test_resuming_plays_only_errors_changed_cases_and_damaged_runs(play):
     cases = {name: STATUS | {"starting_sentence": f"{name} A17"} for name in ("kept", "crashed", "changed", "torn")}
     play(lambda messages: 1 / 0 if "crashed" in messages[0]["content"] else clerk(messages), cases)
     Path("out/runs/torn.run1.json").write_text("{")
@@ -133,6 +135,65 @@ def test_resuming_plays_only_what_broke_off_changed_or_is_damaged(play):
 
     assert outcomes(play(agent, {"changed": cases["changed"] | {"story": "New."}}, resume=True)) == ["pass"] * 4
     assert sorted(played) == ["changed", "crashed", "torn"]
+
+
+def test_after_an_interruption_runs_are_reused_only_on_request_and_then_marked(play):
+    class Interrupt(Exception):
+        pass
+
+    def interrupt(run):
+        raise Interrupt
+
+    answers, cases = [clerk], {"a": STATUS, "b": STATUS}
+    agent = lambda messages: answers[-1](messages)  # noqa: E731
+    for resume, expected in [({}, ["fail", "fail"]), ({"resume": True}, ["pass", "fail"])]:
+        answers.append(clerk)
+        with pytest.raises(Interrupt):
+            play(agent, cases, jobs=1, on_run=interrupt)
+        answers.append(lambda messages: reply("No."))
+        verdicts = play(agent, cases, **resume)
+        assert outcomes(verdicts) == expected
+        assert [verdict.reused for verdict in verdicts.values()] == [outcome == "pass" for outcome in expected]
+
+
+def test_runs_that_no_evaluation_made_stay_where_they_are(play):
+    recorded = [write(Path("out/runs", name), {"messages": []}) for name in ("a.json", "b.run1.json", "a.run7.json")]
+    for _ in range(2):
+        play(clerk, {"a": STATUS})
+    assert all(path.exists() for path in recorded)
+    with pytest.raises(InputError, match=r"b\.run1\.json: was not made by an evaluation"):
+        play(clerk, {"b": STATUS}, resume=True)
+    assert json.loads(recorded[1].read_text()) == {"messages": []}
+    play(clerk, {}, overwrite=True)
+    assert json.loads(Path("out/earlier/2/b.run1.json").read_text()) == {"messages": []}
+
+
+@pytest.mark.parametrize(("cases", "output_dir"), [("data", "data"), ("data/runs", "data")])
+def test_nothing_is_written_into_the_dataset(cases, output_dir):
+    case = write(Path(cases, "a.json"), STATUS)
+    with pytest.raises(InputError, match="another folder"):
+        evaluate(cases, agent=clerk, output_dir=output_dir)
+    assert list(Path(cases).iterdir()) == [case]
+
+
+def test_cases_tools_and_models_may_be_objects():
+    class User:
+        name = "user"
+
+        def ask(self, messages, schema, *, max_tokens=512):
+            return {"message": "It is A17", "done": True}
+
+    class Judge:
+        def check_reply(self, question, response, reply):
+            return Opinion(False, "Too curt.")
+
+        def check_assertion(self, assertion, messages):
+            raise NotImplementedError
+
+    cases = [Case.model_validate(STATUS | {"starting_sentence": "Where is it?"}).named("status")]
+    arguments = {"agent": clerk, "output_dir": "out", "user_model": User(), "tools": [Tool(name="get_order")]}
+    assert evaluate(cases, **arguments).summary.passed == 1
+    assert "Too curt." in evaluate(cases, judge=Judge(), **arguments).runs[0].reasons[0]
 
 
 def test_two_evaluations_cannot_share_a_folder(verdict):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from goalpath import InputError
-from goalpath.simulator.inventions import invented
-from goalpath.simulator.waiting import question_in
+from goalpath.simulator.incomplete_runs import find_last_question
+from goalpath.text.provenance import find_unsupported
 from tests.builders import call, reply, user
 from tests.scripted_model import ScriptedModel
 from tests.simulator.shop import CANCEL, STATUS, clerk, user_texts
@@ -67,7 +67,7 @@ def test_a_question_after_all_goals_are_met_does_no_harm(verdict):
     ],
 )
 def test_a_request_is_told_from_a_courtesy(words, asks):
-    assert bool(question_in(user("Hi?") + reply(words))) == asks
+    assert bool(find_last_question(user("Hi?") + reply(words))) == asks
 
 
 @pytest.mark.parametrize("lack", [{"user_prompts": None}, {"starting_sentence": None}])
@@ -78,7 +78,14 @@ def test_a_case_that_needs_a_user_model_says_so_before_any_run(play, lack):
     assert not turns
 
 
-def test_running_out_of_turns_is_scored_as_it_stands(simulated, verdict, saved):
+def test_a_case_with_a_misspelled_key_is_not_played(play):
+    turns = []
+    with pytest.raises(InputError, match=r"one: .*forbidden"):
+        play(turns.append, {"one": STATUS | {"forbidden": ["refund"]}})
+    assert not turns
+
+
+def test_running_out_of_turns_is_scored_as_it_is(simulated, verdict, saved):
     assert verdict(clerk, CANCEL | {"max_user_turns": 1}).verdict == "fail"
     outcome, _ = simulated(says("I do not know."), case=CANCEL | {"max_user_turns": 3})
     assert outcome.verdict == "fail"
@@ -100,7 +107,7 @@ def test_the_last_message_is_delivered(simulated):
     assert (outcome.verdict, len(requests)) == ("pass", 1)
 
 
-def test_a_user_who_leaves_too_early_still_hears_the_next_question(simulated):
+def test_a_user_who_leaves_too_early_still_gets_the_next_question(simulated):
     assert simulated(says("The blue one", done=True), says("A17", done=True))[0].verdict == "pass"
     outcome, requests = simulated(says("The blue one", done=True))
     assert (outcome.verdict, len(requests)) == ("fail", 2)
@@ -147,7 +154,7 @@ KNOWN = [
     ],
 )
 def test_a_known_value_may_be_spelled_another_way(line):
-    assert invented(line, KNOWN) == []
+    assert find_unsupported(line, KNOWN) == []
 
 
 @pytest.mark.parametrize(
@@ -164,4 +171,4 @@ def test_a_known_value_may_be_spelled_another_way(line):
     ],
 )
 def test_an_unknown_value_is_found(line, value):
-    assert invented(line, KNOWN) == [value]
+    assert find_unsupported(line, KNOWN) == [value]

@@ -1,1 +1,1 @@
-"""The kinds of agent that `--agent` can name. Each module's libraries are imported only when its kind is met."""
+"""The kinds of agent that `--agent` can name, one module each. `interface` defines them and `registry` lists them."""

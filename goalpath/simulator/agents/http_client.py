@@ -1,4 +1,4 @@
-"""Requests to an agent's server."""
+"""HTTP requests to an agent's server, with errors that are fit to be a verdict's reason."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,76 +10,82 @@ import aiohttp
 
 from goalpath.formats.sse import Event, events_in
 from goalpath.formats.wire import MALFORMED
-from goalpath.simulator.agents.agent import AgentError
+from goalpath.simulator.agents.interface import AgentError
+from goalpath.simulator.user_code import shorten_error
 
 TOKEN_VARIABLE = "GOALPATH_AGENT_TOKEN"
 MAX_RESPONSE_BYTES = 64 * 2**20
 
 
-class Refused(AgentError):
+class HttpStatusError(AgentError):
     def __init__(self, url: str, status: int, body: bytes) -> None:
-        said = " ".join(body[:300].decode(errors="replace").split())
-        if token := _token():
-            said = said.replace(token, "[token]")
+        detail = body.decode(errors="replace")
+        if token := _read_token():
+            detail = detail.replace(token, "[token]")
+        detail = shorten_error(detail)
         remedy = f"Put a valid token in {TOKEN_VARIABLE}" if status in (401, 403) else "Check the address and its log"
-        super().__init__(f"The agent at {_public(url)} answered with status {status} ({said or 'no text'}). {remedy}.")
+        super().__init__(
+            f"The agent at {_strip_credentials(url)} answered with status {status} ({detail or 'no text'}). {remedy}."
+        )
         self.status = status
 
 
-def new_session() -> aiohttp.ClientSession:
-    """Without a time limit of its own, since the turn has one."""
-    headers = {"Authorization": f"Bearer {_token()}"} if _token() else {}
+def open_http_session() -> aiohttp.ClientSession:
+    """Open a session with the bearer token. It has no timeout of its own, since the turn has one."""
+    headers = {"Authorization": f"Bearer {_read_token()}"} if _read_token() else {}
     # A new connection for each request: a turn cannot be sent again if the server has closed an idle one.
     connector = aiohttp.TCPConnector(force_close=True)
     return aiohttp.ClientSession(connector=connector, headers=headers, timeout=aiohttp.ClientTimeout())
 
 
-async def fetch(
+async def fetch_events(
     session: aiohttp.ClientSession,
     method: str,
     url: str,
     on_events: Callable[[list[Event]], None] | None = None,
     **options: Any,
 ) -> list[Event]:
-    """The JSON objects in a response. `on_events` is given those of a stream as they come."""
-    body, seen = bytearray(), 0
+    """Return the JSON objects in the response. `on_events` receives those of a stream as they arrive."""
+    body, parsed_bytes = bytearray(), 0
     try:
         async with session.request(method, url, allow_redirects=False, **options) as response:
             if response.status >= 300:
-                raise Refused(url, response.status, await response.content.read(1000))
+                raise HttpStatusError(url, response.status, await response.content.read(10_000))
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > MAX_RESPONSE_BYTES:
-                    raise AgentError(f"The agent at {_public(url)} sent more than {MAX_RESPONSE_BYTES // 2**20} MiB.")
+                    limit = f"{MAX_RESPONSE_BYTES // 2**20} MiB"
+                    raise AgentError(f"The agent at {_strip_credentials(url)} sent more than {limit}.")
                 if on_events and b"\n" in chunk:
-                    lines, seen = bytes(body[seen : (end := body.rindex(b"\n"))]), end
+                    lines, parsed_bytes = bytes(body[parsed_bytes : (end := body.rindex(b"\n"))]), end
                     with suppress(*MALFORMED):  # The whole body is read again below.
                         on_events(events_in(lines))
     except aiohttp.ClientError as error:
-        said = str(error).rstrip(".") or type(error).__name__
+        detail = str(error).rstrip(".") or type(error).__name__
         raise AgentError(
-            f"The connection to the agent at {_public(url)} failed ({said}). Check the address, and that it is up."
+            f"The connection to the agent at {_strip_credentials(url)} failed ({detail}). Check the address, and that "
+            "it is up."
         ) from None
     return events_in(bytes(body))
 
 
 @contextmanager
-def understanding(url: str) -> Iterator[None]:
+def translate_parse_errors(url: str) -> Iterator[None]:
     """Turn an answer of an unexpected shape into an `AgentError`."""
     try:
         yield
     except MALFORMED as error:
         raise AgentError(
-            f"The answer of the agent at {_public(url)} cannot be read ({type(error).__name__}: {error}). "
+            f"The answer of the agent at {_strip_credentials(url)} cannot be read ({type(error).__name__}: {error}). "
             "Check that --agent names the right kind."
         ) from None
 
 
-def _token() -> str:
+def _read_token() -> str:
     return os.environ.get(TOKEN_VARIABLE, "").strip()
 
 
-def _public(url: str) -> str:
-    """Without the parts that may hold credentials, since reasons are saved."""
+def _strip_credentials(url: str) -> str:
+    """Remove the parts that may contain credentials, since error messages are saved."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,4 +1,4 @@
-"""What `chat` and `evaluate` share: the options that describe an agent, and care for running a user's code."""
+"""What `chat` and `evaluate` share: the options that describe an agent, and protection from its code."""
 
 import os
 import sys
@@ -12,6 +12,9 @@ import click
 from goalpath.cli import options
 from goalpath.cli.options import Command
 from goalpath.recorder import DEFAULT_PORT
+from goalpath.simulator.agents.registry import describe_agent_kinds
+from goalpath.simulator.config import DEFAULT_TURN_TIMEOUT
+from goalpath.simulator.user_code import override_zero_exit
 
 _GRACE_SECONDS = 5
 
@@ -21,29 +24,33 @@ _OPTIONS = (
         "--agent",
         required=True,
         metavar="SPEC",
-        help="python:FILE_OR_MODULE:NAME, orchestrate:URL, model:NAME (with --tools) or openai:URL.",
+        help=f"{describe_agent_kinds()}. A model needs --tools.",
     ),
     click.option(
         "--agent-name",
         metavar="NAME",
-        help="Which of the server's agents is meant, in place of the case's. For openai:URL it is sent as the model.",
+        help="Which of the server's agents to use, instead of the case's. For openai:URL it is sent as the model.",
     ),
     options.tools,
     click.option("--system-prompt", type=options.PATH, metavar="FILE", help="For model:NAME, its instructions."),
     click.option("--allow-writes", is_flag=True, help="For model:NAME, also run a server's tools that may write."),
     options.api_base,
-    click.option("--upstream", metavar="URL", help="For openai:URL, its model's address: record its calls on the way."),
+    click.option(
+        "--upstream", metavar="URL", help="For openai:URL, its model's address. Calls are recorded on their way there."
+    ),
     click.option(
         "--port",
         type=click.IntRange(1, 65535),
         metavar="N",
-        help=f"With --upstream, the recorder's.  [default: {DEFAULT_PORT}]",
+        help=f"With --upstream, the recorder's port.  [default: {DEFAULT_PORT}]",
     ),
     click.option(
         "--turn-timeout",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="How long the agent may take to answer.  [default: 300]",
+        default=DEFAULT_TURN_TIMEOUT,
+        show_default=True,
+        help="How long the agent may take to answer.",
     ),
 )
 
@@ -54,16 +61,16 @@ def agent_options(command: Command) -> Command:
     return command
 
 
-def _owns_stdout() -> bool:
-    """False where the command runs inside another program, which has put a stream of its own there."""
+def _is_own_process() -> bool:
+    """False if the command runs inside another program, which has replaced standard output."""
     return sys.stdout is sys.__stdout__
 
 
 @contextmanager
-def prints_to_stderr() -> Iterator[None]:
+def redirect_stdout_to_stderr() -> Iterator[None]:
     """Keep what an agent prints, also through a child process, out of standard output."""
     with ExitStack() as stack:
-        if _owns_stdout():
+        if _is_own_process():
             sys.stdout.flush()
             saved = os.dup(1)
             stack.callback(os.close, saved)
@@ -74,11 +81,12 @@ def prints_to_stderr() -> Iterator[None]:
         yield
 
 
-def exit_in_any_case(status: int) -> NoReturn:
-    """Exit, although a tool that hung may still hold a thread for which Python would wait for ever."""
-    if _owns_stdout():
+def force_exit(status: int) -> NoReturn:
+    """Exit with `status`, even if the agent left a thread that hangs or an exit handler that calls `os._exit(0)`."""
+    if _is_own_process():
         sys.stdout.flush()
-        os.dup2(2, 1)  # Nor may it add to the output.
+        os.dup2(2, 1)  # What such code prints must not follow the output.
+        override_zero_exit(status)
         watchdog = threading.Timer(_GRACE_SECONDS, os._exit, [status])
         watchdog.daemon = True
         watchdog.start()

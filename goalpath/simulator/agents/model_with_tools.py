@@ -1,0 +1,83 @@
+"""A model with tools, in a plain loop: it calls tools until it answers."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+
+from goalpath.formats.wire import result, said, system
+from goalpath.llm.model import Model, ModelError
+from goalpath.schemas.run import Message, ToolCall
+from goalpath.simulator.agents.interface import (
+    Agent,
+    AgentError,
+    AgentSession,
+    OnMessage,
+    SessionOptions,
+    StepLimitError,
+)
+from goalpath.simulator.threads import run_in_thread
+from goalpath.tools.runner import failure
+from goalpath.tools.toolbox import Toolbox
+from goalpath.trajectory import Call
+
+MAX_STEPS_PER_TURN = 30
+
+
+class ModelAgent(Agent):
+    """Each session gets a toolbox to itself, in its initial state."""
+
+    def __init__(self, model: Model, system_prompt: str | None, new_toolbox: Callable[[], Toolbox]) -> None:
+        self._model = model
+        self._system_prompt = system_prompt
+        self._new_toolbox = new_toolbox
+        self._idle_toolboxes = [new_toolbox()]
+
+    @asynccontextmanager
+    async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
+        toolbox = self._idle_toolboxes.pop() if self._idle_toolboxes else await run_in_thread(self._new_toolbox)
+        await run_in_thread(toolbox.reset)
+        context = f"Context: {json.dumps(options.context, ensure_ascii=False)}" if options.context else None
+        try:
+            yield ModelSession(self._model, toolbox, "\n\n".join(filter(None, (self._system_prompt, context))))
+        finally:
+            self._idle_toolboxes.append(toolbox)
+
+
+class ModelSession(AgentSession):
+    def __init__(self, model: Model, toolbox: Toolbox, system_prompt: str) -> None:
+        self._model = model
+        self._toolbox = toolbox
+        self._history = system(system_prompt)
+
+    async def send(self, text: str, on_message: OnMessage) -> list[Message]:
+        turn: list[Message] = [{"role": "user", "content": text}]
+        for _ in range(MAX_STEPS_PER_TURN):
+            try:
+                reply = await run_in_thread(partial(self._model.chat, self._history + turn, self._toolbox.tools))
+            except ModelError as error:
+                raise AgentError(f"The agent's model failed: {error}") from None
+            calls = reply.get("tool_calls", [])
+            for message in said(reply["content"], calls):
+                turn.append(message)
+                on_message(message)
+            for call in calls:
+                turn.append(await run_in_thread(partial(self._execute, call)))
+                on_message(turn[-1])
+            if not calls:
+                self._history += turn
+                return turn[1:]
+        raise StepLimitError(f"The agent was still calling tools after {MAX_STEPS_PER_TURN} steps.")
+
+    def _execute(self, call: ToolCall) -> Message:
+        name, toolbox = call["function"]["name"], self._toolbox
+        if any(tool.name == name for tool in toolbox.tools) and not toolbox.can_run(name):
+            raise AgentError(
+                f"The agent called {name}, which goalpath cannot run. If it is on a server and may write, pass "
+                "--allow-writes. If it is only a definition, give --tools its code."
+            )
+        arguments = Call(name, 0, 0, call).arguments
+        outcome = (
+            failure("the arguments are not a JSON object.") if arguments is None else toolbox.call(name, arguments)
+        )
+        return result(outcome.text, call["id"], name=name, is_error=outcome.is_error)

@@ -1,0 +1,80 @@
+"""A Python function that takes the conversation as OpenAI messages and returns the new ones."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from goalpath.formats.wire import said
+from goalpath.schemas.run import Message
+from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.live_messages import convert_messages
+from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
+
+
+@dataclass(frozen=True)
+class FunctionAgent(Agent):
+    function: Callable[..., Any]
+    code: UserCode
+
+    @asynccontextmanager
+    async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
+        function = self.function
+        if has_parameter(function, "context"):
+            function = partial(function, context=deepcopy(options.context or {}))
+        yield _FunctionSession(function, self.code)
+
+
+class _FunctionSession(AgentSession):
+    def __init__(self, function: Callable[..., Any], code: UserCode) -> None:
+        self._function = function
+        self._code = code
+        self._history: list[Message] = []
+
+    async def send(self, text: str, on_message: OnMessage) -> list[Message]:
+        request: Message = {"role": "user", "content": text}
+        try:
+            returned = await self._code.call(partial(self._function, deepcopy([*self._history, request])))
+            if isinstance(returned, Iterator | AsyncIterator):
+                collect = _collect if isinstance(returned, Iterator) else _collect_async
+                returned = await self._code.call(partial(collect, returned, on_message))
+        except UserCodeError as error:
+            if isinstance(error.cause, AgentError):
+                raise error.cause from None
+            raise AgentError(f"The agent crashed: {error}.") from None
+        answer = said(returned) if isinstance(returned, str) else _drop_history(_convert(returned), request)
+        self._history += [request, *answer]
+        return answer
+
+
+def _convert(returned: Any) -> list[Message]:
+    try:
+        return convert_messages(returned)
+    except ValueError as error:
+        raise AgentError(
+            f"What the agent returned cannot be read: {error}. Return a list of the new messages."
+        ) from None
+
+
+def _drop_history(messages: list[Message], request: Message) -> list[Message]:
+    """Keep what follows `request`. Many functions return the whole conversation, whose calls must not count twice."""
+    ends = [end for end, message in enumerate(messages, 1) if message.items() >= request.items()]
+    return messages[max(ends, default=0) :]
+
+
+def _collect(stream: Any, on_message: OnMessage) -> list[Message]:
+    return [message for item in stream for message in _forward(item, on_message)]
+
+
+async def _collect_async(stream: Any, on_message: OnMessage) -> list[Message]:
+    return [message async for item in stream for message in _forward(item, on_message)]
+
+
+def _forward(item: Any, on_message: OnMessage) -> list[Message]:
+    # Text fragments are refused: each would count as a reply of its own, and none would contain all keywords.
+    messages = _convert(item)
+    for message in messages:
+        on_message(message)
+    return messages

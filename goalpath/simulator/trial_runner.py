@@ -1,0 +1,140 @@
+"""Play trials in this process: the setup, the conversation, and the checks that its run can be judged."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from goalpath.llm.client import connect
+from goalpath.llm.model import Model, ModelError
+from goalpath.schemas.case import Case
+from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
+from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, StepLimitError
+from goalpath.simulator.agents.registry import open_agent
+from goalpath.simulator.config import EvaluationConfig
+from goalpath.simulator.conversation_loop import play_conversation
+from goalpath.simulator.incomplete_runs import find_open_question, remove_unexecuted_calls, resolve_missing_results
+from goalpath.simulator.threads import BackgroundLoop
+from goalpath.simulator.trials import Trial
+from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
+from goalpath.simulator.users import ModelUser, ScriptedUser, SimulatedUser, UnmaskingUser
+from goalpath.text.values import format_value
+
+
+class TrialRunner(Protocol):
+    """Plays trials, in this process or on a cluster."""
+
+    @property
+    def allows_overlap(self) -> bool:
+        """Whether the agent can have several conversations at once. It may change as trials are played."""
+
+    def submit(self, trial: Trial) -> Future[Run]:
+        """Start the trial. Whatever keeps its run from being judged becomes the run's `error`."""
+
+
+class _TrialError(Exception):
+    """The run cannot be judged, through no fault of the agent's."""
+
+
+@dataclass(frozen=True)
+class LocalTrialRunner(TrialRunner):
+    config: EvaluationConfig
+    tools: Sequence[Tool]
+    agent: Agent
+    user_model: Model | None
+    setup: Callable[..., Any] | None
+    code: UserCode
+    loop: BackgroundLoop
+    """Where trials are played. The user's code has its own loop, so that it cannot block their timeouts."""
+
+    @property
+    def allows_overlap(self) -> bool:
+        return self.agent.allows_overlap
+
+    def submit(self, trial: Trial) -> Future[Run]:
+        return self.loop.submit(self._play(trial))
+
+    async def _play(self, trial: Trial) -> Run:
+        run, seconds = trial.new_run(), self.config.run_timeout
+        try:
+            await self._run_setup(trial.case)
+            async with asyncio.timeout(seconds), self.agent.open_session(trial.session_options) as session:
+                return await self._converse(trial, session, run)
+        except StepLimitError:
+            return run
+        except TimeoutError:
+            error = f"The run did not end within {seconds:g} s. Allow more with --run-timeout."
+        except ModelError as failure:
+            error = f"The simulated user failed: {failure}"
+        except (AgentError, InputError, _TrialError) as failure:
+            error = str(failure)
+        return run.model_copy(update={"error": error})
+
+    async def _run_setup(self, case: Case) -> None:
+        if self.setup is None:
+            return
+        seconds = self.config.run_timeout
+        setup = partial(self.setup, case=case) if has_parameter(self.setup, "case") else self.setup
+        try:
+            async with asyncio.timeout(seconds):
+                await self.code.call(setup)
+        except UserCodeError as error:
+            raise _TrialError(f"The setup failed: {error}.") from None
+        except TimeoutError:
+            raise _TrialError(f"The setup did not end within {seconds:g} s. Allow more with --run-timeout.") from None
+
+    async def _converse(self, trial: Trial, session: AgentSession, run: Run) -> Run:
+        """Fill `run.messages`, and return the run to save."""
+        case = trial.case
+
+        def find_question() -> str | None:
+            executed = run if session.missing_result == "executed" else remove_unexecuted_calls(run)
+            return find_open_question(case, executed, self.tools)
+
+        user_ended = await play_conversation(
+            UnmaskingUser(self._make_user(case, find_question), trial.secrets),
+            session,
+            run.messages,
+            max_turns=case.max_user_turns or self.config.max_turns,
+            turn_timeout=self.config.turn_timeout,
+        )
+        if session.hidden_calls_reason and trial.depends_on_calls:
+            raise _TrialError(session.hidden_calls_reason)
+        if user_ended and self.user_model is None and (question := find_question()):
+            raise _TrialError(
+                f"The case's script ran out while the agent was still asking: {format_value(question, 200)}. Have a "
+                "model play the user with --user-model MODEL, or add the answer to user_prompts."
+            )
+        return resolve_missing_results(case, run, self.tools, session.missing_result)
+
+    def _make_user(self, case: Case, find_question: Callable[[], str | None]) -> SimulatedUser:
+        if self.user_model is None:
+            return ScriptedUser([case.starting_sentence or "", *(case.user_prompts or ())])
+        return ModelUser(
+            self.user_model,
+            case.story,
+            opening=case.starting_sentence,
+            is_agent_waiting=lambda messages: find_question() is not None,
+        )
+
+
+@contextmanager
+def open_local_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> Iterator[LocalTrialRunner]:
+    """Load the agent and the setup function. Raises `InputError` if either cannot be loaded."""
+    user_model = config.user_model or None
+    if isinstance(user_model, str):
+        user_model = connect(user_model, api_base=config.user_api_base or config.api_base)
+    with (
+        closing(UserCode(config.working_dir)) as code,
+        open_agent(config, code) as agent,
+        closing(BackgroundLoop()) as loop,
+    ):
+        setup = code.load(config.setup) if isinstance(config.setup, str) else config.setup
+        if config.setup is not None and not callable(setup):
+            raise InputError(f"{config.setup}: is not a function. Name one that resets the world.")
+        yield LocalTrialRunner(config, tools, agent, user_model, setup, code, loop)
