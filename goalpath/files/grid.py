@@ -1,4 +1,4 @@
-"""What every table file comes down to: numbered lines of text cells, one of which is the header."""
+"""What the readers of every table format return: numbered rows of text cells, one of which is the header."""
 
 import json
 import unicodedata
@@ -9,17 +9,17 @@ from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
 
-HEADER_WITHIN = 50
-"""How many lines that are not empty are searched for the header."""
+HEADER_SEARCH_ROWS = 50
+"""How many rows that are not empty are searched for the header."""
 MAX_CELLS = 20_000_000
 
 
-class Line(NamedTuple):
+class GridRow(NamedTuple):
     number: int
     cells: list[str]
 
     @property
-    def extent(self) -> int:
+    def filled_width(self) -> int:
         """The position of the last cell that is filled, from 1."""
         return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
 
@@ -30,23 +30,23 @@ def column_key(name: str) -> str:
     return "".join(c for c in plain if c not in "_-" and not c.isspace() and unicodedata.category(c) != "Cf")
 
 
-def names_in(line: Line, wanted: Sequence[str]) -> int:
-    """How many of the wanted column names stand in `line`."""
-    return len({column_key(name) for name in wanted} & {column_key(cell) for cell in line.cells if len(cell) < 500})
+def count_wanted_columns(row: GridRow, wanted: Sequence[str]) -> int:
+    """How many of the wanted column names appear in `row`."""
+    return len({column_key(name) for name in wanted} & {column_key(cell) for cell in row.cells if len(cell) < 500})
 
 
-def header_index(lines: Sequence[Line], wanted: Sequence[str]) -> int:
-    """The line with most of the wanted names. Failing that, the first that is as wide as the rows usually are."""
-    head = list(islice(lines, HEADER_WITHIN))
-    usual = median_high([line.extent for line in head if line.extent > 1] or [1])
+def find_header(rows: Sequence[GridRow], wanted: Sequence[str]) -> int:
+    """The index of the row with most of the wanted names. Failing that, of the first that has the usual width."""
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    usual = median_high([row.filled_width for row in head if row.filled_width > 1] or [1])
 
-    def merit(index: int) -> tuple[int, bool]:
-        return names_in(head[index], wanted), head[index].extent >= usual
+    def rank(index: int) -> tuple[int, bool]:
+        return count_wanted_columns(head[index], wanted), head[index].filled_width >= usual
 
-    return max(range(len(head)), key=merit)
+    return max(range(len(head)), key=rank)
 
 
-def cell_text(value: object) -> str:
+def format_cell(value: object) -> str:
     """A typed cell as a person would write it: no `.0`, no exponent, dates in ISO 8601."""
     match value:
         case str():
@@ -65,3 +65,6 @@ def cell_text(value: object) -> str:
             minutes, seconds = divmod(round(value.total_seconds()), 60)
             return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)
+
+
+cell_text = format_cell  # MOVED

@@ -7,18 +7,18 @@ from goalpath.files.grid import column_key
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 
-Record = tuple[int, dict[str, Any]]
+NumberedObject = tuple[int, dict[str, Any]]
 
 
-def json_records(text: str, wanted: Sequence[str], where: str) -> list[Record]:
+def read_json_rows(text: str, wanted: Sequence[str], where: str) -> list[NumberedObject]:
     """Each row as an object, with its line in JSON Lines or its position in a list, from 1."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if len(lines) > 1 and _is_whole(lines[0][1]):
+    if len(lines) > 1 and _is_json_line(lines[0][1]):
         items = [(number, parse_json(line, f"{where}: line {number}")) for number, line in lines]
     else:
-        items = list(enumerate(_rows_of(parse_json(text, where), wanted, where), 1))
+        items = list(enumerate(_find_rows(parse_json(text, where), wanted, where), 1))
     if items and all(isinstance(item, list) for _, item in items):
-        return _under_header(items, where)
+        return _apply_header(items, where)
     if wanted and all(isinstance(item, str) for _, item in items):
         return [(number, {wanted[0]: item}) for number, item in items]
     for number, item in items:
@@ -27,7 +27,7 @@ def json_records(text: str, wanted: Sequence[str], where: str) -> list[Record]:
     return [(number, item) for number, item in items if item]
 
 
-def _is_whole(line: str) -> bool:
+def _is_json_line(line: str) -> bool:
     try:
         parse_json(line, "")
     except InputError:
@@ -35,7 +35,7 @@ def _is_whole(line: str) -> bool:
     return True
 
 
-def _rows_of(value: Any, wanted: Sequence[str], where: str) -> list[Any]:
+def _find_rows(value: Any, wanted: Sequence[str], where: str) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -45,7 +45,7 @@ def _rows_of(value: Any, wanted: Sequence[str], where: str) -> list[Any]:
     has_columns = any(column_key(key) in keys for key in value if key not in lists)
     if lists and not has_columns:
         if len(lists) > 1:
-            raise InputError(f"{where}: both {lists[0]!r} and {lists[1]!r} hold rows. Keep one list in the file.")
+            raise InputError(f"{where}: both {lists[0]!r} and {lists[1]!r} contain rows. Keep one list in the file.")
         return list(value[lists[0]])
     columns = list(value.values())
     if columns and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
@@ -56,7 +56,7 @@ def _rows_of(value: Any, wanted: Sequence[str], where: str) -> list[Any]:
     return [value]
 
 
-def _under_header(items: list[tuple[int, list[Any]]], where: str) -> list[Record]:
+def _apply_header(items: list[tuple[int, list[Any]]], where: str) -> list[NumberedObject]:
     (_, header), *rows = items
     names = list(map(str, header))
     if len(set(names)) < len(names):

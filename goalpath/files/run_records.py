@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from goalpath.files.disk import check_size, read_text, reading
-from goalpath.formats.logs import is_piece
+from goalpath.formats.logs import is_run_fragment
 from goalpath.schemas.errors import InputError
 from goalpath.text.encoding import detect_unicode_encoding
 from goalpath.text.json_text import parse_json
@@ -63,7 +63,9 @@ def read_records(path: Path) -> Iterator[RunRecord]:
     first = _try_parse(readable[0]) if readable else None
     # A lone bracket opens an indented document, whatever the file is called.
     named_as_lines = path.suffix.lower() in JSON_LINES_SUFFIXES and len(head[0].text.strip()) != 1
-    if is_piece(first) or (first is None and named_as_lines and any(is_piece(_try_parse(r)) for r in readable[1:])):
+    if is_run_fragment(first) or (
+        first is None and named_as_lines and any(is_run_fragment(_try_parse(r)) for r in readable[1:])
+    ):
         yield RunRecord(path, None, _join_as_list(chain(head, lines)))
     elif first is not None or named_as_lines:
         yield from chain(head, lines)

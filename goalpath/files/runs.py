@@ -9,8 +9,7 @@ from pydantic import ValidationError
 from goalpath.files.disk import ORCHESTRATE_SIDE_FILES, StrPath, reading, write_json
 from goalpath.files.own_reports import is_own_report
 from goalpath.files.run_records import JSON_LINES_SUFFIXES, RunRecord, read_records
-from goalpath.formats.logs import runs_in
-from goalpath.formats.plain_runs import plain_run
+from goalpath.formats.logs import convert_log
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, did_you_mean, faults_of
 from goalpath.schemas.run import Run, dump_run
@@ -56,8 +55,7 @@ def parse_runs(record: RunRecord) -> list[Run]:
     """The runs in a record. One without an id is named after its file, and its place there if the file has several."""
     record.check_length()
     try:
-        plain = plain_run(record.text)
-        found = runs_in(plain | {"messages": []} if plain else parse_json(record.text, record.where))
+        found = convert_log(parse_json(record.text, record.where))
         for position, fields in enumerate(found, 1):
             if not fields.get("id"):
                 name = _parse_file_stem(record.path)
@@ -65,10 +63,7 @@ def parse_runs(record: RunRecord) -> list[Run]:
                 fields["id"] = "-".join([name["id"], *(str(place) for place in places if place)])
                 if name["trial"]:
                     fields.setdefault("trial", int(name["trial"]))
-        runs = [Run.model_validate(fields) for fields in found]
-        if plain:
-            runs[0].messages.extend(plain["messages"])
-        return runs
+        return [Run.model_validate(fields) for fields in found]
     except ValidationError as error:
         raise InputError(f"{record.where}: {faults_of(error)[0]}") from None
     except ValueError as error:

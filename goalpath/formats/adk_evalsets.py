@@ -5,9 +5,8 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from goalpath.formats.gemini import from_contents
-from goalpath.formats.sub_agents import with_sub_agents
-from goalpath.formats.timestamps import iso_time
-from goalpath.formats.wire import MALFORMED
+from goalpath.formats.messages import MALFORMED, mark_sub_agents
+from goalpath.formats.timestamps import to_iso_time
 from goalpath.schemas.run import Message
 
 
@@ -15,17 +14,17 @@ def is_evalset(value: dict[str, Any]) -> bool:
     return isinstance(_get(value, "eval_cases"), list)
 
 
-def runs_of_evalset(evalset: dict[str, Any]) -> list[dict[str, Any]]:
+def from_evalset(evalset: dict[str, Any]) -> list[dict[str, Any]]:
     """The fields of a run for each case. Raises `ValueError` for one that cannot be read."""
     runs = []
     for index, case in enumerate(_get(evalset, "eval_cases")):
         try:
             turns = case["conversation"]
-            messages = with_sub_agents([message for turn in turns for message in _turn(turn)])
-            started_at = iso_time(_get(turns[0], "creation_timestamp"))
+            messages = mark_sub_agents([message for turn in turns for message in _convert_turn(turn)])
+            started_at = to_iso_time(_get(turns[0], "creation_timestamp"))
         except (*MALFORMED, OverflowError):
             raise ValueError(
-                f"eval_cases[{index}] holds no recorded conversation that goalpath can read. Correct or remove it"
+                f"eval_cases[{index}] contains no recorded conversation that goalpath can read. Correct or remove it"
             ) from None
         runs.append({"id": _get(case, "eval_id"), "started_at": started_at, "messages": messages})
     return runs
@@ -35,24 +34,26 @@ def _get(fields: dict[str, Any], key: str) -> Any:
     return fields.get(key) or fields.get(to_camel(key))
 
 
-def _turn(turn: dict[str, Any]) -> list[Message]:
+def _convert_turn(turn: dict[str, Any]) -> list[Message]:
     steps = _get(turn, "intermediate_data") or {}
     messages = from_contents(_get(turn, "user_content"))
     for event in _get(steps, "invocation_events") or ():
-        messages += _by(event["author"], event.get("content"))
+        messages += _convert_authored(event["author"], event.get("content"))
     # This older form does not say which calls were sent together, only in which order.
     results = list(_get(steps, "tool_responses") or ())
     for call in _get(steps, "tool_uses") or ():
         messages += from_contents({"role": "model", "parts": [{"function_call": call}]})
-        own = [found for found in results if found.get("name") == call["name"]]
-        if own := [found for found in own if found.get("id") == call.get("id")] or own:
-            results.remove(own[0])
-            messages += from_contents({"parts": [{"function_response": own[0]}]})
+        matching = [found for found in results if found.get("name") == call["name"]]
+        if matching := [found for found in matching if found.get("id") == call.get("id")] or matching:
+            results.remove(matching[0])
+            messages += from_contents({"parts": [{"function_response": matching[0]}]})
     for author, parts in _get(steps, "intermediate_responses") or ():
-        messages += [message | {"internal": True} for message in _by(author, {"role": "model", "parts": parts})]
+        messages += [
+            message | {"internal": True} for message in _convert_authored(author, {"role": "model", "parts": parts})
+        ]
     final = _get(turn, "final_response")
     return messages + (from_contents(final | {"role": "model"}) if final else [])
 
 
-def _by(author: str, content: Any) -> list[Message]:
+def _convert_authored(author: str, content: Any) -> list[Message]:
     return [message if author == "user" else message | {"agent": author} for message in from_contents(content)]

@@ -2,19 +2,26 @@
 
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, tool_call
+from goalpath.formats.messages import (
+    MALFORMED,
+    assistant_messages,
+    extract_text,
+    system_messages,
+    tool_call,
+    tool_result,
+)
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import MALFORMED, Exchange, Request, result, said, system
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.schemas.run import Message, ToolCall
 
 Block = dict[str, Any]
 
-# `server_tool_use` is not among them: the provider's built-in tools are no part of the agent.
+# `server_tool_use` is not among them: the provider's built-in tools are not part of the agent.
 _CALLS = ("tool_use", "mcp_tool_use")
 _RESULTS = ("tool_result", "mcp_tool_result")
 
 
-def recognises(request: Request, events: list[Event]) -> bool:
+def recognises(request: WireRequest, events: list[Event]) -> bool:
     if not isinstance(request.body.get("messages"), list):
         return False
     if any(event.get("type") in ("message", "message_start") for event in events):
@@ -23,19 +30,19 @@ def recognises(request: Request, events: list[Event]) -> bool:
     return failed and request.path.rstrip("/").endswith(("/messages", ":rawPredict", ":streamRawPredict"))
 
 
-def read(request: Request, events: list[Event]) -> Exchange:
+def read(request: WireRequest, events: list[Event]) -> Exchange:
     kinds = {event.get("type") for event in events}
     return Exchange(
         sent=from_anthropic(request.body["messages"], request.body.get("system")),
-        reply=_assistant(_blocks(events)),
+        reply=_convert_assistant(_assemble_blocks(events)),
         tools=request.body.get("tools"),
         failed="error" in kinds,
         finished=not kinds.isdisjoint(("message", "message_stop")),
     )
 
 
-def holds_blocks(raw: list[Any]) -> bool:
-    """Whether a stored list of messages holds calls or results in Anthropic's spelling."""
+def has_tool_blocks(raw: list[Any]) -> bool:
+    """Whether a stored list of messages contains calls or results in Anthropic's spelling."""
     contents = (item.get("content") for item in raw if isinstance(item, dict))
     blocks = (block for content in contents if isinstance(content, list) for block in content)
     return any(isinstance(block, dict) and block.get("type") in _CALLS + _RESULTS for block in blocks)
@@ -43,36 +50,36 @@ def holds_blocks(raw: list[Any]) -> bool:
 
 def from_anthropic(raw: list[Any], system_prompt: Any = None) -> list[Message]:
     """Raises `ValueError`, naming the message, for one that cannot be read."""
-    messages = system(_text(_listed(system_prompt)))
+    messages = system_messages(_join_text(_as_blocks(system_prompt)))
+    converters = {"assistant": _convert_assistant, "user": _convert_user, "system": _convert_system}
     for index, item in enumerate(raw):
         try:
-            blocks = _listed(item["content"])
-            messages += {"assistant": _assistant, "user": _user, "system": _system}[item["role"]](blocks)
+            messages += converters[item["role"]](_as_blocks(item["content"]))
         except MALFORMED:
             raise ValueError(f"messages[{index}] is not an Anthropic message. Correct or remove it") from None
     return messages
 
 
-def _listed(content: Any) -> list[Block]:
+def _as_blocks(content: Any) -> list[Block]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
 
 
-def _text(blocks: list[Block], between: str = "\n") -> str:
+def _join_text(blocks: list[Block], between: str = "\n") -> str:
     return between.join(block["text"] for block in blocks if block.get("type") == "text")
 
 
-def _system(blocks: list[Block]) -> list[Message]:
-    return system(_text(blocks))
+def _convert_system(blocks: list[Block]) -> list[Message]:
+    return system_messages(_join_text(blocks))
 
 
-def _user(blocks: list[Block]) -> list[Message]:
-    messages = [_result(block) for block in blocks if block["type"] in _RESULTS]
-    if (text := _text(blocks)) or not messages:
+def _convert_user(blocks: list[Block]) -> list[Message]:
+    messages = [_convert_result(block) for block in blocks if block["type"] in _RESULTS]
+    if (text := _join_text(blocks)) or not messages:
         messages.append({"role": "user", "content": text})
     return messages
 
 
-def _assistant(blocks: list[Block]) -> list[Message]:
+def _convert_assistant(blocks: list[Block]) -> list[Message]:
     messages: list[Message] = []
     text = ""
     calls: list[ToolCall] = []
@@ -82,26 +89,26 @@ def _assistant(blocks: list[Block]) -> list[Message]:
         elif block["type"] in _CALLS:
             calls.append(tool_call(block["name"], block.get("input"), block.get("id")))
         elif block["type"] in _RESULTS:
-            messages += [*said(text, calls), _result(block)]
+            messages += [*assistant_messages(text, calls), _convert_result(block)]
             text, calls = "", []
         elif text and not text.endswith("\n"):
             text += "\n"
-    return messages + said(text, calls)
+    return messages + assistant_messages(text, calls)
 
 
-def _result(block: Block) -> Message:
+def _convert_result(block: Block) -> Message:
     content = block.get("content") or None
     is_blocks = isinstance(content, list) and any(isinstance(b, dict) and b.get("type") == "text" for b in content)
-    text = _text(block["content"]) if is_blocks else text_of(content)
-    return result(text, block.get("tool_use_id"), is_error=bool(block.get("is_error")))
+    text = _join_text(block["content"]) if is_blocks else extract_text(content)
+    return tool_result(text, block.get("tool_use_id"), is_error=bool(block.get("is_error")))
 
 
-def _blocks(events: list[Event]) -> list[Block]:
+def _assemble_blocks(events: list[Event]) -> list[Block]:
     blocks: dict[int, Block] = {}
     for event in events:
         match event.get("type"):
             case "message" | "message_start":
-                blocks |= enumerate(_listed(event.get("message", event).get("content")))
+                blocks |= enumerate(_as_blocks(event.get("message", event).get("content")))
             case "content_block_start":
                 blocks[event["index"]] = event["content_block"]
             case "content_block_delta":

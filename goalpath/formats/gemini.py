@@ -3,29 +3,29 @@
 import re
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, tool_call
+from goalpath.formats.messages import assistant_messages, extract_text, system_messages, tool_call, tool_result
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import Exchange, Request, result, said, system
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.schemas.run import Message
 
 Part = dict[str, Any]
 
 _METHOD = re.compile(r"(:|%3A)(streamG|g)enerateContent$")
-_STEP = re.compile(r"""\.([^.\[]+)|\[(\d+)\]|\[['"](.*?)['"]\]""")
+_JSON_PATH_STEP = re.compile(r"""\.([^.\[]+)|\[(\d+)\]|\[['"](.*?)['"]\]""")
 _WRAPPERS = ("output", "result", "return_value", "content")
 
 
-def recognises(request: Request, events: list[Event]) -> bool:
+def recognises(request: WireRequest, events: list[Event]) -> bool:
     return "contents" in request.body and bool(_METHOD.search(request.path) or (events and "candidates" in events[0]))
 
 
-def read(request: Request, events: list[Event]) -> Exchange:
+def read(request: WireRequest, events: list[Event]) -> Exchange:
     body = request.body
     candidates = [c for event in events for c in event.get("candidates") or () if not c.get("index")]
     instruction = body.get("systemInstruction") or body.get("system_instruction")
     return Exchange(
-        sent=system(_text(_parts(instruction), "\n")) + from_contents(body["contents"]),
-        reply=_model([part for candidate in candidates for part in _parts(candidate.get("content"))]),
+        sent=system_messages(_join_text(_get_parts(instruction), "\n")) + from_contents(body["contents"]),
+        reply=_convert_model_parts([part for candidate in candidates for part in _get_parts(candidate.get("content"))]),
         tools=body.get("tools"),
         failed=any("error" in event for event in events),
         finished=any(candidate.get("finishReason") for candidate in candidates),
@@ -35,33 +35,33 @@ def read(request: Request, events: list[Event]) -> Exchange:
 def from_contents(contents: Any) -> list[Message]:
     """Contents as messages. A chat that streamed keeps each chunk as a content of its own, so these are joined."""
     messages: list[Message] = []
-    spoken: list[Part] = []
-    for content in _listed(contents):
-        parts = _parts(content)
+    model_parts: list[Part] = []
+    for content in _as_list(contents):
+        parts = _get_parts(content)
         results = [found for part in parts if (found := part.get("functionResponse") or part.get("function_response"))]
         if isinstance(content, dict) and content.get("role") in ("model", "assistant") and not results:
-            spoken += parts
+            model_parts += parts
             continue
-        messages += _model(spoken) + [_result(found) for found in results]
-        spoken = []
-        if (text := _text(parts, "\n")) or not results:
+        messages += _convert_model_parts(model_parts) + [_convert_result(found) for found in results]
+        model_parts = []
+        if (text := _join_text(parts, "\n")) or not results:
             messages.append({"role": "user", "content": text})
-    return messages + _model(spoken)
+    return messages + _convert_model_parts(model_parts)
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _parts(content: Any) -> list[Part]:
-    return [{"text": content}] if isinstance(content, str) else _listed((content or {}).get("parts"))
+def _get_parts(content: Any) -> list[Part]:
+    return [{"text": content}] if isinstance(content, str) else _as_list((content or {}).get("parts"))
 
 
-def _text(parts: list[Part], between: str) -> str:
+def _join_text(parts: list[Part], between: str) -> str:
     return between.join(part["text"] for part in parts if part.get("text") and not part.get("thought"))
 
 
-def _model(parts: list[Part]) -> list[Message]:
+def _convert_model_parts(parts: list[Part]) -> list[Message]:
     calls: list[dict[str, Any]] = []
     for part in parts:
         call = part.get("functionCall") or part.get("function_call") or {}
@@ -70,28 +70,32 @@ def _model(parts: list[Part]) -> list[Message]:
         if calls and ("functionCall" in part or call):
             calls[-1]["open"] = call.get("willContinue")
             for piece in call.get("partialArgs") or ():
-                _fill(calls[-1]["args"], piece)
-    return said(_text(parts, ""), [tool_call(call["name"], call["args"], call["id"]) for call in calls])
+                _set_streamed_value(calls[-1]["args"], piece)
+    return assistant_messages(
+        _join_text(parts, ""), [tool_call(call["name"], call["args"], call["id"]) for call in calls]
+    )
 
 
-def _fill(arguments: Any, piece: dict[str, Any]) -> None:
+def _set_streamed_value(arguments: Any, piece: dict[str, Any]) -> None:
     """Put one streamed value at its JSON path. A text comes in several pieces."""
-    steps = [int(index) if index else key or quoted for key, index, quoted in _STEP.findall(piece["jsonPath"])]
+    steps = [
+        int(index) if index else key or quoted for key, index, quoted in _JSON_PATH_STEP.findall(piece["jsonPath"])
+    ]
     place = arguments
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         if isinstance(place, list) and step == len(place):
             place.append(None)
-        held = place[step] if isinstance(place, list) else place.get(step)
+        current = place[step] if isinstance(place, list) else place.get(step)
         if following is not None:
-            place[step] = held or ([] if isinstance(following, int) else {})
+            place[step] = current or ([] if isinstance(following, int) else {})
             place = place[step]
         elif "stringValue" in piece:
-            place[step] = (held or "") + piece["stringValue"]
+            place[step] = (current or "") + piece["stringValue"]
         else:
-            place[step] = piece.get("numberValue", piece.get("boolValue", held))
+            place[step] = piece.get("numberValue", piece.get("boolValue", current))
 
 
-def _result(found: dict[str, Any]) -> Message:
+def _convert_result(found: dict[str, Any]) -> Message:
     """Gemini takes only objects, so clients wrap what the tool returned."""
     value = found.get("response")
     if isinstance(value, dict):
@@ -99,5 +103,5 @@ def _result(found: dict[str, Any]) -> Message:
         if len(keys) == 1 and keys[0] in _WRAPPERS:
             value = value[keys[0]]
     if isinstance(value, list) and value and all(isinstance(p, dict) and list(p) == ["text"] for p in value):
-        value = _text(value, "\n")
-    return result(text_of(value), found.get("id"), name=found.get("name"))
+        value = _join_text(value, "\n")
+    return tool_result(extract_text(value), found.get("id"), name=found.get("name"))

@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from goalpath.formats.openai_messages import text_of, to_messages, tool_call
-from goalpath.formats.sub_agents import with_sub_agents
-from goalpath.formats.wire import MALFORMED, result, said
+from goalpath.formats.messages import (
+    MALFORMED,
+    assistant_messages,
+    extract_text,
+    mark_sub_agents,
+    tool_call,
+    tool_result,
+)
+from goalpath.formats.openai_messages import from_openai
 from goalpath.schemas.run import Message
 
 if TYPE_CHECKING:
@@ -19,7 +25,7 @@ _KINDS = {spelling: kind for kind, name in _TYPES.items() for spelling in (kind,
 
 def is_langchain(item: Any) -> bool:
     """Whether a JSON value is a stored LangChain message."""
-    return isinstance(item, dict) and _unwrapped(item) is not None
+    return isinstance(item, dict) and _unwrap(item) is not None
 
 
 def from_langchain(messages: Iterable[Any]) -> list[Message]:
@@ -31,15 +37,15 @@ def from_langchain(messages: Iterable[Any]) -> list[Message]:
     for index, item in enumerate(messages):
         try:
             if isinstance(item, dict) and item.get("role") not in (None, "human", "ai") and not is_langchain(item):
-                converted += to_messages([item])
+                converted += from_openai([item])
             else:
                 converted += _convert(_as_object(item))
         except (*MALFORMED, NotImplementedError):
             raise ValueError(f"messages[{index}] is not a LangChain message. Correct or remove it") from None
-    return with_sub_agents(converted)
+    return mark_sub_agents(converted)
 
 
-def _unwrapped(item: dict[str, Any]) -> dict[str, Any] | None:
+def _unwrap(item: dict[str, Any]) -> dict[str, Any] | None:
     """The type and fields of a message from `dumpd`, `messages_to_dict` or `model_dump`."""
     kind, fields = item.get("type"), item.get("data", item)
     if kind == "constructor" and isinstance(item.get("id"), list) and item["id"]:
@@ -55,10 +61,10 @@ def _as_object(item: Any) -> "BaseMessage":
     # Importing langchain-core takes longer than scoring a thousand runs.
     from langchain_core.messages import convert_to_messages, messages_from_dict
 
-    if isinstance(item, dict) and (stored := _unwrapped(item)):
+    if isinstance(item, dict) and (stored := _unwrap(item)):
         fields = {key: value for key, value in stored["data"].items() if key != "type" and value is not None}
         if not isinstance(content := fields.get("content", ""), str | list):
-            content = text_of(content)
+            content = extract_text(content)
         blanks = {"tool_call_id": ""} if stored["type"] == "tool" else {}
         return messages_from_dict([stored | {"data": blanks | fields | {"content": content}}])[0]
     return convert_to_messages([item])[0]
@@ -69,28 +75,28 @@ def _convert(message: "BaseMessage") -> list[Message]:
 
     match message:
         case kinds.AIMessage():
-            return _assistant(message)
+            return _convert_ai_message(message)
         case kinds.ToolMessage():
             failed = message.status == "error"
-            return [result(_result_text(message), message.tool_call_id, name=message.name, is_error=failed)]
+            return [tool_result(_result_text(message), message.tool_call_id, name=message.name, is_error=failed)]
         case kinds.FunctionMessage():
-            return [result(_result_text(message), None, name=message.name)]
+            return [tool_result(_result_text(message), None, name=message.name)]
         case kinds.HumanMessage():
             return [{"role": "user", "content": str(message.text)}]
         case kinds.SystemMessage():
             return [{"role": "system", "content": str(message.text)}]
         case kinds.RemoveMessage():
             return []
-    return to_messages([{"role": getattr(message, "role", None), "content": str(message.text)}])
+    return from_openai([{"role": getattr(message, "role", None), "content": str(message.text)}])
 
 
 def _result_text(message: "BaseMessage") -> str | None:
     if all(isinstance(part, str) for part in message.content):
         return str(message.text)
-    return text_of(message.content)
+    return extract_text(message.content)
 
 
-def _assistant(message: "AIMessage") -> list[Message]:
+def _convert_ai_message(message: "AIMessage") -> list[Message]:
     calls = [tool_call(call["name"], call["args"], call["id"]) for call in message.tool_calls]
     calls += [tool_call(call["name"] or "", call["args"], call["id"]) for call in message.invalid_tool_calls]
     if not calls:
@@ -98,7 +104,7 @@ def _assistant(message: "AIMessage") -> list[Message]:
         calls = [tool_call(block["name"], block["args"], block.get("id")) for block in blocks]
     if not calls and (legacy := message.additional_kwargs.get("function_call")):
         calls = [tool_call(legacy["name"], legacy.get("arguments"))]
-    converted = said(str(message.text), calls)
+    converted = assistant_messages(str(message.text), calls)
     if converted and message.name:
         converted[0]["agent"] = message.name
     return converted

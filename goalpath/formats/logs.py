@@ -1,53 +1,60 @@
-"""Telling the format of a logged conversation by its content."""
+"""Detecting the format of a logged conversation from its content, and converting it to the fields of a run."""
 
 from typing import Any
 
-from goalpath.formats import orchestrate_messages
-from goalpath.formats.adk_evalsets import is_evalset, runs_of_evalset
-from goalpath.formats.anthropic import from_anthropic, holds_blocks
+from goalpath.formats.adk_evalsets import from_evalset, is_evalset
+from goalpath.formats.anthropic import from_anthropic, has_tool_blocks
 from goalpath.formats.gemini import from_contents
 from goalpath.formats.langchain_messages import from_langchain, is_langchain
-from goalpath.formats.openai_messages import OtherFormat, text_of, to_messages
+from goalpath.formats.messages import MALFORMED, extract_text, system_messages
+from goalpath.formats.openai_messages import NotOpenAIMessageError, from_openai
 from goalpath.formats.openai_responses import from_items
+from goalpath.formats.orchestrate_messages import from_orchestrate, is_orchestrate_log
 from goalpath.formats.part_messages import from_parts
-from goalpath.formats.traces.spans import holds_spans
-from goalpath.formats.wire import MALFORMED, system
+from goalpath.formats.traces.spans import contains_spans
 from goalpath.schemas.run import Message
 
 _DATE_KEYS = ("started_at", "date", "timestamp", "created_at")
-_ITEMS = ("function_call", "function_call_output", "custom_tool_call", "mcp_call", "reasoning", "web_search_call")
+_RESPONSES_ITEMS = (
+    "function_call",
+    "function_call_output",
+    "custom_tool_call",
+    "mcp_call",
+    "reasoning",
+    "web_search_call",
+)
 
 
-def is_piece(value: Any) -> bool:
+def is_run_fragment(value: Any) -> bool:
     """Whether a JSON value is only part of a run, so that it must be read together with its neighbours."""
-    return _is_message(value) or holds_spans(value)
+    return _is_message(value) or contains_spans(value)
 
 
-def runs_in(value: Any) -> list[dict[str, Any]]:
+def convert_log(value: Any) -> list[dict[str, Any]]:
     """The fields of each run in a JSON value. Raises `ValueError` with the place and the remedy."""
     if isinstance(value, dict) and isinstance(value.get("messages"), list):
-        return [_run(value)]
-    if holds_spans(value):
-        from goalpath.formats.traces.conversations import runs_of_spans
+        return [_convert_run(value)]
+    if contains_spans(value):
+        from goalpath.formats.traces.conversations import from_spans
 
-        return runs_of_spans(value)
+        return from_spans(value)
     if isinstance(value, list) and value:
         if _is_message(value[0]):
-            return [{"messages": _messages(value)}]
-        return [run for place, item in enumerate(value, 1) for run in _runs_at(place, item)]
+            return [{"messages": _convert_messages(value)}]
+        return [run for place, item in enumerate(value, 1) for run in _convert_item(place, item)]
     if isinstance(value, dict):
         if is_evalset(value):
-            return runs_of_evalset(value)
-        if (inner := _unwrapped(value)) is not None:
-            return runs_in(inner)
+            return from_evalset(value)
+        if (inner := _unwrap(value)) is not None:
+            return convert_log(inner)
     raise ValueError(
         'is not a run. A run is {"id": ..., "case": ..., "messages": [...]}, a list of messages, or a trace'
     )
 
 
-def _runs_at(place: int, item: Any) -> list[dict[str, Any]]:
+def _convert_item(place: int, item: Any) -> list[dict[str, Any]]:
     try:
-        return runs_in(item)
+        return convert_log(item)
     except ValueError as error:
         raise ValueError(f"item {place}: {error}") from None
 
@@ -55,10 +62,10 @@ def _runs_at(place: int, item: Any) -> list[dict[str, Any]]:
 def _is_message(value: Any) -> bool:
     if not isinstance(value, dict) or "messages" in value:
         return False
-    return "role" in value or "parts" in value or value.get("type") in _ITEMS or is_langchain(value)
+    return "role" in value or "parts" in value or value.get("type") in _RESPONSES_ITEMS or is_langchain(value)
 
 
-def _unwrapped(value: dict[str, Any]) -> Any:
+def _unwrap(value: dict[str, Any]) -> Any:
     """A list of runs, or a run from a LangGraph state, a Gemini request, or a Responses request and its output."""
     if isinstance(value.get("runs"), list):
         return value["runs"]
@@ -72,10 +79,10 @@ def _unwrapped(value: dict[str, Any]) -> Any:
     return {key: item for key, item in value.items() if key not in keys} | {"messages": asked + messages}
 
 
-def _run(value: dict[str, Any]) -> dict[str, Any]:
-    run: dict[str, Any] = value | {"messages": _messages(value["messages"]) if value["messages"] else []}
+def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
+    run: dict[str, Any] = value | {"messages": _convert_messages(value["messages"]) if value["messages"] else []}
     if isinstance(run.get("system"), str | list):
-        run["messages"][:0] = system(text_of(run.pop("system") or None))
+        run["messages"][:0] = system_messages(extract_text(run.pop("system") or None))
     for key in ("id", "case"):
         if type(run.get(key)) is int:
             run[key] = str(run[key])
@@ -85,30 +92,30 @@ def _run(value: dict[str, Any]) -> dict[str, Any]:
     return run
 
 
-def _messages(raw: list[Any]) -> list[Message]:
-    if orchestrate_messages.recognises(raw):
-        return orchestrate_messages.from_orchestrate(raw)
+def _convert_messages(raw: list[Any]) -> list[Message]:
+    if is_orchestrate_log(raw):
+        return from_orchestrate(raw)
     try:
-        return to_messages(raw)
-    except OtherFormat as error:
-        return _other_messages(raw, error)
+        return from_openai(raw)
+    except NotOpenAIMessageError as error:
+        return _convert_other_messages(raw, error)
 
 
-def _other_messages(raw: list[Any], refusal: OtherFormat) -> list[Message]:
+def _convert_other_messages(raw: list[Any], openai_error: NotOpenAIMessageError) -> list[Message]:
     if any(is_langchain(item) or isinstance(item, list) for item in raw):
         return from_langchain(raw)
     if not all(isinstance(item, dict) for item in raw):
-        raise refusal
-    if holds_blocks(raw):
+        raise openai_error
+    if has_tool_blocks(raw):
         return from_anthropic(raw)
     parts = [part for item in raw if isinstance(item.get("parts"), list) for part in item["parts"]]
     try:
-        if any(item.get("type") in _ITEMS for item in raw):
+        if any(item.get("type") in _RESPONSES_ITEMS for item in raw):
             return from_items(raw)
         if parts and all("parts" in item for item in raw) and not any(_is_typed(part) for part in parts):
             return from_contents([item | {"parts": list(map(_as_part, item["parts"] or ()))} for item in raw])
     except MALFORMED:
-        raise refusal from None
+        raise openai_error from None
     return from_parts(raw)
 
 
@@ -118,3 +125,6 @@ def _is_typed(part: Any) -> bool:
 
 def _as_part(part: Any) -> Any:
     return {"text": part} if isinstance(part, str) else part
+
+
+runs_in = convert_log  # MOVED

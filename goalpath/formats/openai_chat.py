@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, to_messages, tool_call
+from goalpath.formats.messages import assistant_messages, extract_text, is_json, tool_call, tool_result
+from goalpath.formats.openai_messages import from_openai
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import Exchange, Request, is_json, result, said
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.schemas.run import Message, ToolCall
 
 
-def recognises(request: Request, events: list[Event]) -> bool:
+def recognises(request: WireRequest, events: list[Event]) -> bool:
     if not isinstance(request.body.get("messages"), list):
         return False
     if not events or any("error" in event for event in events[:1]):
@@ -18,75 +19,74 @@ def recognises(request: Request, events: list[Event]) -> bool:
     return any("choices" in event or ("message" in event and "done" in event) for event in events)
 
 
-def read(request: Request, events: list[Event]) -> Exchange:
-    texts: list[str] = []
-    calls = _Calls()
-    failed = finished = False
-    for event in events:
-        failed = failed or bool(event.get("error"))
-        finished = finished or bool(event.get("done"))
-        # Of several choices the client goes on with one, nearly always the first.
-        for choice in event.get("choices") or [event]:
-            if choice.get("index"):
-                continue
-            if reason := choice.get("finish_reason"):
-                finished, failed = True, failed or reason == "error"
-            if part := choice.get("delta"):
-                for fragment in _calls_in(part):
-                    calls.add(fragment)
-            elif (part := choice.get("message")) and not (calls.streamed or ("delta" in choice and texts)):
-                calls.whole += to_messages([{**part, "role": "assistant"}])[0].get("tool_calls", [])
-            else:
-                continue
-            if text := part.get("content") or part.get("refusal"):
-                texts.append(_text(text))
+def read(request: WireRequest, events: list[Event]) -> Exchange:
+    # Ollama has no choices. Of several choices the client continues with one, nearly always the first.
+    choices = [choice for event in events for choice in event.get("choices") or [event] if not choice.get("index")]
+    finish_reasons = [choice.get("finish_reason") for choice in choices]
     return Exchange(
-        sent=_history(request.body["messages"]),
-        reply=said("".join(texts), calls.joined()),
+        sent=_convert_history(request.body["messages"]),
+        reply=_assemble_reply(choices),
         tools=request.body.get("tools") or request.body.get("functions"),
-        failed=failed,
-        finished=finished,
+        failed="error" in finish_reasons or any(event.get("error") for event in events),
+        finished=any(finish_reasons) or any(event.get("done") for event in events),
     )
 
 
-def _text(content: Any) -> str:
+def _assemble_reply(choices: list[dict[str, Any]]) -> list[Message]:
+    """The reply from its deltas. A complete message is ignored if it only repeats what was streamed."""
+    texts: list[str] = []
+    calls = _CallAssembler()
+    for choice in choices:
+        if part := choice.get("delta"):
+            for fragment in _call_fragments(part):
+                calls.add(fragment)
+        elif (part := choice.get("message")) and not (calls.streamed or ("delta" in choice and texts)):
+            calls.complete += from_openai([{**part, "role": "assistant"}])[0].get("tool_calls", [])
+        else:
+            continue
+        if text := part.get("content") or part.get("refusal"):
+            texts.append(_delta_text(text))
+    return assistant_messages("".join(texts), calls.finish())
+
+
+def _delta_text(content: Any) -> str:
     """Mistral sends lists of parts, with reasoning and references among them."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")
-    return text_of(content) or ""
+    return extract_text(content) or ""
 
 
-def _history(raw: list[Any]) -> list[Message]:
+def _convert_history(raw: list[Any]) -> list[Message]:
     """Without the keys that carry reasoning, signatures and images."""
     messages: list[Message] = []
-    for message in to_messages(raw):
+    for message in from_openai(raw):
         if message["role"] == "assistant":
-            messages += said(message["content"], message.get("tool_calls", ()))
+            messages += assistant_messages(message["content"], message.get("tool_calls", ()))
         elif message["role"] == "tool":
             failed = bool(message.get("is_error"))
             messages.append(
-                result(message["content"], message.get("tool_call_id"), name=message.get("name"), is_error=failed)
+                tool_result(message["content"], message.get("tool_call_id"), name=message.get("name"), is_error=failed)
             )
         else:
             messages.append({"role": message["role"], "content": message["content"]})
     return messages
 
 
-def _calls_in(delta: dict[str, Any]) -> list[dict[str, Any]]:
+def _call_fragments(delta: dict[str, Any]) -> list[dict[str, Any]]:
     if legacy := delta.get("function_call"):
         return delta.get("tool_calls") or [{"function": legacy}]
     return delta.get("tool_calls") or []
 
 
 @dataclass
-class _Partial:
+class _PartialCall:
     index: int | None
     id: str = ""
     name: str = ""
     arguments: str = ""
     free_text: bool = False
 
-    def is_followed_by(self, call_id: str, name: str, arguments: str) -> bool:
+    def ends_before(self, call_id: str, name: str, arguments: str) -> bool:
         """Whether a fragment on this call's index opens another call. Some servers put all calls on one index."""
         if call_id and self.id and call_id != self.id:
             return bool(name) or is_json(self.arguments)
@@ -97,12 +97,12 @@ class _Partial:
         return name != self.name or bool(arguments.strip())
 
 
-class _Calls:
-    """The calls of one reply, put together from fragments whose index, id and name may each be absent or repeated."""
+class _CallAssembler:
+    """The calls of one reply, assembled from fragments whose index, id and name may each be absent or repeated."""
 
     def __init__(self) -> None:
-        self.whole: list[ToolCall] = []
-        self.streamed: list[_Partial] = []
+        self.complete: list[ToolCall] = []
+        self.streamed: list[_PartialCall] = []
 
     def add(self, fragment: dict[str, Any]) -> None:
         function = fragment.get("function") or fragment.get("custom") or {}
@@ -110,9 +110,9 @@ class _Calls:
         arguments = function.get("arguments") or function.get("input") or ""
         if not isinstance(arguments, str):
             arguments = json.dumps(arguments, ensure_ascii=False)
-        call = self._continued_by(fragment.get("index"), call_id, name)
-        if call is None or call.is_followed_by(call_id, name, arguments):
-            call = _Partial(fragment.get("index"), free_text=bool(fragment.get("custom")))
+        call = self._find_continued_call(fragment.get("index"), call_id, name)
+        if call is None or call.ends_before(call_id, name, arguments):
+            call = _PartialCall(fragment.get("index"), free_text=bool(fragment.get("custom")))
             self.streamed.append(call)
         if name and arguments == call.arguments and is_json(arguments):
             arguments = ""  # The whole call, sent once more.
@@ -122,15 +122,15 @@ class _Calls:
         call.name = name if name.startswith(call.name) else call.name + name
         call.arguments += arguments
 
-    def _continued_by(self, index: int | None, call_id: str, name: str) -> _Partial | None:
+    def _find_continued_call(self, index: int | None, call_id: str, name: str) -> _PartialCall | None:
         calls = [call for call in self.streamed if index is None or call.index == index]
         if not calls and not name and not call_id:
             calls = [call for call in self.streamed if not is_json(call.arguments)]  # The index counts fragments.
         calls = [call for call in calls if call_id and call.id == call_id] or calls
         return calls[-1] if calls else None
 
-    def joined(self) -> list[ToolCall]:
-        return self.whole + [
+    def finish(self) -> list[ToolCall]:
+        return self.complete + [
             tool_call(call.name, {"input": call.arguments} if call.free_text else call.arguments, call.id)
             for call in self.streamed
             if call.name

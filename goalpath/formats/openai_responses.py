@@ -3,16 +3,17 @@
 import re
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, to_messages, tool_call
+from goalpath.formats.messages import assistant_messages, extract_text, system_messages, tool_call, tool_result
+from goalpath.formats.openai_messages import from_openai
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import Exchange, Request, result, said, system
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.schemas.run import Message, ToolCall
 
 Item = dict[str, Any]
 
 _CONVERSATION = re.compile(r"/conversations(?:/([^/]+)/items)?/?$")
 _RUNNING = ("queued", "in_progress")
-# Tools that the provider defines but the client runs, with the key that holds their arguments.
+# Tools that the provider defines but the client runs, with the key under which their arguments are.
 _CLIENT_TOOLS = {
     "apply_patch_call": "operation",
     "computer_call": "action",
@@ -22,7 +23,7 @@ _CLIENT_TOOLS = {
 _CALLS = ("function_call", "custom_tool_call", "mcp_call", *_CLIENT_TOOLS)
 
 
-def recognises(request: Request, events: list[Event]) -> bool:
+def recognises(request: WireRequest, events: list[Event]) -> bool:
     if request.method == "GET":
         return bool(events) and events[0].get("object") == "response" and "output" in events[0]
     if request.method != "POST":
@@ -34,18 +35,18 @@ def recognises(request: Request, events: list[Event]) -> bool:
     )
 
 
-def read(request: Request, events: list[Event]) -> Exchange:
+def read(request: WireRequest, events: list[Event]) -> Exchange:
     body = request.body
     if match := _CONVERSATION.search(request.path):
         name = match[1] or (events[0].get("id") if events else None)
         return Exchange(from_items(body["items"] or []), [], continues=match[1], known_as=(name,) if name else ())
 
-    response, output = _response(events)
+    response, output = _assemble_response(events)
     finished = bool(response) and response.get("status") not in _RUNNING
     reply = from_items(output)
     items = body.get("input") or []
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
-    conversation = _id_of(body.get("conversation") or response.get("conversation"))
+    conversation = _conversation_id(body.get("conversation") or response.get("conversation"))
     continues = body.get("previous_response_id") or conversation
     for place, item in reversed(list(enumerate(items))):
         if _is_reference(item):
@@ -55,7 +56,7 @@ def read(request: Request, events: list[Event]) -> Exchange:
         continues, reply = response.get("id"), reply if finished else []
     names = [response.get("id"), conversation, *(item.get("id") for item in output)]
     return Exchange(
-        sent=system(body.get("instructions")) + from_items(items),
+        sent=system_messages(body.get("instructions")) + from_items(items),
         reply=reply,
         tools=body.get("tools"),
         continues=continues,
@@ -72,26 +73,28 @@ def from_items(items: list[Item]) -> list[Message]:
     for item in items:
         match item.get("type") or "message":
             case "message" if item.get("role") == "assistant":
-                messages += said(text_of(item.get("content") or None))
+                messages += assistant_messages(extract_text(item.get("content") or None))
             case "message" if "role" in item:
-                messages += to_messages([{"role": item["role"], "content": item.get("content")}])
+                messages += from_openai([{"role": item["role"], "content": item.get("content")}])
             case kind if kind in _CALLS:
-                call = _call(item, kind)
+                call = _convert_call(item, kind)
                 if messages and messages[-1]["role"] == "assistant":
                     messages[-1].setdefault("tool_calls", []).append(call)
                 else:
-                    messages += said(None, [call])
+                    messages += assistant_messages(None, [call])
                 if kind == "mcp_call":
                     error = item.get("error")
-                    messages.append(result(text_of(error or item.get("output")), call["id"], is_error=bool(error)))
+                    messages.append(
+                        tool_result(extract_text(error or item.get("output")), call["id"], is_error=bool(error))
+                    )
             case kind if kind.removesuffix("_output") in _CALLS:
-                text = None if kind == "computer_call_output" else text_of(item.get("output"))  # A screenshot.
+                text = None if kind == "computer_call_output" else extract_text(item.get("output"))  # A screenshot.
                 call_id = item.get("call_id") or item.get("id")
-                messages.append(result(text, call_id, is_error=item.get("status") == "failed"))
+                messages.append(tool_result(text, call_id, is_error=item.get("status") == "failed"))
     return messages
 
 
-def _call(item: Item, kind: str) -> ToolCall:
+def _convert_call(item: Item, kind: str) -> ToolCall:
     call_id = item.get("call_id") or item.get("id")
     if kind in _CLIENT_TOOLS:
         arguments = item.get(_CLIENT_TOOLS[kind]) or {"actions": item.get("actions")}
@@ -100,7 +103,7 @@ def _call(item: Item, kind: str) -> ToolCall:
     return tool_call(item["name"], arguments, call_id)
 
 
-def _id_of(conversation: Any) -> str | None:
+def _conversation_id(conversation: Any) -> str | None:
     return conversation.get("id") if isinstance(conversation, dict) else conversation or None
 
 
@@ -109,8 +112,8 @@ def _is_reference(item: Item) -> bool:
     return item.get("type", "item_reference") == "item_reference" and "role" not in item and item["id"][:3] != "rs_"
 
 
-def _response(events: list[Event]) -> tuple[dict[str, Any], list[Item]]:
-    """The last state of the response, and its output. An item's content may stand in any one of four places."""
+def _assemble_response(events: list[Event]) -> tuple[dict[str, Any], list[Item]]:
+    """The last state of the response, and its output. An item's content may appear in any of four kinds of event."""
     response: dict[str, Any] = {}
     items: dict[Any, Item] = {}
     for event in events:
@@ -123,18 +126,20 @@ def _response(events: list[Event]) -> tuple[dict[str, Any], list[Item]]:
         elif isinstance(event.get("response"), dict):
             response = event["response"]
         elif kind.startswith("response.output_item."):
-            items[place] = items.get(place, {}) | _filled(event["item"])
+            items[place] = items.get(place, {}) | _drop_empty(event["item"])
         elif kind == "response.output_text.delta":
             item = items.setdefault(place, {"role": "assistant"})
-            item["content"] = (text_of(item.get("content")) or "") + event["delta"]
+            item["content"] = (extract_text(item.get("content")) or "") + event["delta"]
         elif kind == "response.function_call_arguments.delta" and place in items:
             items[place]["arguments"] = items[place].get("arguments", "") + event["delta"]
         elif kind == "response.function_call_arguments.done" and place in items:
-            items[place] |= _filled({"arguments": event.get("arguments"), "name": event.get("name")})
+            items[place] |= _drop_empty({"arguments": event.get("arguments"), "name": event.get("name")})
     streamed = {item.get("call_id") or item.get("id"): item for item in items.values()}
-    final = [streamed.get(i.get("call_id") or i.get("id") or 0, {}) | _filled(i) for i in response.get("output") or ()]
+    final = [
+        streamed.get(i.get("call_id") or i.get("id") or 0, {}) | _drop_empty(i) for i in response.get("output") or ()
+    ]
     return response, final if len(final) >= len(items) else list(items.values())
 
 
-def _filled(item: Item) -> Item:
+def _drop_empty(item: Item) -> Item:
     return {key: value for key, value in item.items() if value}

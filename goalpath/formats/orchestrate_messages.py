@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, to_messages, tool_call
+from goalpath.formats.messages import extract_text, tool_call
+from goalpath.formats.openai_messages import from_openai
 from goalpath.schemas.run import Message, ToolCall
 
 _TYPES = ("tool_call", "tool_response", "conversational_search", "interaction")
 
 
-def recognises(raw: list[Any]) -> bool:
+def is_orchestrate_log(raw: list[Any]) -> bool:
     return any(isinstance(item, dict) and "role" in item and item.get("type") in _TYPES for item in raw)
 
 
@@ -25,28 +26,30 @@ def from_orchestrate(raw: list[Any]) -> list[Message]:
         if isinstance(item.get("response_time"), int | float):
             converted[-1]["response_time"] = item["response_time"]
         messages += converted
-    return _without_echoes(messages)
+    return _drop_repeated_calls(messages)
 
 
 def _convert(item: dict[str, Any], earlier: list[Message]) -> list[Message]:
     content = item.get("content")
     match item.get("type"):
         case "tool_call" if item.get("tool_calls"):
-            return to_messages([{"role": "assistant", "tool_calls": item["tool_calls"]}])
+            return from_openai([{"role": "assistant", "tool_calls": item["tool_calls"]}])
         case "tool_call":
             step = json.loads(content) if isinstance(content, str) else item["content"]
             call = tool_call(step["name"], step.get("args"), step.get("id") or step.get("tool_call_id"))
             return [{"role": "assistant", "content": None, "tool_calls": [call]}]
         case "tool_response":
-            return [_result(item)]
+            return [_convert_result(item)]
         case "conversational_search":
-            return _search(item, earlier)
+            return _convert_search(item, earlier)
         case "interaction":
-            return [{"role": "assistant", "content": text_of(content), "interaction": item.get("interaction") or {}}]
-    return to_messages([{"role": item["role"], "content": content}])
+            return [
+                {"role": "assistant", "content": extract_text(content), "interaction": item.get("interaction") or {}}
+            ]
+    return from_openai([{"role": item["role"], "content": content}])
 
 
-def _result(item: dict[str, Any]) -> Message:
+def _convert_result(item: dict[str, Any]) -> Message:
     step = item.get("content")
     try:
         step = json.loads(step) if isinstance(step, str) else step
@@ -55,20 +58,20 @@ def _result(item: dict[str, Any]) -> Message:
     if not (isinstance(step, dict) and "content" in step and ("tool_call_id" in step or "name" in step)):
         step = item
     call_id = step.get("tool_call_id") or item.get("tool_call_id") or ""
-    result: Message = {"role": "tool", "content": text_of(step.get("content")), "tool_call_id": str(call_id)}
+    message: Message = {"role": "tool", "content": extract_text(step.get("content")), "tool_call_id": str(call_id)}
     if step.get("name"):
-        result["name"] = step["name"]
-    return result
+        message["name"] = step["name"]
+    return message
 
 
-def _search(item: dict[str, Any], earlier: list[Message]) -> list[Message]:
-    """A search's text is its result and a reply. Its call is made up only if the log has none."""
-    text = text_of(item.get("content"))
+def _convert_search(item: dict[str, Any], earlier: list[Message]) -> list[Message]:
+    """A search's text is its result and a reply. A call is added only if the log has none."""
+    text = extract_text(item.get("content"))
     call_id = (item.get("conversational_search_metadata") or {}).get("tool_call_id") or ""
     last_calls = earlier[-1].get("tool_calls", []) if earlier else []
     call_id = call_id or (last_calls[0]["id"] if last_calls else "")
     messages: list[Message] = []
-    if not last_calls and not (call_id and any(call["id"] == call_id for call in _calls(earlier))):
+    if not last_calls and not (call_id and any(call["id"] == call_id for call in _list_calls(earlier))):
         call = tool_call("conversational_search", {}, call_id)
         messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
     if not (call_id and any(message.get("tool_call_id") == call_id for message in earlier)):
@@ -76,11 +79,11 @@ def _search(item: dict[str, Any], earlier: list[Message]) -> list[Message]:
     return [*messages, {"role": "assistant", "content": text}]
 
 
-def _calls(messages: list[Message]) -> list[ToolCall]:
+def _list_calls(messages: list[Message]) -> list[ToolCall]:
     return [call for message in messages for call in message.get("tool_calls", [])]
 
 
-def _without_echoes(messages: list[Message]) -> list[Message]:
+def _drop_repeated_calls(messages: list[Message]) -> list[Message]:
     """Orchestrate may repeat a call after its result. A repeat is real only if it has a result of its own."""
     results = Counter(message.get("tool_call_id") for message in messages)
     seen: Counter[tuple[str, str]] = Counter()

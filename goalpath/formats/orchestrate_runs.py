@@ -1,6 +1,6 @@
 """watsonx Orchestrate's runs: the v1 stream, the v2 stream and a thread's stored messages.
 
-The shapes are those that IBM's clients send and expect. No Orchestrate server was at hand to try them on.
+The shapes are those that IBM's clients send and expect. They have not been tried against an Orchestrate server.
 """
 
 import re
@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, tool_call
+from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
 from goalpath.formats.sse import Event
-from goalpath.formats.wire import Exchange, Request, result, said
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.schemas.run import Message, ToolCall
 
 THREAD_HEADER = "X-IBM-THREAD-ID"
@@ -21,7 +21,7 @@ _THREAD = re.compile(r"/threads/([^/]+)/messages/?$")
 
 
 @dataclass(frozen=True)
-class Turn:
+class OrchestrateTurn:
     """What the agent did in answer to one message."""
 
     messages: list[Message]
@@ -30,7 +30,7 @@ class Turn:
     finished: bool = False
 
 
-def recognises(request: Request, events: list[Event]) -> bool:
+def recognises(request: WireRequest, events: list[Event]) -> bool:
     if request.method == "GET":
         return bool(_THREAD.search(request.path)) and bool(events) and all("role" in event for event in events)
     if _V1.search(request.path):
@@ -42,7 +42,7 @@ def recognises(request: Request, events: list[Event]) -> bool:
     return bool(_V2.search(request.path)) and (not events or "thread_id" in events[0])
 
 
-def read(request: Request, events: list[Event]) -> Exchange:
+def read(request: WireRequest, events: list[Event]) -> Exchange:
     body = request.body
     if thread := _THREAD.search(request.path):
         return Exchange(from_thread(events), [], continues=thread[1], known_as=(thread[1],), fetched=True)
@@ -65,15 +65,15 @@ def read(request: Request, events: list[Event]) -> Exchange:
     )
 
 
-def agent_names(request: Request, events: list[Event]) -> dict[str, str]:
+def agent_names(request: WireRequest, events: list[Event]) -> dict[str, str]:
     """Names by id, if this is the list of agents. Runs give only the id, and a case needs the name."""
     listed = events if request.method == "GET" and request.path.rstrip("/").endswith("/orchestrate/agents") else []
     return {str(agent["id"]): str(agent["name"]) for agent in listed if "id" in agent and "name" in agent}
 
 
-def from_v1_stream(events: list[Event]) -> Turn:
+def from_v1_stream(events: list[Event]) -> OrchestrateTurn:
     """The turn in the lines of `POST /v1/orchestrate/runs`, or in as many as have come."""
-    steps = _Steps()
+    steps = _TurnBuilder()
     thread_id = error = None
     for event in events:
         data = event.get("data") or {}
@@ -86,14 +86,14 @@ def from_v1_stream(events: list[Event]) -> Turn:
             case "message.created" if data["message"].get("role") != "user":
                 steps.add_content(data["message"].get("content"))
             case "run.failed" | "run.cancelled" | "error":
-                error = _error_in(data)
+                error = _error_message(data)
     finished = any(event.get("event") in ("run.completed", "done") for event in events)
-    return Turn(steps.messages(), thread_id, error, finished)
+    return OrchestrateTurn(steps.messages(), thread_id, error, finished)
 
 
-def from_v2_stream(events: list[Event]) -> Turn:
+def from_v2_stream(events: list[Event]) -> OrchestrateTurn:
     """The turn in the frames of `POST /api/v2/AGENT/chat/completions`, or in its answer if that is not streamed."""
-    steps = _Steps()
+    steps = _TurnBuilder()
     thread_id = error = None
     finished = streams_steps = False
     for event in events:
@@ -102,20 +102,20 @@ def from_v2_stream(events: list[Event]) -> Turn:
         delta = choice.get("delta") or event.get("delta") or {}
         finished = finished or bool(event.get("done") or choice.get("finish_reason"))
         if event.get("object") == "error" or event.get("error"):
-            error = _error_in({"message": delta.get("content")} | event)
+            error = _error_message({"message": delta.get("content")} | event)
         elif delta.get("step_details"):
             steps.add_details(delta["step_details"])
             streams_steps = True
         elif event.get("object") == "thread.message.completed" or choice.get("message"):
             stored = (event.get("data") or {}).get("message") or {}
-            if not streams_steps:  # A server may be set to tell its steps only at the end.
+            if not streams_steps:  # A server may be set to report its steps only at the end.
                 steps.add_late_details(stored.get("step_details"))
             message = stored if stored.get("content") else choice.get("message") or event.get("message")
             steps.add_content((message or delta).get("content"))
             finished = True
         elif event.get("object") != "thread.run.step.delta":
             steps.add_delta(delta.get("content"))
-    return Turn(steps.messages(), thread_id, error, finished)
+    return OrchestrateTurn(steps.messages(), thread_id, error, finished)
 
 
 def from_thread(stored: list[Any]) -> list[Message]:
@@ -123,9 +123,11 @@ def from_thread(stored: list[Any]) -> list[Message]:
     messages: list[Message] = []
     for item in stored:
         if item["role"] in ("user", "system"):
-            messages.append({"role": item["role"], "content": "\n".join(map(_text, _items(item.get("content"))))})
+            messages.append(
+                {"role": item["role"], "content": "\n".join(map(_item_text, _as_items(item.get("content"))))}
+            )
             continue
-        steps = _Steps()
+        steps = _TurnBuilder()
         for step in item.get("step_history") or ():
             steps.add_details(step.get("step_details"))
         steps.add_content(item.get("content"))
@@ -133,26 +135,26 @@ def from_thread(stored: list[Any]) -> list[Message]:
     return messages
 
 
-def _error_in(data: dict[str, Any]) -> str:
+def _error_message(data: dict[str, Any]) -> str:
     error = data.get("error") or data.get("last_error") or data.get("message") or "the run failed"
     return str(error.get("message") or error) if isinstance(error, dict) else str(error)
 
 
-def _items(content: Any) -> list[dict[str, Any]]:
+def _as_items(content: Any) -> list[dict[str, Any]]:
     items = content if isinstance(content, list) else [content] if content else []
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
-def _text(item: dict[str, Any]) -> str:
+def _item_text(item: dict[str, Any]) -> str:
     text = item.get("text") or item.get("title") or ""
     return str(text.get("value", "") if isinstance(text, dict) else text)
 
 
-def _widget(item: dict[str, Any]) -> Message:
+def _convert_widget(item: dict[str, Any]) -> Message:
     """An `option` item, in the shape that Orchestrate's own run files give it."""
     about = (item.get("_meta") or {}).get("com.ibm.orchestrate/widget") or {}
     prompt = item.get("description") or ""
-    choices = [str(o.get("value", o.get("label", o.get("text")))) for o in _items(item.get("options"))]
+    choices = [str(o.get("value", o.get("label", o.get("text")))) for o in _as_items(item.get("options"))]
     interaction = {
         "type": about.get("type", "options"),
         "prompt": prompt,
@@ -162,7 +164,7 @@ def _widget(item: dict[str, Any]) -> Message:
     return {"role": "assistant", "content": prompt or None, "interaction": interaction}
 
 
-class _Steps:
+class _TurnBuilder:
     """One turn's calls, results and texts. A result may come before its call, and a call may come twice."""
 
     def __init__(self) -> None:
@@ -170,42 +172,46 @@ class _Steps:
         self._delta = ""
 
     def add_details(self, details: Any) -> None:
-        for detail in _items(details):
+        for detail in _as_items(details):
             match detail.get("type"):
                 case "tool_calls" | "tool_call":
-                    self._messages += said(self._delta, [_call(call) for call in detail.get("tool_calls", [detail])])
+                    self._messages += assistant_messages(
+                        self._delta, [_convert_call(call) for call in detail.get("tool_calls", [detail])]
+                    )
                     self._delta = ""
                 case "tool_response":
-                    text = text_of(detail.get("content"))
-                    self._messages.append(result(text, detail.get("tool_call_id"), name=detail.get("name")))
+                    text = extract_text(detail.get("content"))
+                    self._messages.append(tool_result(text, detail.get("tool_call_id"), name=detail.get("name")))
 
     def add_late_details(self, details: Any) -> None:
-        """Steps that are told after the text which they led to."""
+        """Add steps that are reported after the text that they led to."""
         text, self._delta = self._delta, ""
         self.add_details(details)
         self._delta = text
 
     def add_delta(self, content: Any) -> None:
-        self._delta += "".join(map(_text, _items(content)))
+        self._delta += "".join(map(_item_text, _as_items(content)))
 
     def add_content(self, content: Any) -> None:
-        """A whole message, which takes the place of the deltas that led up to it."""
-        items = _items(content)
+        """Add a complete message, which replaces the deltas that led up to it."""
+        items = _as_items(content)
         for item in items:
             if item.get("response_type") == "conversational_search":
                 self._add_search(item)
-        self._messages += said("\n".join(filter(None, map(_text, items))) or self._delta)
-        self._messages += [_widget(item) for item in items if item.get("response_type") == "option"]
+        self._messages += assistant_messages("\n".join(filter(None, map(_item_text, items))) or self._delta)
+        self._messages += [_convert_widget(item) for item in items if item.get("response_type") == "option"]
         self._delta = ""
 
     def _add_search(self, item: dict[str, Any]) -> None:
-        """A search's findings are its result. Its call is made up only if the turn has none."""
+        """A search's findings are its result. A call is added only if the turn has none."""
         if not any("tool_calls" in message for message in self._messages):
             query = (item.get("metadata") or {}).get("query")
-            self._messages += said(None, [tool_call("conversational_search", query and {"query": query}, "search")])
+            self._messages += assistant_messages(
+                None, [tool_call("conversational_search", query and {"query": query}, "search")]
+            )
         if calls := self._messages[-1].get("tool_calls"):
             found = item.get("search_results") or item.get("citations") or item.get("text")
-            self._messages.append(result(text_of(found), calls[-1]["id"]))
+            self._messages.append(tool_result(extract_text(found), calls[-1]["id"]))
 
     def messages(self) -> list[Message]:
         results = Counter(message.get("tool_call_id") for message in self._messages)
@@ -222,17 +228,20 @@ class _Steps:
                 if seen[str(call)] <= max(results[call["id"]], 1):
                     calls.append(call)
             ids = {call["id"] for call in calls if call["id"] and seen[str(call)] == 1}
-            place = next((n for n, earlier in enumerate(kept) if _answers(earlier, ids, kept[:n])), len(kept))
-            kept[place:place] = said(message["content"], calls)
-        return kept + said(self._delta)
+            place = next((n for n, earlier in enumerate(kept) if _is_early_result(earlier, ids, kept[:n])), len(kept))
+            kept[place:place] = assistant_messages(message["content"], calls)
+        return kept + assistant_messages(self._delta)
 
 
-def _answers(message: Message, ids: set[str], before: list[Message]) -> bool:
+def _is_early_result(message: Message, ids: set[str], before: list[Message]) -> bool:
     """Whether this is a result that came ahead of its call, which has one of `ids`."""
     call_id = message.get("tool_call_id")
     return call_id in ids and not any(call["id"] == call_id for m in before for call in m.get("tool_calls", ()))
 
 
-def _call(call: dict[str, Any]) -> ToolCall:
+def _convert_call(call: dict[str, Any]) -> ToolCall:
     body = call.get("function") or call
     return tool_call(body["name"], body.get("args", body.get("arguments")), call.get("id") or call.get("tool_call_id"))
+
+
+Turn = OrchestrateTurn  # MOVED

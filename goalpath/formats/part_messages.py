@@ -2,8 +2,16 @@
 
 from typing import Any
 
-from goalpath.formats.openai_messages import text_of, to_messages, tool_call
-from goalpath.formats.wire import MALFORMED, result, said, system
+from goalpath.formats.messages import (
+    MALFORMED,
+    assistant_messages,
+    extract_text,
+    first_value,
+    logged_call,
+    system_messages,
+    tool_result,
+)
+from goalpath.formats.openai_messages import from_openai
 from goalpath.schemas.run import Message, ToolCall
 
 Part = dict[str, Any]
@@ -23,7 +31,7 @@ def from_parts(raw: list[Any]) -> list[Message]:
     messages: list[Message] = []
     for index, item in enumerate(raw):
         try:
-            messages += _message(item)
+            messages += _convert_message(item)
         except MALFORMED:
             raise ValueError(
                 f"messages[{index}] is in a format that goalpath does not read. Convert it to an OpenAI message"
@@ -31,51 +39,40 @@ def from_parts(raw: list[Any]) -> list[Message]:
     return messages
 
 
-def first_of(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    """The value of the first of `keys` that has one."""
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
-
-
-def logged_call(name: str, arguments: Any, call_id: Any) -> ToolCall:
-    """A call from a log that may have left its arguments out."""
-    call = tool_call(name, arguments, call_id)
-    if arguments is None:
-        call["arguments_unknown"] = True
-    return call
-
-
-def result_text(value: Any) -> str | None:
+def unwrap_result(value: Any) -> str | None:
     """What a tool returned, without the parts that Bedrock wraps around it."""
     if isinstance(value, list) and value and all(isinstance(p, dict) and [*p] in (["text"], ["json"]) for p in value):
-        return "\n".join(text_of(first_of(part, ("text", "json"))) or "" for part in value)
-    return text_of(value)
+        return "\n".join(extract_text(first_value(part, ("text", "json"))) or "" for part in value)
+    return extract_text(value)
 
 
-def _message(item: dict[str, Any]) -> list[Message]:
+def _convert_message(item: dict[str, Any]) -> list[Message]:
     role = _ROLES.get(item["role"], item["role"])
-    content = first_of(item, ("parts", "content"))
+    content = first_value(item, ("parts", "content"))
     listed = content if isinstance(content, list) else [] if content is None else [content]
-    parts = [_flat(part) for part in listed]
-    results = [_result(part) for part in parts if part["type"] in _RESULTS]
+    parts = [_normalize_part(part) for part in listed]
+    results = [_convert_result(part) for part in parts if part["type"] in _RESULTS]
     if role == "tool":
-        text = text_of(content) if "parts" not in item else _text(parts)
-        return results or [result(text, first_of(item, _IDS[::-1]), name=item.get("name"))]
+        text = extract_text(content) if "parts" not in item else _join_text(parts)
+        return results or [tool_result(text, first_value(item, _IDS[::-1]), name=item.get("name"))]
     if any(_is_unknown_call(part["type"]) for part in parts):
         raise ValueError
     match role:
         case "assistant":
-            calls = [_call(part) for part in parts if part["type"] in _CALLS]
-            calls += [_call(call | (call.get("function") or {})) for call in item.get("tool_calls") or ()]
-            return said(_text(parts), calls) + results
+            calls = [_convert_call(part) for part in parts if part["type"] in _CALLS]
+            calls += [_convert_call(call | (call.get("function") or {})) for call in item.get("tool_calls") or ()]
+            return assistant_messages(_join_text(parts), calls) + results
         case "system":
-            return system(_text(parts))
-    return results + (to_messages([{"role": role, "content": _text(parts)}]) if _text(parts) or not parts else [])
+            return system_messages(_join_text(parts))
+    return results + (
+        from_openai([{"role": role, "content": _join_text(parts)}]) if _join_text(parts) or not parts else []
+    )
 
 
-def _flat(part: Any) -> Part:
+def _normalize_part(part: Any) -> Part:
     """A part with its kind under `type`. Bedrock's have their kind as their only key."""
     if not isinstance(part, dict):
-        return {"type": "text", "text": text_of(part)}
+        return {"type": "text", "text": extract_text(part)}
     if "type" in part:
         return part
     kind = next((key for key in (*_CALLS, *_RESULTS, "text") if key in part), None) or next(iter(part), "")
@@ -83,24 +80,26 @@ def _flat(part: Any) -> Part:
 
 
 def _is_unknown_call(kind: str) -> bool:
-    """A provider's built-in tools are no part of the agent. To pass over any other call would be to misread the run."""
+    """A provider's built-in tools are not part of the agent. Skipping any other call would misread the run."""
     return kind not in _CALLS + _RESULTS and kind.lower().startswith(("tool", "function", "dynamic-tool"))
 
 
-def _text(parts: list[Part]) -> str:
-    return "\n".join(text for part in parts if part["type"] in _TEXTS and (text := first_of(part, ("text", "content"))))
+def _join_text(parts: list[Part]) -> str:
+    return "\n".join(
+        text for part in parts if part["type"] in _TEXTS and (text := first_value(part, ("text", "content")))
+    )
 
 
-def _call(part: Part) -> ToolCall:
-    if not isinstance(name := first_of(part, _NAMES), str):
+def _convert_call(part: Part) -> ToolCall:
+    if not isinstance(name := first_value(part, _NAMES), str):
         raise ValueError
-    return logged_call(name, first_of(part, _ARGUMENTS), first_of(part, _IDS))
+    return logged_call(name, first_value(part, _ARGUMENTS), first_value(part, _IDS))
 
 
-def _result(part: Part) -> Message:
-    value = first_of(part, _VALUES)
+def _convert_result(part: Part) -> Message:
+    value = first_value(part, _VALUES)
     failed = part.get("status") == "error" or bool(part.get("isError") or part.get("is_error"))
     if part["type"] == "tool-result" and isinstance(value, dict) and "output" in part and "type" in value:
         failed = value["type"].startswith(("error", "execution-denied"))
-        value = first_of(value, ("value", "reason"))
-    return result(result_text(value), first_of(part, _IDS), name=first_of(part, _NAMES), is_error=failed)
+        value = first_value(value, ("value", "reason"))
+    return tool_result(unwrap_result(value), first_value(part, _IDS), name=first_value(part, _NAMES), is_error=failed)

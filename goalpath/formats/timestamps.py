@@ -7,7 +7,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_2001, _YEAR_2286 = 10**18, 10**19
 
 
-def nanoseconds(time: Any) -> int:
+def to_nanoseconds(time: Any) -> int:
     """Since 1970. A number too small to be a date in any unit is kept as it is, and still gives an order."""
     if isinstance(time, list):  # JavaScript's seconds and nanoseconds
         return int(time[0]) * 10**9 + int(time[1])
@@ -18,7 +18,7 @@ def nanoseconds(time: Any) -> int:
     return int(next((number * unit for unit in (1, 10**3, 10**6, 10**9) if number * unit >= _YEAR_2001), number))
 
 
-def iso_time(time: Any) -> str | None:
+def to_iso_time(time: Any) -> str | None:
     """In UTC, to the second. None for a number that is no date."""
-    count = nanoseconds(time)
+    count = to_nanoseconds(time)
     return (_EPOCH + timedelta(seconds=count // 10**9)).isoformat() if _YEAR_2001 <= count < _YEAR_2286 else None

@@ -1,4 +1,4 @@
-"""YAML that stands for JSON, as in OpenAPI: `NO`, `2025-01-05`, `00501` and `12:30` are texts, and so is every key."""
+"""YAML read as JSON, as in OpenAPI: `NO`, `2025-01-05`, `00501` and `12:30` are texts, and so is every key."""
 
 import json
 import re
@@ -19,7 +19,7 @@ def parse_yaml(text: str, where: str) -> Any:
     sizes: dict[int, int] = {}
 
     def size(node: yaml.Node) -> int:
-        """How many values `node` stands for once its aliases are written out."""
+        """How many values `node` expands to once its aliases are written out."""
         if isinstance(node, yaml.ScalarNode):
             return 1
         if id(node) not in sizes:
@@ -33,7 +33,7 @@ def parse_yaml(text: str, where: str) -> Any:
             raise InputError(f"{where}: is empty. Fill it or remove it.")
         if size(root) > MAX_YAML_NODES:
             raise InputError(f"{where}: expands to more than {MAX_YAML_NODES:,} values. Use fewer aliases.")
-        return _value(root, MAX_NESTING)
+        return _to_json_value(root, MAX_NESTING)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
@@ -43,11 +43,11 @@ def parse_yaml(text: str, where: str) -> Any:
         raise InputError(f"{where}: is nested more than {MAX_NESTING} levels deep. Flatten it.") from None
 
 
-def _value(node: yaml.Node, levels: int) -> Any:
+def _to_json_value(node: yaml.Node, levels: int) -> Any:
     if levels < 0:
         raise RecursionError
     if isinstance(node, yaml.SequenceNode):
-        return [_value(item, levels - 1) for item in node.value]
+        return [_to_json_value(item, levels - 1) for item in node.value]
     if isinstance(node, yaml.ScalarNode):
         if node.style is None and node.value in ("", "~"):
             return None
@@ -57,7 +57,7 @@ def _value(node: yaml.Node, levels: int) -> Any:
     for key, value in node.value:
         if str(key.value) in mapping:
             raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} stands twice", problem_mark=key.start_mark)
-        mapping[str(key.value)] = _value(value, levels - 1)
+        mapping[str(key.value)] = _to_json_value(value, levels - 1)
     merged = mapping.pop("<<", [])
     for other in merged if isinstance(merged, list) else [merged]:
         mapping = (other if isinstance(other, dict) else {}) | mapping

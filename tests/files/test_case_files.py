@@ -28,14 +28,14 @@ def test_a_newer_format_is_refused_with_the_remedy(tmp_path):
         load_case(write(tmp_path / "a.json", case_data(goal("pay-1"), format_version=99)))
 
 
-def test_a_dataset_passes_over_agent_definitions(tmp_path):
+def test_a_dataset_skips_agent_definitions(tmp_path):
     write(tmp_path / "hr_agent.json", {"kind": "native"})
     write(tmp_path / "pay.json", case_data(goal("pay-1")))
     dataset = load_dataset(tmp_path)
     assert (list(dataset.cases), dataset.unreadable) == (["pay"], {})
 
 
-def test_a_case_is_told_by_its_content_and_a_broken_one_is_never_skipped(tmp_path):
+def test_a_case_is_recognised_by_its_content_and_a_broken_one_is_never_skipped(tmp_path):
     write(tmp_path / "talk-to-agent.json", case_data(goal("pay-1")))
     write(tmp_path / "helpdesk.json", {"spec_version": "v1", "kind": "native", "name": "helpdesk"})
     write(tmp_path / "no-goals-agent.json", {"name": "pay", "story": "Pay the bill"})

@@ -1,3 +1,5 @@
+import re
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -65,7 +67,7 @@ def test_a_cell_that_cannot_be_read_as_it_was_meant_is_refused(tmp_path, cell, v
 
 
 @pytest.mark.parametrize(
-    ("member", "fault"), [("xl/workbook.xml", "unpacks to more than 1 MiB"), ("content.xml", "no XLSX workbook")]
+    ("member", "fault"), [("xl/workbook.xml", "unpacks to more than 1 MiB"), ("content.xml", "not an XLSX workbook")]
 )
 def test_a_small_archive_that_may_expand_hugely_is_refused(tmp_path, monkeypatch, member, fault):
     monkeypatch.setattr("goalpath.files.xlsx.MAX_FILE_BYTES", 2**20)
@@ -73,6 +75,23 @@ def test_a_small_archive_that_may_expand_hugely_is_refused(tmp_path, monkeypatch
         archive.writestr(member, " " * 2**21)
     with pytest.raises(InputError, match=fault):
         read_table(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_refused"),
+    [
+        ('<c s="0" r="A2"><f t="shared" ref="A2" si="0">1+1</f></c>', True),
+        ('<c r="A2"><f>1+1</f><v>2</v></c>', False),
+        ('<c r="A2" t="str"><f>""</f><v></v></c>', False),
+    ],
+)
+def test_only_a_formula_without_a_result_is_refused_however_its_xml_is_spelled(tmp_path, cell, is_refused):
+    rows_of(workbook(Data=[["story"], [5]]), tmp_path)
+    with ZipFile(tmp_path / "t.xlsx") as source, ZipFile(tmp_path / "u.xlsx", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub('<c r="A2".*?</c>', cell, source.read(name).decode()))
+    with pytest.raises(InputError, match="never computed") if is_refused else nullcontext():
+        assert read_table(tmp_path / "u.xlsx").columns == ["story"]
 
 
 def test_a_workbook_that_was_cut_short_is_refused(tmp_path):

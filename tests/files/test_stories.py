@@ -30,12 +30,12 @@ def test_orchestrates_example_loads(data):
     ("text", "fault"),
     [
         ("stroy,agent\nHi,hr\n", "has no column 'story'.*Did you mean 'stroy'"),
-        ("story,agent\n", "holds no stories"),
+        ("story,agent\n", "contains no stories"),
         ("story,agent\nHi,hr\n ,hr\n", "row 3 has no text"),
         (f"story\n{'word ' * 3000}\n", "row 2 has over 10,000 characters"),
     ],
     ids=range(4),
 )
-def test_a_fault_is_named_with_its_place(tmp_path, text, fault):
+def test_an_error_is_named_with_its_place(tmp_path, text, fault):
     with pytest.raises(InputError, match=fault):
         stories_in(tmp_path, "stories.csv", text)

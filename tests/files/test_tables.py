@@ -76,7 +76,7 @@ def test_each_shape_of_json_gives_the_same_cells(tmp_path, content):
     "content",
     ["sep=;\nstory;id\na, b;07", "```csv\nstory;id\na, b;07\n```\n", "| story | id |\n|---|:-:|\n| a, b | 07 |"],
 )
-def test_what_excel_and_markdown_add_is_no_row(tmp_path, content):
+def test_what_excel_and_markdown_add_is_not_a_row(tmp_path, content):
     assert cells(tmp_path / "t.csv", content) == [["a, b", "07"]]
 
 
@@ -90,12 +90,12 @@ def test_a_lone_column_keeps_its_commas_and_the_row_numbers_that_the_user_sees(t
     [
         ("story,id\nPay, then go,7", "row 2 has 3 cells"),
         ("story,id,note\nGo,6,\nPay, then go,7,", "row 3 has 4 cells"),
-        ('story,id\n"Pay,7\nGo,8', "row 2 has a quotation mark without its partner"),
+        ('story,id\n"Pay,7\nGo,8', "row 2 has an unmatched quotation mark"),
         ("story,Story ,id,story\na,b,7,c", "more than one column named 'story'"),
         ("storie,id\na,7", "Did you mean 'storie'"),
         ("story,id\né,7\n".encode() + "é,8".encode("cp1252"), "line 3 is not text in one encoding"),
         (gzip.compress(b"story,id\na,7", mtime=0), "is compressed"),
-        ("<html><table>", "holds HTML"),
+        ("<html><table>", "contains HTML"),
         ("\n\n", "is empty"),
         ('[{"story": ' + "[" * 5000, "nested more than 100 levels"),
         ("story,id" + ",a" * 5000 + "\na,7" * 5000, "over 20,000,000 cells"),

@@ -2,8 +2,8 @@
 
 import json
 
-from goalpath.formats.sse import events_in
-from goalpath.formats.wire import Request
+from goalpath.formats.sse import parse_events
+from goalpath.formats.wire import WireRequest
 
 _ALPHABET = 'ab {}[]":,\\\n\r\t\u2028\u2029\x85é日🙂'
 
@@ -18,7 +18,7 @@ def sse(events, rng=None):
 
 
 def read(wire, path, body, events, rng=None, method="POST"):
-    request, parsed = Request(path, body, method), events_in(sse(events, rng))
+    request, parsed = WireRequest(path, body, method), parse_events(sse(events, rng))
     assert wire.recognises(request, parsed)
     return wire.read(request, parsed)
 

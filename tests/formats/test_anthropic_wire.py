@@ -2,7 +2,7 @@ import json
 import random
 
 from goalpath.formats import anthropic
-from goalpath.formats.wire import Request
+from goalpath.formats.wire import WireRequest
 from tests.builders import user
 from tests.formats.streams import any_calls, any_text, calls_in, pieces, read
 
@@ -38,7 +38,7 @@ def test_results_leave_the_users_message_and_keep_their_error_flag():
     ]
 
 
-def test_an_error_event_is_a_failure_and_counting_tokens_is_no_exchange():
+def test_an_error_event_is_a_failure_and_counting_tokens_is_not_a_exchange():
     body = {"messages": user("Hi")}
     assert read(anthropic, "/v1/messages", body, [START, {"type": "error"}]).failed
-    assert not anthropic.recognises(Request("/models/count-tokens:rawPredict", body), [{"input_tokens": 3}])
+    assert not anthropic.recognises(WireRequest("/models/count-tokens:rawPredict", body), [{"input_tokens": 3}])

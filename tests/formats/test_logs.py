@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, messag
 
 from goalpath import Run
 from goalpath.formats.langchain_messages import from_langchain
-from goalpath.formats.logs import runs_in
+from goalpath.formats.logs import convert_log
 from tests.spans import calls, made, owners, replies, user_turns
 
 ARGUMENTS = {"id": "007"}
@@ -92,7 +92,7 @@ FORMS = {
 
 
 def only_run(value):
-    [fields] = runs_in(json.loads(json.dumps(value)))
+    [fields] = convert_log(json.loads(json.dumps(value)))
     return Run(**fields)
 
 
@@ -124,12 +124,12 @@ def test_a_failure_that_the_protocol_marks_is_kept(result):
         ([USER, {"role": "robot", "content": "x"}], r"messages\[1\]"),
         ([{"role": "assistant", "parts": [{"type": "tool-pay", "input": {}}]}], "a format that goalpath does not read"),
         ([{"role": "assistant", "tool_calls": [{"id": "c"}]}], "a tool call without a name"),
-        ({"eval_cases": [{"conversation_scenario": {}}]}, r"eval_cases\[0\] holds no recorded conversation"),
+        ({"eval_cases": [{"conversation_scenario": {}}]}, r"eval_cases\[0\] contains no recorded conversation"),
     ],
 )
 def test_what_might_hide_a_call_is_refused(value, fault):
     with pytest.raises(ValueError, match=fault):
-        runs_in(value)
+        convert_log(value)
 
 
 def test_langchain_objects_keep_failures_and_calls_that_do_not_parse():
@@ -138,7 +138,7 @@ def test_langchain_objects_keep_failures_and_calls_that_do_not_parse():
     assert (call.raw_arguments, call.is_error) == ('{"id":', True)
 
 
-def test_what_a_worker_tells_its_supervisor_is_no_reply():
+def test_what_a_worker_tells_its_supervisor_is_not_a_reply():
     def asks(tool, name):
         return AIMessage("", name=name, tool_calls=[{"name": tool, "args": {}, "id": tool}])
 
@@ -149,5 +149,5 @@ def test_what_a_worker_tells_its_supervisor_is_no_reply():
 
 
 def test_langchain_is_not_imported_for_other_formats():
-    code = f"import sys; from goalpath.formats.logs import runs_in; runs_in({OPENAI}); print(*sys.modules)"
+    code = f"import sys; from goalpath.formats.logs import convert_log; convert_log({OPENAI}); print(*sys.modules)"
     assert "langchain_core" not in subprocess.check_output([sys.executable, "-c", code], text=True)

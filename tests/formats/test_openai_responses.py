@@ -13,7 +13,7 @@ def event(kind, index=None, **fields):
     return {"type": f"response.{kind}", "output_index": index, **fields}
 
 
-def test_arguments_are_found_in_whichever_events_hold_them():
+def test_arguments_are_found_in_whichever_events_contain_them():
     rng = random.Random(0)
     for _ in range(300):
         text, calls = any_text(rng), any_calls(rng)

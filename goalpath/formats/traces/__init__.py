@@ -1,7 +1,9 @@
-"""OpenTelemetry traces as runs.
+"""OpenTelemetry traces as runs. The modules, in the order in which they work:
 
-`spans` takes spans out of whichever envelope holds them, and `tree` tells what each one is and for whom it works.
-`prompts` and `executions` know the attribute names under which frameworks record a model's messages and a tool's
-call. `conversations` groups traces into runs, `dialogue` finds what each model call added to the conversation, and
-`calls` joins the calls that a model asked for to the spans that ran them, so that each is counted once.
+- `spans` takes spans out of each exporter's envelope.
+- `tree` classifies each span as a model, a tool or an agent, and finds the agent that it works for.
+- `attributes` reads messages and tool calls under each convention's attribute names.
+- `model_calls` finds what each call of a model added to the conversation.
+- `tool_calls` joins the calls that a model requested to the spans that ran them, so that each counts once.
+- `conversations` groups traces into runs, and is the entry point.
 """

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.formats.part_messages import first_of
-from goalpath.formats.timestamps import nanoseconds
+from goalpath.formats.messages import first_value
+from goalpath.formats.timestamps import to_nanoseconds
 
 Attributes = dict[str, Any]
 
@@ -17,7 +17,7 @@ _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime
 _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
 _STATUSES = ("status.code", "status.status_code", "status_code", "status")
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs", "spans")
-_HOLDERS = (
+_PARENT_KEYS = (
     *(*_ENVELOPES, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "trace", "data", "result"),
     *("scopeLogs", "scope_logs", "logRecords", "log_records"),
 )
@@ -39,35 +39,35 @@ class Span:
     """What the span's status says, if that is an error."""
 
 
-def holds_spans(value: Any) -> bool:
+def contains_spans(value: Any) -> bool:
     """Whether a JSON value is a span, or an envelope or list that starts with one."""
     if isinstance(value, list):
-        return bool(value) and holds_spans(value[0])
+        return bool(value) and contains_spans(value[0])
     if not isinstance(value, dict) or "role" in value or "messages" in value:
         return False
     if _is_span(value) or any(isinstance(value.get(key), list) for key in _ENVELOPES):
         return True
-    return any(holds_spans(value.get(key)) for key in _HOLDERS)
+    return any(contains_spans(value.get(key)) for key in _PARENT_KEYS)
 
 
-def spans_in(value: Any) -> list[Span]:
+def parse_spans(value: Any) -> list[Span]:
     """Each span once, the earliest first. Log records that belong to a span are among its events."""
     spans: dict[tuple[str, str], Span] = {}
     records = []
-    for raw in _raw_spans(value):
-        fields = _flattened({key: item for key, item in raw.items() if key not in ("attributes", "events")})
-        key = str(first_of(fields, _TRACE_IDS)), str(first_of(fields, (*_SPAN_IDS, "id")))
+    for raw in _find_raw_spans(value):
+        fields = _flatten({key: item for key, item in raw.items() if key not in ("attributes", "events")})
+        key = str(first_value(fields, _TRACE_IDS)), str(first_value(fields, (*_SPAN_IDS, "id")))
         if "body" in raw or "eventName" in raw:
             records.append((key, raw))
         else:
-            spans[key] = _span(raw, fields, *key)
+            spans[key] = _convert_span(raw, fields, *key)
     for key, record in records:
         if key in spans:
-            spans[key].events.append(_event(record))
+            spans[key].events.append(_convert_event(record))
     return sorted(spans.values(), key=lambda span: (span.start, -span.end))
 
 
-def parsed(value: Any) -> Any:
+def parse_if_json(value: Any) -> Any:
     """The object or list that an attribute spells as JSON, else the attribute."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
@@ -78,78 +78,78 @@ def parsed(value: Any) -> Any:
 
 
 def _is_span(value: dict[str, Any]) -> bool:
-    context = first_of(value, ("context", "spanContext"))
+    context = first_value(value, ("context", "spanContext"))
     ids = value | context if isinstance(context, dict) else value
-    return first_of(ids, _TRACE_IDS) is not None and (first_of(ids, _SPAN_IDS) is not None or "traceId" in ids)
+    return first_value(ids, _TRACE_IDS) is not None and (first_value(ids, _SPAN_IDS) is not None or "traceId" in ids)
 
 
-def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
+def _find_raw_spans(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, list):
         for item in value:
-            yield from _raw_spans(item)
+            yield from _find_raw_spans(item)
     elif isinstance(value, dict):
         if _is_span(value) and "spans" not in value:
             yield (value.get("spanContext") or {}) | value
         else:
-            for key in _HOLDERS:
-                yield from _raw_spans(value.get(key))
+            for key in _PARENT_KEYS:
+                yield from _find_raw_spans(value.get(key))
 
 
-def _span(raw: dict[str, Any], fields: dict[str, Any], trace: str, span_id: str) -> Span:
+def _convert_span(raw: dict[str, Any], fields: dict[str, Any], trace: str, span_id: str) -> Span:
     columns = {key.removeprefix("attributes."): item for key, item in raw.items() if key.startswith("attributes.")}
-    attributes = _attributes(first_of(raw, ("attributes", "tags")) or columns)
+    attributes = _convert_attributes(first_value(raw, ("attributes", "tags")) or columns)
     if isinstance(kind := raw.get("span_kind"), str) and kind.upper() in ("LLM", "TOOL", "AGENT", "CHAIN"):
         attributes.setdefault("openinference.span.kind", kind)
-    start = nanoseconds(first_of(fields, _STARTS))
-    end = first_of(fields, _ENDS)
-    status = str(first_of(fields, _STATUSES) or attributes.get("otel.status_code")).upper()
+    start = to_nanoseconds(first_value(fields, _STARTS))
+    end = first_value(fields, _ENDS)
+    status = str(first_value(fields, _STATUSES) or attributes.get("otel.status_code")).upper()
     failed = status == "2" or status.endswith("ERROR") or attributes.get("error") is True or "error.type" in attributes
-    message = first_of(fields, ("status.message", "status.description", "status_message"))
+    message = first_value(fields, ("status.message", "status.description", "status_message"))
     return Span(
         trace=trace,
         id=span_id,
-        parent=str(first_of(fields, (*_PARENT_IDS, "references.0.spanID")) or ""),
-        name=str(first_of(fields, ("name", "operationName")) or ""),
+        parent=str(first_value(fields, (*_PARENT_IDS, "references.0.spanID")) or ""),
+        name=str(first_value(fields, ("name", "operationName")) or ""),
         start=start,
-        end=nanoseconds(end) if end else start + 1000 * int(raw.get("duration") or 0),
+        end=to_nanoseconds(end) if end else start + 1000 * int(raw.get("duration") or 0),
         attributes=attributes,
-        events=[_event(event) for event in first_of(raw, ("events", "span_events", "logs")) or ()],
+        events=[_convert_event(event) for event in first_value(raw, ("events", "span_events", "logs")) or ()],
         error=str(message or attributes.get("error.type") or "") if failed else None,
     )
 
 
-def _event(raw: dict[str, Any]) -> tuple[str, Attributes]:
-    attributes = _attributes(first_of(raw, ("attributes", "fields")))
-    if isinstance(body := parsed(_value(raw.get("body"))), dict):
+def _convert_event(raw: dict[str, Any]) -> tuple[str, Attributes]:
+    attributes = _convert_attributes(first_value(raw, ("attributes", "fields")))
+    if isinstance(body := parse_if_json(_unwrap_value(raw.get("body"))), dict):
         attributes |= body
-    name = first_of(raw, ("name", "event_name", "eventName")) or first_of(attributes, ("event.name", "event"))
+    name = first_value(raw, ("name", "event_name", "eventName")) or first_value(attributes, ("event.name", "event"))
     return str(name), attributes
 
 
-def _attributes(raw: Any) -> Attributes:
-    raw = parsed(raw) or {}
-    given = {item["key"]: _value(item.get("value")) for item in raw} if isinstance(raw, list) else raw
-    return {key: value for key, value in _flattened(given).items() if value is not None and value not in _HIDDEN}
+def _convert_attributes(raw: Any) -> Attributes:
+    raw = parse_if_json(raw) or {}
+    given = {item["key"]: _unwrap_value(item.get("value")) for item in raw} if isinstance(raw, list) else raw
+    return {key: value for key, value in _flatten(given).items() if value is not None and value not in _HIDDEN}
 
 
-def _value(value: Any) -> Any:
+def _unwrap_value(value: Any) -> Any:
     """The plain value of an OTLP `AnyValue`."""
     if not isinstance(value, dict) or len(value) > 1:
         return value
-    for key, held in value.items():
+    for key, inner in value.items():
         match key.replace("_v", "V"):
             case "arrayValue":
-                return [_value(item) for item in held.get("values", ())]
+                return [_unwrap_value(item) for item in inner.get("values", ())]
             case "kvlistValue":
-                return {item["key"]: _value(item.get("value")) for item in held.get("values", ())}
+                return {item["key"]: _unwrap_value(item.get("value")) for item in inner.get("values", ())}
             case "intValue":
-                return int(held)
+                return int(inner)
             case "stringValue" | "boolValue" | "doubleValue" | "bytesValue":
-                return held
+                return inner
     return value or None
 
 
-def _flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Each value under its dotted path as well, since some exporters nest what others spell as `a.b.0.c`."""
     flat = {}
     for key, value in fields.items():
@@ -157,5 +157,5 @@ def _flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             value = dict(enumerate(value))
         if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{key}.")
+            flat |= _flatten(value, f"{prefix}{key}.")
     return flat

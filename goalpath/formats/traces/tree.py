@@ -6,11 +6,11 @@ from enum import Enum, auto
 from itertools import takewhile
 from typing import Any
 
-from goalpath.formats.part_messages import first_of
-from goalpath.formats.traces.spans import Span, parsed
+from goalpath.formats.messages import first_value
+from goalpath.formats.traces.spans import Span, parse_if_json
 
 
-class Kind(Enum):
+class SpanKind(Enum):
     MODEL = auto()
     TOOL = auto()
     AGENT = auto()
@@ -23,10 +23,12 @@ _KIND_KEYS = (
     *("langfuse.observation.type", "mlflow.spanType", "llm.request.type", "ai.operationId"),
 )
 _KINDS = {
-    Kind.MODEL: r"llm|chat|chat_model|chat\.completions|(text_)?completion|generation|generate_content|ai\.\w+\.do\w+",
-    Kind.TOOL: r"tool|execute_tool|ai\.toolcall",
-    Kind.AGENT: r"agent|invoke_agent|ai\.(generate|stream)text",
-    Kind.GUARD: r"guardrail|evaluator",
+    SpanKind.MODEL: (
+        r"llm|chat|chat_model|chat\.completions|(text_)?completion|generation|generate_content|ai\.\w+\.do\w+"
+    ),
+    SpanKind.TOOL: r"tool|execute_tool|ai\.toolcall",
+    SpanKind.AGENT: r"agent|invoke_agent|ai\.(generate|stream)text",
+    SpanKind.GUARD: r"guardrail|evaluator",
 }
 _MODEL_KEYS = (
     *("gcp.vertex.agent.llm_request", "gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt.0.content"),
@@ -36,47 +38,51 @@ _TOOL_NAME = re.compile(r"(^|^\D*[._])(tool[._]?(call[._]?)?|tool_call\.function
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "graph.node.id", "ai.telemetry.functionId")
 
 
-def tool_name(span: Span) -> str | None:
+def read_tool_name(span: Span) -> str | None:
     """The name under any framework's `…tool.name`. A numbered key belongs to a list of tools, and names no call."""
     names = (value for key, value in span.attributes.items() if isinstance(value, str) and _TOOL_NAME.match(key))
-    return first_of(span.attributes, ("gen_ai.tool.name", "tool.name")) or next(names, None)
+    return first_value(span.attributes, ("gen_ai.tool.name", "tool.name")) or next(names, None)
 
 
-def metadata(span: Span) -> dict[str, Any]:
+def langchain_metadata(span: Span) -> dict[str, Any]:
     """What LangChain says about a step."""
-    found = parsed(span.attributes.get("metadata"))
+    found = parse_if_json(span.attributes.get("metadata"))
     return found if isinstance(found, dict) else {}
 
 
-def _kind(span: Span) -> Kind:
+def _classify(span: Span) -> SpanKind:
     declared = [str(span.attributes[key]).strip('"').lower() for key in _KIND_KEYS if key in span.attributes]
     for kind, pattern in _KINDS.items():
         if any(re.fullmatch(pattern, word) for word in declared):
             return kind
     if declared:
-        return Kind.OTHER
-    if tool_name(span) or span.name.startswith("execute_tool "):
-        return Kind.TOOL
-    return Kind.MODEL if any(key in span.attributes for key in _MODEL_KEYS) else Kind.OTHER
+        return SpanKind.OTHER
+    if read_tool_name(span) or span.name.startswith("execute_tool "):
+        return SpanKind.TOOL
+    return SpanKind.MODEL if any(key in span.attributes for key in _MODEL_KEYS) else SpanKind.OTHER
 
 
-class Tree:
+class SpanTree:
     """The spans of one trace, the earliest first."""
 
     def __init__(self, spans: list[Span]) -> None:
         self.spans = spans
         self._by_id = {span.id: span for span in spans}
-        self.kinds = {span: _kind(span) for span in spans}
+        self.kinds = {span: _classify(span) for span in spans}
         # In LangGraph the agent is the graph, though a node that is called `agent` gets marked as one.
-        for node in (span for span in spans if metadata(span).get("langgraph_node") == span.name):
-            if self.kinds[node] is Kind.AGENT:
-                self.kinds[node] = Kind.OTHER
-            if (graph := self._by_id.get(node.parent)) and self.kinds[graph] is Kind.OTHER and graph.name != node.name:
-                self.kinds[graph] = Kind.AGENT
-        self._tools = self.of_kind(Kind.TOOL)
-        self._hosts = {agent: self._tool_around(agent) for agent in self.of_kind(Kind.AGENT)}
+        for node in (span for span in spans if langchain_metadata(span).get("langgraph_node") == span.name):
+            if self.kinds[node] is SpanKind.AGENT:
+                self.kinds[node] = SpanKind.OTHER
+            if (
+                (graph := self._by_id.get(node.parent))
+                and self.kinds[graph] is SpanKind.OTHER
+                and graph.name != node.name
+            ):
+                self.kinds[graph] = SpanKind.AGENT
+        self._tools = self.of_kind(SpanKind.TOOL)
+        self._containers = {agent: self._find_enclosing_tool(agent) for agent in self.of_kind(SpanKind.AGENT)}
 
-    def of_kind(self, kind: Kind) -> list[Span]:
+    def of_kind(self, kind: SpanKind) -> list[Span]:
         return [span for span in self.spans if self.kinds[span] is kind]
 
     def ancestors(self, span: Span) -> Iterator[Span]:
@@ -86,29 +92,29 @@ class Tree:
             seen.add(span := parent)
             yield parent
 
-    def host(self, span: Span) -> Span | None:
-        """The tool call or guardrail inside which this span ran, and so out of the user's sight."""
+    def container(self, span: Span) -> Span | None:
+        """The tool call or guardrail inside which this span ran, out of the user's sight."""
         above = list(self.ancestors(span))
-        tools = (ancestor for ancestor in above if self.kinds[ancestor] in (Kind.TOOL, Kind.GUARD))
-        return next(tools, None) or next(filter(None, map(self._hosts.get, (span, *above))), None)
+        tools = (ancestor for ancestor in above if self.kinds[ancestor] in (SpanKind.TOOL, SpanKind.GUARD))
+        return next(tools, None) or next(filter(None, map(self._containers.get, (span, *above))), None)
 
     def agent(self, span: Span) -> str | None:
         """The name of the nearest agent. Inside a tool, one without a name of its own takes the tool's."""
-        holders = (span, *self.ancestors(span))
-        if not (host := self.host(span)):
-            return next(self._names(holders), None)
-        inherited = next(self._names((host, *self.ancestors(host))), None)
-        inside = self._names(takewhile(lambda holder: holder is not host, holders))
-        return next((name for name in inside if name != inherited), tool_name(host) or host.name)
+        lineage = (span, *self.ancestors(span))
+        if not (container := self.container(span)):
+            return next(self._agent_names(lineage), None)
+        inherited = next(self._agent_names((container, *self.ancestors(container))), None)
+        inside = self._agent_names(takewhile(lambda outer: outer is not container, lineage))
+        return next((name for name in inside if name != inherited), read_tool_name(container) or container.name)
 
-    def _names(self, spans: Iterable[Span]) -> Iterator[str]:
+    def _agent_names(self, spans: Iterable[Span]) -> Iterator[str]:
         for span in spans:
-            if name := first_of(span.attributes, _AGENT_NAMES):
+            if name := first_value(span.attributes, _AGENT_NAMES):
                 yield str(name)
-            elif self.kinds[span] is Kind.AGENT:
+            elif self.kinds[span] is SpanKind.AGENT:
                 yield re.sub(r"^(invoke_agent|agent_run) \[?|\]$|\.(run|agent)$", "", span.name)
 
-    def _tool_around(self, agent: Span) -> Span | None:
-        """Some frameworks hang a sub-agent beside the tool that started it. Only the times show that it ran inside."""
+    def _find_enclosing_tool(self, agent: Span) -> Span | None:
+        """A sub-agent's span may be a sibling of the tool that started it. Only the times show that it ran inside."""
         around = (tool for tool in reversed(self._tools) if tool.start < agent.start and agent.end <= tool.end)
         return next((tool for tool in around if agent not in self.ancestors(tool)), None)

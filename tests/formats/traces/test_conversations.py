@@ -4,7 +4,7 @@ import random
 import pytest
 
 from goalpath import Run
-from goalpath.formats.logs import runs_in
+from goalpath.formats.logs import convert_log
 from tests.spans import asks, calls, chat, execution, made, owners, replies, returns, span, text, user_turns
 
 PAY = text("user", "Pay invoice 7")
@@ -16,7 +16,7 @@ PAYMENT = [
 
 
 def runs(*spans):
-    return [Run(**fields | {"id": fields["id"] or "alone"}) for fields in runs_in(list(spans))]
+    return [Run(**fields | {"id": fields["id"] or "alone"}) for fields in convert_log(list(spans))]
 
 
 def agent(name, start, end, more=None, **fields):
@@ -63,7 +63,7 @@ def test_other_attribute_names_still_give_the_call(attributes):
 
 
 def test_spans_in_which_nothing_is_recognised_are_refused():
-    with pytest.raises(ValueError, match="holds spans, but no tool call or message"):
+    with pytest.raises(ValueError, match="contains spans, but no tool call or message"):
         runs(span("GET /", 1, 2, {"http.method": "GET"}))
 
 
@@ -126,12 +126,12 @@ def test_a_call_inside_a_sub_agent_is_kept_with_its_owner():
     assert (owners(run), replies(run), user_turns(run)) == ([None, "billing"], [], [])
 
 
-def test_a_guardrails_verdict_is_no_reply():
+def test_a_guardrails_verdict_is_not_a_reply():
     [run] = runs(chat(-5, [text("system", "Is it safe?"), PAY], text("assistant", "safe")), *PAYMENT)
     assert (user_turns(run), replies(run)) == (["Pay invoice 7"], ["Done"])
 
 
-def test_a_title_that_is_written_after_the_answer_is_no_reply():
+def test_a_title_that_is_written_after_the_answer_is_not_a_reply():
     title = chat(8, [text("system", "Give a title"), text("user", "Chat: pay")], text("assistant", "Payment"))
     [run] = runs(agent("shop", 0, 20, {"output.value": "Done"}), *PAYMENT, title)
     assert (user_turns(run), replies(run)) == (["Pay invoice 7"], ["Done"])
@@ -155,7 +155,7 @@ def test_an_output_that_was_cut_short_makes_only_its_own_run_an_error():
     cut = chat(2, [PAY], None, {"gen_ai.output.messages": '[{"role": "assis'}, trace="t2")
     whole, broken = runs(*PAYMENT, cut)
     assert whole.error is None
-    assert "gen_ai.output.messages is not whole JSON" in broken.error
+    assert "gen_ai.output.messages is not complete JSON" in broken.error
 
 
 def test_an_agent_that_made_no_call_is_not_dropped_from_the_count():

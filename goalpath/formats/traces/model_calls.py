@@ -1,0 +1,240 @@
+"""The model calls of a trace, and what each added to the conversation.
+
+A prompt repeats the messages before it, in full or in part, so only what is new in it is taken.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from goalpath.formats.messages import MALFORMED
+from goalpath.formats.traces.attributes import (
+    ToolExecution,
+    find_executions,
+    read_answer,
+    read_output,
+    read_prompt,
+    read_question,
+)
+from goalpath.formats.traces.spans import Span
+from goalpath.formats.traces.tree import SpanKind, SpanTree
+from goalpath.schemas.run import Message
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ModelCall:
+    """One call of a model."""
+
+    span: Span
+    prompt: list[Message]
+    output: list[Message]
+    container: Span | None
+    """The span inside which it ran out of the user's sight, if any. Calls with one container are one conversation."""
+    agent: str | None
+    error: str | None
+    """Why messages that a verdict may depend on could not be read."""
+
+    @property
+    def instructions(self) -> list[str | None]:
+        return [message["content"] for message in self.prompt if message["role"] == "system"]
+
+    @property
+    def uses_tools(self) -> bool:
+        return any("tool_calls" in message or message["role"] == "tool" for message in self.prompt + self.output)
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    spans: list[Span]
+    model_calls: list[ModelCall]
+    executions: list[ToolExecution]
+    question: str | None
+    """What the outermost agent was asked, if its span says so."""
+    answer: str | None
+
+
+def read_trace(spans: list[Span]) -> Trace | None:
+    """None for a trace in which no agent, model or tool appears, such as a health check's."""
+    tree = SpanTree(spans)
+    # Where models have no spans, an agent's span may record the messages.
+    model_calls = _read_model_calls(tree, SpanKind.MODEL) or _read_model_calls(tree, SpanKind.AGENT)
+    executions = find_executions(tree)
+    if not (model_calls or executions or tree.of_kind(SpanKind.AGENT)):
+        return None
+    outer = [span for span in spans if _faces_user(span, tree)]
+    question = next(filter(None, map(read_question, outer)), None)
+    answer = next(filter(None, map(read_answer, sorted(outer, key=lambda span: -span.end))), None)
+    return Trace(spans, _mark_side_calls(model_calls, answer), executions, question, answer)
+
+
+def _faces_user(span: Span, tree: SpanTree) -> bool:
+    """Whether this is an outermost agent, or a chain that is the whole trace."""
+    if tree.kinds[span] is SpanKind.AGENT:
+        return not tree.container(span) and all(tree.kinds[outer] is SpanKind.OTHER for outer in tree.ancestors(span))
+    return tree.kinds[span] is SpanKind.OTHER and span is tree.spans[0] and not span.parent
+
+
+def _read_model_calls(tree: SpanTree, kind: SpanKind) -> list[ModelCall]:
+    model_calls = []
+    has_tools = bool(tree.of_kind(SpanKind.TOOL))
+    for span in tree.of_kind(kind):
+        prompt, prompt_error = _try_reading(read_prompt, span)
+        output, error = _try_reading(read_output, span)
+        # Long prompts are often cut short. That loses results only where tools have no spans of their own.
+        error = error or (None if has_tools else prompt_error)
+        if error or output or (prompt and span.error is None):
+            model_calls.append(ModelCall(span, prompt, output, tree.container(span), tree.agent(span), error))
+    return _keep_innermost(model_calls, tree)
+
+
+def _try_reading(read: Callable[[Span], list[Message]], span: Span) -> tuple[list[Message], str | None]:
+    try:
+        return read(span), None
+    except MALFORMED as error:
+        cause = str(error).split(". ")[0]
+        return [], f"span {span.id} has messages that cannot be read ({cause}). Export it with complete attributes."
+
+
+def _keep_innermost(model_calls: list[ModelCall], tree: SpanTree) -> list[ModelCall]:
+    """A framework and its model's client may each have a span for one call, the second inside the first."""
+    wrappers = set()
+    for call in model_calls:
+        for outer in tree.ancestors(call.span):
+            if tree.kinds[outer] not in (tree.kinds[call.span], SpanKind.OTHER):
+                break
+            wrappers.add(outer)
+    return [call for call in model_calls if call.span not in wrappers]
+
+
+def _mark_side_calls(model_calls: list[ModelCall], answer: str | None) -> list[ModelCall]:
+    """A guardrail or router has instructions of its own, uses no tools, and ends before the agent's work does."""
+    answers = [call for call in model_calls if answer and any(message["content"] == answer for message in call.output)]
+    working = [call for call in model_calls if not call.container and (call.uses_tools or call in answers[-1:])]
+    instructions = {tuple(call.instructions) for call in working}
+
+    def is_side_call(call: ModelCall) -> bool:
+        is_other = not call.container and tuple(call.instructions) not in instructions
+        return is_other and bool(working) and call.span.start < working[-1].span.start
+
+    return [replace(call, container=call.span) if is_side_call(call) else call for call in model_calls]
+
+
+@dataclass(slots=True, eq=False)
+class TimedMessage:
+    """A message of the run, with its time and the span inside which it was hidden from the user, if any."""
+
+    time: int
+    message: Message
+    container: Span | None
+    is_history: bool = False
+    """It is known only from a later prompt."""
+
+
+def timed_message(
+    time: int, message: Message, container: Span | None, agent: str | None, *, is_history: bool = False
+) -> TimedMessage:
+    own = message.copy()
+    if agent and (container or own["role"] in ("assistant", "tool")):
+        own["agent"] = agent
+    if container and own["content"] and own["role"] != "tool":
+        own["internal"] = True
+    return TimedMessage(time, own, container, is_history)
+
+
+@dataclass(slots=True)
+class _Conversation:
+    last: ModelCall | None = None
+    user_texts: Counter[str | None] = field(default_factory=Counter)
+    """How often each text has appeared as a user's message."""
+
+
+def extract_messages(traces: list[Trace]) -> list[TimedMessage]:
+    """The messages that model calls show. Results among them are those that a later prompt repeats."""
+    conversations: dict[Span | None, _Conversation] = {}
+    entries: list[TimedMessage] = []
+    for trace in traces:
+        own: list[TimedMessage] = []
+        for call in trace.model_calls:
+            conversation = conversations.setdefault(call.container, _Conversation())
+            own += _recover_output(conversation.last, call)
+            start, end = call.span.start, call.span.end
+            own += [
+                timed_message(start, message, call.container, call.agent, is_history=True)
+                for message in _new_messages(call, conversation, trace)
+            ]
+            for message in call.output:
+                # Tools may run inside the model's span, so calls go at its start and the closing text at its end.
+                is_closing = message is call.output[-1] and message["role"] == "assistant"
+                time = end if is_closing and "tool_calls" not in message else start
+                own.append(timed_message(time, message, call.container, call.agent))
+            conversation.last = call
+        entries += _add_question_and_answer(own, trace)
+    return entries
+
+
+def _recover_output(last: ModelCall | None, call: ModelCall) -> list[TimedMessage]:
+    """What a model said in a call that recorded no output, as the next prompt repeats it."""
+    if last is None or last.output or not last.prompt:
+        return []
+    before, now = ([message for message in one.prompt if message["role"] == "assistant"] for one in (last, call))
+    return [
+        timed_message(last.span.start, message, last.container, last.agent, is_history=True)
+        for message in now[len(before) :]
+    ]
+
+
+def _new_messages(call: ModelCall, conversation: _Conversation, trace: Trace) -> list[Message]:
+    prompt = [message for message in call.prompt if message["role"] != "user" or message["content"]]
+    counts = Counter(message["content"] for message in prompt if message["role"] == "user")
+    unseen, conversation.user_texts = counts - conversation.user_texts, counts | conversation.user_texts
+    if (last := conversation.last) is None:
+        return [message for message in prompt if not (call.container and message["role"] == "system")]
+
+    reply_places = [place for place, message in enumerate(prompt) if message["role"] == "assistant"]
+    tail = prompt[reply_places[-1] + 1 :] if reply_places else prompt
+    results = [message for message in tail if message["role"] == "tool"]
+    user_messages = [message for message in tail if message["role"] == "user"]
+    is_users_turn = _is_users_turn(last, call, trace)
+    # A user may say the same words twice, and a prompt that is cut to its last messages then looks no longer.
+    fresh = [message for message in user_messages if unseen[message["content"]]]
+    if not fresh and is_users_turn and not results and (reply_places or last.span.trace != call.span.trace):
+        fresh = user_messages[-1:]
+    return results + [message if is_users_turn else message | {"internal": True} for message in fresh]
+
+
+def _is_users_turn(last: ModelCall, call: ModelCall, trace: Trace) -> bool:
+    """Whether it was the user's turn. If not, text in the user's role came from the framework or another agent."""
+    if last.span.trace != call.span.trace:
+        return True
+    if any("tool_calls" in message for message in last.output[-1:]):
+        return False
+    if any(
+        last.span.start <= execution.span.start < call.span.start and execution.container is call.container
+        for execution in trace.executions
+    ):
+        return False
+    echoed = any(message["content"] == reply["content"] for message in call.prompt for reply in last.output[-1:])
+    return echoed or (last.agent, last.instructions) == (call.agent, call.instructions)
+
+
+def _add_question_and_answer(entries: list[TimedMessage], trace: Trace) -> list[TimedMessage]:
+    """A trace's entries with the question and the answer that its outermost agent recorded."""
+    seen = [entry for entry in entries if not entry.container and not entry.message.get("internal")]
+    if trace.question:
+        asked = [entry.message for entry in seen if entry.message["role"] == "user"]
+        if wrapped := [message for message in asked if trace.question in (message["content"] or "")]:
+            wrapped[-1]["content"] = trace.question
+        elif not asked:
+            entries.insert(0, TimedMessage(trace.spans[0].start, {"role": "user", "content": trace.question}, None))
+    if trace.answer:
+        replies = [entry.message for entry in seen if entry.message["role"] == "assistant" and not entry.is_history]
+        texts = [(message["content"] or "").strip() for message in replies]
+        if trace.answer.strip() not in texts:
+            end = max(span.end for span in trace.spans)
+            entries.append(TimedMessage(end, {"role": "assistant", "content": trace.answer}, None))
+        else:
+            for message in reversed(replies):
+                if (message["content"] or "").strip() == trace.answer.strip():
+                    break
+                message["internal"] = True
+    return entries
