@@ -7,7 +7,7 @@ import click
 
 from goalpath.api.importing import import_runs
 from goalpath.cli import options
-from goalpath.report.console import counted, say, warn
+from goalpath.report.console import pluralize, say, warn
 
 
 @click.command("import")
@@ -54,10 +54,10 @@ def command(
         redact_patterns=redact_patterns,
     )
     for path, case in done.cases.items():
-        say(str(path), (f"  {counted(len(case.goal_details), 'goal')}, {counted(len(case.edges), 'edge')}", "dim"))
+        say(str(path), (f"  {pluralize(len(case.goal_details), 'goal')}, {pluralize(len(case.edges), 'edge')}", "dim"))
         for note in case.goalpath.origin.notes if case.goalpath.origin else ():
             say(("  note: ", "yellow"), note)
     for problem in done.problems:
         warn(problem)
-    say(f"{counted(len(done.cases), 'case')} in {output_dir / 'cases'}")
+    say(f"{pluralize(len(done.cases), 'case')} in {output_dir / 'cases'}")
     sys.exit(2 if done.problems else 0)

@@ -12,7 +12,7 @@ from goalpath.files.disk import StrPath, read_json, reading, write_json
 from goalpath.files.own_reports import is_own_report
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.case import Case
-from goalpath.schemas.errors import InputError, faults_of
+from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.text.json_text import MAX_NESTING
 
 _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "goalpath"})
@@ -41,7 +41,7 @@ def parse_case(data: object, name: str, where: str) -> Case:
     try:
         return Case.model_validate(data).named(name)
     except ValidationError as error:
-        raise InputError("\n".join(f"{where}: {fault}" for fault in faults_of(error))) from None
+        raise InputError("\n".join(f"{where}: {fault}" for fault in describe_faults(error))) from None
 
 
 def _is_deeper_than(levels: int, value: object) -> bool:

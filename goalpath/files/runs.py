@@ -11,7 +11,7 @@ from goalpath.files.own_reports import is_own_report
 from goalpath.files.run_records import JSON_LINES_SUFFIXES, RunRecord, read_records
 from goalpath.formats.logs import convert_log
 from goalpath.schemas.case import Case
-from goalpath.schemas.errors import InputError, did_you_mean, faults_of
+from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.schemas.run import Run, dump_run
 from goalpath.text.json_text import parse_json
 
@@ -65,7 +65,7 @@ def parse_runs(record: RunRecord) -> list[Run]:
                     fields.setdefault("trial", int(name["trial"]))
         return [Run.model_validate(fields) for fields in found]
     except ValidationError as error:
-        raise InputError(f"{record.where}: {faults_of(error)[0]}") from None
+        raise InputError(f"{record.where}: {describe_faults(error)[0]}") from None
     except ValueError as error:
         raise InputError(f"{record.where}: {error}.") from None
 
