@@ -17,14 +17,19 @@ class Call:
     tool: str
     message: int
     position: int
-    """Among the calls of its message."""
+    """Its position among the calls of its message."""
     sent: ToolCall
     result: str | None = None
     result_message: int | None = None
     is_error: bool = False
-    """What the protocol said; see `failures` for the rest."""
+    """The protocol's error flag. `tools.failures` also looks at the result."""
     _arguments: dict[str, Any] | None = _UNPARSED
     _value: Any = _UNPARSED
+
+    @property
+    def answered_at(self) -> int:
+        """The message of the result, or of the call if there is none."""
+        return self.result_message or self.message
 
     @property
     def raw_arguments(self) -> str:
@@ -70,7 +75,7 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
     """The calls and replies in order. Those of one message are simultaneous."""
     events: list[Event] = []
     waiting: dict[str, list[Call]] = {}
-    strays: list[int] = []
+    unmatched: list[int] = []
     for index, message in enumerate(messages):
         role = message["role"]
         if role == "assistant":
@@ -85,15 +90,15 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
         elif role == "tool":
             call_id = message.get("tool_call_id")
             if call_id and (calls := waiting.get(call_id)):
-                _answer(calls, calls, message, index)
+                _attach_result(calls, calls, message, index)
             else:
-                strays.append(index)
-    if strays:
-        _pair_strays(strays, waiting, messages)
+                unmatched.append(index)
+    if unmatched:
+        _attach_unmatched_results(unmatched, waiting, messages)
     return events
 
 
-def _answer(choices: list[Call], waiting: list[Call], result: Message, index: int) -> None:
+def _attach_result(choices: list[Call], waiting: list[Call], result: Message, index: int) -> None:
     """Give a result to the first call of the latest message among `choices`, as far as its name allows."""
     call = choices[0]
     if len(choices) > 1:
@@ -105,20 +110,22 @@ def _answer(choices: list[Call], waiting: list[Call], result: Message, index: in
     call.is_error = result.get("is_error", False)
 
 
-def _pair_strays(strays: list[int], waiting: dict[str, list[Call]], messages: Sequence[Message]) -> None:
-    """Results that stand before their call go by id. Those whose id is empty, missing or changed go by place."""
+def _attach_unmatched_results(
+    unmatched: list[int], waiting: dict[str, list[Call]], messages: Sequence[Message]
+) -> None:
+    """Match results that come before their call by id, and those with an empty, missing or changed id by position."""
     unanswered = sorted((call for calls in waiting.values() for call in calls), key=lambda call: call.message)
-    by_place = []
-    for index in strays:
+    by_position = []
+    for index in unmatched:
         call_id = messages[index].get("tool_call_id")
         if call_id and (calls := waiting.get(call_id)):
-            _answer(calls[:1], calls, messages[index], index)
+            _attach_result(calls[:1], calls, messages[index], index)
         else:
-            by_place.append(index)
+            by_position.append(index)
     upcoming = [call for call in reversed(unanswered) if call.result_message is None]
     earlier: list[Call] = []
-    for index in by_place:
+    for index in by_position:
         while upcoming and upcoming[-1].message < index:
             earlier.append(upcoming.pop())
         if earlier:
-            _answer(earlier, earlier, messages[index], index)
+            _attach_result(earlier, earlier, messages[index], index)

@@ -1,15 +1,16 @@
-"""The case that a run gives."""
+"""Make a case from one run."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from goalpath.distill import goals
-from goalpath.distill.answers import Answer, answer_from, answers_in
-from goalpath.distill.arguments import Reading, with_their_sources
-from goalpath.distill.conversation import Conversation, conversation_of
+from goalpath.distill.answers import Answer, find_answers, make_answer
+from goalpath.distill.arguments import ArgumentRules, classify_with_sources
+from goalpath.distill.conversation import Conversation, read_conversation
+from goalpath.distill.edges import find_call_edges, reduce_edges
 from goalpath.distill.kinds import is_filler
-from goalpath.distill.sources import source_of, user_said
-from goalpath.distill.story import answered_turns, story_of
+from goalpath.distill.sources import find_source, user_said
+from goalpath.distill.story import answered_turns, write_story
 from goalpath.evaluator.lint import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.scoring import score_run
 from goalpath.files.cases import parse_case
@@ -18,7 +19,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect, Tool
-from goalpath.text.values import leaves
+from goalpath.text.values import leaves, to_text
 from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call
 
@@ -33,81 +34,88 @@ def distill(
     model: Model | None = None,
     keywords: Sequence[str] | None = None,
 ) -> Case:
-    """A case that `run` passes, named after it. What a person should look at is in its `origin.notes`.
+    """Make a case that `run` passes, named after it. Anything that a person should review is in `origin.notes`.
 
     `model` writes the story. `keywords` are for a run that was planned: each of its calls is a goal, and its last reply
     must state just these. Raises `InputError` if the run gives no case.
     """
     if run.error:
         raise InputError(f"{run.id}: broke off, so it gives no case. Use a run that ended. Its error: {run.error}")
-    chat = conversation_of(run, tools)
+    chat = read_conversation(run, tools)
     compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
-    story = story_of(chat, compared, model)
-    calls, answers = _judged_by(chat, asked_a_question=story.asked_a_question)
+    story = write_story(chat, compared, model)
+    calls, answers = _choose_goals(chat, asked_a_question=story.asked_a_question)
     if keywords is not None:
         calls, reply = list(chat.calls), chat.replies[-1]
-        stated = {word: source_of(chat, word, reply.message) for word in keywords}
+        stated = {word: find_source(chat, word, reply.message) for word in keywords}
         answers = [Answer(reply, stated, [call for call in calls if not chat.is_write(call)])]
     if not calls and not answers:
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
 
-    readings = with_their_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
-    names = goals.goal_names(list(readings))
-    details = [goals.tool_goal(chat, call, readings, names, answers) for call in readings]
-    edges = list(goals.call_edges(chat, readings, names))
+    rules_by_call = classify_with_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
+    names = goals.name_goals(list(rules_by_call))
+    used_values: dict[Call, list[str]] = {call: [] for call in rules_by_call}
+    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
+        used_values[source.call].append(to_text(value))
+    details = [goals.build_tool_goal(chat, call, names, used_values[call], answers) for call in rules_by_call]
+    edges = [(names[first], names[later]) for first, later in find_call_edges(chat, rules_by_call)]
     for number, answer in enumerate(answers, 1):
         name = "summarize" if answer is answers[-1] else f"answer-{number}"
-        details.append(goals.text_goal(chat, name, answer, names))
+        details.append(goals.build_text_goal(chat, name, answer, names))
         edges += [(names[call], name) for call in (*chat.writes, *answer.reads)]
 
     turns = [turn.text for turn in answered_turns(chat)]
     origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
     if model and not story.note:
         origin["model"] = model.name
-    effects = _effects_worth_keeping(chat)
+    effects = _list_unguessable_effects(chat)
     data = {
-        "agent": agent or _agent_of(run),
-        "goals": goals.graph_without_implied_edges([detail["name"] for detail in details], edges),
+        "agent": agent or _get_agent_name(run),
+        "goals": reduce_edges([detail["name"] for detail in details], edges),
         "goal_details": details,
         "story": story.text,
         "starting_sentence": turns[0] if turns else "",
         "user_prompts": turns[1:],
         "goalpath": ({"effects": effects} if effects else {}) | {"origin": origin},
     }
-    return checked(data, run.id, [run], [*filter(None, [story.note]), *_notes(chat, readings, answers)])
+    return validate_case(
+        data, run.id, [run], [*filter(None, [story.note]), *_write_notes(chat, rules_by_call, answers)]
+    )
 
 
-def checked(data: dict[str, Any], name: str, runs: Sequence[Run], notes: list[str]) -> Case:
-    """The case in `data`, with `notes` in its origin, once each of its runs has passed it."""
+def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: list[str]) -> Case:
+    """Parse the case in `data`, check that each of its runs passes it, and add `notes` to its origin."""
     case = parse_case(data, name, name)
     for run in runs:
         if (verdict := score_run(case, run)).verdict != "pass":
             raise InputError(f"{run.id}: would not pass its own case, so none was made. {' '.join(verdict.reasons)}")
-    if notes := list(dict.fromkeys([*notes, *([HELLO_PASSES] if passes_on_hello(case) else [])])):
-        data["goalpath"]["origin"]["notes"] = notes
+    notes = list(dict.fromkeys([*notes, *([HELLO_PASSES] if passes_on_hello(case) else [])]))
+    if not notes:
+        return case
+    data["goalpath"]["origin"]["notes"] = notes
     return parse_case(data, name, name)
 
 
-def _judged_by(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
-    """A run's writes; without any, the hand-over that ends it; without that, its answers."""
+def _choose_goals(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
+    """Choose what a run is judged by: its writes; without any, the hand-over that ends it; without that, its answers."""
     if writes := chat.writes:
         closing = [reply for reply in chat.replies if reply.message > writes[-1].message]
         if closing and asked_a_question:
-            return writes, [max((answer_from(chat, reply) for reply in closing), key=lambda a: len(a.keywords))]
+            return writes, [max((make_answer(chat, reply) for reply in closing), key=lambda a: len(a.keywords))]
         return writes, [Answer(reply, {}, []) for reply in closing[:1]]
     calls = list(chat.calls)
     if calls and chat.is_hand_over(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
         return calls[-1:], []
-    answers = answers_in(chat)
+    answers = find_answers(chat)
     return [] if answers else calls[-1:], answers
 
 
-def _agent_of(run: Run) -> str:
+def _get_agent_name(run: Run) -> str:
     named = (run.model_extra or {}).get("agent")
     return named if isinstance(named, str) and named else "agent"
 
 
-def _effects_worth_keeping(chat: Conversation) -> dict[str, Effect]:
+def _list_unguessable_effects(chat: Conversation) -> dict[str, Effect]:
     """What the tools declare and their names do not tell, so that the case is scored alike without a tools file."""
     return {
         name: tool.effect
@@ -116,18 +124,20 @@ def _effects_worth_keeping(chat: Conversation) -> dict[str, Effect]:
     }
 
 
-def _notes(chat: Conversation, readings: Mapping[Call, Reading], answers: Sequence[Answer]) -> Iterator[str]:
+def _write_notes(
+    chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules], answers: Sequence[Answer]
+) -> Iterator[str]:
     for call, known in chat.calls.items():
         if known.basis == "unknown":
             yield f"{call.tool} has no known verb in its name, so it counts as a read. If it writes, say so in --tools."
-    for call, reading in readings.items():
-        yield from reading.notes
+    for call, rules in rules_by_call.items():
+        yield from rules.notes
         if call.arguments_unknown or call.arguments is None:
-            yield f"The run does not hold readable arguments of {call.tool}, so its goal accepts any."
-        for source, value in reading.bound.values():
-            if user_said(chat.said_before(call.message), value):
+            yield f"The run has no readable arguments for {call.tool}, so its goal accepts any."
+        for source, value in rules.bound.values():
+            if user_said(chat, value, call.message):
                 yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
     if not chat.writes and any(answer.reads and not any(answer.keywords.values()) for answer in answers):
         yield "The answer repeats no value of a result, so a wrong one may pass. Add keywords, or score with --judge."
     if not chat.turns:
-        yield "The run holds no user message. Write the story and the starting sentence before evaluating."
+        yield "The run has no user message. Write the story and the starting sentence before evaluating."

@@ -1,46 +1,53 @@
-"""A run, sorted into what the user said, what was done, and what was answered."""
+"""A run, sorted into the user's turns, the successful calls with their results, and the agent's replies."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import json
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
-from itertools import takewhile
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from itertools import groupby
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
-from goalpath.text.tokens import tokenize
-from goalpath.text.values import Path, leaves, parse, to_text
+from goalpath.text.provenance import Location, ValueIndex
 from goalpath.tools.effects import Known, declared_effects, effect_of, handed_to, words_of
 from goalpath.tools.failures import failed
 from goalpath.trajectory import Call, Reply, timeline
 
-_OWN_WORDS = (["think"], ["final", "answer"])
-_SUMS = (["calculate"], ["calculator"], ["calc"])
+_THINKING_TOOLS = (["think"], ["final", "answer"])
+_CALCULATORS = (["calculate"], ["calculator"], ["calc"])
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 
-class Turn(NamedTuple):
+class UserTurn(NamedTuple):
     message: int
     text: str
 
 
 @dataclass(frozen=True, eq=False)
 class Conversation:
-    turns: list[Turn]
-    """The user's."""
+    """A run with the indexes that keep distilling it linear. Every `message` is a position in the run's messages."""
+
+    turns: list[UserTurn]
     instructions: str
     """The system messages."""
     calls: dict[Call, Known]
-    """Those that did not fail, in order, with their effect."""
+    """The calls that did not fail, in order, with their effect."""
     delegations: frozenset[Call]
-    """The calls that a sub-agent answered, in its own words."""
+    """The calls that a sub-agent answered in its own words."""
     replies: list[Reply]
     tools: Mapping[str, Tool]
     day: date | None
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+    """See `cached_per_conversation`."""
 
     @cached_property
     def writes(self) -> list[Call]:
-        return [call for call, known in self.calls.items() if known.effect == "write"]
+        return [call for call in self.calls if self.is_write(call)]
 
     def is_write(self, call: Call) -> bool:
         return self.calls[call].effect == "write"
@@ -48,53 +55,69 @@ class Conversation:
     def is_hand_over(self, call: Call) -> bool:
         return not self.is_write(call) and handed_to(call) is not None
 
-    def informs(self, call: Call) -> bool:
-        """Whether a call's result tells of the world. A model's own words and sums do not."""
+    def returns_data(self, call: Call) -> bool:
+        """Whether a call's result is data from outside the agent, and not a model's own words or arithmetic."""
         words = words_of(call.tool)
-        is_scratch_work = words in _OWN_WORDS or (words in _SUMS and bool(self.writes))
+        is_scratch_work = words in _THINKING_TOOLS or (words in _CALCULATORS and bool(self.writes))
         return not (is_scratch_work or call in self.delegations or self.is_hand_over(call))
 
     def said_before(self, message: int) -> list[str]:
-        return [turn.text for turn in self.turns if turn.message < message]
+        return self._turn_texts[: bisect_left(self.turns, message, key=lambda turn: turn.message)]
 
-    def results_before(self, message: int, holding: Any = "") -> Iterator[Call]:
-        """The calls that had told of the world by then, the earliest first, without those that cannot hold a value."""
-        tokens = tokenize(to_text(holding))
-        calls = self._by_meaning.get(tokens[0].meanings[0], {}) if tokens else self.results
-        return takewhile(lambda call: (call.result_message or 0) < message, calls)
+    def replies_between(self, after: int, before: int) -> list[Reply]:
+        start = bisect_right(self.replies, after, key=lambda reply: reply.message)
+        return self.replies[start : bisect_left(self.replies, before, key=lambda reply: reply.message)]
 
     @cached_property
-    def results(self) -> dict[Call, list[tuple[Path, Any]]]:
-        """The leaves of each result that tells of the world, the earliest result first."""
-        known = [call for call in self.calls if call.result_message is not None and self.informs(call)]
-        return {call: list(_unpacked(call.value)) for call in sorted(known, key=lambda call: call.result_message or 0)}
+    def _turn_texts(self) -> list[str]:
+        return [turn.text for turn in self.turns]
 
     @cached_property
-    def _by_meaning(self) -> dict[Hashable, dict[Call, None]]:
-        index: dict[Hashable, dict[Call, None]] = {}
-        for call, found in self.results.items():
-            texts = {to_text(leaf) for _, leaf in found}
-            keys = {step for path, _ in found for step in path if isinstance(step, str)}
-            for meaning in {one for text in texts | keys for token in tokenize(text) for one in token.meanings}:
-                index.setdefault(meaning, {})[call] = None
-        return index
+    def turn_index(self) -> ValueIndex[int]:
+        """The user's turns, by message."""
+        return ValueIndex(self.turns)
+
+    @cached_property
+    def result_index(self) -> ValueIndex[Call]:
+        """The results that are data, the earliest first."""
+        answered = [call for call in self.calls if call.result_message is not None and self.returns_data(call)]
+        return ValueIndex((call, call.value) for call in sorted(answered, key=lambda call: call.answered_at))
+
+    @cached_property
+    def results(self) -> dict[Call, list[Location[Call]]]:
+        """The locations of `result_index`, by call."""
+        return {call: list(found) for call, found in groupby(self.result_index.locations, lambda found: found.owner)}
+
+    @cached_property
+    def first_equal_call(self) -> dict[Call, Call]:
+        """For each call, the first one with the same tool and arguments."""
+        firsts: dict[tuple[str, str], Call] = {}
+        return {c: firsts.setdefault((c.tool, json.dumps(c.arguments, sort_keys=True)), c) for c in self.calls}
 
 
-def _unpacked(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Also the leaves of JSON that stands in a text, as in MCP's content blocks."""
-    for place, leaf in leaves(value, path):
-        inner = parse(leaf) if isinstance(leaf, str) else leaf
-        yield from _unpacked(inner, place) if isinstance(inner, dict | list) else [(place, leaf)]
+def cached_per_conversation(
+    function: Callable[Concatenate[Conversation, Parameters], Result],
+) -> Callable[Concatenate[Conversation, Parameters], Result]:
+    """Like `functools.cache`, but the results are freed with the conversation, which is the first argument."""
+
+    @wraps(function)
+    def cached(chat: Conversation, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        key = (function, *args, *kwargs.items())
+        if key not in chat.cache:
+            chat.cache[key] = function(chat, *args, **kwargs)
+        return cast(Result, chat.cache[key])
+
+    return cached
 
 
-def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
+def read_conversation(run: Run, tools: Iterable[Tool]) -> Conversation:
     by_name = {tool.name: tool for tool in tools}
     declared = declared_effects(by_name.values(), {})
     events = timeline(run.messages)
     calls = [event for event in events if isinstance(event, Call) and not failed(event.result, is_error=event.is_error)]
     return Conversation(
         turns=[
-            Turn(index, text)
+            UserTurn(index, text)
             for index, message in enumerate(run.messages)
             if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
         ],
@@ -108,7 +131,10 @@ def conversation_of(run: Run, tools: Iterable[Tool]) -> Conversation:
 
 
 def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
-    """The conversation of a sub-agent stands just before the result that it gave."""
+    """A sub-agent's messages come just before the result that it returned."""
     earlier = (messages[index] for index in reversed(range(call.message + 1, call.result_message or 0)))
     last = next((message for message in earlier if message["role"] != "tool"), None)
     return bool(last and last.get("internal") and last.get("agent") != messages[call.message].get("agent"))
+
+
+conversation_of = read_conversation  # MOVED

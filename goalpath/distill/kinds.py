@@ -1,7 +1,8 @@
-"""What kind of thing a value is, as far as its name and its looks tell."""
+"""Classify an argument or a result's field by its name and its form: id, prose, query, paging or filler."""
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import regex
@@ -30,7 +31,7 @@ _QUERY_WORDS = frozenset("expression keyword keywords phrase q queries query que
 _SEARCH_VERBS = frozenset("ask find kb lookup query rag retrieve retriever search".split())
 _SEARCHED_FOR = frozenset("description input problem prompt request string text topic".split())
 _PAGING = re.compile(r"k|n|top( [kn])?|limit|offset|cursor|page( size| token)?|per page|(max|num|n) results")
-_ONE_OFF = re.compile(
+_GENERATED_ID = re.compile(
     r"\b(request|req|trace|correlation|call) (id|key|token)|client (token|ref)|dedup|idempotency|nonce|timestamp"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -40,13 +41,17 @@ _STOP_WORDS = frozenset(
     so success than that the their them then there these they this to true up us was we were what when which who will
     with would yes you your""".split()
 )
+_FILLERS = _STOP_WORDS | {""}
 _LONGEST_NAME = 6
 """In tokens. A longer text is not taken as one value."""
 
 
 def key_words(path: Path) -> list[str]:
     """The words of the last key on a path."""
-    return words_of(next((step for step in reversed(path) if isinstance(step, str)), ""))
+    return _split_key(next((step for step in reversed(path) if isinstance(step, str)), ""))
+
+
+_split_key = lru_cache(maxsize=4096)(words_of)
 
 
 def is_id_key(path: Path) -> bool:
@@ -57,9 +62,9 @@ def is_paging(path: Path) -> bool:
     return bool(_PAGING.fullmatch(" ".join(key_words(path))))
 
 
-def is_one_off(path: Path, value: Any) -> bool:
+def is_generated_id(path: Path, value: Any) -> bool:
     """Whether a value that has no source was made up for this one call."""
-    return bool(_ONE_OFF.search(" ".join(key_words(path))) or _UUID.fullmatch(to_text(value)))
+    return bool(_GENERATED_ID.search(" ".join(key_words(path))) or _UUID.fullmatch(to_text(value)))
 
 
 def is_query(tool: str, path: Path, value: Any) -> bool:
@@ -86,7 +91,7 @@ def _reads_as_sentences(text: str) -> bool:
     return 3 * sum(bool(_PLAIN_WORD.fullmatch(word)) and not word[0].isupper() for word in words) >= len(words)
 
 
-def adds(tool: str) -> bool:
+def creates_record(tool: str) -> bool:
     """Whether a write makes something new, going by its name."""
     return not _ADDING.isdisjoint(words_of(tool))
 
@@ -97,13 +102,14 @@ def is_long(text: str) -> bool:
 
 
 def is_small(value: Any) -> bool:
-    """Whether a value is so short that two places may hold it by chance."""
+    """Whether a value is so short that two places may contain it by chance."""
     number = as_number(value)
     return abs(number) < 100 and number == int(number) if number is not None else len(to_text(value)) < 2
 
 
 def is_filler(value: Any) -> bool:
-    return value is None or isinstance(value, bool) or to_text(value).strip().casefold() in {"", *_STOP_WORDS}
+    """Whether a value is null, a boolean, empty or a stop word, and so has no source."""
+    return value is None or isinstance(value, bool) or to_text(value).strip().casefold() in _FILLERS
 
 
 def content_words(text: str) -> list[str]:
@@ -111,9 +117,9 @@ def content_words(text: str) -> list[str]:
     return [token.text for token in tokenize(text) if token.kind != "symbol" and token.text not in _STOP_WORDS]
 
 
-def facts_in(text: str) -> list[str]:
+def list_facts(text: str) -> list[str]:
     """The numbers, dates, times and ids in a text."""
-    return [token.text for token in tokenize(text) if token.kind not in ("word", "symbol")]
+    return [token.text for token in tokenize(text) if token.is_fact]
 
 
 def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:
@@ -127,3 +133,6 @@ def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:
         branches = [b for b in schema.get("anyOf") or () if isinstance(b, dict) and b.get("type") != "null"]
         schema = branches[0] if len(branches) == 1 else schema
     return dict(schema)
+
+
+is_one_off = is_generated_id  # MOVED

@@ -7,8 +7,9 @@ from typing import Any
 
 import networkx as nx
 
-from goalpath.distill.case import checked, distill
-from goalpath.distill.goals import Detail, graph_without_implied_edges
+from goalpath.distill.case import distill, validate_case
+from goalpath.distill.edges import reduce_edges
+from goalpath.distill.goals import GoalData
 from goalpath.evaluator.scoring import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.llm.model import Model
@@ -19,23 +20,23 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.keywords import mentions
 from goalpath.text.values import format_value, leaves, same_value
 
-Group = dict[int, Detail]
-"""Goals that stand for the same step, by the number of their run."""
+Group = dict[int, GoalData]
+"""Goals that are the same step, by the number of their run."""
 
 
 def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: Model | None = None) -> Case:
     """A case that all of `runs` pass. Its story is the first run's. Each loosening is in its `origin.notes`."""
     cases = [distill(run, tools, kind="imported", model=None if index else model) for index, run in enumerate(runs)]
     own = [dump_case(case) for case in cases]
-    groups = _grouped([data["goal_details"] for data in own])
+    groups = _group_goals([data["goal_details"] for data in own])
     notes = [note for data in own for note in data["goalpath"]["origin"].get("notes", ())]
     shared = {group[0]["name"]: group for group in groups if len(group) == len(runs)}
-    details = [_merged(group, notes) for group in shared.values()]
+    details = [_merge_goals(group, notes) for group in shared.values()]
     for detail in details:
         _drop_bindings_outside(detail, list(shared))
     allowed = []
     for group in groups:
-        if len(group) < len(runs) and _is_write(detail := _merged(group, notes)):
+        if len(group) < len(runs) and _is_write(detail := _merge_goals(group, notes)):
             _drop_bindings_outside(detail, [])
             allowed.append({key: value for key, value in detail.items() if key not in ("type", "name")})
             notes.append(
@@ -49,23 +50,23 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
     rules = {"effects": own[0]["goalpath"].get("effects"), "allowed": allowed}
     origin = {**own[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs], "notes": []}
     data = own[0] | {"goal_details": details, "goalpath": {k: v for k, v in rules.items() if v} | {"origin": origin}}
-    data["goals"] = _order_that_all_keep(data, list(_edges_in(cases, shared)), runs, notes)
+    data["goals"] = _keep_common_order(data, list(_list_shared_edges(cases, shared)), runs, notes)
     del origin["notes"]
-    return checked(data, name, runs, notes)
+    return validate_case(data, name, runs, notes)
 
 
-def _grouped(details_by_run: Sequence[list[Detail]]) -> list[Group]:
+def _group_goals(details_by_run: Sequence[list[GoalData]]) -> list[Group]:
     """Pair each run's goals with the groups so far, the most alike first."""
     groups: list[Group] = []
     for run, details in enumerate(details_by_run):
         firsts = [next(iter(group.values())) for group in groups]
         pairs = [
-            (_likeness(first, detail), -g, -d)
+            (_count_shared_values(first, detail), -g, -d)
             for (g, first), (d, detail) in product(enumerate(firsts), enumerate(details))
         ]
         placed = set()
-        for likeness, g, d in sorted(pairs, reverse=True):
-            if likeness >= 0 and run not in groups[-g] and -d not in placed:
+        for shared, g, d in sorted(pairs, reverse=True):
+            if shared >= 0 and run not in groups[-g] and -d not in placed:
                 groups[-g][run] = details[-d]
                 placed.add(-d)
         groups += [{run: detail} for index, detail in enumerate(details) if index not in placed]
@@ -74,7 +75,7 @@ def _grouped(details_by_run: Sequence[list[Detail]]) -> list[Group]:
     return groups
 
 
-def _likeness(first: Detail, second: Detail) -> int:
+def _count_shared_values(first: GoalData, second: GoalData) -> int:
     """How many values two goals share. Below 0 if they cannot be the same step."""
     if first["type"] == "text" or second["type"] == "text":
         return 0 if first["name"] == second["name"] else -1
@@ -93,11 +94,11 @@ def _rename_sources(groups: list[Group], run: int) -> None:
                 matcher["from_result"]["goal"] = names[matcher["from_result"]["goal"]]
 
 
-def _is_write(detail: Detail) -> bool:
+def _is_write(detail: GoalData) -> bool:
     return bool(detail.get("goalpath", {}).get("extra_args") == "forbid")
 
 
-def _merged(group: Group, notes: list[str]) -> Detail:
+def _merge_goals(group: Group, notes: list[str]) -> GoalData:
     details = list(group.values())
     merged = deepcopy(details[0])
     if merged["type"] == "text":
@@ -112,7 +113,7 @@ def _merged(group: Group, notes: list[str]) -> Detail:
     for key in dict.fromkeys(key for detail in details for key in detail["args"]):
         having = [detail for detail in details if key in detail["args"]]
         values = list({format_value(d["args"][key], 10**6).casefold(): d["args"][key] for d in having}.values())
-        own_rules = [_matchers_of(detail, key) for detail in having]
+        own_rules = [_get_matchers(detail, key) for detail in having]
         merged["args"].setdefault(key, values[0])
         matchers.update(own_rules[0])
         is_free = any(detail.get("arg_matching", {}).get(key) == "ignore" for detail in having)
@@ -134,17 +135,19 @@ def _merged(group: Group, notes: list[str]) -> Detail:
             strategies[key] = "optional"
             notes.append(f"{subject} is optional: {len(having)} of {len(details)} runs give it.")
     found = [detail.get("goalpath", {}).get("result_contains", []) for detail in details]
-    rules["result_contains"] = [mark for mark in found[0] if all(mark in marks for marks in found)]
+    rules["result_contains"] = [
+        identifier for identifier in found[0] if all(identifier in identifiers for identifiers in found)
+    ]
     merged["goalpath"] = {key: value for key, value in rules.items() if value}
     return {key: value for key, value in merged.items() if value or key == "args"}
 
 
-def _matchers_of(detail: Detail, key: str) -> dict[str, Any]:
+def _get_matchers(detail: GoalData, key: str) -> dict[str, Any]:
     matchers = detail.get("goalpath", {}).get("matchers", {})
     return {path: matcher for path, matcher in matchers.items() if path == key or path.startswith(f"{key}.")}
 
 
-def _drop_bindings_outside(detail: Detail, goals: list[str]) -> None:
+def _drop_bindings_outside(detail: GoalData, goals: list[str]) -> None:
     """The argument stays, marked `ignore` or as `<IGNORE>`."""
     matchers = detail.get("goalpath", {}).get("matchers", {})
     for path, matcher in list(matchers.items()):
@@ -152,7 +155,7 @@ def _drop_bindings_outside(detail: Detail, goals: list[str]) -> None:
             del matchers[path]
 
 
-def _edges_in(cases: Sequence[Case], shared: dict[str, Group]) -> Iterator[tuple[str, str]]:
+def _list_shared_edges(cases: Sequence[Case], shared: dict[str, Group]) -> Iterator[tuple[str, str]]:
     """The order among the shared goals that any run's own case demands."""
     for run, case in enumerate(cases):
         names = {group[run]["name"]: name for name, group in shared.items()}
@@ -161,16 +164,16 @@ def _edges_in(cases: Sequence[Case], shared: dict[str, Group]) -> Iterator[tuple
                 yield names[first], names[later]
 
 
-def _order_that_all_keep(
+def _keep_common_order(
     data: dict[str, Any], edges: list[tuple[str, str]], runs: Sequence[Run], notes: list[str]
 ) -> dict[str, list[str]]:
     names = [detail["name"] for detail in data["goal_details"]]
     kept: list[tuple[str, str]] = []
     for edge in dict.fromkeys(edges):
         if nx.is_directed_acyclic_graph(nx.DiGraph([*kept, edge])):
-            case = parse_case(data | {"goals": graph_without_implied_edges(names, [*kept, edge])}, "merged", "merged")
+            case = parse_case(data | {"goals": reduce_edges(names, [*kept, edge])}, "merged", "merged")
             if all(score_run(case, run).verdict == "pass" for run in runs):
                 kept.append(edge)
                 continue
         notes.append(f"{' and '.join(sorted(edge))} may come in either order, as they do in the runs.")
-    return graph_without_implied_edges(names, kept)
+    return reduce_edges(names, kept)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 
 from goalpath.evaluator.bindings import WEEKDAYS, date_for
 from goalpath.schemas.matcher import RunDate
 from goalpath.text.dates import find_dates
+from goalpath.text.lexicon import ENGLISH_NUMBERS
 from goalpath.text.tokens import fold
 
 _DAYS = {
@@ -16,10 +18,7 @@ _DAYS = {
     -1: r"\b(yesterday|last night|gestern|ayer|ontem|ieri)\b|昨日|昨天",
     -2: r"\b(day before yesterday|vorgestern|avant-hier)\b",
 }
-_COUNTS = {"a": 1, "an": 1, "the": 1} | {
-    word: count
-    for count, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)
-}
+_COUNTS = {"a": 1, "an": 1, "the": 1} | {word: count for word, count in ENGLISH_NUMBERS.items() if 0 < count <= 12}
 _COUNT = rf"(?P<count>\d{{1,2}}|[1-3]\d\d|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|fortnight|month|year)s?"
 _SPANS = (
@@ -28,13 +27,14 @@ _SPANS = (
     (-1, re.compile(rf"\b(?:last|past) (?:{_COUNT} )?{_UNIT}\b")),
     (-1, re.compile(rf"\b{_COUNT} {_UNIT} ago\b")),
 )
+_DIGIT = re.compile(r"\d")
 _WEEKDAY = re.compile(rf"\b(?:(last|next) )?({'|'.join(WEEKDAYS)})\b")
 _PERIOD = re.compile(r"\b(this|next|last|end of( the)?) (weekend|week|month|quarter|year)\b|(business|working) day")
 
 
-def date_in(value: object) -> tuple[date, str] | None:
-    """The one date that an argument holds, and the argument with `{date}` in its place."""
-    if not isinstance(value, str):
+def split_date(value: object) -> tuple[date, str] | None:
+    """The one date that an argument contains, and the argument with `{date}` in its place."""
+    if not isinstance(value, str) or not _DIGIT.search(value):
         return None
     folded = fold(value)
     spans = find_dates(folded)
@@ -44,34 +44,35 @@ def date_in(value: object) -> tuple[date, str] | None:
     return day, f"{value[:start]}{{date}}{value[end - (folded[end - 1] == 't') :]}"
 
 
-def speaks_relatively(said: Sequence[str]) -> bool:
-    return any(rules_in(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
+def has_relative_date(said: Sequence[str]) -> bool:
+    return any(list_date_rules(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
 
 
-def rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+def find_date_rule(day: date, today: date, said: Sequence[str]) -> RunDate | None:
     """The rule by which the user's words lead from `today` to `day`."""
     for text in reversed(said):
-        for rule in rules_in(fold(text), weekdays=True):
+        for rule in list_date_rules(fold(text), weekdays=True):
             if date_for(rule, today) == day:
                 return rule
     return None
 
 
-def counted_rule_for(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+def find_offset_rule(day: date, today: date, said: Sequence[str]) -> RunDate | None:
     """For a date that was worked out from a relative one, such as the end of "three nights from tomorrow"."""
     folded = fold("\n".join(said))
     if find_dates(folded) or _PERIOD.search(folded) or _WEEKDAY.search(folded) or abs((day - today).days) > 366:
         return None
-    rules = rules_in(folded, weekdays=False)
+    rules = list_date_rules(folded, weekdays=False)
     return RunDate(days=(day - today).days) if rules and not any(rule.months for rule in rules) else None
 
 
-def rules_in(folded: str, *, weekdays: bool) -> list[RunDate]:
+@lru_cache(maxsize=4096)
+def list_date_rules(folded: str, *, weekdays: bool) -> list[RunDate]:
     days = [RunDate(days=count) for count, words in _DAYS.items() if re.search(words, folded)]
-    return [*days, *_spans(folded), *(_weekdays(folded) if weekdays else ())]
+    return [*days, *_read_spans(folded), *(_read_weekdays(folded) if weekdays else ())]
 
 
-def _spans(folded: str) -> Iterator[RunDate]:
+def _read_spans(folded: str) -> Iterator[RunDate]:
     for sign, pattern in _SPANS:
         for match in pattern.finditer(folded):
             word = match["count"] or "one"
@@ -82,10 +83,16 @@ def _spans(folded: str) -> Iterator[RunDate]:
                 yield RunDate(months=months)
 
 
-def _weekdays(folded: str) -> Iterator[RunDate]:
+def _read_weekdays(folded: str) -> Iterator[RunDate]:
     """People disagree on "next Friday", so each reading is offered, and the run shows which one was meant."""
     for which, weekday in _WEEKDAY.findall(folded):
         starts = {"last": (-7, -14), "next": (1, 7, 8), "": (1, 0, -6)}[which]
         yield from (RunDate(days=start, weekday=weekday) for start in starts)
     if "next week" in folded:
         yield RunDate(days=1, weekday="monday")
+
+
+date_in = split_date  # MOVED
+speaks_relatively = has_relative_date  # MOVED
+rule_for = find_date_rule  # MOVED
+rules_in = list_date_rules  # MOVED

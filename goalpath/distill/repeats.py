@@ -1,135 +1,166 @@
-"""The values of results that a reply repeats, each spelled so that another correct reply would hold it too."""
+"""The values of results that a reply repeats, each spelled so that another correct reply would contain it too."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 
 import regex
 
-from goalpath.distill.arguments import read_arguments
-from goalpath.distill.conversation import Conversation
+from goalpath.distill.arguments import classify_arguments
+from goalpath.distill.conversation import Conversation, cached_per_conversation
 from goalpath.distill.kinds import (
     content_words,
-    facts_in,
     is_filler,
+    is_generated_id,
     is_long,
-    is_one_off,
     is_prose,
     is_small,
     key_words,
+    list_facts,
 )
-from goalpath.distill.relative_dates import date_in, rule_for
+from goalpath.distill.relative_dates import find_date_rule, split_date
 from goalpath.distill.searches import LABELS
-from goalpath.distill.sources import Source, source_of, user_said
-from goalpath.text.keywords import mentions
+from goalpath.distill.sources import Source, find_source, user_said
+from goalpath.text.keywords import mentions, relevant_passages, shorten
 from goalpath.text.lexicon import MONTHS
-from goalpath.text.tokens import tokenize
+from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import Path, to_text
 from goalpath.trajectory import Call, Reply
 
 _SIGN = re.compile(r"^[$€£¥₹](?=[\d.,]+$)|^#(?=\w*\d)")
 _BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))
-_TRIMMINGS = frozenset(("currency", "timezone", "type", "unit", "units"))
-_GREETING = r"\b(?:hi|hello|hey|dear|thanks|thank you),? "
+_INCIDENTAL_KEYS = frozenset(("currency", "timezone", "type", "unit", "units"))
+_GREETING = re.compile(r"\b(?:hi|hello|hey|dear|thanks|thank you),? (?=(.{1,100}))")
 _BETWEEN_ITEMS = re.compile(r"\s*(?:\n|[;|]|(?<!\d), )\s*")
 _HEADER = re.compile(r"\A[^\n\d:]*[|,\t][^\n\d:]*\n")
-_SENTENCE_END = re.compile(r"[.!?。](?:\s|$)")
 _NAME = regex.compile(r"\b\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*\b")
 _NAMES_KEPT = 2
+_FIELDS_PER_TOKEN = 100
+"""A token that appears in more fields than this does not identify any of them."""
 
 
-def repeated_in(chat: Conversation, reply: Reply) -> dict[str, Source | None]:
-    """Each keyword with its source. Citations, units and names within sentences count only for want of others."""
-    stated = {meaning for token in tokenize(reply.text) for meaning in token.meanings}
-    texts, telling = [], []
-    for call in chat.results_before(reply.message):
-        cited = _cited_by(chat, call)
-        for path, leaf in chat.results[call]:
-            key, text = key_words(path)[-1:], to_text(leaf).strip()
-            if not is_filler(leaf) and _BOOKKEEPING.isdisjoint(key) and _may_be_repeated(text, stated):
-                texts.append((path, text))
-                if cited.isdisjoint(key) and not _is_trimming(chat, path, text, reply):
-                    telling.append((path, text))
-    found = _with_sources(chat, reply, telling)
+def find_repeated_values(chat: Conversation, reply: Reply) -> dict[str, Source | None]:
+    """Each keyword with its source. Citations, units and names within sentences count only if nothing else does."""
+    texts, essential = [], []
+    for call, path, text in _find_overlapping_texts(chat, reply):
+        texts.append((path, text))
+        if _list_citation_keys(chat, call).isdisjoint(key_words(path)[-1:]) and not _is_incidental(
+            chat, path, text, reply
+        ):
+            essential.append((path, text))
+    found = _find_keywords(chat, reply, essential)
     if not any(found.values()):
-        found = _with_sources(chat, reply, texts)
+        found = _find_keywords(chat, reply, texts)
     if not any(found.values()):
-        names = dict.fromkeys(name for _, text in texts for name in _names_in(text, reply.text))
-        sourced = [(name, source) for name in names if (source := source_of(chat, name, reply.message))]
+        names = dict.fromkeys(name for _, text in texts for name in _extract_names(text, reply.text))
+        sourced = [(name, source) for name in names if (source := find_source(chat, name, reply.message))]
         found |= sourced[:_NAMES_KEPT]
     return found
+
+
+def _find_overlapping_texts(chat: Conversation, reply: Reply) -> Iterator[tuple[Call, Path, str]]:
+    """The fields of earlier results, and the passages of long ones, that share a token with the reply."""
+    index = chat.result_index
+    tokens = {token for token in tokenize(reply.text) if token.kind != "symbol"}
+    stated = {meaning for token in tokens for meaning in token.meanings}
+    positions = {at for token in tokens for at in islice(index.find_candidates(token), _FIELDS_PER_TOKEN)}
+    for call, path, leaf, is_key in (index.locations[at] for at in sorted(positions)):
+        if call.answered_at >= reply.message:
+            break
+        if not (is_key or is_filler(leaf)) and _BOOKKEEPING.isdisjoint(key_words(path)[-1:]):
+            passages = (passage.strip() for passage in relevant_passages(to_text(leaf), tokens))
+            yield from ((call, path, text) for text in passages if _may_be_repeated(text, stated))
 
 
 def _may_be_repeated(text: str, stated: set[object]) -> bool:
     return "_" in text or any(not stated.isdisjoint(token.meanings) for token in tokenize(text.removeprefix("-")))
 
 
-def _cited_by(chat: Conversation, call: Call) -> set[str]:
+@cached_per_conversation
+def _list_citation_keys(chat: Conversation, call: Call) -> set[str]:
     """The keys by which a reply may cite a search's documents. The search's own goal checks those."""
-    finds_documents = read_arguments(chat, call).queries and any(map(_is_passage, chat.results[call]))
+    finds_documents = classify_arguments(chat, call).queries and any(
+        _is_passage(f.path, f.value) for f in chat.results[call]
+    )
     return {"id", *LABELS} - {"name"} if finds_documents else set()
 
 
-def _is_passage(leaf: tuple[Path, object]) -> bool:
-    return is_prose(*leaf) and is_long(to_text(leaf[1]))
+def _is_passage(path: Path, value: object) -> bool:
+    return is_prose(path, text := shorten(to_text(value))) and isinstance(value, str) and is_long(text)
 
 
-def _is_trimming(chat: Conversation, path: Path, text: str, reply: Reply) -> bool:
+def _is_incidental(chat: Conversation, path: Path, text: str, reply: Reply) -> bool:
     """What a reply may add unasked: the unit of a figure, the day's date, or the name by which it greets."""
-    if key_words(path) == ["as", "of"] or date_in(text) == (chat.day, "{date}"):
+    if key_words(path) == ["as", "of"] or split_date(text) == (chat.day, "{date}"):
         return True
-    if is_one_off(path, "") or re.search(_GREETING + re.escape(text[:100]), reply.text, re.IGNORECASE):
+    if is_generated_id(path, "") or _is_greeted(text, reply.text):
         return True
-    said = chat.said_before(reply.message)
-    return any(word in _TRIMMINGS and not user_said(said, word) for word in key_words(path)[-1:])
+    return any(word in _INCIDENTAL_KEYS and not user_said(chat, word, reply.message) for word in key_words(path)[-1:])
 
 
-def _with_sources(chat: Conversation, reply: Reply, texts: list[tuple[Path, str]]) -> dict[str, Source | None]:
-    values = dict.fromkeys(value for path, text in texts for value in _values_in(path, text, reply.text))
+def _is_greeted(name: str, reply: str) -> bool:
+    return any(following.startswith(name[:100].lower()) for following in _list_greeted(reply))
+
+
+@lru_cache(maxsize=1)
+def _list_greeted(reply: str) -> list[str]:
+    return _GREETING.findall(reply.lower())
+
+
+def _find_keywords(chat: Conversation, reply: Reply, texts: list[tuple[Path, str]]) -> dict[str, Source | None]:
+    values = dict.fromkeys(value for path, text in texts for value in _extract_values(path, text, reply.text))
     return {
-        keyword: source_of(chat, _SIGN.sub("", value), reply.message)
+        keyword: find_source(chat, _SIGN.sub("", value), reply.message)
         for value in values
-        if (keyword := _as_stated(value, reply.text)) and not _moves_with_the_day(chat, value, reply)
+        if (keyword := _find_stated_spelling(value, reply.text)) and not _is_relative_date(chat, value, reply)
     }
 
 
-def _values_in(path: Path, text: str, reply: str) -> Iterator[str]:
+def _extract_values(path: Path, text: str, reply: str) -> Iterator[str]:
     """A short text as a whole, else its facts and, if it is a list or has lines such as "Status: open", its items."""
     # Another reply may put the time before the date, or say "$5" for "5 USD".
     has_loose_parts = [token.kind for token in tokenize(text)] in (["date", "time"], ["number", "word"])
-    if not (is_long(text) or has_loose_parts or "\n" in text or text.endswith((".", "!"))) and _as_stated(text, reply):
+    if not (is_long(text) or has_loose_parts or "\n" in text or text.endswith((".", "!"))) and _find_stated_spelling(
+        text, reply
+    ):
         yield text
         return
     items = [item.rpartition(": ")[2].lstrip("-*• ") for item in _BETWEEN_ITEMS.split(_HEADER.sub("", text))]
-    if not _SENTENCE_END.search(text) and not any(map(is_long, items)):
-        yield from (item for item in items if content_words(item) and not facts_in(item))
-    for fact in facts_in(text):
-        # The digits of a short label such as "Room 5" are no fact of their own, unlike those of "5 days".
+    has_sentences = any(sentence.endswith((".", "!", "?", "。")) for sentence in split_sentences(text))
+    if not has_sentences and not any(map(is_long, items)):
+        yield from (item for item in items if content_words(item) and not list_facts(item))
+    for fact in list_facts(text):
+        # The digits of a short label such as "Room 5" are not a fact of their own, unlike those of "5 days".
         if not path or is_long(text) or not is_small(fact) or text.startswith(f"{fact} "):
-            yield _as_written(fact, text)
+            yield _restore_case(fact, text)
 
 
-def _as_stated(value: str, reply: str) -> str | None:
+def _find_stated_spelling(value: str, reply: str) -> str | None:
     """The reply may say `in_progress` with a space, a debit without its sign, and a date without its year."""
     spellings = [_SIGN.sub("", value), value.replace("_", " "), value.removeprefix("-") or value]
-    if (dated := date_in(value)) and dated[1] == "{date}":
+    if (dated := split_date(value)) and dated[1] == "{date}":
         spellings.append(f"{MONTHS[dated[0].month - 1].title()} {dated[0].day}")
     return next((spelling for spelling in spellings if mentions(reply, spelling)), None)
 
 
-def _as_written(folded: str, text: str) -> str:
-    match = re.search(re.escape(folded.removesuffix("t") if date_in(folded.removesuffix("t")) else folded), text, re.I)
-    return match[0] if match else folded
+def _restore_case(fact: str, text: str) -> str:
+    """Restore the letter case of a folded token. A date loses the `T` that joined it to a time."""
+    wanted = fact.removesuffix("t") if fact.endswith("t") and split_date(fact.removesuffix("t")) else fact
+    start = text.lower().find(wanted)
+    written = text[start : start + len(wanted)]
+    return written if written.lower() == wanted else fact
 
 
-def _moves_with_the_day(chat: Conversation, value: str, reply: Reply) -> bool:
-    dated = date_in(value)
-    return bool(dated and chat.day and rule_for(dated[0], chat.day, chat.said_before(reply.message)))
+def _is_relative_date(chat: Conversation, value: str, reply: Reply) -> bool:
+    dated = split_date(value)
+    return bool(dated and chat.day and find_date_rule(dated[0], chat.day, chat.said_before(reply.message)))
 
 
-def _names_in(text: str, reply: str) -> Iterator[str]:
+def _extract_names(text: str, reply: str) -> Iterator[str]:
     """Words that both texts write with a capital, and at least one does so within a sentence."""
     for name in _NAME.findall(text):
-        within = re.compile(rf"[^\W\d_],? \**{re.escape(name)}\b")
-        is_repeated = name in reply and mentions(reply, name) and not re.search(_GREETING + name, reply, re.IGNORECASE)
-        if is_repeated and content_words(name) and (within.search(text) or within.search(reply)):
+        is_repeated = name in reply and mentions(reply, name) and not _is_greeted(name, reply)
+        within_sentence = rf"[^\W\d_],? \**{re.escape(name)}\b"
+        if is_repeated and content_words(name) and any(re.search(within_sentence, one) for one in (text, reply)):
             yield name

@@ -1,65 +1,92 @@
 """What a search must find, whatever its query: the documents that were drawn on."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from goalpath.distill.kinds import content_words, facts_in, is_filler, is_id_key, is_small, key_words
-from goalpath.text.keywords import contains_value
+from goalpath.distill.kinds import content_words, is_filler, is_id_key, is_small, key_words, list_facts
+from goalpath.text.keywords import contains_value, extract_keys, relevant_passages, shorten
+from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8
+_MAX_DOCUMENTS = 50
 
 
-def marks_of_used(result: Any, used_in: str, asked: str) -> list[str]:
-    """One value for each document of a search's result that the text `used_in` draws on, by which to know it again."""
-    documents = _documents(result)
-    words = [set(content_words(_text(document))) for document in documents]
+def identify_used_documents(result: Any, used_in: str, asked: str) -> list[str]:
+    """Return one identifying value for each document of a search result that the text `used_in` draws on."""
     new = set(content_words(used_in)) - set(content_words(asked))
-    scores = []
-    for index, own in enumerate(words):
-        telling = (own & new).difference(*words[:index], *words[index + 1 :])
-        scores.append(len(telling) + 2 * len(facts_in(" ; ".join(telling))))
+    documents = _shortlist(_split_documents(result), used_in)
+    words = [set(content_words(_join_text(document))) for document in documents]
+    counts = Counter(chain(*words))
+    unique = [[word for word in own & new if counts[word] == 1] for own in words]
+    scores = [len(own) + 2 * len(list_facts(" ; ".join(own))) for own in unique]
     if set(content_words(f"{asked}\n{used_in}")).isdisjoint(chain(*words)):
         return []
     best = max(range(len(scores)), key=lambda index: (scores[index], len(words[index] & new)))
     used = [index for index, score in enumerate(scores) if index == best or score >= max(3, scores[best] / 3)]
-    marks = (_mark(documents[index], [*documents[:index], *documents[index + 1 :]], new) for index in used)
-    return list(dict.fromkeys(mark for mark in marks if mark and contains_value(result, mark)))
+    identifiers = (
+        _choose_identifier(documents[index], [*documents[:index], *documents[index + 1 :]], new) for index in used
+    )
+    return list(
+        dict.fromkeys(identifier for identifier in identifiers if identifier and contains_value(documents, identifier))
+    )
 
 
-def _documents(result: Any) -> list[Any]:
+def _shortlist(documents: list[Any], used_in: str) -> list[Any]:
+    """Reduce a large result to what has most in common with `used_in`, so that only this is tokenised."""
+    if len(documents) > _MAX_DOCUMENTS:
+        wanted = extract_keys(used_in)
+        shared = [wanted & extract_keys(_join_text(document)) for document in documents]
+        counts = Counter(chain(*shared))
+        ranking = sorted(range(len(documents)), key=lambda at: -sum(1 / counts[key] for key in sorted(shared[at])))
+        documents = [documents[at] for at in sorted(ranking[:_MAX_DOCUMENTS])]
+    tokens = tokenize(used_in)
+
+    def excerpt(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: excerpt(item) for key, item in value.items()}
+        if isinstance(value, str):
+            return "\n".join(relevant_passages(value, tokens)) or shorten(value)
+        return [excerpt(item) for item in value] if isinstance(value, list) else value
+
+    return [excerpt(document) for document in documents]
+
+
+def _split_documents(result: Any) -> list[Any]:
     if isinstance(result, str):
         parts = re.split(r"\n\s*\n" if re.search(r"\n\s*\n", result.strip()) else r"\n", result)
-        return [part for part in parts if content_words(part)]
+        return [part for part in parts if any(map(str.isalnum, part))]
     if isinstance(result, dict):
         lists = [inner for inner in result.values() if isinstance(inner, list | dict)]
         largest = max(lists, key=lambda inner: len(to_text(inner)), default=None)
         if largest == [] or (largest and len(to_text(largest)) * 2 > len(to_text(result))):
-            return _documents(largest)
+            return _split_documents(largest)
     return [item for item in (result if isinstance(result, list) else [result]) if item or item == 0]
 
 
-def _text(document: Any) -> str:
+def _join_text(document: Any) -> str:
     return "\n".join(to_text(leaf) for _, leaf in leaves(document) if isinstance(leaf, str | int))
 
 
-def _mark(document: Any, others: Sequence[Any], used_words: set[str]) -> str | None:
-    candidates = list(_candidates(document, used_words))
+def _choose_identifier(document: Any, others: Sequence[Any], used_words: set[str]) -> str | None:
+    candidates = list(_list_identifiers(document, used_words))
     return next(
-        (mark for mark in candidates if not contains_value(list(others), mark)), candidates[0] if candidates else None
+        (identifier for identifier in candidates if not contains_value(list(others), identifier)),
+        candidates[0] if candidates else None,
     )
 
 
-def _candidates(document: Any, used_words: set[str]) -> Iterator[str]:
+def _list_identifiers(document: Any, used_words: set[str]) -> Iterator[str]:
     """Its id, its address or title, or else the start of the sentence that was used most."""
     fields = [(path, leaf) for path, leaf in leaves(document) if not is_filler(leaf) and not isinstance(leaf, float)]
     named = [(path, to_text(leaf)) for path, leaf in fields if not is_small(leaf)]
     yield from (text for path, text in named if is_id_key(path))
     yield from (text for label in LABELS for path, text in named if key_words(path)[-1:] == [label])
-    sentences = [sentence for _, leaf in fields for sentence in re.split(r"(?<=[.!?。])\s|\n", to_text(leaf))]
+    sentences = [sentence for _, leaf in fields for sentence in split_sentences(to_text(leaf))]
     for sentence in sorted(sentences, key=lambda sentence: -len(used_words.intersection(content_words(sentence))))[:3]:
         words = sentence.split()
         starts = (" ".join(words[:count]) for count in range(_QUOTED_WORDS, _QUOTED_WORDS + 3))

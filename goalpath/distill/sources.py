@@ -1,16 +1,20 @@
-"""Where a value came from: the user if they said it before it was used, else the earliest result that holds it."""
+"""Choose the one source of a value: the user if they said it before it was used, else the earliest result with it.
+
+`text.provenance` finds where a value appears. This module decides which of those places counts. The earliest source
+does not depend on where a value is used, so it is looked up once for each value, however many calls use it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from goalpath.distill.conversation import Conversation
-from goalpath.distill.kinds import adds, is_filler, is_id_key, is_small, key_words, schema_at
-from goalpath.distill.relative_dates import date_in
+from goalpath.distill.conversation import Conversation, cached_per_conversation
+from goalpath.distill.kinds import creates_record, is_filler, is_id_key, is_small, key_words, schema_at
+from goalpath.distill.relative_dates import split_date
 from goalpath.evaluator.bindings import value_at
 from goalpath.schemas.matcher import FromResult
-from goalpath.text.dates import Day
-from goalpath.text.keywords import contains_value, mentions
+from goalpath.text.keywords import mentions
+from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import Path, format_path, leaves, same_value, to_text
 from goalpath.tools.effects import words_of
@@ -23,100 +27,163 @@ _TOKEN = r"\w+(?:[-.:/@]\w+)*"
 class Source(NamedTuple):
     call: Call
     path: Path
-    """Where in the call's result the value stands, alone or within a text."""
+    """Where the value appears in the call's result."""
+    is_whole: bool = True
+    """False if the value is only a part of the text at `path`."""
 
 
-def user_said(said: Sequence[str], value: Any) -> bool:
-    """`one_way` counts as said by "one way", `#W12` by "W12", and `2025-01-05` by "January 5"."""
-    if dated := date_in(value):
-        wanted = {Day(year, dated[0].month, dated[0].day) for year in (dated[0].year, None)}
-        return any(not wanted.isdisjoint(token.meanings[:2]) for text in said for token in tokenize(text))
-    spellings = {to_text(value), to_text(value).replace("_", " "), to_text(value).lstrip("#") or "#"}
-    return any(mentions(text, spelling) for text in said for spelling in spellings)
+def said_in(texts: Sequence[str], value: Any) -> bool:
+    """Whether one of a person's texts supports `value`."""
+    return any(supports(text, _as_spoken(value)) for text in texts)
 
 
-def source_of(chat: Conversation, value: Any, message: int, use: tuple[Call, Path] | None = None) -> Source | None:
-    """The result from which a value in `message` came, if any did. `use` is the argument that holds the value."""
+def user_said(chat: Conversation, value: Any, before: int) -> bool:
+    """Whether a turn of the user before a message supports `value`."""
+    first = _find_first_turn(chat, _as_spoken(value))
+    return first is not None and first < before
+
+
+def _as_spoken(value: Any) -> str:
+    """A person who gives a day has given the timestamp that is made from it."""
+    return dated[0].isoformat() if (dated := split_date(value)) else to_text(value)
+
+
+@cached_per_conversation
+def _find_first_turn(chat: Conversation, value: str) -> int | None:
+    return next((found.owner for found in chat.turn_index.find(value)), None)
+
+
+def find_source(chat: Conversation, value: Any, message: int, use: tuple[Call, Path] | None = None) -> Source | None:
+    """The result from which a value in `message` came, if any. `use` is the call and the argument that contain it."""
     if is_filler(value):
         return None
-    if use and is_small(value) and (made := _made_id(chat, value, *use)):
-        return made
-    for call in chat.results_before(message, value):
-        if (path := _place(chat, call, value, use)) is None:
+    if use is None:
+        source = _find_earliest(chat, value, ())
+    else:
+        call, argument = use
+        key: Path = tuple(step for step in argument if isinstance(step, str))[-1:]
+        if is_small(value):
+            created = _find_created_id(chat, value, key, call.tool)
+            if created and created.call.answered_at < message:
+                return created
+            source = _find_small_value(chat, value, key)
+        elif value in schema_at(chat.tools.get(call.tool), argument).get("enum", ()):
+            source = _find_choice(chat, value, key, call)
+        else:
+            source = _find_earliest(chat, value, key)
+    if source is None or source.call.answered_at >= message:
+        return None
+    # What a write created is new in every run, even if the user then reads it back to the agent.
+    return None if user_said(chat, value, source.call.message if chat.is_write(source.call) else message) else source
+
+
+@cached_per_conversation
+def _find_earliest(chat: Conversation, value: Any, key: Path) -> Source | None:
+    """Within the earliest result, a field that equals the value wins, above all one with a name like `key`."""
+    for found in chat.result_index.find(value):
+        call = found.owner
+        if _echoes(chat, call, value):
             continue
-        # What a write made is new in every run, even if the user then reads it back to the agent.
-        said = chat.said_before(call.message if chat.is_write(call) else message)
-        return None if user_said(said, value) else Source(call, path)
+        if paths := _find_equal_fields(chat, value).get(call):
+            return Source(call, min(paths, key=lambda path: not _are_related(path, key)))
+        # A value from a write is bound to its place in the result, so it has to be there as it is written.
+        if not chat.is_write(call) or mentions(to_text(found.value), value):
+            return Source(call, () if found.is_key else found.path, is_whole=False)
     return None
 
 
-def _made_id(chat: Conversation, value: Any, user: Call, argument: Path) -> Source | None:
-    """Ticket 1 was made by `create_ticket`, though the user also said "priority 1"."""
-    if not is_id_key(argument):
-        return None
-    noun = key_words(argument)[-2:-1] or words_of(user.tool)[-1:]
-    for call in filter(chat.is_write, chat.results_before(user.message, value)):
-        given = (leaf for path, leaf in leaves(call.arguments or {}) if is_id_key(path))
-        if adds(call.tool) and words_of(call.tool)[-1:] == noun and not any(same_value(leaf, value) for leaf in given):
-            for path, leaf in chat.results[call]:
-                if key_words(path) in (["id"], key_words(argument)) and same_value(leaf, value):
-                    return Source(call, path)
-    return None
+@cached_per_conversation
+def _find_equal_fields(chat: Conversation, value: Any) -> dict[Call, list[Path]]:
+    paths: dict[Call, list[Path]] = {}
+    for found in chat.result_index.find_equal(value):
+        paths.setdefault(found.owner, []).append(found.path)
+    return {call: found for call, found in paths.items() if not _echoes(chat, call, value)}
 
 
-def _place(chat: Conversation, call: Call, value: Any, use: tuple[Call, Path] | None) -> Path | None:
-    if _echoes(call, value):
-        return None
-    places = [path for path, leaf in chat.results[call] if same_value(leaf, value)]
-    if use and (is_small(value) or value in schema_at(chat.tools.get(use[0].tool), use[1]).get("enum", ())):
-        return _weak_place(call, value, places, *use)
-    if places:
-        return min(places, key=lambda path: not (use and _related(path, use[1])))
-    for path, leaf in chat.results[call]:
-        if isinstance(leaf, str) and mentions(leaf, to_text(value)):
-            return path
-    return () if contains_value(call.value, to_text(value)) else None
-
-
-def _echoes(call: Call, value: Any) -> bool:
+@cached_per_conversation
+def _echoes(chat: Conversation, call: Call, value: Any) -> bool:
     """A result that repeats its call's argument is not that value's source."""
-    return any(
-        same_value(leaf, value) or (not is_small(value) and isinstance(leaf, str) and mentions(leaf, to_text(value)))
-        for _, leaf in leaves(call.arguments or {})
+    arguments = [leaf for _, leaf in leaves(call.arguments or {})]
+    return any(same_value(leaf, value) for leaf in arguments) or (
+        not is_small(value) and any(isinstance(leaf, str) and mentions(leaf, value) for leaf in arguments)
     )
 
 
-def _weak_place(call: Call, value: Any, places: list[Path], user: Call, argument: Path) -> Path | None:
-    """A small number, or one of a tool's few choices, stands in many results by chance. A flow needs more signs."""
-    if not is_small(value):
-        others = (leaf for path, leaf in leaves(user.arguments or {}) if is_id_key(path) and not is_filler(leaf))
-        same_subject = any(contains_value([call.arguments, call.value], to_text(other)) for other in others)
-        return next((path for path in places if not path or (same_subject and _related(path, argument))), None)
-    may_be_id = _QUANTITIES.isdisjoint(key_words(argument))
-    for path in sorted(places, key=lambda path: not _related(path, argument)):
-        if not key_words(path) or _related(path, argument) or (is_id_key(path) and may_be_id):
-            return path
-    named = is_id_key(argument) or any(word in str(call.value).lower() for word in key_words(argument))
-    return () if isinstance(call.value, str) and named and mentions(call.value, to_text(value)) else None
+@cached_per_conversation
+def _find_created_id(chat: Conversation, value: Any, key: Path, tool: str) -> Source | None:
+    """Ticket 1 comes from `create_ticket`, even if the user also said "priority 1"."""
+    noun = key_words(key)[-2:-1] or words_of(tool)[-1:]
+    for found in chat.result_index.find_equal(value) if is_id_key(key) else ():
+        call = found.owner
+        creates = chat.is_write(call) and creates_record(call.tool) and words_of(call.tool)[-1:] == noun
+        if creates and key_words(found.path) in (["id"], key_words(key)):
+            given = (leaf for path, leaf in leaves(call.arguments or {}) if is_id_key(path))
+            if not any(same_value(leaf, value) for leaf in given):
+                return Source(call, found.path)
+    return None
 
 
-def _related(first: Path, second: Path) -> bool:
+@cached_per_conversation
+def _find_small_value(chat: Conversation, value: Any, key: Path) -> Source | None:
+    """A small number appears in many results by chance, so it must also be under a fitting name."""
+    may_be_id = _QUANTITIES.isdisjoint(key_words(key))
+    index = chat.result_index
+    candidates = (
+        index.locations[at].owner for token in tokenize(to_text(value)) for at in index.find_candidates(token)
+    )
+    for call in dict.fromkeys(candidates):
+        for path in sorted(_find_equal_fields(chat, value).get(call, ()), key=lambda path: not _are_related(path, key)):
+            if not key_words(path) or _are_related(path, key) or (is_id_key(path) and may_be_id):
+                return Source(call, path)
+        if isinstance(text := call.value, str) and not _echoes(chat, call, value):
+            is_named = is_id_key(key) or any(word in text.lower() for word in key_words(key))
+            if is_named and mentions(text, value):
+                return Source(call, (), is_whole=False)
+    return None
+
+
+def _find_choice(chat: Conversation, value: Any, key: Path, call: Call) -> Source | None:
+    """One of a tool's few choices appears in many results by chance, so the result must be about the same record."""
+    ids = [leaf for path, leaf in leaves(call.arguments or {}) if is_id_key(path) and not is_filler(leaf)]
+    sources = (_find_choice_for_record(chat, value, key, record) for record in [None, *ids])
+    return min(filter(None, sources), key=lambda source: source.call.answered_at, default=None)
+
+
+@cached_per_conversation
+def _find_choice_for_record(chat: Conversation, value: Any, key: Path, record: Any) -> Source | None:
+    """Without a record, only a result that is nothing but the value counts."""
+    fields = _find_equal_fields(chat, value)
+    if record is None or not fields:
+        return next((Source(call, ()) for call, paths in fields.items() if () in paths), None)
+    for found in _index_calls(chat).find(record):
+        for path in fields.get(found.owner, ()):
+            if _are_related(path, key):
+                return Source(found.owner, path)
+    return None
+
+
+@cached_per_conversation
+def _index_calls(chat: Conversation) -> ValueIndex[Call]:
+    return ValueIndex((call, [call.arguments, call.value]) for call in chat.results)
+
+
+def _are_related(first: Path, second: Path) -> bool:
     return not {word.rstrip("s") for word in key_words(first)}.isdisjoint(w.rstrip("s") for w in key_words(second))
 
 
-def binding_to(source: Source, goal: str, value: Any) -> FromResult | None:
-    """How to find, in another run's result, what stands where `value` stands in this one."""
+def make_binding(source: Source, goal: str, value: Any) -> FromResult | None:
+    """Describe where `value` is in this run's result, so that its counterpart can be found in another run's."""
     place: dict[str, Any] = {"goal": goal, "path": format_path(source.path)} if source.path else {"goal": goal}
     text = to_text(value_at(FromResult(**place), source.call))
-    for rule in ({}, *({"pattern": pattern} for pattern in _patterns(text, to_text(value)))):
+    for rule in ({}, *({"pattern": pattern} for pattern in _suggest_patterns(text, to_text(value)))):
         binding = FromResult(**place, **rule)
         if same_value(value_at(binding, source.call), value):
             return binding
     return None
 
 
-def _patterns(text: str, value: str) -> Iterator[str]:
-    """From the one that leans least on the words around the value."""
+def _suggest_patterns(text: str, value: str) -> Iterator[str]:
+    """Patterns that may extract `value`, starting with the one that depends least on the words around it."""
     if prefix := re.match(r"[A-Za-z]+[-_]", value):
         yield rf"\b({re.escape(prefix[0])}{_TOKEN})"
     sign = re.escape(value[0]) if not value[0].isalnum() else ""

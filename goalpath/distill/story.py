@@ -1,4 +1,4 @@
-"""The brief for a simulated user: all that the real one said, in every turn."""
+"""Write a case's story: everything that the real user said, as instructions for a simulated one."""
 
 import json
 import re
@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from goalpath.distill.conversation import Conversation, Turn
-from goalpath.distill.kinds import facts_in, is_small
-from goalpath.distill.sources import user_said
+from goalpath.distill.conversation import Conversation, UserTurn
+from goalpath.distill.kinds import is_small, list_facts
+from goalpath.distill.sources import said_in
 from goalpath.llm.model import Model, ModelError
+from goalpath.text.keywords import shorten
 
 _QUESTION = re.compile(r"[^.!?\n]{3,200}\?")
 _INSTRUCTION = (
@@ -32,28 +33,28 @@ class Story(NamedTuple):
     note: str | None = None
 
 
-def answered_turns(chat: Conversation) -> list[Turn]:
-    """Without a last word to which nothing followed, such as a goodbye."""
+def answered_turns(chat: Conversation) -> list[UserTurn]:
+    """The user's turns, without a last one that got no response, such as a goodbye."""
     end = max([*(reply.message for reply in chat.replies), *(call.message for call in chat.calls)], default=0)
     return [turn for turn in chat.turns if turn.message < end] or chat.turns[:1]
 
 
-def plain_story(chat: Conversation) -> str:
+def write_plain_story(chat: Conversation) -> str:
     turns = answered_turns(chat)
     if not turns:
-        return "The log does not hold what the user asked for. Write it here."
+        return "The log does not contain what the user asked for. Write it here."
     lines = [f'You want this, in your own words: "{turns[0].text.strip()}"']
     for before, turn in pairwise(turns):
-        replies = [reply.text for reply in chat.replies if before.message < reply.message < turn.message]
-        questions = _QUESTION.findall(replies[-1]) if replies else []
+        replies = chat.replies_between(before.message, turn.message)
+        questions = _QUESTION.findall(shorten(replies[-1].text)) if replies else []
         cue = f'When asked "{questions[-1].strip()}", you say' if questions else "Later you say"
         lines.append(f'{cue}: "{turn.text.strip()}"')
     return "\n".join(lines)
 
 
-def story_of(chat: Conversation, needed: Sequence[object], model: Model | None) -> Story:
-    """A model's story is used only if it holds the `needed` values that the user gave, and invents no others."""
-    plain = plain_story(chat)
+def write_story(chat: Conversation, needed: Sequence[object], model: Model | None) -> Story:
+    """A model's story is used only if it contains the `needed` values that the user gave, and invents no others."""
+    plain = write_plain_story(chat)
     if model is None or not chat.turns:
         return Story(plain)
     said = [turn.text for turn in answered_turns(chat)]
@@ -63,8 +64,8 @@ def story_of(chat: Conversation, needed: Sequence[object], model: Model | None) 
     except ModelError as error:
         return Story(plain, note=f"The story is the plain one, since the model failed: {error}")
     text, asked = reply["story"], reply["asked_for_information"]
-    if lost := [value for value in needed if user_said(said, value) and not user_said([text], value)]:
+    if lost := [value for value in needed if said_in(said, value) and not said_in([text], value)]:
         return Story(plain, asked, f"The story is the plain one, since the model's left out {lost[0]}.")
-    if made_up := [fact for fact in facts_in(text) if not is_small(fact) and not user_said(said, fact)]:
+    if made_up := [fact for fact in list_facts(text) if not is_small(fact) and not said_in(said, fact)]:
         return Story(plain, asked, f"The story is the plain one, since the model's made up {made_up[0]}.")
     return Story(text, asked)

@@ -50,11 +50,11 @@ def contains_value(container: Any, value: str | float) -> bool:
 
 
 def _contains_tokens(text: str, keyword: str, wanted: Sequence[Token]) -> bool:
-    if not _may_contain(text, wanted[0]):
+    if not may_contain(text, wanted[0]):
         return False
     first, *rest = (token.meanings[0] for token in wanted)
     if not rest:
-        blocks = (block for block in split_blocks(text) if _may_contain(block, wanted[0]))
+        blocks = (block for block in split_blocks(text) if may_contain(block, wanted[0]))
         return any(first in token.meanings for block in blocks for token in tokenize(block))
     if _is_only_in_longer_names(fold(keyword), fold(text)):
         return False
@@ -73,12 +73,12 @@ def _is_only_in_longer_names(name: str, text: str) -> bool:
     return not re.search(rf"(?<![a-z0-9])(?<![a-z0-9][-_]){re.escape(name)}(?![-_.]?[a-z0-9])", text)
 
 
-def _may_contain(text: str, token: Token) -> bool:
+def may_contain(text: str, token: Token) -> bool:
     """A quick test that spares most texts from being tokenised."""
     meaning = token.meanings[0]
     if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
         digits = f"{meaning:f}".lstrip("-").partition(".")[0]
-        if len(text) < 40:
+        if text == digits:
             return True
         if text.isascii():
             return _compile_number(digits).search(text) is not None
@@ -200,9 +200,17 @@ def relevant_passages(text: str, tokens: Iterable[Token]) -> list[str]:
     found: set[int] = set()
     for token in set(tokens):
         if keys := required_keys([token]):
-            likely = (at for at in passages.index.find(keys) if _may_contain(passages.originals[at], token))
+            likely = (at for at in passages.index.find(keys) if may_contain(passages.originals[at], token))
             found.update(islice(likely, _PASSAGES_PER_TOKEN))
     return [passages.originals[position] for position in sorted(found)]
+
+
+def shorten(text: str) -> str:
+    """The start and the end of a text of many pages, cut between passages. A shorter text is returned whole."""
+    if len(text) <= 3 * LONG_TEXT:
+        return text
+    start, end = _PASSAGE.findall(text[:LONG_TEXT]), _PASSAGE.findall(text[-LONG_TEXT:])
+    return "".join([*start[:-1], "\n\n", *end[1:]])
 
 
 holds = contains_value  # MOVED

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from goalpath.text.dates import Day
-from goalpath.text.keywords import KeyIndex, mentions, passages_with, required_keys
+from goalpath.text.keywords import LONG_TEXT, KeyIndex, may_contain, mentions, passages_with, required_keys
 from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers
 from goalpath.text.tokens import Token, fold, tokenize
 from goalpath.text.values import Path, as_number, leaves, parse, same_value, to_text
@@ -49,7 +49,8 @@ def _states_indirectly(text: str, wanted: Token) -> bool:
     meaning = wanted.meanings[0]
     if isinstance(meaning, Day):
         yearless = meaning._replace(year=None)
-        return any(token.kind == "date" and token.meanings[0] == yearless for token in tokenize(text))
+        dates = (token.meanings for token in tokenize(text) if token.kind == "date")
+        return any(isinstance(first, Day) and not first.year and yearless in (first, *rest) for first, *rest in dates)
     return any(number.value == meaning for number in find_numbers(_LETTERS.findall(fold(text).replace("-", " "))))
 
 
@@ -99,8 +100,11 @@ class ValueIndex(Generic[Owner]):
         return (found for found in self._by_value.get(_equality_key(value), ()) if same_value(found.value, value))
 
     def find_candidates(self, token: Token) -> Iterator[int]:
-        """The positions in `locations` that may contain `token`. They are not verified, so this is very quick."""
-        return self._index.find(required_keys([token]))
+        """The positions in `locations` that may contain `token`. This is quick, since no text is tokenised."""
+        for position in self._index.find(required_keys([token])):
+            text = to_text(self.locations[position].value)
+            if len(text) > LONG_TEXT or may_contain(text, token):
+                yield position
 
 
 def _leaf_supports(leaf: Any, value: Any) -> bool:

@@ -1,0 +1,164 @@
+"""The edges of a case: where a value flows from one call to another, and between writes to the same record."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from goalpath.distill.arguments import ArgumentRules
+from goalpath.distill.conversation import Conversation
+from goalpath.distill.kinds import creates_record, is_filler, is_id_key, is_prose, is_small, key_words
+from goalpath.text.tokens import fold
+from goalpath.text.values import leaves, to_text
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call
+
+_ACTORS = frozenset("agent author client customer employee member org owner request session tenant user".split())
+_QUALITIES = frozenset("category currency date day kind mode priority state status time type".split())
+_FINISHING_VERBS = frozenset(("checkout", "commit"))
+_LOOK_BACK = 12
+"""The search for a call's predecessors in one group of writes ends after this many in a row that need no edge."""
+
+
+class _Targets(NamedTuple):
+    """What one call refers to. A small value counts only together with its key."""
+
+    subjects: set[str]
+    """What it acts on, rather than who acts or with what."""
+    named: set[str]
+    """Its subjects, the folders that they are in, and everything else that it names."""
+    ids: set[str]
+    """Those of `named` that identify exactly one thing."""
+    adds: bool
+
+
+def find_call_edges(chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules]) -> Iterator[tuple[Call, Call]]:
+    """The pairs of calls whose order matters."""
+    for call, rules in rules_by_call.items():
+        yield from ((source.call, call) for source, _ in rules.flows)
+    yield from _find_same_record_edges(chat, list(rules_by_call))
+
+
+def reduce_edges(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    """Build a case's `goals`, without implied edges. A goal that only ends edges is not a key."""
+    graph: nx.DiGraph[str] = nx.DiGraph(edges)
+    graph.add_nodes_from(names)
+    # `nx.transitive_reduction` walks the graph once for each node. Here the ancestors are the bits of an integer.
+    rank = {name: number for number, name in enumerate(nx.topological_sort(graph))}
+    ancestors: dict[str, int] = {}
+    successors: dict[str, list[str]] = {name: [] for name in names}
+    for name in rank:
+        ancestors[name] = 0
+        for earlier in sorted(graph.pred[name], key=rank.__getitem__, reverse=True):
+            if not ancestors[name] >> rank[earlier] & 1:
+                ancestors[name] |= ancestors[earlier] | 1 << rank[earlier]
+                successors[earlier].append(name)
+    position = {name: number for number, name in enumerate(names)}
+    keys = (name for name in names if successors[name] or not graph.pred[name])
+    return {name: sorted(successors[name], key=position.__getitem__) for name in keys}
+
+
+def _find_same_record_edges(chat: Conversation, calls: Sequence[Call]) -> Iterator[tuple[Call, Call]]:
+    """From each write to the later writes to the same record, and to a later read that looks at it again."""
+    targets = [_find_targets(call) for call in calls]
+    writes: dict[Hashable, dict[str, list[int]]] = {}
+    ancestors = [0] * len(calls)
+    for number, later in enumerate(calls):
+        since = -1 if chat.is_write(later) else chat.first_equal_call[later].message
+        searched, joined = _list_groups(later, targets[number])
+        for group in (group for key in searched for group in writes.get(key, {}).values()):
+            misses = 0
+            for earlier in reversed(group):
+                first = calls[earlier]
+                if (
+                    misses == _LOOK_BACK
+                    or first.message <= since
+                    or (first.tool == later.tool and creates_record(first.tool))
+                ):
+                    break
+                if first.message == later.message:
+                    continue
+                misses += 1
+                is_implied = ancestors[number] >> earlier & 1
+                if not is_implied and _order_matters(first, targets[earlier], later, targets[number]):
+                    ancestors[number] |= ancestors[earlier] | 1 << earlier
+                    misses = 0
+                    yield first, later
+        for key in joined if chat.is_write(later) else ():
+            writes.setdefault(key, {}).setdefault(later.tool, []).append(number)
+
+
+def _list_groups(call: Call, targets: _Targets) -> tuple[list[Hashable], list[Hashable]]:
+    """The groups of earlier writes that may have to precede a call, and the groups to which it belongs as a write."""
+    noun = tuple(words_of(call.tool)[-1:])
+    searched: list[Hashable] = [("named", name) for name in sorted(targets.subjects)]
+    searched += [("subject", name) for name in sorted(targets.named)]
+    searched.append(("without arguments" if call.arguments else "noun", noun))
+    joined: list[Hashable] = [("subject", name) for name in targets.subjects]
+    joined += [*(("named", name) for name in targets.named), ("noun", noun), "all"]
+    if not call.arguments:
+        joined.append(("without arguments", noun))
+    if not targets.subjects:
+        joined.append(("tool", call.tool))
+        searched.append("all" if _is_finishing(call) else ("tool", call.tool))
+    return searched, joined
+
+
+def _is_finishing(call: Call) -> bool:
+    return not _FINISHING_VERBS.isdisjoint(words_of(call.tool))
+
+
+def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets) -> bool:
+    if first.tool == later.tool:
+        if ours.adds or first.arguments == later.arguments:
+            return False
+        if not (ours.subjects or theirs.subjects):
+            # Such a tool has only one thing to act on: `set_volume(level=3)`.
+            return len(first.arguments or ()) == len(later.arguments or ()) == 1 and "set" in words_of(first.tool)
+    elif not theirs.subjects and _is_finishing(later):
+        return True
+    elif not (first.arguments and later.arguments):
+        # `clear_cart()` has its subject in its own name.
+        return words_of(first.tool)[-1:] == words_of(later.tool)[-1:]
+    shared = ours.subjects & theirs.named | theirs.subjects & ours.named
+    if ours.adds and theirs.adds:
+        # A flight and a hotel may share a city, and still are two things.
+        return any(thing in ours.ids or thing in theirs.ids for thing in shared)
+    return bool(shared)
+
+
+def _find_targets(call: Call) -> _Targets:
+    names, nouns = _collect_names(call), {word.rstrip("s") for word in words_of(call.tool)}
+    ids = [key for key in names if is_id_key((key,))]
+    keys = [key for key in ids if not nouns.isdisjoint(key_words((key,)))]
+    paths = [key for key in names if key_words((key,))[-1:] in (["path"], ["filename"])]
+    keys = keys or [key for key in (*paths, *ids, *names) if _may_be_subject(key)][:1]
+    ids += [key for key in keys if key == "name" or key.removesuffix("name").rstrip("_") in nouns]
+    subjects = {names[key] for key in keys}
+    folders = {subject[:at] for subject in subjects for at, mark in enumerate(subject) if mark == "/" and at}
+    return _Targets(
+        subjects, {*names.values(), *folders}, {*(names[key] for key in ids), *folders}, creates_record(call.tool)
+    )
+
+
+def _may_be_subject(key: str) -> bool:
+    words = key_words((key,))
+    return _ACTORS.isdisjoint(words) and _QUALITIES.isdisjoint(words[-1:])
+
+
+def _collect_names(call: Call) -> dict[str, str]:
+    found = {"_".join(map(str, path)): leaf for path, leaf in leaves(call.arguments or {}) if not _is_in_list(path)}
+    return {
+        key: f"{key}={value}" if is_small(value) else fold(to_text(value)).rstrip("/")
+        for key, value in found.items()
+        if _can_identify(call, key, value)
+    }
+
+
+def _is_in_list(path: tuple[str | int, ...]) -> bool:
+    return any(isinstance(step, int) for step in path)
+
+
+def _can_identify(call: Call, key: str, value: Any) -> bool:
+    is_numeric_id = isinstance(value, int) and (is_id_key((key,)) or key in words_of(call.tool))
+    return (isinstance(value, str) or is_numeric_id) and not is_filler(value) and not is_prose((key,), value)
