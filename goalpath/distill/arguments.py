@@ -10,7 +10,7 @@ from goalpath.distill import kinds
 from goalpath.distill.conversation import Conversation, cached_per_conversation
 from goalpath.distill.relative_dates import find_date_rule, find_offset_rule, has_relative_date, split_date
 from goalpath.distill.sources import Source, find_source, said_in, user_said
-from goalpath.evaluator.expected import IGNORE
+from goalpath.evaluator.arguments import IGNORE
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
 from goalpath.text.keywords import mentions

@@ -11,8 +11,8 @@ from goalpath.distill.edges import find_call_edges, reduce_edges
 from goalpath.distill.kinds import is_filler
 from goalpath.distill.sources import find_source, user_said
 from goalpath.distill.story import answered_turns, write_story
-from goalpath.evaluator.lint import HELLO_PASSES, passes_on_hello
-from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.case_checks import HELLO_PASSES, passes_on_hello
+from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import parse_case
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
@@ -97,7 +97,7 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
 
 
 def _choose_goals(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
-    """Choose what a run is judged by: its writes; without any, the hand-over that ends it; without that, its answers."""
+    """Choose what a run is judged by: its writes, or else the hand-over that ends it, or else its answers."""
     if writes := chat.writes:
         closing = [reply for reply in chat.replies if reply.message > writes[-1].message]
         if closing and asked_a_question:

@@ -10,7 +10,7 @@ import networkx as nx
 from goalpath.distill.case import distill, validate_case
 from goalpath.distill.edges import reduce_edges
 from goalpath.distill.goals import GoalData
-from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 
-from goalpath.evaluator.bindings import WEEKDAYS, date_for
+from goalpath.evaluator.bindings import WEEKDAYS, resolve_date
 from goalpath.schemas.matcher import RunDate
 from goalpath.text.dates import find_dates
 from goalpath.text.lexicon import ENGLISH_NUMBERS
@@ -52,7 +52,7 @@ def find_date_rule(day: date, today: date, said: Sequence[str]) -> RunDate | Non
     """The rule by which the user's words lead from `today` to `day`."""
     for text in reversed(said):
         for rule in list_date_rules(fold(text), weekdays=True):
-            if date_for(rule, today) == day:
+            if resolve_date(rule, today) == day:
                 return rule
     return None
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from goalpath.distill.conversation import Conversation, cached_per_conversation
 from goalpath.distill.kinds import creates_record, is_filler, is_id_key, is_small, key_words, schema_at
 from goalpath.distill.relative_dates import split_date
-from goalpath.evaluator.bindings import value_at
+from goalpath.evaluator.bindings import extract_value
 from goalpath.schemas.matcher import FromResult
 from goalpath.text.keywords import mentions
 from goalpath.text.provenance import ValueIndex, supports
@@ -174,10 +174,10 @@ def _are_related(first: Path, second: Path) -> bool:
 def make_binding(source: Source, goal: str, value: Any) -> FromResult | None:
     """Describe where `value` is in this run's result, so that its counterpart can be found in another run's."""
     place: dict[str, Any] = {"goal": goal, "path": format_path(source.path)} if source.path else {"goal": goal}
-    text = to_text(value_at(FromResult(**place), source.call))
+    text = to_text(extract_value(FromResult(**place), source.call))
     for rule in ({}, *({"pattern": pattern} for pattern in _suggest_patterns(text, to_text(value)))):
         binding = FromResult(**place, **rule)
-        if same_value(value_at(binding, source.call), value):
+        if same_value(extract_value(binding, source.call), value):
             return binding
     return None
 

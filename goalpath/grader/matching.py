@@ -7,8 +7,8 @@ from typing import Any
 
 from rapidfuzz.distance import Prefix
 
-from goalpath.grader.grades import Mark, failed_mark, mark_against
-from goalpath.grader.mapping import as_text
+from goalpath.files.reference import as_text
+from goalpath.grader.grades import RowVerdict, apply_threshold, fail_verdict
 from goalpath.llm.embeddings import CachedEmbedder
 from goalpath.schemas.errors import InputError
 from goalpath.text.fuzzy import MIN_SIMILARITY, compare_texts
@@ -22,32 +22,32 @@ _SUBSTITUTION_SCORE = 0.7
 _EXCERPT = 80
 
 
-def exact_match(expected: Any, output: Any) -> Mark:
+def exact_match(expected: Any, output: Any) -> RowVerdict:
     wanted, given = _canonicalize(expected), _canonicalize(output)
     if wanted == given:
-        return Mark(score=1, verdict="pass", reason="The output is the expected one.")
-    return failed_mark(_describe_difference(wanted, given))
+        return RowVerdict(score=1, verdict="pass", reason="The output is the expected one.")
+    return fail_verdict(_describe_difference(wanted, given))
 
 
-def fuzzy_match(expected: Any, output: Any, threshold: float = FUZZY_THRESHOLD, *, loose: bool = False) -> Mark:
+def fuzzy_match(expected: Any, output: Any, threshold: float = FUZZY_THRESHOLD, *, loose: bool = False) -> RowVerdict:
     """With `loose`, only the share of characters counts, whatever they mean."""
     wanted, given = _canonicalize(expected), _canonicalize(output)
     difference = _describe_difference(wanted, given)
     score, conflict, substitution, rewording = compare_texts(wanted, given)
     if conflict and not loose:
-        return failed_mark(f"{conflict} {difference}")
+        return fail_verdict(f"{conflict} {difference}")
     if (change := substitution or rewording) and not loose and score > _SUBSTITUTION_SCORE:
-        return mark_against(threshold, _SUBSTITUTION_SCORE, f"{change} {difference}")
-    return mark_against(threshold, score, "The words are the same." if score == 1 else difference)
+        return apply_threshold(threshold, _SUBSTITUTION_SCORE, f"{change} {difference}")
+    return apply_threshold(threshold, score, "The words are the same." if score == 1 else difference)
 
 
 def answer_similarity(
     expected: Any, output: Any, vectors: CachedEmbedder, threshold: float = SIMILARITY_THRESHOLD
-) -> Mark:
+) -> RowVerdict:
     wanted, given = as_text(expected), as_text(output)
     first, second = vectors.of([wanted, given])
     score = round(max(0.0, min(1.0, float(first @ second))), 5)
-    mark = mark_against(threshold, score, f"The similarity to {_quote_excerpt(wanted, 0)} is {score:.2f}.")
+    mark = apply_threshold(threshold, score, f"The similarity to {_quote_excerpt(wanted, 0)} is {score:.2f}.")
     if mark.verdict == "pass" and (conflict := compare_texts(wanted, given).conflict):
         return mark.model_copy(
             update={"notes": (f"{conflict} Embeddings hardly notice that; ground_truth_match does.",)}
