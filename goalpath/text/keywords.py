@@ -78,11 +78,13 @@ def may_contain(text: str, token: Token) -> bool:
     meaning = token.meanings[0]
     if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
         digits = f"{meaning:f}".lstrip("-").partition(".")[0]
-        if text == digits:
+        if _has_foreign_digit(text):
             return True
-        if text.isascii():
-            return _compile_number(digits).search(text) is not None
-        return _compile_number(digits).search(fold(text)) is not None or _has_foreign_digit(text)
+        text = text if text.isascii() else fold(text)
+        # Compiling the pattern costs more than tokenising a line.
+        if len(text) < 200 and digits not in text.replace(",", "").replace(".", "").replace("*", ""):
+            return False
+        return text == digits or _compile_number(digits).search(text) is not None
     if token.kind == "id":
         return token.text in fold(text).replace("\\", "").replace("**", "") or _has_foreign_digit(text)
     return True
