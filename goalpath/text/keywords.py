@@ -23,6 +23,7 @@ _PASSAGE = re.compile(r".{1,400}(?:\n|\Z)|.{1,400}[.;|] |.{1,400}\s|.{1,400}[^\w
 _PASSAGES_PER_TOKEN = 3
 _JOINED_NAME = re.compile(r"\w+(?:[-./]\w+)+")
 _KEY = re.compile(r"[a-zß-öø-ʯα-ԯ]+|[1-9][0-9]*|[^\x00-\x7f]")
+_IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
 _FRACTION = re.compile(r"[.,]([0-9]*[1-9])")
 _GROUPED_NUMBER = re.compile(r"[1-9](?<![0-9]{2})[0-9]{0,2}(?:(?:,[0-9]{2})*(?:,[0-9]{3})+|(?:\.[0-9]{3})+)(?![0-9])")
 _COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{2}([01][0-9])([0-3][0-9])")
@@ -109,7 +110,7 @@ def extract_keys(text: str) -> set[str]:
     """The search keys of a text, with those of the other spellings of its numbers and dates."""
     text = normalize(text)
     runs = _KEY.findall(text)
-    keys = set(runs)
+    keys = {*runs, *_IDENTIFIER.findall(text)}
     if "." in text or "," in text:
         keys.update(f".{digits}" for digits in _FRACTION.findall(text))
         keys.update(number.replace(",", "").replace(".", "") for number in _GROUPED_NUMBER.findall(text))
@@ -136,6 +137,8 @@ def required_keys(tokens: Iterable[Token]) -> set[str]:
             keys.add(str(MONTH_WORDS[token.text]))
         elif token.kind != "symbol":
             keys.update(_KEY.findall(token.text))
+            if token.kind == "id" or "_" in token.text:
+                keys.update(_IDENTIFIER.findall(token.text))
     return keys - {"", "0", "."}
 
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
+from heapq import merge
+from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from goalpath.text.dates import Day
@@ -31,7 +33,8 @@ _INTRODUCED_ID = re.compile(
 def supports(text: str, value: Any) -> bool:
     """Whether `value`, a string or a number, could have been taken from `text`."""
     written = to_text(value)
-    if any(mentions(text, spelling) for spelling in _list_spellings(written)):
+    exact, spaced = _list_spellings(written)
+    if mentions(text, exact) or (spaced and fold(spaced) in fold(text).replace("-", " ") and mentions(text, spaced)):
         return True
     tokens = tokenize(written)
     if len(tokens) != 1 or tokens[0].kind not in ("number", "date"):
@@ -39,9 +42,10 @@ def supports(text: str, value: Any) -> bool:
     return any(_states_indirectly(passage, tokens[0]) for passage in passages_with(text, tokens[0]))
 
 
-def _list_spellings(written: str) -> list[str]:
-    spaced = written.replace("_", " ") if written.strip("_ ") else written
-    return list(dict.fromkeys((written, spaced, written.lstrip("#") or written)))
+def _list_spellings(written: str) -> tuple[str, str | None]:
+    """The value without a leading `#`, and for a name such as `one_way` the same with spaces."""
+    exact = written.lstrip("#") or written
+    return exact, exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
 
 
 def _states_indirectly(text: str, wanted: Token) -> bool:
@@ -89,8 +93,9 @@ class ValueIndex(Generic[Owner]):
     def find(self, value: Any) -> Iterator[Location[Owner]]:
         """The locations that support `value`."""
         written = to_text(value)
-        keys = set.intersection(*(required_keys(tokenize(spelling)) for spelling in _list_spellings(written)))
-        for position in self._index.find(keys):
+        spellings = filter(None, _list_spellings(written))
+        candidates = merge(*(self._index.find(required_keys(tokenize(spelling))) for spelling in spellings))
+        for position, _ in groupby(candidates):
             found = self.locations[position]
             if found.value == written or (not found.is_key and _leaf_supports(found.value, value)):
                 yield found
