@@ -47,6 +47,9 @@ __all__ = sorted(_HOMES)
 if TYPE_CHECKING:
     from goalpath.api.evaluating import evaluate as evaluate
     from goalpath.api.generating import generate as generate
+    from goalpath.api.importing import import_runs as import_runs
+    from goalpath.api.scoring import check as check
+    from goalpath.api.scoring import compare as compare
     from goalpath.api.scoring import score as score
     from goalpath.audit.challenges import audit_challenge as audit_challenge
     from goalpath.audit.export import audit_export as audit_export
@@ -55,10 +58,7 @@ if TYPE_CHECKING:
     from goalpath.audit.restore import audit_restore as audit_restore
     from goalpath.audit.review import audit_review as audit_review
     from goalpath.audit.rulings import audit_rule as audit_rule
-    from goalpath.distill.importing import import_runs as import_runs
-    from goalpath.evaluator.checking import check as check
-    from goalpath.evaluator.comparison import compare as compare
-    from goalpath.evaluator.scoring import score_run as score_run
+    from goalpath.evaluator.run_scorer import score_run as score_run
     from goalpath.files.cases import load_case as load_case
     from goalpath.files.cases import save_case as save_case
     from goalpath.files.runs import load_runs as load_runs

@@ -9,14 +9,14 @@ from pathlib import Path
 from goalpath.demo import stand_in
 from goalpath.demo.audit_round import audit_a_round
 from goalpath.demo.example.agent import Message, agent, next_message
-from goalpath.evaluator.batch import Scorer
+from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import load_case, load_dataset
 from goalpath.files.disk import write_text
 from goalpath.files.runs import save_run
 from goalpath.recorder.recording import record
 from goalpath.report.console import say
-from goalpath.report.files import write_reports
 from goalpath.report.graph import print_graph
+from goalpath.report.report_files import write_reports
 from goalpath.report.terminal import print_verdict
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
@@ -74,7 +74,7 @@ def _score_two_runs(folder: Path, case: Case) -> None:
         messages = _chat(partial(next_message, today=believed))
         run = Run.model_validate({"id": name, "case": case.name, "started_at": day, "messages": messages})
         save_run(run, folder / "trials" / f"{name}.json")
-    scorer = Scorer(load_dataset(folder / "cases"), [])
+    scorer = DatasetScorer(load_dataset(folder / "cases"), [])
     scored = list(scorer.score_files(folder / "trials"))
     for one in scored:
         print_verdict(one.verdict)

@@ -8,7 +8,7 @@ from typing import Any
 
 from goalpath.distill.case import distill
 from goalpath.distill.relative_dates import date_in, speaks_relatively
-from goalpath.evaluator.scoring import score_run
+from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.files.stories import Story
 from goalpath.generator.facts import facts_of

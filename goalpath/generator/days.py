@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from goalpath.distill.relative_dates import rules_in
-from goalpath.evaluator.bindings import WEEKDAYS, date_for
+from goalpath.evaluator.bindings import WEEKDAYS, resolve_date
 from goalpath.text.dates import find_dates
 
 _PART_OF_A_YEAR = re.compile(
@@ -49,7 +49,7 @@ def days_in(story: str, today: date) -> Iterator[Days]:
         # "The day after tomorrow" also has the rule for "tomorrow", and the first reading of a weekday is the nearest.
         yield Days(
             *match.span(),
-            tuple(date_for(rule, today) for rule in (rules[-1:] if "day after" in match[0] else rules[:1])),
+            tuple(resolve_date(rule, today) for rule in (rules[-1:] if "day after" in match[0] else rules[:1])),
         )
 
 

@@ -11,7 +11,7 @@ from jsonschema.exceptions import UnknownType, best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from goalpath.schemas.errors import faults_of
+from goalpath.schemas.errors import describe_faults
 from goalpath.schemas.matcher import Pattern
 from goalpath.schemas.tool import Tool
 
@@ -41,7 +41,7 @@ def argument_faults(tool: Tool, arguments: Any, *, partial: bool = False) -> lis
     except UnknownType as error:
         return [f"the schema of {tool.name} has the type {error.type!r}, which JSON Schema lacks. Correct it."]
     except pydantic.ValidationError as error:
-        return [f"the schema of {tool.name}: {fault}" for fault in faults_of(error)]
+        return [f"the schema of {tool.name}: {fault}" for fault in describe_faults(error)]
     except (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
         return [f"the schema of {tool.name} is not valid JSON Schema ({error}). Correct it."]
 
