@@ -10,13 +10,13 @@ from typing import Any, Literal
 from goalpath.generator.days import days_in
 from goalpath.generator.requests import QUOTED, Clause
 from goalpath.generator.vocabulary import DESTINATIONS, FILLERS, ORIGINS, VAGUE, is_action
+from goalpath.text.lexicon import ENGLISH_NUMBERS
 
 Kind = Literal["date", "time", "number", "email", "street", "code", "quote", "name", "words", "tail"]
 """A `name` is capitalised, `words` are any run of meaningful words, and a `tail` runs to the end of its clause."""
 Direction = Literal["from", "to"]
 
 LONGEST_RUN = 5
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _PATTERNS: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
     "time": re.compile(r"\b([0-2]?\d)(?::([0-5]\d)|(?= ?[ap]m\b))(?: ?([ap])m)?\b", re.I),
@@ -31,7 +31,7 @@ _PATTERNS: dict[Kind, re.Pattern[str]] = {
     ),
     "number": re.compile(
         rf"(?<![\w.,/-])(?<!\w#)-?[$€£]?(?>\d{{1,3}}(?:,\d{{3}})+|\d+)(?>\.\d+)?(?![-_/.]?\w)"
-        rf"|\b(?!one of |(?<=the )one|(?<=which )one|(?<=that )one)(?:{'|'.join(_NUMBER_WORDS)})\b"
+        rf"|\b(?!one of |(?<=the )one|(?<=which )one|(?<=that )one)(?:{'|'.join(ENGLISH_NUMBERS)})\b"
     ),
 }
 _CODE = re.compile(r"\w+(?:[-_./#]\w+)*")
@@ -144,8 +144,8 @@ def _value(kind: Kind, match: re.Match[str]) -> Any:
         return f"{hour:02}:{match[2] or '00'}"
     if kind != "number":
         return match[0]
-    if match[0] in _NUMBER_WORDS:
-        return _NUMBER_WORDS.index(match[0])
+    if match[0] in ENGLISH_NUMBERS:
+        return ENGLISH_NUMBERS[match[0]]
     digits = re.sub("[$€£,]", "", match[0])
     return float(digits) if "." in digits else int(digits)
 

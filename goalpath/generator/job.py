@@ -9,7 +9,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from queue import SimpleQueue
 
-from goalpath.distill.saving import case_path, save_pair
+from goalpath.distill.writer import DatasetWriter
 from goalpath.files.cases import load_case
 from goalpath.files.disk import StrPath
 from goalpath.files.stories import Story
@@ -71,7 +71,7 @@ def generate_cases(
     firsts = {_stem(story): story for story in reversed(rows)}
     todo = [story for story in rows if firsts[_stem(story)] is story]
     with ExitStack() as stack:
-        job = _Job(folder, model, variants, overwrite, allow_writes, SimpleQueue())
+        job = _Job(DatasetWriter(folder), model, variants, overwrite, allow_writes, SimpleQueue())
         # Stories that write to one server could disturb each other.
         workers = 1 if allow_writes else min(jobs, len(todo))
         for _ in range(workers):
@@ -89,7 +89,7 @@ def generate_cases(
 
 @dataclass(frozen=True)
 class _Job:
-    folder: Path
+    writer: DatasetWriter
     model: Model
     variants: int
     overwrite: bool
@@ -100,17 +100,17 @@ class _Job:
         return [f"{_stem(story)}-{number}" for number in range(1, self.variants + 1)]
 
     def missing(self, story: Story) -> list[str]:
-        return [name for name in self.names(story) if self.overwrite or not case_path(self.folder, name).exists()]
+        return [name for name in self.names(story) if self.overwrite or self.writer.is_free(name)]
 
     def outcome(self, story: Story) -> StoryOutcome:
         names, missing = self.names(story), self.missing(story)
-        kept = [case_path(self.folder, name) for name in names if name not in missing]
+        kept = [self.writer.case_path(name) for name in names if name not in missing]
         made, reason = [], None
         toolbox = self.toolboxes.get()
         try:
             for case, run in Variants(story, toolbox, self.model, self.allow_writes).made(names) if missing else ():
                 if case.name in missing:
-                    made.append(save_pair(case, run, self.folder))
+                    made.append(self.writer.add(case, [run], overwrite=self.overwrite))
             if (count := len(made) + len(kept)) < len(names):
                 reason = f"Only {count} of {len(names)} variants differ enough and agree with the story."
         except (Refusal, InputError) as error:

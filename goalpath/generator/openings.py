@@ -14,7 +14,7 @@ from goalpath.generator.requests import clauses_of
 from goalpath.generator.rewording import in_first_person, slip_for, without_values
 from goalpath.generator.vocabulary import FILLERS, VAGUE, among, content_words, is_action, words_in
 from goalpath.llm.model import Model, UnusableReplyError
-from goalpath.llm.structured_output import object_schema
+from goalpath.llm.prompts import object_schema
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import contains_value, mentions
 from goalpath.tools.effects import words_of
@@ -134,7 +134,7 @@ class Openings:
             {"role": "system", "content": "You rewrite a user's message to an assistant. Write as that user."},
             {"role": "user", "content": f"Message: {text}\nRewrite the message {manner}"},
         ]
-        schema = object_schema({"message": {"type": "string", "maxLength": 100 + 2 * len(text)}})
+        schema = object_schema(message={"type": "string", "maxLength": 100 + 2 * len(text)})
         try:
             return " ".join(self.model.ask(messages, schema, max_tokens=40 + len(text))["message"].split())
         except UnusableReplyError:

@@ -10,7 +10,7 @@ from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.grounding import Grounds
 from goalpath.generator.plan import STRONGER, Plan, Refusal, Step, call_text
 from goalpath.llm.model import Model, UnusableReplyError
-from goalpath.llm.structured_output import object_schema
+from goalpath.llm.prompts import object_schema
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text.keywords import contains_value, mentions
@@ -117,7 +117,7 @@ class _Attempt:
             "keywords": {"type": "array", "items": {"type": "string"}},
         }
         messages: list[Message] = [{"role": "system", "content": _REVIEW}, {"role": "user", "content": shown}]
-        review = self.model.ask(messages, object_schema(schema))
+        review = self.model.ask(messages, object_schema(**schema))
         if review["fault"].strip(" .").lower() not in ("", "none"):
             raise Refusal(f"The model's review finds a fault: {review['fault'][:300]}")
         needed = [step for number, step in enumerate(steps, 1) if number in review["needed"]]
@@ -131,5 +131,5 @@ class _Attempt:
             w for w in review["keywords"] if not contains_value([self.grounds.story, real], w) and as_number(w) is None
         ]
         if invented and real and not keywords:
-            raise Refusal(f"The answer states {invented[0]!r}, which stands in no result.")
+            raise Refusal(f"The answer states {invented[0]!r}, which appears in no result.")
         return Plan(tuple(needed), answer, tuple(dict.fromkeys(keywords)))

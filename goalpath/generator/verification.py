@@ -23,7 +23,7 @@ def verify(plan: Plan, grounds: Grounds, bench: Bench) -> None:
     real = [grounds.story, *(step.value for step in plan.steps if not step.simulated)]
     for keyword in plan.keywords:
         if not contains_value(real, keyword):
-            raise Refusal(f"The answer states {keyword!r}, which stands in no result.")
+            raise Refusal(f"The answer states {keyword!r}, which appears in no result.")
     # A story with a condition or an exception may name something in order to leave it alone.
     if not any(clause.says("if", "unless", "not", "except", "mean") for clause in clauses_of(grounds.story)):
         for fact in filter(_must_be_used, grounds.facts):

@@ -25,8 +25,3 @@ def parse_reply(text: str, schema: dict[str, Any]) -> dict[str, Any]:
         place = ".".join(map(str, fault.absolute_path))
         raise ValueError(f"{place}: {fault.message[:200]}" if place else fault.message[:200])
     return value
-
-
-def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    """The schema of an object with exactly these properties."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -91,6 +91,8 @@ def test_cases_are_kept_unless_told_otherwise_and_no_reply_is_paid_twice(generat
         original = first.read_text()
         first.write_text(edited := original.replace("helper", "edited"))
         second.unlink()
+        assert (generate(server, [REPORTS]).exit_code, second.exists()) == (0, False)
+        (tmp_path / "runs" / second.name).unlink()
         assert "1 made, 1 kept" in generate(server, [REPORTS]).stdout
         assert (first.read_text(), second.exists()) == (edited, True)
         generate(server, [REPORTS], "--overwrite")

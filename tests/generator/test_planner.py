@@ -28,7 +28,7 @@ def test_a_long_task_is_planned_and_only_dependent_calls_are_ordered(tmp_path):
 @pytest.mark.parametrize(
     ("slip", "said"),
     [
-        (ASSIGN, 'assignee_id="U-2" stands neither in the story nor in an earlier result'),
+        (ASSIGN, 'assignee_id="U-2" appears neither in the story nor in an earlier result'),
         (("asign_ticket", {}), "no tool named 'asign_ticket'"),
         (("get_user", '{"username": '), "not a JSON object"),
         (("get_user", {}), "breaks the schema"),
@@ -67,8 +67,8 @@ def test_an_abandoned_look_up_is_no_goal_and_keywords_come_from_results(tmp_path
         ("What is the status of T-102?", planner(calls(CLOSE), "Closed."), "only asks a question"),
         ("Close T-102 and T-100.", planner(calls(CLOSE), "Done."), "No call uses 'T-100'"),
         ("Close T-102 on 3 May 2027.", planner(calls(CLOSE), "Done."), "No call uses '3 May 2027'"),
-        ("Who has T-100?", planner(calls(LOOK), "Dave has.", keywords=["Dave"]), "'Dave', which stands in no result"),
-        ("Give T-100 to bob.", planner(calls(BOB), calls(ASSIGN), "Done.", needed=[2]), "stands neither"),
+        ("Who has T-100?", planner(calls(LOOK), "Dave has.", keywords=["Dave"]), "'Dave', which appears in no result"),
+        ("Give T-100 to bob.", planner(calls(BOB), calls(ASSIGN), "Done.", needed=[2]), "appears neither"),
     ],
 )
 def test_a_plan_that_does_not_hold_gives_no_case(tmp_path, story, model, reason):
