@@ -61,14 +61,13 @@ _LABEL_WORDS = "|".join(
         *sorted(PASSWORD_WORDS, reverse=True),
         r"mot\ de\ passe",
         "token",
-        "key",
         "authorization",
         "credentials?",
         "cookie",
     ]
 )
 _LABELLED = re.compile(
-    rf"""(?:{_LABEL_WORDS}|pass(?!\ \w)|pin|auth)[12]?(?![a-z0-9_])(?P<label_end>)
+    rf"""(?:{_LABEL_WORDS}|key|pass(?!\ \w)|pin|auth)[12]?(?![a-z0-9_])(?P<label_end>)
     (?: \\*["'`]?\]?\**[ \t]*(?P<sign>=>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
       | (?:\ (?:for|of|on)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
         \ (?P<verb>is\ now|is|was|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
@@ -87,7 +86,8 @@ _NOT_A_VALUE = ("${", "$(", *"{[(<?=|")
 _CLOSING_PUNCTUATION = ".,;:?)]}"
 _END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\r\n.,;)&\"'<]|\\n|and\b)")
 _CODE = re.compile(
-    r"[A-Za-z_][A-Za-z_.]*[()\[\]].*|[\w.]+\($|[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:[a-z_]*(?:password|token|key|secret))"
+    r"[A-Za-z_][A-Za-z_.]*[()\[\]].*|[A-Za-z_]\w*\.[\w.]+\(.*|[\w.]+\($|"
+    r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:[a-z_]*(?:password|token|key|secret))"
 )
 _PARTICIPLE = re.compile(r".*(?:ed|ing|ly|able|ible)|\w+-\w+")
 _VALUE_FIRST = re.compile(r"(?<!\S)(\S{4,128}) (?:is|as) (?:my|the) (?:new )?password\b")
@@ -108,8 +108,13 @@ def may_contain_secret(text: str) -> bool:
 def _prefilter() -> SchemaValidator:
     """pydantic's Rust engine looks for all of these in one pass, many times faster than `re`."""
     escaped = [re.escape(json.dumps(word)[1:-1]) for word in PASSWORD_WORDS if not word.isascii()]
-    words = [_LABEL_WORDS, *escaped, r"(?:pass|auth|(?:[^a-z]|^)pin)(?:[^a-z]|$)", "bearer|sig=|signature=|curl "]
-    markers = [*_FORMATS, r":\\?/\\?/[^\s/]*@", "Pin", "Basic ", r"hooks\.slack|/webhooks", "[Cc]ursor"]
+    words = [
+        _LABEL_WORDS,
+        *escaped,
+        r"(?:key(?:s|value|hash)?|pass|auth|(?:[^a-z]|^)pin)(?:[^a-z]|$)",
+        "bearer|sig=|signature=|curl ",
+    ]
+    markers = [*_FORMATS, r":\\?/\\?/[^\s/]*@", "Pin(?:[^a-z]|$)", "Basic ", r"hooks\.slack|/webhooks", "[Cc]ursor"]
     return SchemaValidator(core_schema.str_schema(pattern=f"(?i:{'|'.join(words)})|{'|'.join(markers)}"))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -36,6 +36,7 @@ _NAMING_KEYS = frozenset(("role", "tool_name", "tool_call_id", "arg_matching"))
 # The label of the enclosing key also applies to what these contain.
 _TRANSPARENT_KEYS = frozenset(("value", "default", "one_of", "old", "new", "current"))
 _MOST_REMEMBERED = 10_000
+PLAIN_MESSAGE_KEYS = frozenset(Message.__annotations__) - {"interaction"}
 
 
 class Masker:
@@ -202,19 +203,15 @@ def masker_for(run: Run | None, case: Case | None = None) -> Masker:
 
 def join_texts(messages: Iterable[Message]) -> str:
     """All that the messages contain, for a quick search."""
-    return "\n".join(_texts(messages))
-
-
-def _texts(messages: Iterable[Message]) -> Iterator[str]:
+    texts = []
     for message in messages:
-        yield message["content"] or ""
-        for call in message.get("tool_calls", ()):
-            yield call["function"]["arguments"]
-        if not message.keys() <= PLAIN_MESSAGE_KEYS:
-            yield repr({key: value for key, value in message.items() if key not in PLAIN_MESSAGE_KEYS})
-
-
-PLAIN_MESSAGE_KEYS = frozenset(Message.__annotations__) - {"interaction"}
+        texts.append(message["content"] or "")
+        if len(message) > 2:
+            if "tool_calls" in message:
+                texts += [call["function"]["arguments"] for call in message["tool_calls"]]
+            if not PLAIN_MESSAGE_KEYS.issuperset(message):
+                texts.append(repr({key: value for key, value in message.items() if key not in PLAIN_MESSAGE_KEYS}))
+    return "\n".join(texts)
 
 
 class _EnvironmentMasker(Masker):

@@ -13,8 +13,8 @@ import regex
 from goalpath.masking.masker import PLAIN_MESSAGE_KEYS
 from goalpath.masking.personal_data import PersonalDataFinder, PersonalSpan
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json, read_text, write_text
 from goalpath.schemas.run import Message, Run
+from goalpath.text.json_text import parse_json
 from goalpath.text.patterns import SECONDS
 
 _KEY_VARIABLE = "GOALPATH_REDACT_KEY"
@@ -120,9 +120,10 @@ def _load_key() -> str:
         return key
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "goalpath" / "redact.key"
     try:
-        if not path.exists():
-            write_text(path, secrets.token_hex(32))
-            path.chmod(0o600)
-        return read_text(path)
-    except (InputError, OSError):
+        if not (path.exists() and path.stat().st_size):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            path.write_text(secrets.token_hex(32), encoding="utf-8")
+        return path.read_text(encoding="utf-8")
+    except (OSError, UnicodeDecodeError):
         raise InputError(f"{path}: cannot store the key for placeholders. Set {_KEY_VARIABLE} to any secret.") from None

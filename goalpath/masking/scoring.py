@@ -20,7 +20,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.goal import CallPattern, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
-from goalpath.text.values import leaves, parse, spelled
+from goalpath.text.values import leaves, parse, to_text
 
 _Arguments = dict[str, set[str]]
 """Texts by the name of their argument."""
@@ -38,9 +38,11 @@ class CaseSecrets:
         self._masker = Masker(parent)
         self._arguments: _Arguments = {}
         self._keywords: set[str] = set()
+        self._patterns_expect_placeholders = False
         self._found: dict[str, str] = {}
         """The values behind the case's placeholders, as far as runs or the environment have shown them."""
-        if case and self._masker.may_change(case.model_dump_json(exclude_defaults=True)):
+        if case and self._masker.may_change(text := case.model_dump_json(exclude_defaults=True)):
+            self._patterns_expect_placeholders = PREFIX in text and _has_patterns_for_placeholders(case)
             self._found = {value: placeholder for placeholder, value in supplied_secrets(case).items()}
             for value, placeholder in self._found.items():
                 self._masker.add(value, placeholder)
@@ -51,6 +53,8 @@ class CaseSecrets:
 
     def align(self, run: Run) -> Run:
         """`run` with each secret written as the case writes it: masked if the case has its placeholder, else raw."""
+        if self._patterns_expect_placeholders:
+            run = self.mask_run(run)
         text = join_texts(run.messages)
         if self._case and PREFIX in text and (unknown := set(PLACEHOLDER.findall(text)) - self._placeholders):
             run = self._unmask_run(run, self._case, unknown)
@@ -60,20 +64,21 @@ class CaseSecrets:
         """`run` is the run as it was before `align`. A verdict without reasons costs nothing."""
         if not verdict.reasons:
             return verdict
-        masker = self._masker_for(run)
-        is_clean = not (masker.values or self._masker.values or masker.may_change("\n".join(verdict.reasons)))
-        return verdict if is_clean and not masker.may_change(join_texts(run.messages)) else masker.mask(verdict)
+        if self._masker.may_change("\n".join(verdict.reasons)) or not self._is_clean(run):
+            return self._masker_for(run).mask(verdict)
+        return self._masker.mask(verdict) if self._masker.values else verdict
 
     def mask_run(self, run: Run) -> Run:
         """The run for a report."""
         run = self._mask_demanded(run, join_texts(run.messages)) if self._placeholders else run
-        masker = self._masker_for(run)
-        is_clean = not (run.error or run.model_extra or masker.may_change(join_texts(run.messages)))
-        return run if is_clean else masker.mask(run)
+        return run if self._is_clean(run) else self._masker_for(run).mask(run)
 
     def mask_case(self) -> Case | None:
         """The case for a report."""
         return self._masker.mask(self._case)
+
+    def _is_clean(self, run: Run) -> bool:
+        return not self._masker.may_change(f"{join_texts(run.messages)}\n{run.error}\n{run.model_extra}")
 
     def _masker_for(self, run: Run) -> Masker:
         return Masker(self._masker).learn_messages(run.messages).learn(run.error, run.model_extra)
@@ -82,7 +87,9 @@ class CaseSecrets:
         calls: list[CallPattern] = [goal for goal in case.goal_details if isinstance(goal, ToolGoal)]
         for call in (*calls, *case.goalpath.allowed, *case.goalpath.forbidden):
             choices = {path.rpartition(".")[2]: list(m.one_of or ()) for path, m in call.goalpath.matchers.items()}
-            _collect_arguments([call.args, choices], self._arguments)
+            bound = {path for path, matcher in call.goalpath.matchers.items() if matcher.from_result}
+            literal = {name: value for name, value in (call.args or {}).items() if name not in bound}
+            _collect_arguments([literal, choices], self._arguments)
             self._keywords.update(map(str, call.goalpath.result_contains))
         for goal in case.goal_details:
             if isinstance(goal, TextGoal):
@@ -122,6 +129,13 @@ class CaseSecrets:
         return run.model_copy(update={"messages": messages})
 
 
+def _has_patterns_for_placeholders(case: Case) -> bool:
+    """Patterns that were derived from a masked run may fit a placeholder and not the raw value."""
+    results = [binding.from_result for goal in case.named_goals for binding in goal.bindings]
+    matchers = [m for goal in case.goal_details if isinstance(goal, ToolGoal) for m in goal.goalpath.matchers.values()]
+    return any(result and result.pattern for result in results) or any(PREFIX in (m.pattern or "") for m in matchers)
+
+
 def _unmask_text(text: str, values: Mapping[str, str]) -> str:
     if PREFIX not in text:
         return text
@@ -142,7 +156,7 @@ def _collect_arguments(values: list[Any], arguments: _Arguments) -> None:
     for path, leaf in leaves(values):
         if leaf is not None:
             name = next((step for step in reversed(path) if isinstance(step, str)), "")
-            arguments.setdefault(name, set()).add(spelled(leaf))
+            arguments.setdefault(name, set()).add(to_text(leaf))
 
 
 def _values_at_placeholders(masked: _Arguments, raw: _Arguments, only: set[str] | None = None) -> Iterator[str]:
