@@ -65,7 +65,7 @@ def conversation(password=PASSWORD, token=JWT):
 
 
 def write_run(path, *steps, **fields):
-    return write(Path(path), run(*steps, **fields).model_dump(exclude_none=True))
+    return write(Path(path), run(*steps, id=Path(path).stem, **fields).model_dump(exclude_none=True))
 
 
 def unpacked(text):
