@@ -89,6 +89,8 @@ _CODE = re.compile(
     r"[A-Za-z_][A-Za-z_.]*[()\[\]].*|[A-Za-z_]\w*\.[\w.]+\(.*|[\w.]+\($|"
     r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:[a-z_]*(?:password|token|key|secret))"
 )
+_FIELD_NAME = re.compile(r"(?:^|[^\w ]|\b(?i:my|and) ) *(?:[\w-]+ )?[\w-]+$")
+"""A label of one or two words, and not the end of a sentence such as "Could not reset password: timeout"."""
 _PARTICIPLE = re.compile(r".*(?:ed|ing|ly|able|ible)|\w+-\w+")
 _VALUE_FIRST = re.compile(r"(?<!\S)(\S{4,128}) (?:is|as) (?:my|the) (?:new )?password\b")
 _ASKS_FOR_PASSWORD = re.compile(
@@ -213,7 +215,8 @@ def _is_word_a_secret(text: str, match: re.Match[str], span: SecretSpan, kind: L
     if len(span.value) < 4 or not _END_OF_CLAUSE.match(text, span.end):
         return False
     if match["sign"]:
-        return match["sign"] != "|" and " = " not in match[0] and not re.search("[a-z][A-Z]", span.value)
+        is_code = " = " in match[0] or re.search("[a-z][A-Z]", span.value)
+        return match["sign"] != "|" and not is_code and bool(_FIELD_NAME.search(_text_up_to_label(text, match)))
     is_own = (
         re.search(r"\bmy (?:\w+ )?pass\w+$", _text_up_to_label(text, match), re.IGNORECASE) and match["verb"] == "is"
     )

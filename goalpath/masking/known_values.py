@@ -28,6 +28,8 @@ class KnownValues:
         self._lengths: dict[str, set[int]] = {}
         self._probes: set[str] = set()
         """For each value, a part that no escaping changes."""
+        self._columns: list[set[str]] = [set() for _ in range(_HEAD)]
+        """The characters that the values have in each of their first places."""
         self._starts: re.Pattern[str] | None = None
 
     def add(self, value: str) -> None:
@@ -38,8 +40,11 @@ class KnownValues:
         for spelling in {value, quote(data, safe=""), quote_plus(data), *(text[1:-1] for text in escaped)}:
             self._values[spelling] = value
             self._lengths.setdefault(spelling[:_HEAD], set()).add(len(spelling))
+            for column, character in zip(self._columns, spelling, strict=False):
+                if character not in column:
+                    column.add(character)
+                    self._starts = None
         self._probes.add(max(re.findall("[A-Za-z0-9]*", value[:_SHORTEST_CUT]), key=len))
-        self._starts = None
 
     def may_appear_in(self, text: str) -> bool:
         """A quick test. If it is false, no value appears in `text`, however it is escaped."""
@@ -50,7 +55,7 @@ class KnownValues:
         if not self.may_appear_in(text):
             return
         if self._starts is None:
-            columns = ("".join({re.escape(head[place]) for head in self._lengths}) for place in range(_HEAD))
+            columns = (re.escape("".join(column)) for column in self._columns)
             self._starts = re.compile(f"(?=({''.join(f'[{column}]' for column in columns)}))")
         for match in self._starts.finditer(text):
             if match[1] in self._lengths and (span := self._whole_at(text, match) or self._cut_at(text, match.start())):

@@ -49,7 +49,7 @@ _STATES = _words(
     "empty blank set unset wrong right correct incorrect invalid valid weak strong short long bad good fine safe "
     "secure insecure old new same different lost stolen forgotten broken gone hidden private expired changed updated "
     "reset redacted masked enabled disabled active inactive due here there below above string str text strict fuzzy "
-    "ignore"
+    "ignore done success failed error denied"
 )
 _REFERENCE = re.compile(r"\$\{.*\}|\$\(.*|\$[A-Z_]+|\{.*\}|<.*>|\[.*\]|%\w+%|%s|[*•xX.…_-]+|(?i:your[-_ ].*)")
 _LOCATION = re.compile(r"\w+://.*|(?:~|\.{0,2})(?:/[a-z_.][\w.-]*){2,}/?|/[a-z]+")

@@ -1,15 +1,10 @@
 """Learning the secrets of a run, and replacing them everywhere in it."""
 
-import json
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeVar, cast
-
-import pydantic_core
-from pydantic import BaseModel
 
 from goalpath.masking.detection import SecretSpan, find_password_answer, find_secrets, may_contain_secret
 from goalpath.masking.known_values import KnownValues
@@ -21,22 +16,13 @@ from goalpath.masking.placeholders import (
     secret_variables,
     supplied_secrets,
 )
+from goalpath.masking.traversal import join_texts, map_texts
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Message, Run
 
 Data = TypeVar("Data")
-Change = Callable[[str, LabelKind | None], str]
 
-# goalpath's own fields that name things. A password that happens to equal a tool's name must not rename the tool.
-_NAMING_FIELDS = frozenset(
-    "type name tool_name tool goal goals after cause status verdict kind path arg_matching effects case id secrets "
-    "case_hashes started_at".split()
-)
-_NAMING_KEYS = frozenset(("role", "tool_name", "tool_call_id", "arg_matching"))
-# The label of the enclosing key also applies to what these contain.
-_TRANSPARENT_KEYS = frozenset(("value", "default", "one_of", "old", "new", "current"))
 _MOST_REMEMBERED = 10_000
-PLAIN_MESSAGE_KEYS = frozenset(Message.__annotations__) - {"interaction"}
 
 
 class Masker:
@@ -76,7 +62,7 @@ class Masker:
             return text
 
         for item in data:
-            _walk(item, collect, may_contain_secret)
+            map_texts(item, collect, may_contain_secret)
         for value in certain:
             self.add(value)
         for value in guessed:
@@ -96,7 +82,7 @@ class Masker:
 
     def mask(self, data: Data) -> Data:
         """A text, JSON value, message, model or dataclass without its secrets; `data` itself if it has none."""
-        return cast(Data, _walk(data, self._mask_text, self.may_change))
+        return cast(Data, map_texts(data, self._mask_text, self.may_change))
 
     def mask_messages(self, messages: list[Message]) -> list[Message]:
         """Like `mask`, but quicker."""
@@ -201,19 +187,6 @@ def masker_for(run: Run | None, case: Case | None = None) -> Masker:
     return masker.learn_messages(run.messages).learn(run.error, run.model_extra) if run else masker
 
 
-def join_texts(messages: Iterable[Message]) -> str:
-    """All that the messages contain, for a quick search."""
-    texts = []
-    for message in messages:
-        texts.append(message["content"] or "")
-        if len(message) > 2:
-            if "tool_calls" in message:
-                texts += [call["function"]["arguments"] for call in message["tool_calls"]]
-            if not PLAIN_MESSAGE_KEYS.issuperset(message):
-                texts.append(repr({key: value for key, value in message.items() if key not in PLAIN_MESSAGE_KEYS}))
-    return "\n".join(texts)
-
-
 class _EnvironmentMasker(Masker):
     def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
         return ()
@@ -229,68 +202,3 @@ def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
         for secret in filter(is_distinctive, found or [span.value for span in find_secrets(value)]):
             masker.add(secret)
     return masker
-
-
-def _walk(data: Any, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None = None) -> Any:
-    """`data` with `change` applied to each text and number, in nested JSON too. Unchanged parts are not copied."""
-    if isinstance(data, str):
-        return _walk_text(data, change, is_relevant, kind) if kind or is_relevant(data) else data
-    if type(data) in (int, float):
-        digits = str(data).removesuffix(".0")  # Gemini's clients make every number a float.
-        is_candidate = len(digits) >= 4 and (kind or is_relevant(digits))
-        return data if not is_candidate or (changed := change(digits, kind)) == digits else changed
-    if isinstance(data, dict):
-        return _walk_dict(data, change, is_relevant, kind)
-    if type(data) in (list, tuple):
-        items = [_walk(item, change, is_relevant, kind) for item in data]
-        return data if all(new is old for new, old in zip(items, data, strict=True)) else type(data)(items)
-    if isinstance(data, BaseModel):
-        changes = _walk_fields(data, change, is_relevant, kind)
-        return data.model_copy(update=changes) if changes else data
-    if is_dataclass(data) and not isinstance(data, type):
-        pairs = ((field.name, getattr(data, field.name)) for field in fields(data) if field.init)
-        changes = _walk_fields(pairs, change, is_relevant, kind)
-        return replace(data, **changes) if changes else data
-    return data
-
-
-def _walk_text(text: str, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> str:
-    """JSON is parsed first, since its escapes hide values and it has to stay JSON."""
-    if text.lstrip().startswith(("{", "[", '"')):
-        try:
-            value = pydantic_core.from_json(text)
-        except (ValueError, TypeError):
-            pass
-        else:
-            changed = _walk(value, change, is_relevant, kind)
-            return text if changed is value else json.dumps(changed, ensure_ascii=False)
-    return text if (changed := change(text, kind)) == text else changed
-
-
-def _walk_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> Any:
-    name = data.get("name", data.get("key"))
-    is_pair = isinstance(name, str) and "value" in data  # {"name": "DB_PASSWORD", "value": ...}
-    inherited = classify_label(name) if is_pair else kind
-    result, is_changed = {}, False
-    for key, item in data.items():
-        new_key, new_item = key, item
-        if not (key in _NAMING_KEYS or (key == "goals" and "goal_details" in data)):
-            own = classify_label(key) if isinstance(key, str) else None
-            new_item = _walk(item, change, is_relevant, inherited if key in _TRANSPARENT_KEYS else own)
-            if isinstance(key, str) and is_distinctive(key):
-                new_key = _walk(key, change, is_relevant)
-        result[new_key] = new_item
-        is_changed |= new_key is not key or new_item is not item
-    return result if is_changed else data
-
-
-def _walk_fields(
-    pairs: Iterable[tuple[str, Any]], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None
-) -> dict[str, Any]:
-    changes = {}
-    for name, item in pairs:
-        if item and name not in _NAMING_FIELDS:
-            changed = _walk(item, change, is_relevant, kind if name in _TRANSPARENT_KEYS else classify_label(name))
-            if changed is not item:
-                changes[name] = changed
-    return changes

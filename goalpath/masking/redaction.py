@@ -10,8 +10,8 @@ from typing import Any, cast
 
 import regex
 
-from goalpath.masking.masker import PLAIN_MESSAGE_KEYS
 from goalpath.masking.personal_data import PersonalDataFinder, PersonalSpan
+from goalpath.masking.traversal import PLAIN_MESSAGE_KEYS
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
 from goalpath.text.json_text import parse_json

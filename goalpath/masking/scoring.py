@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from goalpath.masking.masker import ListedMasker, Masker, join_texts
+from goalpath.masking.masker import ListedMasker, Masker
 from goalpath.masking.placeholders import (
     PLACEHOLDER,
     PREFIX,
@@ -16,6 +16,7 @@ from goalpath.masking.placeholders import (
     unmask,
 )
 from goalpath.masking.redaction import rewrite_message
+from goalpath.masking.traversal import join_texts
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import CallPattern, TextGoal, ToolGoal
 from goalpath.schemas.run import Run

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from goalpath.masking.masker import mask, mask_run
+from goalpath import load_runs
+from goalpath.masking.masker import mask, mask_run, masker_for
 from goalpath.masking.placeholders import placeholder_for
 from tests.builders import call, reply, run, user
 from tests.masking.samples import AWS_KEY, GITHUB_TOKEN, JWT, OPAQUE, OPENAI_KEY, PASSWORD, PRIVATE_KEY
@@ -57,7 +58,12 @@ TOKEN_TEXTS = [
     ("template", "secret"),
     [(text, PASSWORD) for text in PASSWORD_TEXTS]
     + [(text, OPAQUE) for text in TOKEN_TEXTS]
-    + [("my password is @", "swordfish"), ("password: @", "swordfish"), ("My PIN is @.", "4821")]
+    + [
+        ("my password is @", "swordfish"),
+        ("password: @", "swordfish"),
+        ("My PIN is @.", "4821"),
+        ("user: ann, password: @", "swordfish"),
+    ]
     + [('{"passphrase": "@"}', "correct horse battery"), ("my password is @", "p@ss&w0rd!")],
 )
 def test_a_labelled_value_is_masked_and_nothing_else(template, secret):
@@ -76,6 +82,8 @@ def test_only_the_password_of_an_address_is_masked():
         *(f"my password is {state}" for state in ("wrong", "expired.", "not working", "too short", "compromised")),
         "The password is case-sensitive. The password is 8 characters long.",
         "Reset your password to continue: https://example.org:8443/reset?user=ann@example.org",
+        "Could not reset password: timeout",
+        "def send(token: TokenOption, secret: ClientSecret): post(secret=secret)",
         "Click to reset your password: https://example.org/reset",
         "The key is to stay calm. The secret is practice. It is a token of thanks, for the bearer of news.",
         "password = request.form['password']\ntoken = get_token()\ndef login(password: str): send(password=password)",
@@ -142,3 +150,18 @@ def test_masking_twice_is_masking_once():
         chance = random.Random(seed)
         text = " ".join(piece.replace("@", OPAQUE) for piece in chance.choices(pieces, k=4))
         assert mask(once := mask(text)) == once, text
+
+
+def test_a_password_that_equals_a_tools_name_does_not_rename_the_tool():
+    (sent,) = mask_run(run(call("login", {"password": "login"}))).messages[0]["tool_calls"]
+    assert sent["function"] == {"name": "login", "arguments": json.dumps({"password": placeholder_for("login")})}
+
+
+def test_placeholders_never_change_since_stored_cases_contain_them():
+    assert (placeholder_for(PASSWORD), placeholder_for(JWT)) == ("secret_5ad3d41e96a8", "secret_4ea5cfb31cf7")
+
+
+@pytest.mark.parametrize(("folder", "count"), [("tau-retail", 0), ("workbench", 0), ("agentdojo", 2)])
+def test_in_public_runs_only_a_password_and_a_secret_key_are_found(data, folder, count):
+    runs = load_runs(data / folder / "runs.jsonl")
+    assert len({value for one in runs for value in masker_for(one).values}) == count
