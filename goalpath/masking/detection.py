@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -54,20 +54,13 @@ _AFTER_MARKER = re.compile(
     r"|^Basic ([A-Za-z0-9+/]{12,}=*)$",
     re.ASCII,
 )
-_CURL_USER = re.compile(r"""\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,128}:([^\s"']+)""")
+_CURL_USER = re.compile(r"""curl(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:([^\s"']+)""")
 
-_LABEL_WORDS = "|".join(
-    [
-        *sorted(PASSWORD_WORDS, reverse=True),
-        r"mot\ de\ passe",
-        "token",
-        "authorization",
-        "credentials?",
-        "cookie",
-    ]
-)
+_LONG_LABELS = (*sorted(PASSWORD_WORDS), "mot de passe", "token", "authorization", "credential", "cookie")
+_SHORT_LABELS = ("key", "pass", "pin", "auth")
 _LABELLED = re.compile(
-    rf"""(?:{_LABEL_WORDS}|key|pass(?!\ \w)|pin|auth)[12]?(?![a-z0-9_])(?P<label_end>)
+    rf"""(?:{"|".join(map(re.escape, _LONG_LABELS))}|credentials|key|pass(?!\ \w)|pin|auth)
+    [12]?(?![a-z0-9_])(?P<label_end>)
     (?: \\*["'`]?\]?\**[ \t]*(?P<sign>=>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
       | (?:\ (?:for|of|on)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
         \ (?P<verb>is\ now|is|was|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
@@ -98,33 +91,49 @@ _ASKS_FOR_PASSWORD = re.compile(
 )
 _LONGEST_REREAD = 200
 """Labels inside a longer value that is not a secret are skipped, so that no text is read again and again."""
-_LONGEST_CACHED_TEXT = 50_000
+_LONGEST_SHORT_TEXT = 50_000
+
+
+def _any_of(words: Iterable[str]) -> str:
+    """Each word as it is and as JSON escapes it, in any letter case."""
+    spellings = {spelling for word in words for spelling in (word, json.dumps(word)[1:-1])}
+    return "(?i:" + "|".join(sorted(spelling.replace("\\", "\\\\") for spelling in spellings)) + ")"
+
+
+# What a text must contain for the patterns above to find anything.
+_FORMAT_HINT = rf"(?:^|[^a-z]|\\[nrt])(?:{'|'.join(_FORMATS)})"
+_MARKER_HINT = r"[Bb]earer |(?:Basic|Token) [A-Za-z0-9+/]{6}[^ ]{2}|sig=|Signature=|hooks\.slack|/webhooks"
+_HINT = "|".join(
+    [
+        _FORMAT_HINT,
+        _MARKER_HINT,
+        _any_of(_LONG_LABELS),
+        r"(?:(?i:key(?:s|value|hash)?|auth)|(?:^|[^a-z]|\\[nrt])(?:pass|pin)|(?:P(?:ass|in|ASS|IN)))(?:[^a-z]|$)",
+        r":\\?/\\?/[^\s/]*@|curl |[Cc]ursor",
+    ]
+)
 
 
 def may_contain_secret(text: str) -> bool:
     """A quick test that rules out most texts. If it is false, `find_secrets` finds nothing, in nested JSON too."""
-    return _prefilter().isinstance_python(text if text.isascii() else text.encode(errors="replace"))
+    return _contains(_HINT, text)
+
+
+def _contains(pattern: str, text: str) -> bool:
+    return _compile_with_rust(pattern).isinstance_python(text if text.isascii() else text.encode(errors="replace"))
 
 
 @cache
-def _prefilter() -> SchemaValidator:
-    """pydantic's Rust engine looks for all of these in one pass, many times faster than `re`."""
-    escaped = [re.escape(json.dumps(word)[1:-1]) for word in PASSWORD_WORDS if not word.isascii()]
-    words = [
-        _LABEL_WORDS,
-        *escaped,
-        r"(?:key(?:s|value|hash)?|pass|auth|(?:[^a-z]|^)pin)(?:[^a-z]|$)",
-        "bearer|sig=|signature=|curl ",
-    ]
-    markers = [*_FORMATS, r":\\?/\\?/[^\s/]*@", "Pin(?:[^a-z]|$)", "Basic ", r"hooks\.slack|/webhooks", "[Cc]ursor"]
-    return SchemaValidator(core_schema.str_schema(pattern=f"(?i:{'|'.join(words)})|{'|'.join(markers)}"))
+def _compile_with_rust(pattern: str) -> SchemaValidator:
+    """pydantic's regular expression engine searches for many alternatives many times faster than `re`."""
+    return SchemaValidator(core_schema.str_schema(pattern=pattern))
 
 
 def find_secrets(text: str) -> tuple[SecretSpan, ...]:
     """The secrets that `text` itself shows to be secrets. Spans may overlap."""
     if not may_contain_secret(text):
         return ()
-    return _find_cached(text) if len(text) <= _LONGEST_CACHED_TEXT else _find(text)
+    return _find_in_short(text) if len(text) <= _LONGEST_SHORT_TEXT else _find_in_long(text)
 
 
 def _find(text: str) -> tuple[SecretSpan, ...]:
@@ -132,11 +141,13 @@ def _find(text: str) -> tuple[SecretSpan, ...]:
     return tuple(span for span in spans if not PLACEHOLDER.search(span.value))
 
 
-_find_cached = lru_cache(maxsize=256)(_find)
+# A text is searched at least twice: to learn its secrets, and to mask them.
+_find_in_short = lru_cache(maxsize=256)(_find)
+_find_in_long = lru_cache(maxsize=4)(_find)
 
 
 def _find_by_format(text: str) -> Iterator[SecretSpan]:
-    for match in _FORMAT.finditer(text):
+    for match in _FORMAT.finditer(text) if _contains(_FORMAT_HINT, text) else ():
         if not (match[0].islower() and is_plain_words(match[0]) and match[0].count("-") > 2):  # sk-learn-is-a-library
             yield SecretSpan(*match.span(), match[0])
     for match in _PRIVATE_KEY.finditer(text):
@@ -144,7 +155,7 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
     for match in (*_URL_PASSWORD.finditer(text), *_CURL_USER.finditer(text)):
         if is_secret(match[1], LabelKind.PASSWORD):
             yield SecretSpan(*match.span(1), unquote(match[1]))
-    for match in _AFTER_MARKER.finditer(text):
+    for match in _AFTER_MARKER.finditer(text) if _contains(_MARKER_HINT, text) else ():
         group = match.lastindex or 0
         if is_distinctive(match[group]) and is_secret(match[group], LabelKind.CREDENTIAL):
             yield SecretSpan(*match.span(group), match[group])
@@ -152,19 +163,29 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
 
 def _find_by_label(text: str) -> Iterator[SecretSpan]:
     done = 0
-    for match in _LABELLED.finditer(text):
-        if match.start() < done or not (kind := _classify_match(text, match)):
+    for start in _find_label_words(text):
+        match = _LABELLED.match(text, start) if start >= done else None
+        if not match or not (kind := _classify_match(text, match)):
             continue
         span, quoted = _read_value(text, match.start("value"))
+        if match["sign"] == ">" and not (span and text.startswith("</", span.end)):
+            continue
         if span and is_secret(span.value, kind) and _is_announced(text, match, span, kind, quoted=quoted):
             done = span.end
             yield span
         elif span and not quoted and len(span.value) > _LONGEST_REREAD:
             done = span.end
-    if " password" in text:
+    if "my password" in text or "the password" in text or "new password" in text:
         for match in _VALUE_FIRST.finditer(text):
             if (span := _read_value(text, match.start())[0]) and _looks_like_password(span.value):
                 yield span
+
+
+def _find_label_words(text: str) -> list[int]:
+    """One search for each word is far quicker than a pattern with all of them."""
+    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+    words = (word for word in (*_LONG_LABELS, *_SHORT_LABELS) if word in lowered)
+    return sorted({match.start() for word in words for match in re.finditer(word, lowered)})
 
 
 def _text_up_to_label(text: str, match: re.Match[str]) -> str:

@@ -34,7 +34,7 @@ class Masker:
     def __init__(self, parent: "Masker | None" = None) -> None:
         self.values: dict[str, str | None] = {}
         """The secrets learned so far, each with its placeholder if that is not the usual one."""
-        self._known = KnownValues()
+        self._known: KnownValues | None = None
         self._public: set[str] = set()
         self._lineage: tuple[Masker, ...] = (self, *self._inherit(parent))
 
@@ -44,6 +44,7 @@ class Masker:
     def add(self, value: str, placeholder: str | None = None) -> None:
         """Treat `value` as a secret, whatever it looks like."""
         if value not in self.values:
+            self._known = self._known or KnownValues()
             self._known.add(value)
         self.values[value] = placeholder or self.values.get(value)
 
@@ -61,7 +62,7 @@ class Masker:
                 guessed.extend(span.value for span in find_secrets(text))
             return text
 
-        for item in data:
+        for item in filter(None, data):
             map_texts(item, collect, may_contain_secret)
         for value in certain:
             self.add(value)
@@ -72,8 +73,15 @@ class Masker:
 
     def learn_messages(self, messages: Sequence[Message]) -> "Masker":
         """Like `learn`, but quicker, and it also takes a bare answer to "What is your password?" for a secret."""
-        if may_contain_secret(join_texts(messages)):
-            self.learn(messages)
+        dialogue = []
+        for message in messages:
+            if message["role"] == "system" and len(message) == 2:
+                for value in _secrets_of_prompt(message["content"]):
+                    self.add(value)
+            else:
+                dialogue.append(message)
+        if may_contain_secret(join_texts(dialogue)):
+            self.learn([message for message in dialogue if may_contain_secret(join_texts([message]))])
             for question, answer in pairwise(messages):
                 is_answer = (question["role"], answer["role"]) == ("assistant", "user")
                 if is_answer and (value := find_password_answer(question["content"] or "", answer["content"] or "")):
@@ -90,13 +98,16 @@ class Masker:
 
     def may_change(self, text: str) -> bool:
         """A quick test. If it is false, masking leaves `text` as it is."""
-        return may_contain_secret(text) or any(masker._known.may_appear_in(text) for masker in self._lineage)
+        return may_contain_secret(text) or any(known.may_appear_in(text) for known in self._all_known())
+
+    def _all_known(self) -> list[KnownValues]:
+        return [masker._known for masker in self._lineage if masker._known]
 
     def _mask_text(self, text: str, kind: LabelKind | None) -> str:
         if self._is_whole_secret(text, kind):
             return self._placeholder(text) or text
         spans = [span for span in find_secrets(text) if not self._is_exempt(span.value)]
-        spans += (span for masker in self._lineage for span in masker._known.find(text))
+        spans += (span for known in self._all_known() for span in known.find(text))
         if not spans:
             return text
         spans += (SecretSpan(*match.span(), "") for match in PLACEHOLDER.finditer(text))
@@ -187,14 +198,20 @@ def masker_for(run: Run | None, case: Case | None = None) -> Masker:
     return masker.learn_messages(run.messages).learn(run.error, run.model_extra) if run else masker
 
 
-class _EnvironmentMasker(Masker):
+@lru_cache(maxsize=64)
+def _secrets_of_prompt(prompt: str | None) -> tuple[str, ...]:
+    """A system prompt is long, and the same in many runs."""
+    return tuple(_RootMasker().learn(prompt).values)
+
+
+class _RootMasker(Masker):
     def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
         return ()
 
 
 @lru_cache(maxsize=1)
 def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
-    masker = _EnvironmentMasker()
+    masker = _RootMasker()
     for name, value in variables:
         kind = LabelKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
         kind = LabelKind.TOKEN if kind is LabelKind.KEY else kind

@@ -56,30 +56,31 @@ class CaseSecrets:
         """`run` with each secret written as the case writes it: masked if the case has its placeholder, else raw."""
         if self._patterns_expect_placeholders:
             run = self.mask_run(run)
-        text = join_texts(run.messages)
-        if self._case and PREFIX in text and (unknown := set(PLACEHOLDER.findall(text)) - self._placeholders):
-            run = self._unmask_run(run, self._case, unknown)
-        return self._mask_demanded(run, text) if self._placeholders else run
+        if self._case and _may_have_placeholders(run):
+            unknown = set(PLACEHOLDER.findall(join_texts(run.messages))) - self._placeholders
+            run = self._unmask_run(run, self._case, unknown) if unknown else run
+        return self._mask_demanded(run) if self._placeholders else run
 
     def mask_verdict(self, verdict: Verdict, run: Run) -> Verdict:
         """`run` is the run as it was before `align`. A verdict without reasons costs nothing."""
         if not verdict.reasons:
             return verdict
-        if self._masker.may_change("\n".join(verdict.reasons)) or not self._is_clean(run):
-            return self._masker_for(run).mask(verdict)
-        return self._masker.mask(verdict) if self._masker.values else verdict
+        masker = self._masker_for(run)
+        differences = [(d.expected, d.actual) for finding in verdict.findings for d in finding.differences]
+        return (
+            masker.mask(verdict) if masker.may_change(f"{verdict.reasons} {differences} {verdict.notes}") else verdict
+        )
 
     def mask_run(self, run: Run) -> Run:
         """The run for a report."""
-        run = self._mask_demanded(run, join_texts(run.messages)) if self._placeholders else run
-        return run if self._is_clean(run) else self._masker_for(run).mask(run)
+        run = self._mask_demanded(run) if self._placeholders else run
+        masker = self._masker_for(run)
+        is_clean = not masker.may_change(f"{join_texts(run.messages)}\n{run.error}\n{run.model_extra}")
+        return run if is_clean else masker.mask(run)
 
     def mask_case(self) -> Case | None:
         """The case for a report."""
         return self._masker.mask(self._case)
-
-    def _is_clean(self, run: Run) -> bool:
-        return not self._masker.may_change(f"{join_texts(run.messages)}\n{run.error}\n{run.model_extra}")
 
     def _masker_for(self, run: Run) -> Masker:
         return Masker(self._masker).learn_messages(run.messages).learn(run.error, run.model_extra)
@@ -96,10 +97,11 @@ class CaseSecrets:
             if isinstance(goal, TextGoal):
                 self._keywords.update(map(str, goal.keywords))
 
-    def _mask_demanded(self, run: Run, text: str) -> Run:
+    def _mask_demanded(self, run: Run) -> Run:
         """The run need not label a value as the recording did, so the case's placeholders say where to look."""
         wanted = self._placeholders - set(self._found.values())
-        if wanted and (wanted := wanted - set(PLACEHOLDER.findall(text))):
+        text = join_texts(run.messages) if wanted else ""
+        if wanted := wanted - set(PLACEHOLDER.findall(text)):
             for value in self._candidates_in(run, text):
                 if (placeholder := placeholder_for(value)) in wanted:
                     self._found[value] = placeholder
@@ -128,6 +130,18 @@ class CaseSecrets:
             self._masker.add(value)
         messages = [rewrite_message(message, lambda text: _unmask_text(text, values)) for message in run.messages]
         return run.model_copy(update={"messages": messages})
+
+
+def _may_have_placeholders(run: Run) -> bool:
+    """Every scored run passes through here, so this is a plain loop."""
+    for message in run.messages:
+        if (text := message["content"]) and message["role"] != "system" and PREFIX in text:
+            return True
+        if "tool_calls" in message:
+            for call in message["tool_calls"]:
+                if PREFIX in call["function"]["arguments"]:
+                    return True
+    return False
 
 
 def _has_patterns_for_placeholders(case: Case) -> bool:

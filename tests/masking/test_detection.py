@@ -84,6 +84,7 @@ def test_only_the_password_of_an_address_is_masked():
         "Reset your password to continue: https://example.org:8443/reset?user=ann@example.org",
         "Could not reset password: timeout",
         "def send(token: TokenOption, secret: ClientSecret): post(secret=secret)",
+        'It has password = "<PASSWORD>", expected "<other>".',
         "Click to reset your password: https://example.org/reset",
         "The key is to stay calm. The secret is practice. It is a token of thanks, for the bearer of news.",
         "password = request.form['password']\ntoken = get_token()\ndef login(password: str): send(password=password)",
