@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goalpath.cli import options
-from goalpath.recorder import DEFAULT_PORT
+from goalpath.recorder import DEFAULT_PORT, DEFAULT_TIMEOUT
 from goalpath.report.console import counted, err, say, styled, warn
 from goalpath.schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from goalpath.recorder.recording import Recorded
+    from goalpath.api.recording import RecordingResult
 
-_LISTED = 20
-_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_MAX_LISTED = 20
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @click.command()
@@ -35,13 +35,13 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGH
 )
 @options.tools
 @click.option("--agent", metavar="NAME", help="The agent's name in the cases.")
-@click.option("--redact", is_flag=True, help="Store stand-ins for e-mail addresses, phone numbers and card numbers.")
+@click.option("--redact", is_flag=True, help="Store placeholders for e-mail addresses, phone numbers and card numbers.")
 @click.option(
     "--redact-pattern",
     "redact_patterns",
     multiple=True,
     metavar="REGEX",
-    help="Also store stand-ins for what this matches. Implies --redact; may be repeated.",
+    help="Also store placeholders for description this matches. Implies --redact; may be repeated.",
 )
 @click.option(
     "--poll",
@@ -56,12 +56,12 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGH
     "allow_hosts",
     multiple=True,
     metavar="NAME",
-    help="Also answer under this name, such as host.docker.internal. May be repeated.",
+    help="Also accept this name in the Host and Origin headers, such as host.docker.internal. May be repeated.",
 )
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 86400, min_open=True),
-    default=600,
+    default=DEFAULT_TIMEOUT,
     metavar="SECONDS",
     help="Answer 504 when the upstream is silent for this long. Default 600.",
 )
@@ -72,59 +72,61 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
     Give your agent the proxy's address as its base URL, use it as always, and press Ctrl+C when you are done. A request
     for /x/y goes to URL/x/y. The OpenAI, Anthropic, Gemini and Orchestrate protocols are recognised without a flag.
     """
-    from goalpath.recorder.addresses import parse_upstream
-    from goalpath.recorder.recording import record
+    from goalpath.api.recording import record
 
-    with _logging_to_terminal(), _ending_signal() as ended, record(upstream, output_dir, **settings) as recording:
+    with _log_to_terminal(), _catch_stop_signal() as ended, record(upstream, output_dir, **settings) as recording:
         if settings["poll"]:
             say("Reading new runs from ", (recording.url, "bold"), ". Chat there as always.")
         else:
-            say("Recording on ", (recording.url, "bold"), f", which stands for {parse_upstream(upstream).base}")
+            say("Recording on ", (recording.url, "bold"), f", which forwards to {recording.upstream}")
             say("Give that to your agent as its base URL.")
         say("Press Ctrl+C to finish.")
         while not ended.wait(0.5):  # With a limit, since Windows does not interrupt an endless wait.
             pass
         logging.getLogger("goalpath").setLevel(logging.WARNING)
         say("\nSaving. Another Ctrl+C leaves the rest for the next recording in this folder.")
-    _summarise(recording.result, output_dir)
+    _print_summary(recording.result, output_dir)
     if recording.result.unwritten:
         raise InputError(f"{output_dir}: not everything could be written. Make room, and start record here again.")
 
 
-def _summarise(result: "Recorded", folder: Path) -> None:
+def _print_summary(result: "RecordingResult", folder: Path) -> None:
     from goalpath.files.cases import load_case
 
     say((f"Recorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
-    for path in result.cases[:_LISTED]:
+    for path in result.cases[:_MAX_LISTED]:
         with suppress(InputError):  # Someone may be editing it.
             case = load_case(path)
             say(f"  {path}  ", (", ".join(goal.name for goal in case.named_goals), "dim"))
             for note in case.goalpath.origin.notes if case.goalpath.origin else ():
                 say((f"    {note}", "yellow"))
-    if len(result.cases) > _LISTED:
-        say(f"  and {len(result.cases) - _LISTED:,} more")
+    if len(result.cases) > _MAX_LISTED:
+        say(f"  and {len(result.cases) - _MAX_LISTED:,} more")
     if result.tools:
         say(f"Tool definitions: {result.tools}")
-    _list("Passed on, but not understood", result.not_understood)
-    _list("Passed on, but not readable", result.unreadable)
-    _list("Failed", result.failed)
-    _list("Not stored", result.unwritten)
+    _print_counts("Passed on, but not understood", result.not_understood)
+    _print_counts("Passed on, but not readable", result.unreadable)
+    _print_counts("Failed", result.failed)
+    _print_counts("Not stored", result.unwritten)
+    if result.not_updated:
+        say(("Deleted or edited, so their new turns are only in the journal:", "yellow"))
+        say("\n".join(f"  {name}" for name in result.not_updated))
     if result.cases:
         say("\nRead the cases, then score runs against them:")
         say("  ", shlex.join(["goalpath", "score", str(folder / "cases"), str(folder / "runs")]))
-    elif any("status 404" in what for what in result.failed):
-        say("A 404 often means that /v1 stands in both --upstream and the agent's base URL, or in neither.")
+    elif any("status 404" in description for description in result.failed):
+        say("A 404 often means that /v1 appears in both --upstream and the agent's base URL, or in neither.")
 
 
-def _list(heading: str, counts: Mapping[str, int]) -> None:
+def _print_counts(heading: str, counts: Mapping[str, int]) -> None:
     if counts:
         say((f"{heading}:", "yellow"))
-    for what, count in counts.items():
-        say(f"  {count:,} × {what}")
+    for description, count in counts.items():
+        say(f"  {count:,} × {description}")
 
 
 @contextmanager
-def _ending_signal() -> Iterator[threading.Event]:
+def _catch_stop_signal() -> Iterator[threading.Event]:
     """An event that the first signal sets. A second Ctrl+C interrupts."""
     ended = threading.Event()
 
@@ -134,7 +136,7 @@ def _ending_signal() -> Iterator[threading.Event]:
         ended.set()
 
     # Under nohup, a hang-up stays ignored.
-    numbers = [n for n in _ENDING_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
+    numbers = [n for n in _STOP_SIGNALS if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
     before = {number: signal.signal(number, end) for number in numbers}
     try:
         yield ended
@@ -143,7 +145,7 @@ def _ending_signal() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-class _Terminal(logging.Handler):
+class _TerminalHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):
             if record.levelno >= logging.WARNING:
@@ -153,8 +155,8 @@ class _Terminal(logging.Handler):
 
 
 @contextmanager
-def _logging_to_terminal() -> Iterator[None]:
-    logger, handler = logging.getLogger("goalpath"), _Terminal()
+def _log_to_terminal() -> Iterator[None]:
+    logger, handler = logging.getLogger("goalpath"), _TerminalHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

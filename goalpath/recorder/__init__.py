@@ -1,19 +1,32 @@
-"""Live traffic to runs and cases.
+"""Turns live traffic into runs and cases.
 
-    proxy, tunnel       pass bytes on, and hand over a copy of each exchange      (on the proxy's thread)
-    polling             or read Orchestrate's threads instead
-    observer            decode the copy, read it with a module of `formats`, and redact it
-    stitching           find the exchange that it continues, and append only what is new to the
-    journal             which is the one thing that the two halves share, and all that a restart needs
-    grouping, assembly  read the journal back as runs, sub-agents included          (on any other thread)
-    saving              keep the folder's cases and runs in step, except those that a person has edited
+The recorder has two halves that share only the journal. The first runs on the proxy's thread:
 
-Indexes are scratch databases that are rebuilt from the journal, so memory stays level.
+    proxy          forwards bytes unchanged and keeps a copy (`traffic`). `addresses` says whom it serves.
+    polling        reads Orchestrate's threads, in place of the proxy
+    observer       parses the copy into an exchange, with a module of `formats`
+    stitching      finds the exchange that it continues (by `fingerprints`), and appends the new messages, masked
+    journal        the append-only file, which is all that a restart needs
 
-`recording.record` joins all of these. `tap.tap` is the same proxy without a folder or cases, for code that wants to see
-what an agent did: its `conversations` gives the messages of one `X-Goalpath-Session` value, of one trace id, or of
-everything since a moment.
+The second reads the journal on any other thread:
+
+    grouping       decides which entries make up one run, sub-agents included
+    side_requests  separates a client's own requests, such as for a summary, from the user's turns
+    assembly       puts a run's messages in order
+    saving         keeps the output folder up to date, without undoing what a person did there
+    save_log       remembers which files the recorder wrote
+
+Indexes are temporary databases that are rebuilt from the journal, so memory use stays constant.
+
+`api.recording.record` connects all of these. `tap.tap` is the proxy without an output folder, for code that only wants
+to see what an agent did.
+
+To add a wire protocol, write a module in `goalpath.formats` with the functions of `formats.wire.Wire`, and add it to
+`observer.WIRE_PROTOCOLS`. Nothing else here depends on the protocol.
 """
 
 DEFAULT_PORT = 8787
-"""Of `record` and of `evaluate --upstream`, so that an agent which was set up for one needs no change for the other."""
+"""Shared by `record` and `evaluate --upstream`, so that an agent set up for one needs no change for the other."""
+
+DEFAULT_TIMEOUT = 600.0
+"""Seconds for which the upstream may be silent. Reasoning models take minutes."""

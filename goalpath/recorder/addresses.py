@@ -1,10 +1,11 @@
-"""Where the proxy listens, whom it answers, and where it forwards to."""
+"""Where the proxy listens, which requests it accepts, and where it forwards them."""
 
 import ipaddress
 import logging
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from yarl import URL
 
@@ -17,34 +18,33 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, repr=False)
 class Upstream:
+    """The server that requests are forwarded to."""
+
     base: str
-    """Without the query, which may hold a key, so it can be shown."""
+    """Safe to show: it leaves out the query, which may contain a key."""
     query: str
 
     def url(self, target: str) -> URL:
-        """The address for a request's path and query, which stay spelled as they are."""
+        """The URL for a request's path and query, which are not re-encoded."""
         if self.query:
             target += ("&" if "?" in target else "?") + self.query
         return URL(self.base + target, encoded=True)
 
 
 def parse_upstream(text: str) -> Upstream:
-    try:
-        url = URL(text.strip())
-    except ValueError:
-        url = URL()
+    url = _parse_url(text)
     if url.scheme not in ("http", "https") or not url.host:
         raise InputError("The upstream is not an http:// or https:// URL. Write it as in https://api.openai.com/v1.")
     if url.user or url.password:
-        raise InputError("The upstream URL holds a user name or password. Let the client send them in a header.")
+        raise InputError("The upstream URL contains a user name or password. Let the client send them in a header.")
     return Upstream(str(url.origin()) + url.raw_path.rstrip("/"), url.raw_query_string)
 
 
 def listen(host: str, port: int, upstream: Upstream) -> socket.socket:
     target = URL(upstream.base)
-    if target.port == port and is_own(target.raw_authority, [host]):
+    if target.port == port and _is_allowed(target.raw_host or "", [host]):
         raise InputError(f"The upstream, {upstream.base}, would be this proxy itself. Choose another --port.")
-    if not is_own(f"[{host}]", ()):
+    if not _is_loopback(host):
         _log.warning("Listening on %s: whoever reaches this port can use the upstream and add to the recording.", host)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -53,19 +53,45 @@ def listen(host: str, port: int, upstream: Upstream) -> socket.socket:
         raise InputError(f"Cannot listen on {host}, port {port} ({reason}). Choose another with --port.") from None
 
 
-def url_of(listener: socket.socket) -> str:
+def format_url(listener: socket.socket) -> str:
+    """The base URL under which a client on this machine reaches `listener`."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def is_own(host_header: str, names: Collection[str]) -> bool:
-    """Whether a `Host` header names this proxy. A web page that rebinds its own name to loopback sends that name."""
-    host = host_header.lower()
+def explain_refusal(headers: Mapping[str, str], allowed_hosts: Collection[str], local_address: str) -> str | None:
+    """Why a request must not be forwarded, or None. This keeps web pages of other sites from using the proxy.
+
+    A page that rebinds its own name to loopback sends that name as `Host`. Any other page shows in `Origin`, except in
+    requests such as for an image, which browsers mark with `Sec-Fetch-Site`.
+    """
+    host = headers.get("Host", "localhost").lower()
     host = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    if host in names or host == "localhost":
-        return True
+    if host != local_address and not _is_allowed(host, allowed_hosts):
+        return "the Host header does not name this proxy. If the name is yours, give it with --allow-host"
+    page = headers.get("Origin")
+    if page is None and headers.get("Sec-Fetch-Site") == "cross-site":
+        page = headers.get("Referer", "")
+    if page is not None and not _is_allowed(_parse_url(page).raw_host or "", allowed_hosts):
+        return "the request's Origin is another site. If the page is yours, give its host with --allow-host"
+    return None
+
+
+def _parse_url(text: str) -> URL:
+    try:
+        return URL(text.strip())
+    except ValueError:
+        return URL()
+
+
+def _is_allowed(host: str, allowed_hosts: Collection[str]) -> bool:
+    return bool(host) and (host.lower() in allowed_hosts or _is_loopback(host))
+
+
+@lru_cache(64)
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return False
+        return host.lower() == "localhost"

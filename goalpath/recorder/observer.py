@@ -1,104 +1,190 @@
-"""Reading our copy of the traffic into the journal. No fault here reaches the chat."""
+"""Parses the proxy's copy of the traffic and stores it in the journal. No error here reaches the client."""
 
+import logging
 import re
 import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import parse_qsl
 
 from goalpath.formats import anthropic, gemini, openai_chat, openai_responses, orchestrate_runs
 from goalpath.formats.sse import events_in
 from goalpath.formats.wire import Exchange, Request, Wire
-from goalpath.recorder.bodies import Unreadable
-from goalpath.recorder.credentials import credentials_in, label_of, without
-from goalpath.recorder.likeness import digest
-from goalpath.recorder.redaction import Redactor, rewritten
-from goalpath.recorder.stitching import Source, Stitcher
-from goalpath.recorder.tally import Tally
-from goalpath.recorder.traffic import Asked, Traffic
+from goalpath.masking.redaction import PatternTimeout, Redactor, rewrite_message
+from goalpath.recorder.fingerprints import digest
+from goalpath.recorder.stitching import RequestInfo, Stitcher
+from goalpath.recorder.traffic import ParsedRequest, Traffic, UnreadableBody
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.files import parse_json
+from goalpath.text.json_text import parse_json
 
 SESSION_HEADER = "X-Goalpath-Session"
 
-_WIRES: tuple[Wire, ...] = (orchestrate_runs, openai_chat, anthropic, gemini, openai_responses)
+WIRE_PROTOCOLS: tuple[Wire, ...] = (orchestrate_runs, openai_chat, anthropic, gemini, openai_responses)
+"""The first that recognises a request reads it."""
+
+ProblemKind = Literal["failed", "not_understood", "unreadable", "unwritten"]
+
+_WARNINGS: dict[ProblemKind, str] = {
+    "failed": "Failed",
+    "unreadable": "Passed on, but not recorded",
+    "unwritten": "Not stored",
+}
+_MAX_DESCRIPTIONS = 50
+_WRITE_ERRORS = (OSError, sqlite3.OperationalError)
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-")
+_CREDENTIAL_NAME = re.compile("auth|key|token|secret|cookie|sig|password", re.IGNORECASE)
+_CREDENTIAL_VALUE = re.compile(r"[\w.~+/-]{10,}", re.ASCII)
+_LONGER_THAN_WORDS = 20
+_OPAQUE_PATH_SEGMENT = re.compile(r"(?<=/)(?=[^/]*\d)(?=[^/]{20})[^/]+?(?=:[A-Za-z]+$|/|$)")
+
+_log = logging.getLogger(__name__)
+
+
+class RequestCounts:
+    """How many exchanges were recorded, and why the others were not."""
+
+    def __init__(self) -> None:
+        self.recorded = 0
+        self.problems: defaultdict[ProblemKind, Counter[str]] = defaultdict(Counter)
+
+    def add(self, kind: ProblemKind, description: str) -> None:
+        """Count a problem, and warn the first time. Traffic in an unknown protocol is left for the summary."""
+        counter = self.problems[kind]
+        if description not in counter and len(counter) >= _MAX_DESCRIPTIONS:
+            description = "others"
+        counter[description] += 1
+        if counter[description] == 1 and kind in _WARNINGS:
+            _log.warning("%s: %s.", _WARNINGS[kind], description.rstrip("."))
 
 
 class Observer:
+    """Takes what the proxy or the poller saw, and passes it to a `Stitcher`."""
+
     def __init__(self, stitcher: Stitcher, redactor: Redactor | None = None) -> None:
-        self.tally = Tally()
+        self.counts = RequestCounts()
         self._stitcher = stitcher
         self._redactor = redactor
-        self._agents: dict[str, str] = {}
+        self._agent_names: dict[str, str] = {}
 
-    def expect(self, traffic: Traffic) -> None:
-        """Read a whole request while the upstream works on it, so that the end of the response waits less."""
-        with suppress(Exception):  # `see` meets the same fault, and reports it.
-            self._stitcher.catch_up()
-            traffic.asked = _asked(traffic)
+    def parse_request_early(self, traffic: Traffic) -> None:
+        """Parse the request while the upstream works on it, so that the end of the response is delayed less."""
+        with suppress(Exception):  # `observe` meets the same error, and reports it.
+            self._stitcher.update_index()
+            traffic.parsed_request = _parse_request(traffic)
 
-    def see(self, traffic: Traffic) -> None:
+    def observe(self, traffic: Traffic) -> None:
+        """Store a finished request and response, or count why that was not possible."""
         try:
-            self._see(traffic)
-        except Unreadable as reason:
-            self.tally.count("unreadable", f"{label_of(traffic)} has a body that {reason}")
+            self._observe(traffic)
+        except UnreadableBody as reason:
+            self.counts.add("unreadable", f"{_describe(traffic)} has a body that {reason}")
         except Exception as error:  # Its text may quote private data.
-            self.tally.count("unreadable", f"{label_of(traffic)} could not be read ({type(error).__name__})")
+            self.counts.add("unreadable", f"{_describe(traffic)} could not be read ({type(error).__name__})")
 
-    def _see(self, traffic: Traffic) -> None:
-        request, scrub = traffic.asked or _asked(traffic)
-        events = [] if traffic.refused else events_in(traffic.response.decoded())
-        self._agents |= orchestrate_runs.agent_names(request, events)
-        wire = next((wire for wire in _WIRES if wire.recognises(request, events)), None)
+    def _observe(self, traffic: Traffic) -> None:
+        request, remove_credentials = traffic.parsed_request or _parse_request(traffic)
+        events = [] if traffic.refused else events_in(traffic.response.decode())
+        self._agent_names |= orchestrate_runs.agent_names(request, events)
+        wire = next((wire for wire in WIRE_PROTOCOLS if wire.recognises(request, events)), None)
         exchange = wire.read(request, events) if wire else None
-        if failed := _failure(traffic, exchange):
-            self.tally.count("failed", f"{label_of(traffic)}: {failed}")
+        if failure := _explain_failure(traffic, exchange):
+            self.counts.add("failed", f"{_describe(traffic)}: {failure}")
         if exchange:
-            exchange.reply[:] = [rewritten(message, scrub) for message in exchange.reply]
-            self.keep(exchange, _source(traffic), None if exchange.kept else failed)
-        elif not failed:
-            self.tally.count("not_understood", label_of(traffic))
+            exchange.reply[:] = [rewrite_message(message, remove_credentials) for message in exchange.reply]
+            self.store(exchange, _read_request_info(traffic), None if exchange.kept else failure)
+        elif not failure:
+            self.counts.add("not_understood", _describe(traffic))
 
-    def keep(self, exchange: Exchange, source: Source, failed: str | None = None) -> None:
-        if exchange.agent in self._agents:
-            exchange = replace(exchange, agent=self._agents[exchange.agent])
+    def store(self, exchange: Exchange, info: RequestInfo, failure: str | None = None) -> None:
+        """Raises `UnreadableBody` if the exchange cannot be redacted in time."""
+        if exchange.agent in self._agent_names:
+            exchange = replace(exchange, agent=self._agent_names[exchange.agent])
         if self._redactor:
-            exchange, source = self._redactor(exchange), source._replace(redacted=True)
+            exchange, info = _redact(exchange, self._redactor), info._replace(redacted=True)
         try:
-            self._stitcher.add(exchange, source, failed)
-        except (OSError, sqlite3.OperationalError) as error:
-            self.tally.count("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
+            self._stitcher.add(exchange, info, failure)
+        except _WRITE_ERRORS as error:
+            self._count_write_error(error)
         else:
-            self.tally.recorded += not failed
+            self.counts.recorded += not failure
+
+    def mask_earlier_entries(self) -> None:
+        """Call this when the traffic has ended. See `Stitcher.mask_all_entries`."""
+        try:
+            self._stitcher.mask_all_entries()
+        except (InputError, *_WRITE_ERRORS) as error:
+            self._count_write_error(error)
+
+    def _count_write_error(self, error: Exception) -> None:
+        self.counts.add("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
 
 
-def _asked(traffic: Traffic) -> Asked:
-    scrub = partial(without, credentials_in(traffic))
-    body = _object_in(scrub(traffic.request.decoded().decode(errors="replace")))
-    return Request(traffic.path, body, traffic.method, traffic.headers), scrub
+def _parse_request(traffic: Traffic) -> ParsedRequest:
+    remove_credentials = partial(_remove_credentials, _find_credentials(traffic))
+    body = _parse_object(remove_credentials(traffic.request.decode().decode(errors="replace")))
+    return Request(traffic.path, body, traffic.method, traffic.headers), remove_credentials
 
 
-def _failure(traffic: Traffic, exchange: Exchange | None) -> str | None:
-    if traffic.refused:
-        return f"status {traffic.status}"
-    if not exchange or (traffic.broke and not exchange.finished):
-        return traffic.broke
-    if exchange.failed:
-        return "the response holds an error"
-    return None if exchange.reply or exchange.known_as else "the response holds no reply"
-
-
-def _source(traffic: Traffic) -> Source:
-    session = traffic.headers.get(SESSION_HEADER, "").strip()
-    trace = _TRACEPARENT.match(traffic.headers.get("traceparent", "").strip().lower())
-    return Source(traffic.started, digest(session) if session else None, digest(trace[1]) if trace else None)
-
-
-def _object_in(body: str) -> dict[str, Any]:
+def _parse_object(body: str) -> dict[str, Any]:
     try:
         value = parse_json(body.removeprefix("\ufeff"), "")
     except InputError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def _read_request_info(traffic: Traffic) -> RequestInfo:
+    session = traffic.headers.get(SESSION_HEADER, "").strip()
+    trace = _TRACEPARENT.match(traffic.headers.get("traceparent", "").strip().lower())
+    return RequestInfo(traffic.started, digest(session) if session else None, digest(trace[1]) if trace else None)
+
+
+def _explain_failure(traffic: Traffic, exchange: Exchange | None) -> str | None:
+    if traffic.refused:
+        return f"status {traffic.status}"
+    if not exchange or (traffic.interruption and not exchange.finished):
+        return traffic.interruption
+    if exchange.failed:
+        return "the response contains an error"
+    return None if exchange.reply or exchange.known_as else "the response contains no reply"
+
+
+def _redact(exchange: Exchange, redactor: Redactor) -> Exchange:
+    try:
+        return replace(
+            exchange,
+            sent=redactor.redact_messages(exchange.sent),
+            reply=redactor.redact_messages(exchange.reply),
+            tools=redactor.redact_schema(exchange.tools),
+            context=redactor.redact_value(exchange.context),
+        )
+    except PatternTimeout as error:
+        raise UnreadableBody(str(error)) from None
+
+
+def _describe(traffic: Traffic) -> str:
+    """The method and the path, without the segments that may be ids or keys."""
+    return f"{traffic.method} {_OPAQUE_PATH_SEGMENT.sub('…', traffic.path[:300].partition(';')[0])}"
+
+
+def _find_credentials(traffic: Traffic) -> list[str]:
+    """The keys in a request's headers and query. Those are never stored, but a result or a reply may quote a key."""
+    pairs = [*traffic.headers.items(), *(parse_qsl(traffic.query) if traffic.query else ())]
+    values = (value for name, value in pairs if _CREDENTIAL_NAME.search(name))
+    return [found for value in values for found in _CREDENTIAL_VALUE.findall(value) if _looks_random(found)]
+
+
+def _looks_random(value: str) -> bool:
+    """False for the dummy keys that local servers take, such as "not-needed"."""
+    has_digit = any(map(str.isdigit, value))
+    return any(map(str.isalpha, value)) and (has_digit or len(value) >= _LONGER_THAN_WORDS)
+
+
+def _remove_credentials(credentials: Sequence[str], text: str) -> str:
+    for credential in credentials:
+        text = text.replace(credential, "[credential]")
+    return text

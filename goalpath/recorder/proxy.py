@@ -1,4 +1,4 @@
-"""A reverse proxy that changes nothing and holds nothing back."""
+"""A reverse proxy that forwards every byte unchanged and without delay."""
 
 import asyncio
 import json
@@ -6,56 +6,55 @@ import logging
 import re
 import socket
 from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 
 import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
+from yarl import URL
 
-from goalpath.recorder.addresses import Upstream, is_own
-from goalpath.recorder.bodies import Body
+from goalpath.recorder.addresses import Upstream, explain_refusal
 from goalpath.recorder.observer import Observer
-from goalpath.recorder.traffic import Traffic
-from goalpath.recorder.tunnel import tunnel
+from goalpath.recorder.traffic import BodyCopy, Traffic
 
 _HOP_BY_HOP = frozenset(
     """connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding
     upgrade host expect""".split()
 )
-_HEADER_BYTES = 2**16
-_READ_AT_ONCE = 2**20
-_GRACE_SECONDS = 2
+_MAX_HEADER_BYTES = 2**16
+_MAX_BUFFERED_BYTES = 2**20
+_SHUTDOWN_SECONDS = 2
 # Clients act on these without waiting for the body's end.
 _LAST_EVENT = re.compile(rb'(?:\[DONE\]|"message_stop" *\}) *\r?\n\r?\n\Z')
 # aiohttp logs the text of a request that it cannot parse, credentials and all.
-_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
+_SILENT_LOGGER = logging.Logger(__name__, logging.CRITICAL + 1)
 
 
 @asynccontextmanager
-async def serving(
-    listener: socket.socket, upstream: Upstream, observer: Observer, names: Collection[str], timeout: float
+async def serve_proxy(
+    listener: socket.socket, upstream: Upstream, observer: Observer, allowed_hosts: Collection[str], timeout: float
 ) -> AsyncIterator[None]:
-    """Serve while the block runs. `observer` sees each exchange once. `timeout` is the longest silence in seconds."""
+    """Serve while the block runs. `observer` gets each exchange once. `timeout` is the longest silence in seconds."""
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout),
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
         auto_decompress=False,
-        max_line_size=_HEADER_BYTES,
-        max_field_size=_HEADER_BYTES,
+        max_line_size=_MAX_HEADER_BYTES,
+        max_field_size=_MAX_HEADER_BYTES,
     ) as client:
         server = web.Server(
-            _Proxy(client, upstream, observer, {name.lower() for name in names}, timeout).handle,
+            _Proxy(client, upstream, observer, {name.lower() for name in allowed_hosts}, timeout).handle,
             handler_cancellation=True,
             auto_decompress=False,
             access_log=None,
-            logger=_SILENT,
-            max_line_size=_HEADER_BYTES,
-            max_field_size=_HEADER_BYTES,
+            logger=_SILENT_LOGGER,
+            max_line_size=_MAX_HEADER_BYTES,
+            max_field_size=_MAX_HEADER_BYTES,
         )
-        runner = web.ServerRunner(server, shutdown_timeout=_GRACE_SECONDS / 2)
+        runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS / 2)
         await runner.setup()
         try:
             await web.SockSite(runner, listener, backlog=1024).start()
@@ -64,7 +63,7 @@ async def serving(
             await runner.cleanup()
 
 
-class _Response(web.StreamResponse):
+class _BareResponse(web.StreamResponse):
     """A response without the headers that aiohttp makes up where they are missing."""
 
     async def _prepare_headers(self) -> None:
@@ -79,78 +78,78 @@ class _Proxy:
     client: aiohttp.ClientSession
     upstream: Upstream
     observer: Observer
-    names: set[str]
+    allowed_hosts: set[str]
     timeout: float
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        if refusal := self._refusal(request):
-            return _error(403, refusal)
+        if not request.raw_path.startswith("/"):
+            return _build_error(
+                403, "this is not an HTTP proxy for other hosts. Use its address as the client's base URL"
+            )
+        local_address = request.get_extra_info("sockname", ("",))[0]
+        if refusal := explain_refusal(request.headers, self.allowed_hosts, local_address):
+            return _build_error(403, refusal)
         path, _, query = request.raw_path.partition("?")
-        sent = Body(request.headers.get("Content-Encoding", ""))
+        sent = BodyCopy(request.headers.get("Content-Encoding", ""))
         traffic = Traffic(request.method, path, query, request.headers, sent)
-        response, rest = _Response(), b""
+        response, last_bytes = _BareResponse(), b""
         try:
             if request.headers.get("Upgrade", "").lower() == "websocket":
-                await tunnel(request, self.upstream.url(request.raw_path), self.timeout)
-                traffic.method, traffic.broke = "WebSocket", None
+                await _tunnel_websocket(request, self.upstream.url(request.raw_path), self.timeout)
+                traffic.method, traffic.interruption = "WebSocket", None
                 return response
-            rest = await self._relay(request, response, traffic)
-            traffic.broke = None
+            last_bytes = await self._relay(request, response, traffic)
+            traffic.interruption = None
         except (aiohttp.ClientError, OSError) as error:
             if request.transport is None or request.transport.is_closing():
                 return response
-            status, traffic.broke = self._fault(error)
+            status, traffic.interruption = self._explain_error(error)
             if not response.prepared:
-                return _error(status, traffic.broke)
+                return _build_error(status, traffic.interruption)
             request.transport.close()  # Without the body's proper end, so the client can tell that it was cut.
             return response
         finally:
-            self._see_once(traffic)
-        await response.write_eof(rest)
+            self._observe_once(traffic)
+        await response.write_eof(last_bytes)
         return response
 
-    def _see_once(self, traffic: Traffic) -> None:
-        """Called ahead of the last bytes, so that what a client has seen to its end is in the journal."""
-        if not traffic.seen:
-            traffic.seen = True
-            self.observer.see(traffic)
-
-    def _refusal(self, request: web.BaseRequest) -> str | None:
-        if not request.raw_path.startswith("/"):
-            return "this is no HTTP proxy for other hosts. Use its address as the client's base URL"
-        host = request.headers.get("Host", "localhost")
-        if is_own(host, self.names) or is_own(host, request.get_extra_info("sockname", ())[:1]):
-            return None
-        return "the Host header does not name this proxy. If the name is yours, give it with --allow-host"
+    def _observe_once(self, traffic: Traffic) -> None:
+        """Called before the last bytes are sent, so that every response that a client got in full is in the journal."""
+        if not traffic.observed:
+            traffic.observed = True
+            self.observer.observe(traffic)
 
     async def _relay(self, request: web.BaseRequest, response: web.StreamResponse, traffic: Traffic) -> bytes:
         """Pass the request on, and the response back except for its last bytes, which are returned."""
-        body = await _body(request, traffic.request)
+        body = await _read_body(request, traffic.request)
         if isinstance(body, bytes):
             # A timer, unlike `call_soon`, lets the request go out first.
-            asyncio.get_running_loop().call_later(0, self.observer.expect, traffic)
+            asyncio.get_running_loop().call_later(0, self.observer.parse_request_early, traffic)
         async with self.client.request(
             request.method,
             self.upstream.url(request.raw_path),
-            headers=_end_to_end(request.headers),
+            headers=_drop_hop_by_hop(request.headers),
             data=body,
             allow_redirects=False,
-        ) as answer:
-            traffic.status, traffic.response = answer.status, Body(answer.headers.get("Content-Encoding", ""))
-            response.set_status(answer.status, answer.reason)
-            response.headers.extend(_end_to_end(answer.headers))
+        ) as upstream_response:
+            traffic.status, traffic.response = (
+                upstream_response.status,
+                BodyCopy(upstream_response.headers.get("Content-Encoding", "")),
+            )
+            response.set_status(upstream_response.status, upstream_response.reason)
+            response.headers.extend(_drop_hop_by_hop(upstream_response.headers))
             await response.prepare(request)
             while True:
-                chunk = await answer.content.readany()
+                chunk = await upstream_response.content.readany()
                 traffic.response.add(chunk)
-                if answer.content.at_eof():
+                if upstream_response.content.at_eof():
                     return chunk
                 if _LAST_EVENT.search(chunk[-40:]):
-                    traffic.broke = None
-                    self._see_once(traffic)
+                    traffic.interruption = None
+                    self._observe_once(traffic)
                 await response.write(chunk)
 
-    def _fault(self, error: Exception) -> tuple[int, str]:
+    def _explain_error(self, error: Exception) -> tuple[int, str]:
         """The status and the reason. The error's own text is not used, since it may quote the query string."""
         if isinstance(error, asyncio.TimeoutError):
             return 504, f"{self.upstream.base} was silent for {self.timeout:g} s"
@@ -161,7 +160,7 @@ class _Proxy:
         return 502, f"{self.upstream.base} broke off its response"
 
 
-async def _body(request: web.BaseRequest, copy: Body) -> bytes | AsyncIterator[bytes] | None:
+async def _read_body(request: web.BaseRequest, copy: BodyCopy) -> bytes | AsyncIterator[bytes] | None:
     async def chunks() -> AsyncIterator[bytes]:
         async for chunk in request.content.iter_any():
             copy.add(chunk)
@@ -171,16 +170,68 @@ async def _body(request: web.BaseRequest, copy: Body) -> bytes | AsyncIterator[b
         return None
     if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    if request.content_length is None or request.content_length > _READ_AT_ONCE:
+    if request.content_length is None or request.content_length > _MAX_BUFFERED_BYTES:
         return chunks()
     return b"".join([chunk async for chunk in chunks()])
 
 
-def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
+def _drop_hop_by_hop(headers: Mapping[str, str]) -> CIMultiDict[str]:
     dropped = _HOP_BY_HOP.union(headers.get("Connection", "").lower().replace(",", " ").split())
     return CIMultiDict([(name, value) for name, value in headers.items() if name.lower() not in dropped])
 
 
-def _error(status: int, reason: str) -> web.Response:
+def _build_error(status: int, reason: str) -> web.Response:
     body = {"error": {"type": "goalpath_proxy", "message": f"goalpath: {reason}."}}
     return web.Response(status=status, text=json.dumps(body), content_type="application/json")
+
+
+async def _tunnel_websocket(request: web.BaseRequest, url: URL, timeout: float) -> None:
+    """Relay a WebSocket as bytes, so that extensions, pings and close codes pass unchanged.
+
+    Returns when either end leaves. Raises `OSError` if the upstream does not answer.
+    """
+    lines = [f"{request.method} {url.raw_path_qs} HTTP/1.1".encode(), f"Host: {url.host_port_subcomponent}".encode()]
+    lines += [name + b": " + value for name, value in request.raw_headers if name.lower() != b"host"]
+    async with asyncio.timeout(timeout):
+        reader, writer = await asyncio.open_connection(url.raw_host, url.port, ssl=url.scheme == "https")
+    with closing(writer):
+        writer.write(b"\r\n".join(lines) + b"\r\n\r\n")
+        try:
+            head = await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), timeout)
+        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            raise ConnectionError from None
+        if head.partition(b" ")[2][:3] != b"101":
+            # Later requests on this connection would pass unrecorded.
+            head = head.replace(b"\r\n", b"\r\nConnection: close\r\n", 1)
+        if request.transport:
+            await _relay_both_ways(request.transport, head, reader, writer)
+
+
+async def _relay_both_ways(
+    client: asyncio.Transport, head: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    http = client.get_protocol()
+    from_client = asyncio.StreamReader()
+    protocol = asyncio.StreamReaderProtocol(from_client)
+    client.set_protocol(protocol)
+    protocol.connection_made(client)
+    to_client = asyncio.StreamWriter(client, protocol, from_client, asyncio.get_running_loop())
+    to_client.write(head)
+    tasks = [asyncio.create_task(_copy_stream(*ends)) for ends in ((reader, to_client), (from_client, writer))]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        lost = client.is_closing()
+        client.set_protocol(http)
+        client.close()
+        if lost:
+            http.connection_lost(None)
+
+
+async def _copy_stream(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(OSError):
+        while data := await reader.read(2**16):
+            writer.write(data)
+            await writer.drain()

@@ -1,53 +1,80 @@
-"""Keeping a folder's cases, runs and tools file in step with its journal."""
+"""Keeps a folder's cases, runs and tool definitions up to date with its journal, without undoing a person's changes.
+
+When a conversation goes on, what happens to its files depends on what a person did to them:
+
+    nothing                  they are replaced
+    edited only the case     they stay, and the longer conversation is saved under a new name
+    edited the run, or       they stay as they are, and nothing that contains the conversation is saved again. That
+    deleted either file      would bring back what the person removed. The new turns are in the journal.
+"""
 
 import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
 
 from goalpath.distill.case import distill
-from goalpath.files.cases import case_hash
+from goalpath.distill.writer import UNKNOWN, DatasetWriter, name_from_opening
+from goalpath.files.disk import read_json, safe_name
+from goalpath.files.tool_file import save_tools
+from goalpath.formats.tool_lists import tools_in
 from goalpath.llm.model import Model
-from goalpath.recorder.assembly import Group, assemble
-from goalpath.recorder.folder import Folder
-from goalpath.recorder.grouping import Grouping
+from goalpath.masking.masker import mask, mask_run
+from goalpath.recorder.assembly import RunEntries, assemble_run
+from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
-from goalpath.recorder.ledger import Ledger, Saved
-from goalpath.recorder.tally import Tally
+from goalpath.recorder.observer import RequestCounts
+from goalpath.recorder.save_log import SavedRun, SaveLog, format_hashes
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.run import Run
+from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 
-_QUIET_SECONDS = 1.0
+_IDLE_SECONDS = 1.0
+_TOOL_FILES = ("tools.json", "recorded-tools.json")
+"""The second is used if the first is a person's."""
+_TOOL_KEYS = {"name", "description", "inputSchema", "outputSchema", "annotations"}
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass
-class Saver:
-    folder: Folder
+class RecordingSaver:
+    """Saves a journal's runs as files. For use by one thread at a time."""
+
+    writer: DatasetWriter
     journal: Journal
-    grouping: Grouping
-    ledger: Ledger
+    index: RunIndex
+    save_log: SaveLog
     given_tools: Sequence[Tool]
     agent: str | None
+    tools_path: Path | None = None
+    """The file that has the recorded tool definitions, once there is one."""
+    not_updated: list[str] = field(default_factory=list)
+    """The names of the conversations that went on after a person deleted their files or edited their run."""
 
-    def save_all(self, tally: Tally | None = None, model: Model | None = None) -> None:
-        """Bring every file up to date, at the start or the end of a recording. Only the end has a `tally`."""
-        self.grouping.catch_up()
-        self.grouping.give_up_waiting()
-        self._save_runs(0, tally, model, lambda: False)
+    def recover(self) -> None:
+        """Save what an earlier recording left unsaved."""
+        self.index.update()
+        self.index.close_pending_calls()
+        for saved in list(self.save_log.list_saved()):
+            if saved.fingerprints[0].run == UNKNOWN:
+                with _count_errors(None):
+                    self._add_run_hash(saved)
+        self._save_changed(0, None, None, lambda: False)
 
     @contextmanager
-    def saving_when_quiet(self) -> Iterator[None]:
-        """Making cases takes processor time from the proxy, so it waits for a pause in the traffic."""
+    def save_when_idle(self) -> Iterator[None]:
+        """Save on another thread. Making cases takes CPU time from the proxy, so it waits for a pause in traffic."""
         stop = threading.Event()
-        thread = threading.Thread(target=self._watch, args=(stop, self.grouping.seen), daemon=True)
+        thread = threading.Thread(target=self._watch, args=(stop, self.index.last), daemon=True)
         thread.start()
         try:
             yield
@@ -55,90 +82,209 @@ class Saver:
             stop.set()
             thread.join()
 
-    def _watch(self, stop: threading.Event, saved: int) -> None:
+    def finish(self, counts: RequestCounts, model: Model | None) -> None:
+        """Bring every file up to date, and add what cannot be written to `counts`. `model` writes the stories."""
+        self.index.update()
+        self.index.close_pending_calls()
+        self._save_changed(0, counts, model, lambda: False, self.journal.replaced)
+
+    def _watch(self, stop: threading.Event, last_saved: int) -> None:
         def interrupted() -> bool:
             return stop.is_set() or self.journal.last != last
 
         while not stop.is_set():
             last = self.journal.last
-            stop.wait(_QUIET_SECONDS)
-            if last != saved and not interrupted():
-                self.grouping.catch_up(interrupted)
-                self._save_runs(saved, None, None, interrupted)
-                saved = saved if interrupted() else last
+            stop.wait(_IDLE_SECONDS)
+            if last != last_saved and not interrupted():
+                self.index.update(interrupted)
+                self._save_changed(last_saved, None, None, interrupted)
+                last_saved = last_saved if interrupted() else last
 
-    def _save_runs(self, after: int, tally: Tally | None, model: Model | None, interrupted: Callable[[], bool]) -> None:
-        tools = self.grouping.tools
-        with _counting_faults(tally):
-            tools = self.folder.add_tools(tools)
-        known = list((tools | {tool.name: tool for tool in self.given_tools}).values())
-        for run, last in self.grouping.runs(after):
+    def _save_changed(
+        self,
+        after: int,
+        counts: RequestCounts | None,
+        model: Model | None,
+        interrupted: Callable[[], bool],
+        replaced_entries: Collection[int] = (),
+    ) -> None:
+        tools = self.index.tools
+        with _count_errors(counts):
+            tools = self._save_tools()
+        all_tools = list((tools | {tool.name: tool for tool in self.given_tools}).values())
+        for number, last in self.index.list_changed(after):
             if interrupted():
                 return
-            with _counting_faults(tally):
-                self._save(run, last, known, model)
-        with _counting_faults(tally):
-            for saved in list(filter(self._is_part_of_another, self.ledger.since(0))):
-                if not self._is_edited(saved):
-                    self.folder.remove(saved.name)
-                self.ledger.remove(saved)
+            with _count_errors(counts):
+                if self._needs_saving(number, last, model, replaced_entries):
+                    self._save_run(number, last, all_tools, model)
+        with _count_errors(counts):
+            self._remove_merged_runs()
 
-    def _save(self, number: int, last: int, tools: list[Tool], model: Model | None) -> None:
-        started = entry.started if (entry := self.journal.get(number)) else 0
-        before = self.ledger.get(number, started)
-        if before and before.last == last and not (model and self._awaits_story(before)):
-            return None
-        group = self.grouping.group(number)
-        messages = assemble(group)
-        if before and not self._is_edited(before):
-            name = before.name
-        else:
-            name = self.folder.free_name(self.ledger.next_number(), messages)
-        moment = datetime.fromtimestamp(group.entries[0].started).astimezone().isoformat(timespec="seconds")
-        run = Run(id=name, started_at=moment, messages=messages)
-        case = self._case(run, group, tools, model)
-        if before and name != before.name:
-            _log.warning("%s was edited, so it stays. Its conversation went on, and is now %s.", before.name, name)
-        elif before and self._is_edited(before):  # While the model wrote the story.
-            return self._save(number, last, tools, model)
-        told = bool(case and case.goalpath.origin and case.goalpath.origin.model)
-        saved = Saved(number, started, name, last, told, case_hash(case) if case else "", time.time())
-        self.ledger.put(saved._replace(last=0, hashes=f"{saved.hashes} {self.folder.hash_of(name)}"))
-        self.folder.save(run, case)
-        self.ledger.put(saved)
+    def _needs_saving(self, number: int, last: int, model: Model | None, replaced_entries: Collection[int]) -> bool:
+        saved = self._get_saved(number)
+        if not saved or saved.last != last:
+            return True
+        needs_story = model and not saved.has_model_story
+        if not (needs_story or replaced_entries) or not saved.name or not self._is_untouched(saved):
+            return False
+        if needs_story and self.writer.case_path(saved.name).exists():
+            return True
+        return any(entry.number in replaced_entries for entry in self.index.read_entries(number).entries)
+
+    def _save_run(self, number: int, last: int, tools: list[Tool], model: Model | None) -> None:
+        entries = self.index.read_entries(number)
+        started = next(entry.started for entry in entries.entries if entry.number == number)
+        previous = self.save_log.get(number, started)
+        if protected := self._find_protected(entries):
+            self._warn_not_updated(protected.name)
+            self.save_log.put((previous or SavedRun(number, started, "", 0, False, "", 0))._replace(last=last))
+            return
+        own = previous if previous and previous.name and self._is_untouched(previous) else None
+        moment = datetime.fromtimestamp(entries.entries[0].started).astimezone().isoformat(timespec="seconds")
+        run = mask_run(Run(started_at=moment, messages=assemble_run(entries)))
+        run = run.model_copy(update={"id": self._choose_name(run.messages, own)})
+        case = self._make_case(run, entries, tools, model)
+        if own and not self._is_untouched(own):  # A person changed it while the case was being made.
+            self._save_run(number, last, tools, model)
+            return
+        if previous and previous.name and not own:
+            _log.warning("%s was edited, so it stays. Its conversation went on, and is now %s.", previous.name, run.id)
+        has_story = bool(case and case.goalpath.origin and case.goalpath.origin.model)
+        self._write(run, case, SavedRun(number, started, run.id, last, has_story, "", time.time()), own)
+
+    def _write(self, run: Run, case: Case | None, saved: SavedRun, replaces: SavedRun | None) -> None:
+        """The log is written first, so that the files of an interrupted write are not taken for a person's."""
+        old_and_new = self.writer.read_fingerprint(run.id), self.writer.fingerprint_of(run, case)
+        self.save_log.put(saved._replace(last=0, hashes=format_hashes(*old_and_new)))
+        if replaces and replaces.name != run.id:
+            self.writer.remove(replaces.name)
+        self.save_log.put(saved._replace(hashes=format_hashes(self.writer.save(run, case))))
         if case:
-            _log.info("Saved %s", self.folder.case(name))
-        return None
+            _log.info("Saved %s", self.writer.case_path(run.id))
 
-    def _case(self, run: Run, group: Group, tools: list[Tool], model: Model | None) -> Case | None:
-        agent = self.agent or next((entry.agent for entry in group.entries if entry.agent), None)
+    def _choose_name(self, messages: list[Message], own: SavedRun | None) -> str:
+        """A number and the user's first words. The words change if one of them has turned out to be a secret."""
+        words = name_from_opening(messages)
+        number = int(own.name.partition("-")[0]) if own else self.save_log.next_number()
+        if own and own.name == safe_name(f"{number:03}-{words}"):
+            return own.name
+        return self.writer.find_free_name(f"{free:03}-{words}" for free in count(number))
+
+    def _make_case(self, run: Run, entries: RunEntries, tools: list[Tool], model: Model | None) -> Case | None:
+        agent = self.agent or next((entry.agent for entry in entries.entries if entry.agent), None)
         try:
-            case = distill(run, tools, agent=agent, redacted=any(e.redacted for e in group.entries), model=model)
+            case = distill(run, tools, agent=agent, redacted=any(e.redacted for e in entries.entries), model=model)
         except Exception as error:  # Whatever is wrong with one conversation, the others are saved.
             reason = error if isinstance(error, InputError) else f"{run.id}: gives no case ({error!r})."
             _log.warning("%s The run is kept in runs-without-case.", reason)
             return None
-        context = next((entry.context for entry in group.entries if entry.context), None)
+        context = next((entry.context for entry in entries.entries if entry.context), None)
         return case.model_copy(update={"runtime_context": context}) if context else case
 
-    def _awaits_story(self, saved: Saved) -> bool:
-        return not saved.told and self.folder.hash_of(saved.name) == saved.hashes
+    def _get_saved(self, number: int) -> SavedRun | None:
+        entry = self.journal.read(number)
+        return entry and self.save_log.get(number, entry.started)
 
-    def _is_edited(self, saved: Saved) -> bool:
-        return self.folder.hash_of(saved.name) not in (None, *saved.hashes.split())
+    def _is_untouched(self, saved: SavedRun) -> bool:
+        return self.writer.find_change(saved.name, *saved.fingerprints) is None
 
-    def _is_part_of_another(self, saved: Saved) -> bool:
-        if saved.run > self.grouping.seen or self.grouping.exists(saved.run):
-            return False
-        entry = self.journal.get(saved.run)
-        return entry is not None and entry.started == saved.started
+    def _is_protected(self, saved: SavedRun) -> bool:
+        return self.writer.find_change(saved.name, *saved.fingerprints) in ("deleted", "run_edited")
+
+    def _find_protected(self, entries: RunEntries) -> SavedRun | None:
+        """A protected run among the entries: the run itself, one that it branched from, or one that it took in."""
+        earlier = (self.save_log.get(entry.number, entry.started) for entry in entries.entries)
+        return next((saved for saved in earlier if saved and saved.name and self._is_protected(saved)), None)
+
+    def _warn_not_updated(self, name: str) -> None:
+        if name not in self.not_updated:
+            self.not_updated.append(name)
+            _log.warning(
+                "%s was deleted or its run was edited, so it is not saved again. Its new turns are only in %s. "
+                "To get the whole conversation, copy that file to an empty folder and record there.",
+                name,
+                self.journal.path,
+            )
+
+    def _remove_merged_runs(self) -> None:
+        """Remove the files of runs that have turned out to be part of another."""
+        for saved in list(self.save_log.list_saved()):
+            is_merged = saved.run <= self.index.last and not self.index.exists(saved.run)
+            if not is_merged or self._get_saved(saved.run) != saved or (saved.name and self._is_protected(saved)):
+                continue
+            if saved.name and self._is_untouched(saved):
+                self.writer.remove(saved.name)
+            self.save_log.remove(saved)
+
+    def _add_run_hash(self, saved: SavedRun) -> None:
+        """Migrate an old row. Its run file counts as the recorder's if it has the texts that the journal gives."""
+        if self._get_saved(saved.run) != saved or not saved.name:
+            return
+        entries = self.index.read_entries(saved.run)
+        entries = replace(entries, entries=[entry for entry in entries.entries if entry.number <= saved.last])
+        is_own = not saved.last
+        for path in (self.writer.run_path(saved.name), self.writer.caseless_path(saved.name)):
+            with suppress(InputError, ValueError):
+                is_own |= _list_texts(Run.model_validate(read_json(path)).messages) == _list_texts(
+                    assemble_run(entries)
+                )
+        run_hash = self.writer.read_fingerprint(saved.name).run if is_own else "edited"
+        hashes = format_hashes(*(fingerprint._replace(run=run_hash) for fingerprint in saved.fingerprints))
+        self.save_log.put(saved._replace(hashes=hashes))
+
+    def _save_tools(self) -> dict[str, Tool]:
+        """Write the recorded definitions, and return them with those in the folder. Effects declared there stay."""
+        recorded = {tool.name: tool for tool in mask(list(self.index.tools.values()))}
+        self.save_log.add_tools([*recorded.values(), *self.index.tools.values()])  # Old journals are not masked.
+        tools = dict(recorded)
+        effects: dict[str, Any] = {}
+        for path in (self.writer.folder / name for name in _TOOL_FILES):
+            listed, is_own = self._read_tools(path)
+            effects = {name: tool.effect for name, tool in listed.items() if tool.effect} | effects
+            tools = listed | tools
+            tools |= {name: tools[name].model_copy(update={"effect": effect}) for name, effect in effects.items()}
+            if is_own:
+                own = listed | {name: tools[name] for name in recorded}
+                if own != listed:
+                    save_tools(list(own.values()), path)
+                self.tools_path = path if own else None
+                break
+        return tools
+
+    def _read_tools(self, path: Path) -> tuple[dict[str, Tool], bool]:
+        """The tools in a file, and whether the recorder may replace it."""
+        if not path.exists():
+            return {}, not path.is_symlink()
+        try:
+            data = read_json(path)
+            tools = {tool.name: tool for tool in tools_in(data)}
+        except InputError:
+            return {}, False
+        return tools, _has_recorder_layout(data) and all(map(self.save_log.has_tool, tools.values()))
+
+
+def _has_recorder_layout(data: Any) -> bool:
+    """Whether a tools file has nothing that `save_tools` would leave out."""
+    if not isinstance(data, dict) or data.keys() != {"format_version", "tools"} or not isinstance(data["tools"], list):
+        return False
+    return all(
+        isinstance(tool, dict) and tool.keys() <= _TOOL_KEYS and set(tool.get("annotations") or ()) <= {"readOnlyHint"}
+        for tool in data["tools"]
+    )
+
+
+def _list_texts(messages: Sequence[Message]) -> list[str]:
+    """The contents and the arguments, sorted, since releases differ in how they order sub-agents."""
+    arguments = [call["function"]["arguments"] for message in messages for call in message.get("tool_calls", ())]
+    return sorted([*(message["content"] or "" for message in messages), *arguments])
 
 
 @contextmanager
-def _counting_faults(tally: Tally | None) -> Iterator[None]:
+def _count_errors(counts: RequestCounts | None) -> Iterator[None]:
     """What could not be written is tried again at the end of the recording, and reported then."""
     try:
         yield
     except (InputError, OSError, sqlite3.Error) as error:
-        if tally:
-            tally.count("unwritten", str(error))
+        if counts:
+            counts.add("unwritten", str(error))

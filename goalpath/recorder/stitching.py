@@ -1,27 +1,40 @@
-"""Finding the exchange that a request continues, so that only what is new goes into the journal.
+"""Finds the exchange that a request continues, so that only the new messages go into the journal.
 
-An entry is open until a request continues it. Conversations that have read alike so far each take an open entry of
-their own; a request that finds none branches off, as a regenerated reply does.
+An entry is open until a request continues it. Conversations that are identical so far each take an open entry of their
+own. A request that finds only a closed one starts a branch, as a regenerated reply does.
+
+Messages are stored with their secrets masked. Digests are taken before masking, since they must not change when a value
+turns out to be a secret.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from goalpath.formats.tool_lists import tools_in
 from goalpath.formats.wire import Exchange
-from goalpath.recorder.assembly import conversation
-from goalpath.recorder.journal import Entry, Journal, Keys
-from goalpath.recorder.likeness import History, digest, is_excerpt, is_rewording, is_same_turn, unseen
-from goalpath.recorder.scratch import scratch_database
+from goalpath.masking.masker import Masker, TrafficMasker, join_texts
+from goalpath.recorder.assembly import list_messages
+from goalpath.recorder.fingerprints import (
+    HistoryDigests,
+    digest,
+    find_new_messages,
+    is_edited_reply,
+    is_same_turn,
+    is_subsequence,
+)
+from goalpath.recorder.journal import Entry, EntryKeys, Journal, open_index
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
 _SCHEMA = """
-CREATE TABLE entries (number INTEGER PRIMARY KEY, open, prompt, after, trace, exact, plain, asked, turn, reply);
-CREATE INDEX by_exact ON entries (exact, open);
+CREATE TABLE entries (
+    number INTEGER PRIMARY KEY, open, prompt, after, trace, ended, verbatim, exact, plain, asked, turn, reply
+);
+CREATE INDEX by_verbatim ON entries (verbatim, open);
+CREATE INDEX by_exact ON entries (exact, open) WHERE verbatim != exact;
 CREATE INDEX by_plain ON entries (plain, open);
 CREATE INDEX by_trace ON entries (trace, plain, open) WHERE trace IS NOT NULL;
 CREATE INDEX by_asked ON entries (asked) WHERE open;
@@ -30,14 +43,15 @@ CREATE INDEX by_reply ON entries (reply) WHERE open AND reply IS NOT NULL;
 CREATE TABLE names (name PRIMARY KEY, number) WITHOUT ROWID;
 CREATE TABLE toolsets (definitions PRIMARY KEY, toolset) WITHOUT ROWID;
 """
-_CANDIDATES = 64
+_CONTENT_FIELDS = ("system", "echo", "sent", "reply", "tools", "context")
+_MAX_CANDIDATES = 64
 """How many open entries are examined for a history that the client has rewritten."""
-_DROPPED = 200
+_MAX_DROPPED = 200
 """How many exchanges such a history may leave out between its first message and its last."""
 
 
-class Source(NamedTuple):
-    """Where an exchange came from."""
+class RequestInfo(NamedTuple):
+    """The fields of an `Entry` that do not come from the request's body."""
 
     started: float
     session: str | None = None
@@ -46,145 +60,202 @@ class Source(NamedTuple):
 
 
 class _Parent(NamedTuple):
+    """The entry that a request continues."""
+
     number: int
     open: bool
     prompt: str
+    ended: float
 
 
 class Stitcher:
+    """Appends exchanges to a journal, each linked to the one that it continues. For use on one thread."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._index = scratch_database(_SCHEMA)
-        self._unnoted: Entry | None = None
-        self._usual_tools: tuple[Any, str] = None, ""
-        """The last list of definitions that came again, and the digest of their names."""
-        for entry in journal.since(0):
-            self._note(entry)
+        self._index = open_index(_SCHEMA)
+        self._secrets = TrafficMasker()
+        self._unindexed: Entry | None = None
+        self._cached_toolset: tuple[Any, str] = None, ""
+        """The last list of definitions that was repeated, and the digest of their names."""
+        for entry in journal.read_after(0):
+            self._add_to_index(entry)
 
-    def catch_up(self) -> None:
+    def update_index(self) -> None:
         """Index the newest entry. `add` leaves that for later, since a client is waiting for it to return."""
-        if self._unnoted:
-            self._note(self._unnoted)
-            self._unnoted = None
+        if self._unindexed:
+            self._add_to_index(self._unindexed)
+            self._unindexed = None
 
-    def add(self, exchange: Exchange, source: Source, failed: str | None = None) -> None:
-        """Append to the journal, unless the exchange holds nothing new."""
-        self.catch_up()
+    def add(self, exchange: Exchange, info: RequestInfo, failure: str | None = None) -> None:
+        """Append to the journal, unless the exchange contains nothing new."""
+        self.update_index()
+        masker, has_new_secrets = self._secrets.learn_exchange([*exchange.sent, *exchange.reply], exchange.context)
         system = [message for message in exchange.sent if message["role"] == "system"]
         sent = [message for message in exchange.sent if message["role"] != "system"]
-        reply = [] if failed else exchange.reply
+        reply = [] if failure else exchange.reply
         prompt = digest(*(message["content"] or "" for message in system)) if system else ""
-        echo = keys = None
-        parent = self._named(exchange.continues)
+        echo = keys = echo_index = None
+        parent = self._find_by_name(exchange.continues)
         if exchange.fetched:
-            sent, reply = [], self._unseen(sent, reply, parent)
+            sent, reply = [], self._select_new_messages(masker.mask_messages(sent), reply, parent)
             if not reply:
                 return
         else:
-            history = History(sent, source.session or "", prompt)
-            keys = history.keys(len(sent), reply[-1] if reply else None)
-            if (found := self._echoed(history, source.trace)) and (not parent or parent.number == found[0].number):
-                parent, echo, sent = found[0], sent[found[1]], sent[found[1] + 1 :]
-            if parent and not parent.open and not exchange.known_as and self._is_repeat(parent, keys):
+            history = HistoryDigests(sent, info.session or "", prompt)
+            keys = history.compute_keys(len(sent), reply[-1] if reply else None)
+            found = self._find_by_history(history, info, masker)
+            if found and (not parent or parent.number == found[0].number):
+                parent, echo_index = found
+                echo, sent = sent[echo_index], sent[echo_index + 1 :]
+            if parent and not parent.open and not exchange.known_as and self._is_duplicate(parent, keys):
                 return
-        definitions, toolset, tools = self._tools(exchange.tools)
-        self._unnoted = self._journal.append(
-            **source._asdict(),
+        definitions, toolset, tools = self._digest_tools(exchange.tools)
+        content = {
+            "system": [] if parent and parent.prompt == prompt else system,
+            "echo": echo if echo and "tool_calls" in echo else None,
+            "sent": sent,
+            "reply": reply,
+            "tools": tools,
+            "context": exchange.context,
+        }
+        masked = _mask_content(content, masker)
+        self._unindexed = self._journal.append(
+            **info._asdict(),
+            **content | masked,
             ended=time.time(),
             after=parent and parent.number,
-            system=[] if parent and parent.prompt == prompt else system,
-            echo=echo if echo and "tool_calls" in echo else None,
-            sent=sent,
-            reply=reply,
-            failed=failed,
+            history_opens_with_reply=echo_index == 0,
+            failed=failure,
             keys=keys,
             known_as=exchange.known_as,
             prompt=prompt,
             toolset=toolset,
-            tools=tools,
             agent=exchange.agent,
-            context=exchange.context,
         )
         if tools:
             self._index.execute("INSERT INTO toolsets VALUES (?, ?)", (definitions, toolset))
+        if parent and masked and has_new_secrets:
+            # For example, what the user typed has just been passed as a password.
+            self._mask_entries(self._journal.read_chain(parent.number), masker)
 
-    def _note(self, entry: Entry) -> None:
+    def mask_all_entries(self) -> None:
+        """Mask every secret that is known by now. `add` reaches only the earlier entries of the same conversation."""
+        if self._secrets.remembered.values:
+            self._mask_entries(self._journal.read_after(0), self._secrets.remembered)
+
+    def _mask_entries(self, entries: Iterable[Entry], masker: Masker) -> None:
+        for entry in entries:
+            if masked := _mask_content({name: getattr(entry, name) for name in _CONTENT_FIELDS}, masker):
+                self._journal.replace(entry.model_copy(update=masked))
+
+    def _add_to_index(self, entry: Entry) -> None:
         if entry.failed:
             return
+        verbatim = entry.keys and (entry.keys.verbatim or entry.keys.exact)
         keys = [getattr(entry.keys, name, None) for name in ("exact", "plain", "asked", "turn", "reply")]
-        row = (entry.number, entry.prompt, entry.after, entry.trace, *keys)
-        self._index.execute("INSERT OR REPLACE INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = (entry.number, entry.prompt, entry.after, entry.trace, entry.ended, verbatim, *keys)
+        self._index.execute("INSERT OR REPLACE INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         if entry.after:
             self._index.execute("UPDATE entries SET open = 0 WHERE number = ?", (entry.after,))
         for name in entry.known_as:
             self._index.execute("INSERT OR REPLACE INTO names VALUES (?, ?)", (name, entry.number))
 
     def _find(self, condition: str, *values: Any) -> _Parent | None:
-        query = f"SELECT number, open, prompt FROM entries WHERE {condition} ORDER BY open DESC, number DESC LIMIT 1"
-        row = self._index.execute(query, values).fetchone()
+        """The newest entry that meets the condition. Open entries come first."""
+        query = f"SELECT number, open, prompt, ended FROM entries WHERE {condition} ORDER BY open DESC, number DESC"
+        row = self._index.execute(query + " LIMIT 1", values).fetchone()
         return _Parent(*row) if row else None
 
-    def _named(self, name: str | None) -> _Parent | None:
+    def _find_before(self, started: float, condition: str, *values: Any) -> _Parent | None:
+        """As `_find`, but prefer a reply that the client can have had when it sent its request.
+
+        A later one belongs to an identical conversation. Taking it would hide what ran during this one's calls.
+        """
+        newest = self._find(condition, *values)
+        if newest and newest.open and newest.ended > started:
+            return self._find(f"{condition} AND open = 1 AND ended <= ?", *values, started) or newest
+        return newest
+
+    def _find_by_name(self, name: str | None) -> _Parent | None:
         return self._find("number = (SELECT number FROM names WHERE name = ?)", name) if name else None
 
-    def _is_repeat(self, parent: _Parent, keys: Keys) -> bool:
-        """Whether the request was answered before in the same words, and nothing came of that yet."""
+    def _is_duplicate(self, parent: _Parent, keys: EntryKeys) -> bool:
+        """Whether the request already got the same answer, and no request has continued that."""
         return bool(self._find("plain = ? AND open = 1 AND after = ?", keys.plain, parent.number))
 
-    def _echoed(self, history: History, trace: str | None) -> tuple[_Parent, int] | None:
-        """The entry whose reply stands last in the history, and the place at which it stands."""
-        for place in reversed(range(len(history.messages))):
-            if history.messages[place]["role"] == "assistant":
-                keys = history.keys(place, history.messages[place])
+    def _find_by_history(
+        self, history: HistoryDigests, info: RequestInfo, masker: Masker
+    ) -> tuple[_Parent, int] | None:
+        """The entry whose reply comes last in the history, and that reply's index."""
+        masked = None
+        for index in reversed(range(len(history.messages))):
+            if history.messages[index]["role"] == "assistant":
+                keys = history.compute_keys(index, history.messages[index])
                 parent = (
-                    (self._find("trace = ? AND plain = ?", trace, keys.plain) if trace else None)
-                    or self._find("exact = ?", keys.exact)
-                    or self._find("plain = ?", keys.plain)
-                    or self._rewritten(history.messages[: place + 1], keys)
+                    (self._find("trace = ? AND plain = ?", info.trace, keys.plain) if info.trace else None)
+                    or self._find_before(info.started, "verbatim = ?", keys.verbatim or keys.exact)
+                    or self._find_before(info.started, "exact = ? AND verbatim != exact", keys.exact)
+                    or (self._find_before(info.started, "verbatim = ?", keys.exact) if keys.verbatim else None)
+                    or self._find_before(info.started, "plain = ?", keys.plain)
                 )
+                if not parent:
+                    masked = masked or masker.mask_messages(list(history.messages))
+                    parent = self._find_rewritten(masked, index, keys)
                 if parent:
-                    return parent, place
+                    return parent, index
         return None
 
-    def _rewritten(self, messages: Sequence[Message], keys: Keys) -> _Parent | None:
+    def _find_rewritten(self, history: Sequence[Message], index: int, keys: EntryKeys) -> _Parent | None:
         """The open entry behind a history in which the client changed the reply, or dropped or changed the rest."""
-        for entry in self._open("turn", keys.turn):
-            if is_excerpt(messages, conversation(self._journal.chain(entry.number, len(messages) + _DROPPED))):
-                return _Parent(entry.number, True, entry.prompt)
-        for entry in self._open("reply", keys.reply):
-            if "tool_calls" in messages[-1] or is_same_turn(messages, entry.sent):
-                return _Parent(entry.number, True, entry.prompt)
-        for entry in self._open("asked", keys.asked):
-            if is_rewording(messages[-1], entry.reply[-1]):
-                return _Parent(entry.number, True, entry.prompt)
+        echo, length = history[index], index + 1
+        for entry in self._list_open("turn", keys.turn):
+            known = list_messages(self._journal.read_chain(entry.number, length + _MAX_DROPPED))
+            if is_subsequence(history[:length], known):
+                return _Parent(entry.number, True, entry.prompt, entry.ended)
+        for entry in self._list_open("reply", keys.reply):
+            if "tool_calls" in echo or is_same_turn(history[:length], entry.sent):
+                return _Parent(entry.number, True, entry.prompt, entry.ended)
+        for entry in self._list_open("asked", keys.asked):
+            if is_edited_reply(echo, entry.reply[-1]):
+                return _Parent(entry.number, True, entry.prompt, entry.ended)
         return None
 
-    def _open(self, column: str, key: str | None) -> Iterator[Entry]:
-        query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_CANDIDATES}"
-        entries = (self._journal.get(number) for (number,) in self._index.execute(query, (key,)).fetchall())
+    def _list_open(self, column: str, key: str | None) -> Iterator[Entry]:
+        query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_MAX_CANDIDATES}"
+        entries = (self._journal.read(number) for (number,) in self._index.execute(query, (key,)).fetchall())
         return (entry for entry in entries if entry and entry.reply)
 
-    def _unseen(self, thread: list[Message], reply: list[Message], parent: _Parent | None) -> list[Message]:
+    def _select_new_messages(
+        self, thread: list[Message], reply: list[Message], parent: _Parent | None
+    ) -> list[Message]:
         """What is new in a whole thread, or in one response, that the client fetched."""
         if thread:
-            return unseen(thread, conversation(self._journal.chain(parent and parent.number)))
-        started = self._journal.get(parent and parent.number)
-        return reply if started and not started.reply else []
+            return find_new_messages(thread, list_messages(self._journal.read_chain(parent and parent.number)))
+        request = self._journal.read(parent and parent.number)
+        return reply if request and not request.reply else []
 
-    def _tools(self, listed: Any) -> tuple[str, str, list[Tool]]:
-        """Digests of a request's definitions and of their names, and the tools if this list is new."""
+    def _digest_tools(self, listed: Any) -> tuple[str, str, list[Tool]]:
+        """The digests of a request's definitions and of their names, and the tools if this list is new."""
         if not listed:
             return "", "", []
-        if listed == self._usual_tools[0]:
-            return "", self._usual_tools[1], []
+        if listed == self._cached_toolset[0]:
+            return "", self._cached_toolset[1], []
         definitions = digest(to_json(listed).decode())
-        if known := self._index.execute(
-            "SELECT toolset FROM toolsets WHERE definitions = ?", (definitions,)
-        ).fetchone():
-            self._usual_tools = listed, known[0]
+        known = self._index.execute("SELECT toolset FROM toolsets WHERE definitions = ?", (definitions,)).fetchone()
+        if known:
+            self._cached_toolset = listed, known[0]
             return definitions, known[0], []
         tools = tools_in(listed)
         return definitions, digest(*sorted(tool.name for tool in tools)), tools
 
     def close(self) -> None:
         self._index.close()
+
+
+def _mask_content(content: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    """The masked values of those content fields of an entry that contain a secret."""
+    messages = [*content["system"], *content["sent"], *content["reply"], *filter(None, [content["echo"]])]
+    if not (content["tools"] or content["context"] or masker.may_change(join_texts(messages))):
+        return {}
+    return {name: masked for name, value in content.items() if (masked := masker.mask(value)) != value}

@@ -1,4 +1,4 @@
-"""The proxy on a background thread, with its journal."""
+"""Runs the proxy on a background thread, and lets other threads read the conversations that pass through it."""
 
 import asyncio
 import tempfile
@@ -8,27 +8,25 @@ from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextm
 from dataclasses import replace
 from pathlib import Path
 
-from goalpath.recorder.addresses import LOOPBACK, Upstream, listen, parse_upstream, url_of
-from goalpath.recorder.assembly import assemble
-from goalpath.recorder.grouping import Grouping
+from goalpath.recorder import DEFAULT_TIMEOUT
+from goalpath.recorder.addresses import LOOPBACK, Upstream, format_url, listen, parse_upstream
+from goalpath.recorder.assembly import assemble_run
+from goalpath.recorder.fingerprints import digest
+from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Entry, Journal
-from goalpath.recorder.likeness import digest
 from goalpath.recorder.observer import Observer
-from goalpath.recorder.proxy import serving
+from goalpath.recorder.proxy import serve_proxy
 from goalpath.recorder.stitching import Stitcher
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
-TIMEOUT = 600.0
-"""Seconds for which the upstream may be silent. Reasoning models take minutes."""
-
 
 class Tap:
-    """What has passed through a running proxy. Any thread may ask."""
+    """What has passed through a running proxy. Safe to use from any thread."""
 
-    def __init__(self, url: str, grouping: Grouping) -> None:
+    def __init__(self, url: str, index: RunIndex) -> None:
         self.url = url
-        self._grouping = grouping
+        self._index = index
         self._lock = threading.Lock()
 
     def conversations(
@@ -38,54 +36,54 @@ class Tap:
 
         Given neither, those of all runs. Only requests from `since` on count, which is a value of `time.time()`, but
         a run comes whole. With `whole=False` it comes without its earlier requests, and without those of another
-        session or trace that read so alike that they were joined to it.
+        session or trace that were joined to it because they are identical.
         """
         tags = session and digest(session), trace_id and digest(trace_id.lower())
 
-        def belongs(entry: Entry) -> bool:
+        def is_wanted(entry: Entry) -> bool:
             own = {entry.session, entry.trace} - {None}
             return whole or (entry.started >= since and not (own and any(tags) and own.isdisjoint(tags)))
 
         with self._lock:
-            self._grouping.catch_up()
-            groups = [self._grouping.group(run) for run in self._grouping.find(*tags, since)]
-        return [assemble(replace(group, entries=list(filter(belongs, group.entries)))) for group in groups]
+            self._index.update()
+            runs = [self._index.read_entries(run) for run in self._index.find(*tags, since)]
+        return [assemble_run(replace(run, entries=list(filter(is_wanted, run.entries)))) for run in runs]
 
     def tools(self) -> list[Tool]:
         """The definitions seen in the requests."""
         with self._lock:
-            self._grouping.catch_up()
-            return list(self._grouping.tools.values())
+            self._index.update()
+            return list(self._index.tools.values())
 
 
 @contextmanager
-def tap(upstream: str, *, port: int = 0, timeout: float = TIMEOUT) -> Iterator[Tap]:
+def tap(upstream: str, *, port: int = 0, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Tap]:
     """Run the proxy on loopback, and keep nothing once the block ends."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="goalpath-")))
         journal = stack.enter_context(closing(Journal(folder)))
         observer = Observer(stack.enter_context(closing(Stitcher(journal))))
-        grouping = stack.enter_context(closing(Grouping(journal)))
+        index = stack.enter_context(closing(RunIndex(journal)))
         yield Tap(
-            stack.enter_context(proxying(parse_upstream(upstream), observer, LOOPBACK, port, (), timeout)), grouping
+            stack.enter_context(run_proxy(parse_upstream(upstream), observer, LOOPBACK, port, (), timeout)), index
         )
 
 
 @contextmanager
-def proxying(
-    upstream: Upstream, observer: Observer, host: str, port: int, names: Collection[str], timeout: float
+def run_proxy(
+    upstream: Upstream, observer: Observer, host: str, port: int, allowed_hosts: Collection[str], timeout: float
 ) -> Iterator[str]:
-    """Run the proxy while the block does, and give its URL."""
+    """Run the proxy while the block does, and yield its URL."""
     with (
         listen(host, port, upstream) as listener,
-        in_background(serving(listener, upstream, observer, [host, *names], timeout)),
+        run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout)),
     ):
-        yield url_of(listener)
+        yield format_url(listener)
 
 
 @contextmanager
-def in_background(service: AbstractAsyncContextManager[None]) -> Iterator[None]:
-    """Hold an asynchronous context open on a thread with an event loop of its own."""
+def run_in_background(service: AbstractAsyncContextManager[None]) -> Iterator[None]:
+    """Keep an asynchronous context open on a thread with an event loop of its own."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, name="goalpath-recorder", daemon=True)
     thread.start()

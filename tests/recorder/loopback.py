@@ -3,6 +3,7 @@
 import http.client
 import json
 import threading
+import time
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ PATIENCE = 30
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 512
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -123,6 +124,13 @@ def outline(messages):
         else message["content"]
         for message in messages
     ]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def saved_runs(folder):

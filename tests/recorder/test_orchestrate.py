@@ -64,7 +64,7 @@ def test_a_failed_run_is_reported_and_its_thread_goes_on(tmp_path):
 @pytest.mark.parametrize("hosted", [False, True])
 def test_polling_records_new_runs_and_leaves_old_threads_alone(hosted, tmp_path, monkeypatch):
     monkeypatch.setenv("GOALPATH_AGENT_TOKEN", "token-123")
-    monkeypatch.setattr(polling, "_PAGE", 2)
+    monkeypatch.setattr(polling, "_PAGE_SIZE", 2)
     with OrchestrateServer(agent, token="token-123", hosted=hosted) as server:
         server.chat("Old")
         with record(server.url, tmp_path, poll=True) as recording:
@@ -78,7 +78,7 @@ def test_polling_records_new_runs_and_leaves_old_threads_alone(hosted, tmp_path,
 
 
 def test_polling_waits_for_a_run_that_is_still_going(tmp_path, monkeypatch):
-    monkeypatch.setattr(polling, "_SECONDS_BETWEEN", 0.01)
+    monkeypatch.setattr(polling, "_POLL_SECONDS", 0.01)
 
     def slow(messages):
         looks = len(server.requests)

@@ -13,7 +13,7 @@ from websockets.sync.client import connect as connect_websocket
 from websockets.sync.server import serve
 
 from goalpath import InputError, record
-from goalpath.recorder import bodies
+from goalpath.recorder import traffic
 from goalpath.recorder.tap import tap
 from tests.builders import reply, user
 from tests.recorder.loopback import PATIENCE, completion, connect, outline, saved_runs, send, upstream
@@ -106,7 +106,7 @@ def test_compressed_bodies_are_decoded_only_in_the_copy(encoding, status):
 
 @pytest.mark.parametrize("encoding", PACKERS)
 def test_a_small_body_that_expands_hugely_passes_but_is_not_read(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(traffic, "MAX_BODY_BYTES", 2**20)
     bomb = PACKERS[encoding](b" " * 2**23)
     with upstream(lambda h: h.whole(ANSWER)) as server, record(server.url, tmp_path) as recording:
         assert send(recording.url, body=bomb, headers={"Content-Encoding": encoding}).body == ANSWER
@@ -192,6 +192,38 @@ def test_foreign_host_headers_are_refused(host, status, tmp_path):
         assert running.url.startswith("http://127.0.0.1:")
         assert send(running.url, headers={"Host": host}).status == status
     assert len(server.seen) == (status == 200)
+
+
+@pytest.mark.parametrize(
+    ("method", "headers"),
+    [
+        ("POST", {"Origin": "https://other.test", "Content-Type": "text/plain"}),
+        ("POST", {"Origin": "null"}),
+        ("POST", {"Origin": ""}),
+        ("POST", {"Origin": "http://localhost.other.test"}),
+        ("POST", {"Origin": "http://[broken"}),
+        ("OPTIONS", {"Origin": "https://other.test", "Access-Control-Request-Method": "POST"}),
+        ("GET", {"Origin": "https://other.test", "Upgrade": "websocket", "Connection": "Upgrade"}),
+        ("GET", {"Sec-Fetch-Site": "cross-site"}),
+    ],
+)
+def test_a_request_from_another_site_is_neither_forwarded_nor_recorded(method, headers, tmp_path):
+    with upstream(lambda h: h.whole(ANSWER)) as server, record(server.url, tmp_path) as running:
+        response = send(running.url, body=HELLO, headers=headers, method=method)
+    assert (response.status, server.seen, (tmp_path / "journal.jsonl").read_bytes()) == (403, [], b"")
+    assert b"--allow-host" in response.body
+
+
+def test_pages_on_loopback_and_on_allowed_hosts_work(tmp_path):
+    origins = ["http://localhost:3000", "http://127.0.0.1", "http://[::1]:5173", "https://Mine.test"]
+    with (
+        upstream(lambda h: h.whole(ANSWER)) as server,
+        record(server.url, tmp_path, allow_hosts=["mine.test"]) as running,
+    ):
+        for origin in origins:
+            send(running.url, body=HELLO, headers={"Origin": origin, "Sec-Fetch-Site": "cross-site"})
+    assert [request.headers["Origin"] for request in server.seen] == origins
+    assert running.result.exchanges == len(origins)
 
 
 def test_only_the_named_upstream_is_reached():

@@ -1,16 +1,15 @@
 import errno
 import json
-import time
 import tracemalloc
 
 import pytest
 
 from goalpath import InputError, load_case, load_tools, record, score
-from goalpath.recorder import recording as recording_module
+from goalpath.api import recording as recording_module
 from goalpath.recorder import saving
 from goalpath.recorder.journal import Journal
 from tests.builders import call, reply, user
-from tests.recorder.loopback import PATIENCE, ask, outline, play, saved_runs, send, turns
+from tests.recorder.loopback import ask, outline, play, saved_runs, send, turns, wait_until
 from tests.scripted_model import ScriptedModel, Status, filled, schema_of
 
 PAY = user("Pay Bob 7"), call("pay", {"to": "Bob", "amount": 7}), reply("Paid")
@@ -19,13 +18,6 @@ THANKS = [message for step in PAY for message in step] + user("Thanks")
 
 def files_in(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_each_conversation_becomes_a_case_that_its_run_passes(model, tmp_path):
@@ -49,7 +41,7 @@ def test_cases_are_saved_even_if_the_block_raises(model, tmp_path):
 
 
 def test_cases_appear_in_a_pause_and_one_that_turns_out_to_be_a_sub_agent_goes(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "_QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(saving, "_IDLE_SECONDS", 0.01)
     with record(model, tmp_path) as recording:
         outer = turns(recording.url, user("Go"), call("ask_bank", {"task": "Pay Bob 7"}, "Paid"), reply("Done"))
         next(outer)
