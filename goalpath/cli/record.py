@@ -13,7 +13,7 @@ import click
 
 from goalpath.cli import options
 from goalpath.recorder import DEFAULT_PORT, DEFAULT_TIMEOUT
-from goalpath.report.console import counted, err, say, styled, warn
+from goalpath.report.console import err, pluralize, say, styled, warn
 from goalpath.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -93,7 +93,12 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
 def _print_summary(result: "RecordingResult", folder: Path) -> None:
     from goalpath.files.cases import load_case
 
-    say((f"Recorded {counted(result.exchanges, 'exchange')} and saved {counted(len(result.cases), 'case')}.", "bold"))
+    say(
+        (
+            f"Recorded {pluralize(result.exchanges, 'exchange')} and saved {pluralize(len(result.cases), 'case')}.",
+            "bold",
+        )
+    )
     for path in result.cases[:_MAX_LISTED]:
         with suppress(InputError):  # Someone may be editing it.
             case = load_case(path)

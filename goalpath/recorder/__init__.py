@@ -21,8 +21,8 @@ Indexes are temporary databases that are rebuilt from the journal, so memory use
 `api.recording.record` connects all of these. `tap.tap` is the proxy without an output folder, for code that only wants
 to see what an agent did.
 
-To add a wire protocol, write a module in `goalpath.formats` with the functions of `formats.wire.Wire`, and add it to
-`observer.WIRE_PROTOCOLS`. Nothing else here depends on the protocol.
+To add a wire protocol, write a module in `goalpath.formats` with the functions of `wire.WireProtocol`, and list it in
+`formats.protocols`. Nothing in this package needs to change.
 """
 
 DEFAULT_PORT = 8787

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 from typing import NamedTuple
 
-from goalpath.formats.wire import is_json
+from goalpath.formats.messages import is_json
 from goalpath.recorder.journal import Entry
 from goalpath.recorder.side_requests import split_side_requests
 from goalpath.schemas.run import Message

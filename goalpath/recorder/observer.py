@@ -11,9 +11,10 @@ from functools import partial
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
-from goalpath.formats import anthropic, gemini, openai_chat, openai_responses, orchestrate_runs
-from goalpath.formats.sse import events_in
-from goalpath.formats.wire import Exchange, Request, Wire
+from goalpath.formats import orchestrate_runs
+from goalpath.formats.protocols import WIRE_PROTOCOLS
+from goalpath.formats.sse import parse_events
+from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.masking.redaction import PatternTimeout, Redactor, rewrite_message
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.stitching import RequestInfo, Stitcher
@@ -22,9 +23,6 @@ from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 
 SESSION_HEADER = "X-Goalpath-Session"
-
-WIRE_PROTOCOLS: tuple[Wire, ...] = (orchestrate_runs, openai_chat, anthropic, gemini, openai_responses)
-"""The first that recognises a request reads it."""
 
 ProblemKind = Literal["failed", "not_understood", "unreadable", "unwritten"]
 
@@ -87,7 +85,7 @@ class Observer:
 
     def _observe(self, traffic: Traffic) -> None:
         request, remove_credentials = traffic.parsed_request or _parse_request(traffic)
-        events = [] if traffic.refused else events_in(traffic.response.decode())
+        events = [] if traffic.refused else parse_events(traffic.response.decode())
         self._agent_names |= orchestrate_runs.agent_names(request, events)
         wire = next((wire for wire in WIRE_PROTOCOLS if wire.recognises(request, events)), None)
         exchange = wire.read(request, events) if wire else None
@@ -126,7 +124,7 @@ class Observer:
 def _parse_request(traffic: Traffic) -> ParsedRequest:
     remove_credentials = partial(_remove_credentials, _find_credentials(traffic))
     body = _parse_object(remove_credentials(traffic.request.decode().decode(errors="replace")))
-    return Request(traffic.path, body, traffic.method, traffic.headers), remove_credentials
+    return WireRequest(traffic.path, body, traffic.method, traffic.headers), remove_credentials
 
 
 def _parse_object(body: str) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 import aiohttp
 
+from goalpath.formats.messages import MALFORMED
 from goalpath.formats.orchestrate_runs import from_thread
-from goalpath.formats.wire import MALFORMED, Exchange
+from goalpath.formats.wire import Exchange
 from goalpath.recorder.addresses import Upstream
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.stitching import RequestInfo

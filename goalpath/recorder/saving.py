@@ -24,7 +24,7 @@ from goalpath.distill.case import distill
 from goalpath.distill.writer import UNKNOWN, DatasetWriter, name_from_opening
 from goalpath.files.disk import read_json, safe_name
 from goalpath.files.tool_file import save_tools
-from goalpath.formats.tool_lists import tools_in
+from goalpath.formats.tool_lists import parse_tools
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask, mask_run
 from goalpath.recorder.assembly import RunEntries, assemble_run
@@ -258,7 +258,7 @@ class RecordingSaver:
             return {}, not path.is_symlink()
         try:
             data = read_json(path)
-            tools = {tool.name: tool for tool in tools_in(data)}
+            tools = {tool.name: tool for tool in parse_tools(data)}
         except InputError:
             return {}, False
         return tools, _has_recorder_layout(data) and all(map(self.save_log.has_tool, tools.values()))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from goalpath.formats.tool_lists import tools_in
+from goalpath.formats.tool_lists import parse_tools
 from goalpath.formats.wire import Exchange
 from goalpath.masking.masker import Masker, TrafficMasker, join_texts
 from goalpath.recorder.assembly import list_messages
@@ -246,7 +246,7 @@ class Stitcher:
         if known:
             self._cached_toolset = listed, known[0]
             return definitions, known[0], []
-        tools = tools_in(listed)
+        tools = parse_tools(listed)
         return definitions, digest(*sorted(tool.name for tool in tools)), tools
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import brotli  # type: ignore[import-untyped]
 import zstandard
 
-from goalpath.formats.wire import Request
+from goalpath.formats.wire import WireRequest
 
 MAX_BODY_BYTES = 64 * 2**20
 _CHUNK_BYTES = 2**20
@@ -45,7 +45,7 @@ class BodyCopy:
         return data
 
 
-ParsedRequest = tuple[Request, Callable[[str], str]]
+ParsedRequest = tuple[WireRequest, Callable[[str], str]]
 """A request, and the function that removes its credentials from a text."""
 
 
