@@ -1,3 +1,5 @@
+from .api.evaluating import assert_passes as assert_passes
+from .api.evaluating import chat as chat
 from .api.evaluating import evaluate as evaluate
 from .api.generating import generate as generate
 from .api.grading import embed_reference as embed_reference
@@ -37,7 +39,7 @@ from .grader.templates import Template as Template
 from .llm.model import Model as Model
 from .llm.model import ModelError as ModelError
 from .recorder.recording import record as record
-from .report.mermaid import to_mermaid as to_mermaid
+from .report.diagram import to_mermaid as to_mermaid
 from .schemas.case import Case as Case
 from .schemas.comparison import CaseChange as CaseChange
 from .schemas.comparison import Comparison as Comparison
@@ -57,6 +59,6 @@ from .schemas.verdict import Metrics as Metrics
 from .schemas.verdict import Results as Results
 from .schemas.verdict import Summary as Summary
 from .schemas.verdict import Verdict as Verdict
-from .simulator.assertion import assert_passes as assert_passes
-from .simulator.chat import chat as chat
+from .simulator.agents.interface import AgentError as AgentError
+from .simulator.chat_session import NoCaseError as NoCaseError
 from .tools.sources import load_tools as load_tools

@@ -11,7 +11,7 @@ from goalpath.api.generating import generate
 from goalpath.cli import options
 from goalpath.generator.job import Generated, StoryOutcome
 from goalpath.llm.client import HOW_TO_NAME_A_MODEL
-from goalpath.report.console import counted, err, out, say, styled
+from goalpath.report.console import err, out, pluralize, say, styled
 from goalpath.schemas.errors import InputError
 
 COUNT = click.IntRange(min=1, max=100)
@@ -59,7 +59,7 @@ def command(
         def advance(done: int, total: int) -> None:
             bar.update(task, completed=done, total=total)
             if done and bar.disable:
-                err.print(f"{done} of {counted(total, 'story', 'stories')} done")
+                err.print(f"{done} of {pluralize(total, 'story', 'stories')} done")
 
         generated = generate(stories, tools, output_dir, model=model, progress=advance, **settings)
     if as_json:
@@ -82,15 +82,15 @@ def _summarise(generated: Generated, output_dir: Path) -> None:
         if story.reason:
             say((f"Row {story.row}: ", "red" if story in generated.refused else "yellow"), story.reason)
     made = sum(len(story.made) for story in generated.stories)
-    refused = counted(len(generated.refused), "story", "stories")
-    say((f"{counted(made, 'case')} made in {output_dir / 'cases'}, {refused} refused.", "bold"))
+    refused = pluralize(len(generated.refused), "story", "stories")
+    say((f"{pluralize(made, 'case')} made in {output_dir / 'cases'}, {refused} refused.", "bold"))
     if any(story.kept and not story.reason for story in generated.stories):
         say("Cases that were there already were kept. --overwrite replaces them.")
     if any(story.unverified for story in generated.stories):
         say("Unverified cases rest on simulated results. Give tools that can be run, and --allow-writes for a server.")
     cost = f"${generated.cost:.4f}" if generated.cost else "none known"
     say(
-        f"{counted(generated.requests, 'request')} and {generated.cached_replies:,} from the cache, "
+        f"{pluralize(generated.requests, 'request')} and {generated.cached_replies:,} from the cache, "
         f"{generated.prompt_tokens:,} tokens in and {generated.completion_tokens:,} out, cost {cost}."
     )
 

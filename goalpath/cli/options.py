@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import functools
 import inspect
 import io
 import os
@@ -122,31 +121,3 @@ def judge_options(command: Command) -> Command:
     return model(
         click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")(grounding(command))
     )
-
-
-def judge(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `--judge` and its options. The command gets `make_judge`: None, or a picklable function that builds it.
-
-    A command with an `--api-base` of its own shares it with the judge, unless `--judge-api-base` is given.
-    """
-    address = ["--judge-api-base"] + ([] if "api_base" in inspect.signature(command).parameters else ["--api-base"])
-
-    @click.option("--judge", metavar="MODEL", help="A model that checks the meaning of replies, and assert_llm goals.")
-    @click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")
-    @grounding
-    @functools.wraps(command)
-    def with_judge(judge: str | None, judge_api_base: str | None, **given: Any) -> Any:
-        settings = {name: given.pop(name) for name in _GROUNDING}
-        if settings["mapping"] and not settings["reference"]:
-            raise click.UsageError("--map names the columns of a table. Add --reference TABLE.")
-        if judge is None:
-            if settings["reference"]:
-                raise click.UsageError("--reference grounds a judge. Add --judge MODEL.")
-            return command(**given, make_judge=None)
-        from goalpath.grader.judges import judge_for
-        from goalpath.report.progress import show_progress
-
-        settings |= {"api_base": judge_api_base or given.get("api_base"), "progress": show_progress}
-        return command(**given, make_judge=functools.partial(judge_for, judge, **settings))
-
-    return with_judge

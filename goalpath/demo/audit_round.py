@@ -8,7 +8,7 @@ from goalpath.audit.planting import other_value
 from goalpath.audit.rulings import audit_rule
 from goalpath.files.cases import dump_case
 from goalpath.files.disk import write_json
-from goalpath.report.audit import print_challenge, print_ruled
+from goalpath.report.audit_report import print_challenge, print_ruled
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.verdict import Difference

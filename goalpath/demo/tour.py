@@ -15,9 +15,9 @@ from goalpath.files.disk import write_text
 from goalpath.files.runs import save_run
 from goalpath.recorder.recording import record
 from goalpath.report.console import say
-from goalpath.report.graph import print_graph
+from goalpath.report.diagram import print_graph
 from goalpath.report.report_files import write_reports
-from goalpath.report.terminal import print_verdict
+from goalpath.report.score_report import print_verdict
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
 

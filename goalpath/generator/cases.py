@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from goalpath.distill.case import distill
-from goalpath.distill.relative_dates import date_in, speaks_relatively
+from goalpath.distill.relative_dates import has_relative_date, split_date
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.files.stories import Story
@@ -28,7 +28,7 @@ ASKING_BACK = "Certainly. Could you give me the details?"
 
 
 def _is_dated(value: Any) -> bool:
-    return bool(date_in(value) or re.fullmatch(r"(?:19|20)\d\d(?:-\d\d)?", str(value)))
+    return bool(split_date(value) or re.fullmatch(r"(?:19|20)\d\d(?:-\d\d)?", str(value)))
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class CaseMaker:
         """
         clauses = clauses_of(self.story.text)
         facts = facts_of(self.story.text, clauses, self.today)
-        days = [str(fact.value) for fact in facts if fact.kind == "date" and speaks_relatively([fact.text])]
+        days = [str(fact.value) for fact in facts if fact.kind == "date" and has_relative_date([fact.text])]
         is_used = any(contains_value([step.arguments, step.value], day) for step in plan.steps for day in days)
         requests = [clause.text for clause in clauses if clause.is_request]
         values = [*(leaf for step in plan.steps for _, leaf in leaves(step.arguments)), *plan.keywords]
-        return is_used or (speaks_relatively(requests) and any(_is_dated(value) for value in values))
+        return is_used or (has_relative_date(requests) and any(_is_dated(value) for value in values))
 
     def _effect(self, tool: Tool, plan: Plan) -> str | None:
         """A tool of unknown effect that was called for no answer of its own was called for its effect."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from goalpath.distill.relative_dates import rules_in
+from goalpath.distill.relative_dates import list_date_rules
 from goalpath.evaluator.bindings import WEEKDAYS, resolve_date
 from goalpath.text.dates import find_dates
 
@@ -45,7 +45,7 @@ def days_in(story: str, today: date) -> Iterator[Days]:
     for match in _YEAR.finditer(text):
         yield Days(*match.span(), _months(int(match[0]), 1, 12))
     for match in _RELATIVE.finditer(text):
-        rules = rules_in(match[0], weekdays=True)
+        rules = list_date_rules(match[0], weekdays=True)
         # "The day after tomorrow" also has the rule for "tomorrow", and the first reading of a weekday is the nearest.
         yield Days(
             *match.span(),

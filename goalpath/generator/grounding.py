@@ -8,7 +8,7 @@ from itertools import permutations
 from typing import Any
 
 from goalpath.distill.kinds import is_id_key, is_paging, is_prose, is_query, schema_at
-from goalpath.distill.relative_dates import date_in, rule_for
+from goalpath.distill.relative_dates import find_date_rule, split_date
 from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact, facts_of
 from goalpath.generator.plan import Step
@@ -49,7 +49,7 @@ class Grounds:
         if is_prose(path, value) or is_query(tool.name, path, value):
             # The words are free, but not the ids in them.
             return all(self._is_given(token.text, results) for token in tokenize(value) if token.kind == "id")
-        if dated := date_in(value):
+        if dated := split_date(value):
             return self._is_a_given_day(*dated, results)
         if is_id_key(path):
             return False
@@ -72,11 +72,15 @@ class Grounds:
         if not all(text.startswith(("00:00", "23:59")) or self._is_given(text, results) for text in times):
             return False
         given = [fact.value for fact in self.facts if isinstance(fact.value, date)]
-        given += [dated[0] for _, leaf in leaves(results) if (dated := date_in(leaf))]
+        given += [dated[0] for _, leaf in leaves(results) if (dated := split_date(leaf))]
         lengths = (f.value * _DAYS.get(stem(f.unit or ""), 0) for f in self.facts if f.kind == "number")
         spans = {0, *(length - end for length in lengths for end in (0, 1))}
         is_counted = any(abs((day - other).days) in spans for other in given)
-        return is_counted or is_supported(day.isoformat(), self.story) or bool(rule_for(day, self.today, [self.story]))
+        return (
+            is_counted
+            or is_supported(day.isoformat(), self.story)
+            or bool(find_date_rule(day, self.today, [self.story]))
+        )
 
     def _computed(self, results: list[Any]) -> Iterator[Decimal]:
         """Totals of a field, and one step of arithmetic on the numbers given."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from goalpath.distill.relative_dates import speaks_relatively
+from goalpath.distill.relative_dates import has_relative_date
 from goalpath.evaluator.bindings import WEEKDAYS
 from goalpath.generator.bench import Bench, CallFailed, without_repeats
 from goalpath.generator.grounding import Grounds
@@ -75,7 +75,7 @@ class _Attempt:
     @property
     def _is_dated(self) -> bool:
         """Other prompts leave the date out, so that their cached replies last beyond midnight."""
-        return speaks_relatively([self.grounds.story]) or any(day in self.grounds.story.lower() for day in WEEKDAYS)
+        return has_relative_date([self.grounds.story]) or any(day in self.grounds.story.lower() for day in WEEKDAYS)
 
     def _result(self, sent: ToolCall, known: Sequence[Step]) -> str:
         try:

@@ -18,7 +18,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from goalpath.formats.tool_lists import tools_in
+from goalpath.formats.tool_lists import parse_tools
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
 from goalpath.tools.runner import ToolResult, failure, server_headers
@@ -119,7 +119,7 @@ async def _list_tools(client: Client) -> list[Tool]:
     for _ in range(_MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         # Only what the server sent counts as written out, not the SDK's defaults.
-        tools += tools_in(page.model_dump(mode="json", by_alias=True, exclude_unset=True)["tools"])
+        tools += parse_tools(page.model_dump(mode="json", by_alias=True, exclude_unset=True)["tools"])
         if not (cursor := page.next_cursor):
             return tools
     raise ValueError(f"its list of tools has more than {_MAX_PAGES} pages")

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from goalpath.files.disk import StrPath, read_text
-from goalpath.formats.openapi import is_openapi, operations_in
-from goalpath.formats.tool_lists import has_nameless_tool, tools_in
+from goalpath.formats.openapi import is_openapi, parse_operations
+from goalpath.formats.tool_lists import has_nameless_tool, parse_tools
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
@@ -112,7 +112,7 @@ def _open_document(location: Path | str, timeout: float) -> Runner:
     main = documents("")
     if is_openapi(main):
         try:
-            return OpenApiRunner(operations_in(documents), location if isinstance(location, str) else "", timeout)
+            return OpenApiRunner(parse_operations(documents), location if isinstance(location, str) else "", timeout)
         except InputError as error:
             raise InputError(f"{location}: {error}") from None
     version = main.get("format_version") if isinstance(main, dict) else None
@@ -120,7 +120,7 @@ def _open_document(location: Path | str, timeout: float) -> Runner:
         raise InputError(f"{location}: is format {version}, newer than this goalpath reads. Upgrade goalpath.")
     if has_nameless_tool(main):
         raise InputError(f'{location}: a definition has no name. Give each its "name".')
-    return DefinitionsOnly(tools_in(main))
+    return DefinitionsOnly(parse_tools(main))
 
 
 def _parse_document(text: str, where: str) -> Any:

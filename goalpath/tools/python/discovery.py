@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from goalpath.formats.json_refs import self_contained
-from goalpath.formats.tool_lists import effect_of_hints, effect_of_permission
+from goalpath.formats.json_refs import inline_local_refs
+from goalpath.formats.tool_lists import read_effect_hints, read_effect_permission
 from goalpath.schemas.tool import Tool
 from goalpath.tools.python.importer import read_source
 from goalpath.tools.python.orchestrate_stub import OrchestrateTool
@@ -89,7 +89,7 @@ def _called_in(file: str) -> set[str]:
 def _from_orchestrate(tool: OrchestrateTool) -> PythonTool:
     written = {key: tool.options[key] for key in ("name", "description") if tool.options.get(key)}
     permission = tool.options.get("permission")
-    effect = effect_of_permission(getattr(permission, "value", permission))
+    effect = read_effect_permission(getattr(permission, "value", permission))
     return PythonTool(describe_function(tool.fn).model_copy(update=written | {"effect": effect}), make_caller(tool.fn))
 
 
@@ -99,7 +99,7 @@ def _from_langchain(tool: Any) -> PythonTool:
     function = _function_of(tool)
     own = describe_function(function) if inspect.isroutine(function) else Tool(name=tool.name)
     parameters = convert_to_openai_tool(tool)["function"].get("parameters") or {"type": "object"}
-    parameters = without_titles(self_contained(parameters))
+    parameters = without_titles(inline_local_refs(parameters))
     for name, schema in parameters.get("properties", {}).items():
         if description := own.properties.get(name, {}).get("description"):
             schema.setdefault("description", description)
@@ -108,7 +108,7 @@ def _from_langchain(tool: Any) -> PythonTool:
         description=tool.description,
         parameters=parameters,
         returns=own.returns if tool.response_format == "content" else None,
-        effect=effect_of_hints(tool.metadata),
+        effect=read_effect_hints(tool.metadata),
     )
 
     def as_result(message: Any) -> Any:

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import PydanticSerializationError, ValidationError, to_jsonable_python
 
-from goalpath.formats.json_refs import self_contained
+from goalpath.formats.json_refs import inline_local_refs
 from goalpath.schemas.tool import Tool
 from goalpath.tools.python.orchestrate_stub import PACKAGE
 
@@ -109,7 +109,7 @@ def _resolve_hint(hint: Any, function: Callable[..., Any]) -> Any:
 
 def _schema(hint: Any, mode: JsonSchemaMode) -> dict[str, Any]:
     try:
-        return dict(without_titles(self_contained(TypeAdapter(hint).json_schema(mode=mode))))
+        return dict(without_titles(inline_local_refs(TypeAdapter(hint).json_schema(mode=mode))))
     except PydanticUserError:
         # Before Python 3.12, pydantic refuses the standard library's TypedDict.
         if typing.is_typeddict(hint):
