@@ -8,6 +8,9 @@ from .api.grading import list_templates as list_templates
 from .api.grading import save_mapping as save_mapping
 from .api.importing import Imported as Imported
 from .api.importing import import_runs as import_runs
+from .api.recording import Recording as Recording
+from .api.recording import RecordingResult as RecordingResult
+from .api.recording import record as record
 from .api.scoring import check as check
 from .api.scoring import compare as compare
 from .api.scoring import score as score
@@ -38,7 +41,6 @@ from .grader.grades import RowName as RowName
 from .grader.templates import Template as Template
 from .llm.model import Model as Model
 from .llm.model import ModelError as ModelError
-from .recorder.recording import record as record
 from .report.diagram import to_mermaid as to_mermaid
 from .schemas.case import Case as Case
 from .schemas.comparison import CaseChange as CaseChange

@@ -6,6 +6,7 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
+from goalpath.api.recording import record
 from goalpath.demo import stand_in
 from goalpath.demo.audit_round import audit_a_round
 from goalpath.demo.example.agent import Message, agent, next_message
@@ -13,7 +14,6 @@ from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import load_case, load_dataset
 from goalpath.files.disk import write_text
 from goalpath.files.runs import save_run
-from goalpath.recorder.recording import record
 from goalpath.report.console import say
 from goalpath.report.diagram import print_graph
 from goalpath.report.report_files import write_reports
