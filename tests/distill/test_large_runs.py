@@ -50,10 +50,10 @@ def test_a_long_log_is_not_read_word_by_word(import_run, shape):
 def test_a_value_deep_in_a_long_result_is_still_traced(import_run):
     log = "\n".join(f"job J-{number} finished" for number in range(5000))
     case, _ = import_run([user("Restart it."), call("get_log", {}, log), call("restart_job", {"job_id": "J-4321"})])
-    assert case.goals == {"get_log-1": ["restart_job-1"]}
+    assert case.goals == {"get_log-1": ("restart_job-1",)}
 
 
 def test_many_comments_all_precede_the_write_that_closes_their_ticket(import_run):
     comments = [call("add_comment", {"ticket_id": "T-1", "number": number}) for number in range(40)]
     case, _ = import_run([user("Work on T-1."), *comments, call("close_ticket", {"ticket_id": "T-1"})])
-    assert case.goals == {f"add_comment-{number}": ["close_ticket-1"] for number in range(1, 41)}
+    assert case.goals == {f"add_comment-{number}": ("close_ticket-1",) for number in range(1, 41)}
