@@ -79,6 +79,7 @@ def classify_with_sources(chat: Conversation, calls: Sequence[Call]) -> dict[Cal
 
 
 def _classify_leaf(chat: Conversation, call: Call, path: Path, value: Any, rules: ArgumentRules) -> None:
+    """Add one value to `rules`. The first branch that fits decides."""
     is_choice = "enum" in kinds.schema_at(chat.tools.get(call.tool), path)
     source = find_source(chat, value, call.message, (call, path))
     if not chat.is_write(call) and kinds.is_paging(path):

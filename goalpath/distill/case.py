@@ -53,16 +53,7 @@ def distill(
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
 
     rules_by_call = classify_with_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
-    names = goals.name_goals(list(rules_by_call))
-    used_values: dict[Call, list[str]] = {call: [] for call in rules_by_call}
-    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
-        used_values[source.call].append(to_text(value))
-    details = [goals.build_tool_goal(chat, call, names, used_values[call], answers) for call in rules_by_call]
-    edges = [(names[first], names[later]) for first, later in find_call_edges(chat, rules_by_call)]
-    for number, answer in enumerate(answers, 1):
-        name = "summarize" if answer is answers[-1] else f"answer-{number}"
-        details.append(goals.build_text_goal(chat, name, answer, names))
-        edges += [(names[call], name) for call in (*chat.writes, *answer.reads)]
+    details, edges = _build_graph(chat, rules_by_call, answers)
 
     turns = [turn.text for turn in answered_turns(chat)]
     origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
@@ -78,9 +69,8 @@ def distill(
         "user_prompts": turns[1:],
         "goalpath": ({"effects": effects} if effects else {}) | {"origin": origin},
     }
-    return validate_case(
-        data, run.id, [run], [*filter(None, [story.note]), *_write_notes(chat, rules_by_call, answers)]
-    )
+    notes = [*filter(None, [story.note]), *_write_notes(chat, rules_by_call, answers)]
+    return validate_case(data, run.id, [run], notes)
 
 
 def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: list[str]) -> Case:
@@ -94,6 +84,23 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
         return case
     data["goalpath"]["origin"]["notes"] = notes
     return parse_case(data, name, name)
+
+
+def _build_graph(
+    chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules], answers: Sequence[Answer]
+) -> tuple[list[goals.GoalData], list[tuple[str, str]]]:
+    """Build a goal for each call and answer, and the edges between them."""
+    names = goals.name_goals(list(rules_by_call))
+    used_values: dict[Call, list[str]] = {call: [] for call in rules_by_call}
+    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
+        used_values[source.call].append(to_text(value))
+    details = [goals.build_tool_goal(chat, call, names, used_values[call], answers) for call in rules_by_call]
+    edges = [(names[first], names[later]) for first, later in find_call_edges(chat, rules_by_call)]
+    for number, answer in enumerate(answers, 1):
+        name = "summarize" if answer is answers[-1] else f"answer-{number}"
+        details.append(goals.build_text_goal(chat, name, answer, names))
+        edges += [(names[call], name) for call in (*chat.writes, *answer.reads)]
+    return details, edges
 
 
 def _choose_goals(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
@@ -116,7 +123,7 @@ def _get_agent_name(run: Run) -> str:
 
 
 def _list_unguessable_effects(chat: Conversation) -> dict[str, Effect]:
-    """What the tools declare and their names do not tell, so that the case is scored alike without a tools file."""
+    """The declared effects that a tool's name does not show. With them, the case needs no tools file."""
     return {
         name: tool.effect
         for name, tool in sorted(chat.tools.items())

@@ -221,7 +221,7 @@ def _reverses_direction(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 
 def _is_swap(ours: list[str], theirs: list[str]) -> bool:
-    """As in "Bob pays Alice" for "Alice pays Bob". A phrase that only moves, as "to Paris from Rome", is no swap."""
+    """As in "Bob pays Alice" for "Alice pays Bob". Moving a whole phrase, as in "to Paris from Rome", is fine."""
     differing = [position for position, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]]
     if not differing or len(ours) != len(theirs):
         return False

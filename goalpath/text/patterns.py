@@ -8,6 +8,7 @@ SECONDS = 0.5
 
 
 def find(pattern: str, text: str, *, whole: bool = False) -> regex.Match[str] | None:
+    """Search `text`, or with `whole` match all of it. Raises `CannotJudge` after `SECONDS`."""
     try:
         return (regex.fullmatch if whole else regex.search)(pattern, text, timeout=SECONDS)
     except (TimeoutError, MemoryError):

@@ -23,7 +23,7 @@ from tests.builders import call, reply, run, user
         ([{"type": "text", "text": '{"seats": 55, "room": "Atlas"}'}], "Atlas has 55 seats.", ["Atlas", "55"]),
     ],
 )
-def test_keywords_are_the_values_that_any_correct_answer_would_hold(result, answer, keywords):
+def test_keywords_are_the_values_that_any_correct_answer_would_contain(result, answer, keywords):
     case = distill(run(user("Tell me"), call("get_it", {}, result), reply(answer)))
     assert list(case.named_goals[-1].keywords) == keywords
     assert not case.goalpath.origin.notes

@@ -22,7 +22,7 @@ def case_by(answer):
         return distill(refund(), model=connect("openai/scripted", api_base=server.url))
 
 
-def test_the_plain_story_holds_every_turn_with_its_cue():
+def test_the_plain_story_contains_every_turn_with_its_question():
     assert distill(refund()).story.endswith('When asked "Which order?", you say: "O-4711"')
 
 

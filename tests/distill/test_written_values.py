@@ -22,7 +22,7 @@ def accepts(said, tool, recorded, other):
     ],
 )
 @pytest.mark.parametrize("said", ["Do it", "Make it {} please"])
-def test_a_long_value_that_is_no_prose_is_compared(said, key, recorded, wrong):
+def test_a_long_value_that_is_not_prose_is_compared(said, key, recorded, wrong):
     assert not accepts(said.format(recorded), "update_it", {key: recorded}, {key: wrong})
 
 

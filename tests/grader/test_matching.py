@@ -21,7 +21,7 @@ def test_exact_match_wants_the_same_text_or_json_value(expected, output, verdict
     assert exact_match(expected, output).verdict == verdict
 
 
-def test_a_reason_shows_the_place_where_long_texts_part():
+def test_a_reason_shows_the_place_where_long_texts_differ():
     reason = exact_match("word " * 100 + "left", "word " * 100 + "right").reason
     assert 'left"' in reason and 'right"' in reason and len(reason) < 200
 
@@ -48,7 +48,7 @@ def test_a_reason_shows_the_place_where_long_texts_part():
         ("red, green, blue", "blue, green, red"),
     ],
 )
-def test_fuzzy_match_passes_over_case_punctuation_and_slips(expected, output):
+def test_fuzzy_match_ignores_case_punctuation_and_typos(expected, output):
     assert fuzzy_match(expected, output).verdict == "pass"
 
 
