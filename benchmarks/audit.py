@@ -13,64 +13,64 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import airline
 from goalpath import audit_challenge, audit_rule, load_case, score_run
-from goalpath.audit.case_edits import value_at
-from goalpath.audit.hearing import Hearing
-from goalpath.audit.planting import other_value, planted_errors
+from goalpath.audit.case_runs import CaseRuns
+from goalpath.audit.label_edits import value_at
+from goalpath.audit.probes import make_near_miss, plant_errors
 from goalpath.text.values import leaves
 
 
-def spoiled_runs(run, writing_tools):
+def corrupt_run(run, writing_tools):
     """Copies of a run with one write turned into a read, or with one of its values changed."""
     for place, message in enumerate(run.messages):
         for position, call in enumerate(message.get("tool_calls", ())):
             if call["function"]["name"] in writing_tools:
-                for function in spoiled_calls(call["function"]):
+                for function in corrupt_call(call["function"]):
                     copy = deepcopy(run)
                     copy.messages[place]["tool_calls"][position]["function"] = function
                     yield copy
 
 
-def spoiled_calls(function):
+def corrupt_call(function):
     yield function | {"name": "think"}
     for path, value in leaves(json.loads(function["arguments"])):
         arguments = json.loads(function["arguments"])
-        value_at(arguments, path[:-1])[path[-1]] = other_value(value)
+        value_at(arguments, path[:-1])[path[-1]] = make_near_miss(value)
         yield function | {"arguments": json.dumps(arguments)}
 
 
-def trial(folder, true, label, right, wrong):
-    """For each challenge that the planted label draws, whether accepting it mends the case."""
+def run_trial(folder, true, label, right, wrong):
+    """For each challenge that the planted label draws, whether accepting it fixes the case."""
     with TemporaryDirectory() as scratch:
         cases, runs = Path(scratch, "cases"), Path(scratch, "runs.jsonl")
         cases.mkdir()
         (cases / f"{true.name}.json").write_text(json.dumps(label))
         runs.write_text("\n".join(run.model_dump_json() for run in true.runs))
-        mends = []
+        fixes = []
         for challenge in audit_challenge(cases, runs, tools=folder / "tools.json").challenges:
             copy = shutil.copytree(cases, Path(scratch, challenge.id))
             audit_rule(copy, challenge.id, accept=True, by="benchmark", reason="To see what it does.")
             case = load_case(copy / f"{true.name}.json")
             verdicts = [score_run(case, run, tools=true.tools).verdict for run in (*right, *wrong)]
-            mends.append(verdicts == ["pass"] * len(right) + ["fail"] * len(wrong))
-        return mends
+            fixes.append(verdicts == ["pass"] * len(right) + ["fail"] * len(wrong))
+        return fixes
 
 
-def planted(folder):
+def run_trials(folder):
     """The kind of each planted error, with the result of its trial."""
     tools, outcomes, writing_tools = airline.tools(folder), airline.outcomes(folder), airline.writing_tools(folder)
     for task, runs in airline.runs_by_task(folder).items():
         right = [run for run in runs if outcomes[run.id]]
         if len(right) < 2 or not airline.has_writes(folder, task):
             continue
-        true = Hearing(task, json.loads((folder / "cases" / f"{task}.json").read_text()), runs, tools)
-        others = [*runs, *(spoiled for run in right for spoiled in spoiled_runs(run, writing_tools))]
+        true = CaseRuns(task, json.loads((folder / "cases" / f"{task}.json").read_text()), runs, tools)
+        others = [*runs, *(corrupted for run in right for corrupted in corrupt_run(run, writing_tools))]
         wrong = [run for run in others if score_run(true.case, run, tools=tools).verdict == "fail"]
-        for error in planted_errors(true):
-            if any(outcomes[flip.run] and flip.after == "fail" for _, flip in true.flips(error.label)):
-                yield error.kind, trial(folder, true, error.label, right, wrong)
+        for error in plant_errors(true):
+            if any(outcomes[flip.run] and flip.after == "fail" for _, flip in true.find_flips(error.label)):
+                yield error.kind, run_trial(folder, true, error.label, right, wrong)
 
 
-def untouched(folder):
+def challenge_untouched(folder):
     with TemporaryDirectory() as scratch:
         for file in (folder / "cases").glob("*.json"):
             shutil.copyfile(file, Path(scratch, file.name))
@@ -79,13 +79,13 @@ def untouched(folder):
 
 def main():
     folder = airline.folder()
-    trials = list(planted(folder))
-    print(f"{'Planted':<16}{'errors':>7}{'mended':>8}{'by the first':>14}{'challenges a case':>19}")
+    trials = list(run_trials(folder))
+    print(f"{'Planted':<16}{'errors':>7}{'fixed':>8}{'by the first':>14}{'challenges a case':>19}")
     for kind in [*Counter(kind for kind, _ in trials), "all"]:
-        rows = [mends for other, mends in trials if kind in (other, "all")]
-        mended, first = sum(map(any, rows)), sum(any(mends[:1]) for mends in rows)
-        print(f"{kind:<16}{len(rows):>7}{mended:>8}{first:>14}{sum(map(len, rows)) / len(rows):>19.2f}")
-    challenges, outcomes = untouched(folder), airline.outcomes(folder)
+        rows = [fixes for other, fixes in trials if kind in (other, "all")]
+        fixed, first = sum(map(any, rows)), sum(any(fixes[:1]) for fixes in rows)
+        print(f"{kind:<16}{len(rows):>7}{fixed:>8}{first:>14}{sum(map(len, rows)) / len(rows):>19.2f}")
+    challenges, outcomes = challenge_untouched(folder), airline.outcomes(folder)
     print(f"\nUntouched: {len(challenges)} challenges to {len({c.case for c in challenges})} of the cases")
     for challenge in challenges:
         passed = f"would pass {len(challenge.runs)}, {sum(outcomes[run] for run in challenge.runs)} of them correct"

@@ -1,132 +1,138 @@
-"""Opening a round: every challenger has its say, and what it proposes is entered in the ledger."""
+"""Collect what the challengers propose, and record it in the ledger as challenges."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from random import Random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from goalpath.audit.case_store import CaseStore
-from goalpath.audit.docket import begin, enter, for_scoring
-from goalpath.audit.from_model import argue_about_case, argue_about_row, runs_to_read
-from goalpath.audit.from_runs import proposals_from_runs
-from goalpath.audit.from_sources import argue_from_sources, spellings_in
-from goalpath.audit.hearing import hearings_of
-from goalpath.audit.proposal import Harvest
-from goalpath.audit.rows import Row, argue_from_outputs, rows_of
-from goalpath.audit.store import relative
-from goalpath.audit.stores import store_for
-from goalpath.audit.table_store import TableStore
-from goalpath.files.disk import StrPath
-from goalpath.files.runs import list_run_files
-from goalpath.grader.sources import load_sources
-from goalpath.llm.client import cached_model
-from goalpath.llm.embeddings import CachedEmbedder, Progress, cached_embedder, ignore_progress
-from goalpath.llm.model import Model
+from goalpath.masking.masker import Masker
 from goalpath.schemas.base import Frozen
-from goalpath.schemas.errors import InputError
-from goalpath.schemas.tool import Tool
-from goalpath.tools.sources import load_tools
-from goalpath.versions.entries import Challenge, Label, MatchTemplate, RoundInputs
-from goalpath.versions.ledger import open_ledger, refuse_conflicts
+from goalpath.versions.diffs import same_json
+from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs, digest
+from goalpath.versions.history import History
+from goalpath.versions.ledger import Ledger
 
-_UPHELD_KEPT = 30
+MAX_PER_LABEL = 2
+"""Accepting one challenge makes a label's others stale. Those that still apply are raised again in the next round."""
 
 
-class Challenges(Frozen):
+class ChallengeResults(Frozen):
+    """The open challenges that one call raised, and what it had to leave out."""
+
     challenges: tuple[Challenge, ...]
     """The strongest first."""
     round: int
     dataset_version: int
     notes: tuple[str, ...] = ()
-    """What was set aside, such as a model's void answers."""
+    """What was left out, such as cases without runs, or a model's unusable answers."""
     problems: tuple[str, ...] = ()
-    """What could not be read, or asked."""
+    """Files that could not be read, or a model that could not be asked."""
 
 
-def audit_challenge(
-    labels: StrPath,
-    runs: StrPath | None = None,
-    *,
-    tools: StrPath | None = None,
-    model: str | None = None,
-    api_base: str | None = None,
-    sources: StrPath | None = None,
-    embedder: str | None = None,
-    embedder_api_base: str | None = None,
-    mapping: Mapping[str, str] | None = None,
-    output_mapping: Mapping[str, str] | None = None,
-    template: MatchTemplate = "fuzzy_match",
-    progress: Progress = ignore_progress,
-) -> Challenges:
-    """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
+@dataclass(frozen=True)
+class Proposal:
+    """A challenge that is not in the ledger yet, and has no id."""
 
-    A `model` challenges too. With `sources`, it checks a table's claims against that folder of documents.
-    """
-    if sources is not None and model is None:
-        raise InputError("Claims are checked against --sources by a model. Name one with --model MODEL.")
-    store = store_for(labels, mapping)
-    if isinstance(store, CaseStore):
-        if sources or mapping or output_mapping:
-            raise InputError(f"{store.path}: holds cases, but --sources and --map are for a table. Leave them out.")
-        if runs is None:
-            raise InputError("Cases are challenged from their runs. Give RUNS, or --label for a challenge of your own.")
-        list_run_files(runs)
-    known_tools = load_tools(tools) if tools else []
-    inputs = RoundInputs(
-        runs=None if runs is None else relative(store, Path(runs)),
-        tools=for_scoring(known_tools),
-        template=template,
-        output_mapping=dict(output_mapping or {}),
+    challenge: Challenge
+    grounds: tuple[str, ...]
+    """A digest of each piece of evidence. A rejected change returns only with one that it did not have."""
+
+    @classmethod
+    def from_evidence(cls, challenge: Challenge) -> "Proposal":
+        """Evidence is identified by its words and their count. Its source is ignored, since outputs get sorted."""
+        texts = Counter(" ".join(item.text.casefold().split()) for item in challenge.evidence)
+        return cls(challenge, tuple(digest([text, nth]) for text, count in texts.items() for nth in range(count)))
+
+
+@dataclass
+class ChallengeBatch:
+    """Everything that the challengers of one round found. `notes` and `problems` end up in `ChallengeResults`."""
+
+    proposals: list[Proposal] = field(default_factory=list)
+    upheld: list[Challenge] = field(default_factory=list)
+    """Arguments for rows that a challenger found correct."""
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def report_unmatched(self, reasons: Sequence[str], *, any_matched: bool) -> None:
+        """Runs or outputs without a label are only a problem if there are no others."""
+        if reasons:
+            messages = self.notes if any_matched else self.problems
+            messages.append(f"{len(reasons):,} without a label left out. {reasons[0]}")
+
+    def report_unexamined(self, names: Sequence[str], total: int, subject: str) -> None:
+        """Without this note, a label that nothing was compared with would seem to have passed the audit."""
+        if names:
+            self.notes.append(f"{subject}: {len(names):,} of {total:,}, such as {names[0]!r}.")
+
+
+def start_round(ledger: Ledger, inputs: RoundInputs | None = None) -> None:
+    """Start a round, unless one without rulings is under way. Without `inputs`, the last round's are used."""
+    last = ledger.history.rounds[-1] if ledger.history.rounds else None
+    fields = dict(inputs or (last.inputs if last else RoundInputs()))
+    del fields["at"]
+    if last is None or last.rulings or last.inputs != RoundInputs(**fields, at=last.inputs.at):
+        ledger.append(RoundInputs(**fields))
+
+
+def record_challenges(ledger: Ledger, batch: ChallengeBatch) -> ChallengeResults:
+    """Record the strongest proposals for each label. One that was open already keeps its id."""
+    history = ledger.history
+    rejected = _collect_rejected_grounds(history)
+    entries: dict[str, ChallengeEntry] = {}
+    per_label: Counter[str] = Counter()
+    notes = list(batch.notes)
+    for proposal in sorted(batch.proposals, key=lambda proposal: -proposal.challenge.strength):
+        challenge = prepare_for_ledger(proposal.challenge, history)
+        old_grounds = rejected.get((challenge.case, challenge.change))
+        is_new = challenge.id not in entries and (old_grounds is None or not old_grounds.issuperset(proposal.grounds))
+        if not same_json(history.labels.get(challenge.case), challenge.before):
+            notes.append(f"{challenge.case}: changed while it was being challenged. Run the command again.")
+        elif is_new and per_label[challenge.case] < MAX_PER_LABEL:
+            entries[challenge.id] = ChallengeEntry(challenge=challenge, grounds=proposal.grounds)
+            per_label[challenge.case] += 1
+    ledger.append(*(entry for entry in entries.values() if not _is_recorded(entry, history)))
+    return ChallengeResults(
+        challenges=tuple(entry.challenge for entry in entries.values()),
+        round=len(history.rounds),
+        dataset_version=history.version,
+        notes=tuple(dict.fromkeys(notes)),
+        problems=tuple(batch.problems),
     )
-    # A model may take hours, so the lock is not held while the challengers work.
-    with open_ledger(store) as ledger:
-        refuse_conflicts(store, ledger.history)
-        standing = {name: label for name, label in ledger.history.labels.items() if store.includes(name)}
-    harvest, challenger = Harvest(), cached_model(model, api_base) if model else None
-    if isinstance(store, TableStore):
-        rows = rows_of(store, standing, inputs, harvest)
-        for row in rows:
-            argue_from_outputs(row, harvest)
-        if challenger and sources:
-            vectors = cached_embedder(embedder, embedder_api_base, progress)
-            _verify(rows, harvest, challenger, Path(sources), vectors, progress)
-        elif challenger:
-            harvest.ask_about([(r.name, partial(argue_about_row, r, harvest, challenger)) for r in rows], progress)
-    elif runs is not None:
-        _hear_cases(store, standing, Path(runs), known_tools, harvest, challenger, progress)
-    upheld = Random(0).sample(harvest.upheld, min(len(harvest.upheld), _UPHELD_KEPT))
-    with open_ledger(store) as ledger:
-        begin(ledger, inputs.model_copy(update={"upheld": tuple(upheld)}))
-        return Challenges(
-            challenges=tuple(enter(ledger, harvest.proposals)),
-            round=len(ledger.history.rounds),
-            dataset_version=ledger.history.version,
-            notes=tuple(harvest.notes),
-            problems=tuple(harvest.problems),
-        )
 
 
-def _hear_cases(
-    store: CaseStore,
-    labels: Mapping[str, Label],
-    runs: Path,
-    tools: Sequence[Tool],
-    harvest: Harvest,
-    model: Model | None,
-    progress: Progress,
-) -> None:
-    harvest.problems += store.list_problems()
-    hearings = hearings_of(labels, runs, tools, harvest)
-    harvest.proposals += [proposal for hearing in hearings for proposal in proposals_from_runs(hearing)]
-    if model:
-        pairs = [(hearing, run) for hearing in hearings for run in runs_to_read(hearing)]
-        harvest.ask_about([(r.id, partial(argue_about_case, store, h, r, harvest, model)) for h, r in pairs], progress)
+def prepare_for_ledger(challenge: Challenge, history: History) -> Challenge:
+    """Mask a challenge and give it an id. The same change to the same label has the same id, until it is decided."""
+    key = digest([challenge.case, challenge.before, challenge.after])[:8]
+    while key in history.rulings:
+        key = digest(key)[:8]
+    return mask_challenge(challenge).model_copy(update={"id": key})
 
 
-def _verify(
-    rows: list[Row], harvest: Harvest, model: Model, path: Path, vectors: CachedEmbedder, progress: Progress
-) -> None:
-    spellings, sources = spellings_in(rows), load_sources(path, vectors)
-    harvest.notes += [f"{path / name}: is not plain text, and was not read." for name in sources.skipped]
-    ask = partial(argue_from_sources, harvest=harvest, model=model, sources=sources, spellings=spellings)
-    harvest.ask_about([(row.name, partial(ask, row)) for row in rows], progress)
+def mask_challenge(challenge: Challenge) -> Challenge:
+    """Mask secrets in what a challenge says. Its labels stay exact, since a version must restore the user's file."""
+    words = {name: getattr(challenge, name) for name in ("rationale", "change", "evidence")}
+    return challenge.model_copy(update=Masker().learn(challenge).mask(words))
+
+
+def _is_recorded(entry: ChallengeEntry, history: History) -> bool:
+    known = history.challenges.get(entry.challenge.id)
+    return known is not None and (known.challenge, known.grounds) == (entry.challenge, entry.grounds)
+
+
+def _collect_rejected_grounds(history: History) -> dict[tuple[str, tuple[str, ...]], set[str]]:
+    """By label and change, so that an edit elsewhere in the label does not bring a rejected change back."""
+    grounds: dict[tuple[str, tuple[str, ...]], set[str]] = {}
+    for challenge_id, rulings in history.rulings.items():
+        entry = history.challenges[challenge_id]
+        if rulings[-1].decision == "reject" and not entry.probe:
+            grounds.setdefault((entry.challenge.case, entry.challenge.change), set()).update(entry.grounds)
+    return grounds
+
+
+Challenges = ChallengeResults  # MOVED
+
+
+def __getattr__(name):  # TEMPORARY
+    if name != "audit_challenge":
+        raise AttributeError(name)
+    return __import__("goalpath.api.auditing", fromlist=[name]).audit_challenge

@@ -1,75 +1,226 @@
-"""A review without a screen: listing what is open, or having a model rule on it."""
+"""A review: the open challenges with probes among them, then some undisputed labels, for a person or a model."""
 
-from goalpath.audit.agenda import PROBE_SHARE, SAMPLE, Item, agenda, draw
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+from goalpath.audit.challenges import prepare_for_ledger, start_round
+from goalpath.audit.event_log import ProbeAccuracy, measure_accuracy
+from goalpath.audit.probes import make_probes
+from goalpath.audit.rounds import RoundScores, score_round
 from goalpath.audit.rulings import rule_in_review
-from goalpath.audit.store import Store
-from goalpath.audit.stores import audited_store
-from goalpath.files.disk import StrPath
-from goalpath.grader.prompts import ONLY_DATA, TEXT, as_data, one_of, reply_schema
-from goalpath.llm.client import cached_model
-from goalpath.llm.embeddings import Progress, ignore_progress
+from goalpath.llm.embeddings import Progress
 from goalpath.llm.model import Model, UnusableReplyError
+from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.schemas.base import Frozen
-from goalpath.versions.entries import Ruling
+from goalpath.schemas.errors import InputError
+from goalpath.versions.entries import (
+    AuditorRole,
+    Challenge,
+    ChallengeEntry,
+    Decision,
+    Evidence,
+    Flip,
+    Label,
+    Ruling,
+    digest,
+)
+from goalpath.versions.history import History
+from goalpath.versions.ledger import LabelStore, Ledger, load_history, open_ledger, refuse_conflicts
 
-_FRAME = (
+DEFAULT_PROBE_SHARE = 0.2
+DEFAULT_SAMPLE = 3
+
+_UNDISPUTED = "Nobody disputes this label, but both sides can be wrong. Accept if it is right; else edit or reject it."
+_AUDITOR_PROMPT = (
     'You audit ground truth. {task} Reply in JSON with a "reason" of one sentence and a "decision", "accept" or '
-    f'"reject". {ONLY_DATA}'
+    f'"reject". {DATA_ONLY}'
 )
-_ON_A_CHALLENGE = (
-    "A challenger proposes a `change` to a standing `label`. Accept only if the `evidence` shows the label to be wrong "
-    "and the change to be right. Agents often share a mistake, and evidence that is `against` speaks for the label."
+_CHALLENGE_TASK = (
+    "A challenger proposes a `change` to the current `label`. Accept only if the `evidence` shows the label to be "
+    "wrong and the change to be right. Agents often share a mistake, and evidence that is `against` speaks for the "
+    "label."
 )
-_ON_A_LABEL = "Nobody disputes this `label`. Accept if its parts agree and it is right, and reject if you find a fault."
-_REPLY = reply_schema(reason=TEXT, decision=one_of("accept", "reject"))
+_LABEL_TASK = "Nobody disputes this `label`. Accept if its parts agree and it is right, and reject if you find a fault."
+_AUDITOR_REPLY = object_schema(reason=TEXT_SCHEMA, decision=enum_schema("accept", "reject"))
+
+
+class ReviewItem(Frozen):
+    """What an auditor is shown. It does not say who raised it, how strongly, or whether it is a probe."""
+
+    id: str
+    case: str
+    label: tuple[str, ...]
+    """The current label as lines of text."""
+    precedent: tuple[str, ...]
+    """Earlier rulings on this label, with their reasons."""
+    change: tuple[str, ...]
+    """Empty for a label that nobody disputes."""
+    rationale: str
+    evidence: tuple[Evidence, ...]
+    flips: tuple[Flip, ...]
+    before: Label
+    after: Label | None
 
 
 class Review(Frozen):
-    items: tuple[Item, ...]
-    """What is still open, in the order in which it is to be ruled on."""
+    """The state of a review: what is still open, and the round's scores so far."""
+
+    items: tuple[ReviewItem, ...]
+    """In the order in which they are to be ruled on."""
     notes: tuple[str, ...] = ()
+    dataset_version: int
+    scores: RoundScores | None
+    accuracy: tuple[ProbeAccuracy, ...]
+    """Empty while items are open, since it would give the probes away."""
 
 
-def audit_review(
-    labels: StrPath,
-    *,
-    probes: float = PROBE_SHARE,
-    sample: int = SAMPLE,
-    auditor: str | None = None,
-    api_base: str | None = None,
-    progress: Progress = ignore_progress,
-) -> Review:
-    """The open challenges with a share of hidden `probes`, and a `sample` of undisputed labels, for `audit_rule`.
+class ReviewSession:
+    """A review in progress, for ruling on one item after another. Each ruling is saved at once."""
 
-    If a model is named as `auditor`, it rules on them first. Its rulings are marked as a model's.
-    """
-    store = audited_store(labels)
-    notes = []
-    if short := draw(store, probes, sample):
-        notes.append(f"Probes that could not be made, for want of undisputed labels that the runs bear out: {short}.")
-    if auditor:
-        notes += _rule_by_model(store, cached_model(auditor, api_base), progress)
-    return Review(items=tuple(agenda(store)), notes=tuple(notes))
+    def __init__(self, store: LabelStore) -> None:
+        self._store = store
+
+    def list_items(self) -> list[ReviewItem]:
+        """The items that are open now. Skipped ones come last, so that a review goes on where it stopped."""
+        with open_ledger(self._store) as ledger:
+            history = ledger.history
+        rulings = (ruling for one in history.rounds for ruling in one.rulings)
+        skipped = {ruling.id: number for number, ruling in enumerate(rulings, 1)}
+        challenges = [one.challenge for one in history.open_challenges() if self._store.includes(one.challenge.case)]
+        challenges.sort(key=lambda one: (skipped.get(one.id, 0), one.after is None, -one.strength, one.id))
+        shared_fields = ReviewItem.model_fields.keys() & Challenge.model_fields.keys()
+        return [
+            ReviewItem(
+                label=tuple(self._store.describe_label(challenge.before)),
+                precedent=tuple(_describe_earlier_rulings(history, challenge.case)),
+                **{name: getattr(challenge, name) for name in shared_fields},
+            )
+            for challenge in challenges
+        ]
+
+    def validate(self, item: ReviewItem, replacement: Label) -> None:
+        """Raise `InputError` unless `replacement` is a valid form of the item's label."""
+        self._store.validate(item.case, replacement, "The label")
+
+    def rule(
+        self,
+        item: ReviewItem,
+        decision: Decision,
+        *,
+        by: str,
+        reason: str,
+        replacement: Label | None = None,
+        role: AuditorRole = "person",
+    ) -> str | None:
+        """Accept, reject or skip an item. Returns why the ruling came too late to count, if it did."""
+        if decision != "skip" and not reason.strip():
+            raise InputError("Give a reason. The ledger keeps it for whoever reads this label next.")
+        ruling = Ruling(id=item.id, decision=decision, by=by, role=role, reason=reason.strip())
+        return rule_in_review(self._store, ruling, replacement)
 
 
-def _rule_by_model(store: Store, model: Model, progress: Progress) -> list[str]:
-    """Returns why each item that the model could not decide is still open."""
+def prepare_review(store: LabelStore, probe_share: float, sample: int) -> list[str]:
+    """Add probes and undisputed labels until the round has as many as asked for. Returns notes for the user."""
+    if not 0 <= probe_share < 1 or sample < 0:
+        raise InputError("The share of probes must be from 0 to below 1, and the sample 0 or more. Correct them.")
+    with open_ledger(store) as ledger:
+        history = ledger.history
+        refuse_conflicts(store, history)
+        if not history.rounds:
+            start_round(ledger)
+        random = Random(digest([len(history.entries), history.entries[0].at]))
+        missing = _add_probes(ledger, probe_share, random)
+        _add_undisputed_labels(ledger, sample, random)
+    return [f"Probes that could not be made, since too few undisputed labels pass their runs: {missing}."] * bool(
+        missing
+    )
+
+
+def rule_with_model(session: ReviewSession, model: Model, progress: Progress) -> list[str]:
+    """Let a model rule on every item. Returns why each item that it could not decide is still open."""
     undecided: dict[str, str] = {}
     done = 0
-    while waiting := [item for item in agenda(store) if item.id not in undecided]:
+    while waiting := [item for item in session.list_items() if item.id not in undecided]:
         item = waiting[0]
-        shown = {"label", "precedent"} | ({"change", "rationale", "evidence"} if item.after else set())
-        prompt = as_data(
-            _FRAME.format(task=_ON_A_CHALLENGE if item.after else _ON_A_LABEL), item.model_dump(include=shown)
-        )
+        fields = {"label", "precedent"} | ({"change", "rationale", "evidence"} if item.after else set())
+        instructions = _AUDITOR_PROMPT.format(task=_CHALLENGE_TASK if item.after else _LABEL_TASK)
         try:
-            reply = model.ask(prompt, _REPLY, max_tokens=200)
+            reply = model.ask(
+                build_prompt(instructions, item.model_dump(include=fields)), _AUDITOR_REPLY, max_tokens=200
+            )
             reason = reply["reason"].strip() or "The model gave no reason."
-            ruling = Ruling(id=item.id, decision=reply["decision"], by=model.name, role="model", reason=reason)
-            if obstacle := rule_in_review(store, ruling):
-                undecided[item.id] = obstacle
+            if refusal := session.rule(item, reply["decision"], by=model.name, reason=reason, role="model"):
+                undecided[item.id] = refusal
         except UnusableReplyError as error:
             undecided[item.id] = f"{item.id} stays open: {error}"
         done += 1
         progress("Ruling", done, done + len(waiting) - 1)
     return list(undecided.values())
+
+
+def summarize_review(store: LabelStore, notes: list[str]) -> Review:
+    items, history = ReviewSession(store).list_items(), load_history(store)
+    return Review(
+        items=tuple(items),
+        notes=tuple(notes),
+        dataset_version=history.version,
+        scores=score_round(store, history),
+        accuracy=() if items else measure_accuracy(history),
+    )
+
+
+def _add_probes(ledger: Ledger, share: float, random: Random) -> int:
+    """Returns how many could not be made."""
+    store, history = ledger.store, ledger.history
+    entries = _list_round_entries(history)
+    strengths = [entry.challenge.strength for entry in entries if entry.challenge.after and not entry.probe]
+    wanted = round(len(strengths) * share / (1 - share)) - sum(bool(entry.probe) for entry in entries)
+    if wanted <= 0:
+        return 0
+    labels = {name: label for name, label in history.labels.items() if store.includes(name)}
+    unused = set(_list_unused_labels(ledger))
+    probes = list(islice(make_probes(store, labels, unused, history.rounds[-1].inputs, random), wanted))
+    for kind, challenge in probes:
+        # It takes the strength of a real challenge, so that it is listed beside that one.
+        ranked = challenge.model_copy(update={"strength": random.choice(strengths)})
+        ledger.append(ChallengeEntry(challenge=prepare_for_ledger(ranked, history), probe=kind))
+    return wanted - len(probes)
+
+
+def _add_undisputed_labels(ledger: Ledger, sample: int, random: Random) -> None:
+    """A label is sampled again only after it has changed."""
+    history = ledger.history
+    wanted = sample - sum(entry.challenge.after is None for entry in _list_round_entries(history))
+    challenges = (entry.challenge for entry in history.challenges.values())
+    sampled = {(challenge.case, digest(challenge.before)) for challenge in challenges if not challenge.after}
+    names = [name for name in _list_unused_labels(ledger) if (name, digest(history.labels[name])) not in sampled]
+    for name in random.sample(names, max(min(wanted, len(names)), 0)):
+        challenge = Challenge(case=name, rationale=_UNDISPUTED, before=history.labels[name])
+        ledger.append(ChallengeEntry(challenge=prepare_for_ledger(challenge, history)))
+
+
+def _list_round_entries(history: History) -> list[ChallengeEntry]:
+    """The items that are open, or were ruled on in this round."""
+    ids = {entry.challenge.id for entry in history.open_challenges()} | {one.id for one in history.rounds[-1].rulings}
+    return [history.challenges[challenge_id] for challenge_id in sorted(ids)]
+
+
+def _list_unused_labels(ledger: Ledger) -> list[str]:
+    """The labels that no item of this round is about."""
+    used = {entry.challenge.case for entry in _list_round_entries(ledger.history)}
+    return sorted(name for name in ledger.history.labels if name not in used and ledger.store.includes(name))
+
+
+def _describe_earlier_rulings(history: History, name: str) -> Iterator[str]:
+    for challenge_id, (*_, ruling) in history.rulings.items():
+        entry = history.challenges[challenge_id]
+        if entry.challenge.case == name and not entry.probe:
+            subject = "; ".join(entry.challenge.change) or "the label as it was"
+            yield f"{ruling.by} {ruling.decision}ed [{subject}]: {ruling.reason}"
+
+
+def __getattr__(name):  # TEMPORARY
+    if name != "audit_review":
+        raise AttributeError(name)
+    return __import__("goalpath.api.auditing", fromlist=[name]).audit_review

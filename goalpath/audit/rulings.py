@@ -1,96 +1,89 @@
-"""Ruling on a challenge. This is the only way in which one changes a label."""
+"""Rule on a challenge. This is the only way in which a challenge changes a label."""
 
 from collections.abc import Mapping
 
-from goalpath.audit.scores import RoundScores, round_scores
-from goalpath.audit.store import Store
-from goalpath.audit.stores import audited_store, label_from
-from goalpath.files.disk import StrPath
+from goalpath.audit.label_edits import apply_values
+from goalpath.audit.rounds import RoundScores, score_round
+from goalpath.masking.masker import mask
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling, digest
+from goalpath.versions.diffs import same_json
+from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling
 from goalpath.versions.history import History
-from goalpath.versions.ledger import Ledger, open_ledger
+from goalpath.versions.ledger import LabelStore, Ledger, open_ledger, summarize_change
 
 
-class Ruled(Frozen):
+class RulingResult(Frozen):
+    """What a ruling changed, and the round's scores after it."""
+
     id: str
     case: str
     decision: Decision
     change: tuple[str, ...]
     """What was done to the label, in words."""
     version: int
-    """The dataset's, after the ruling."""
+    """The dataset's version after the ruling."""
     probe: ProbeKind | None
     """Set if the item was a probe, and so changed nothing."""
     scores: RoundScores | None
 
 
-def audit_rule(
-    labels: StrPath,
-    challenge_id: str,
-    *,
-    accept: bool,
-    by: str,
-    reason: str,
-    values: Mapping[str, str] | None = None,
-    replacement: StrPath | None = None,
-) -> Ruled:
-    """Accept or reject a challenge to a folder of cases or a table. Accepting makes the next version.
-
-    To accept it in another form, give `values` to set in the proposed label, or a `replacement` file for all of it.
-    """
-    store = audited_store(labels)
-    if not (by.strip() and reason.strip()):
-        raise InputError("A ruling needs a name and a reason, since the ledger keeps both. Give --by and --reason.")
-    if (values or replacement) and not accept:
-        raise InputError("A rejection changes nothing. To put in a label of your own, use --accept.")
-    ruling = Ruling(id=challenge_id, decision="accept" if accept else "reject", by=by, reason=reason)
+def rule_on_challenge(
+    store: LabelStore, ruling: Ruling, replacement: Label | None, values: Mapping[str, str]
+) -> RulingResult:
+    """Rule on an open challenge, or on one in conflict. Raises `InputError` if it is unknown, decided or stale."""
     with open_ledger(store) as ledger:
         history = ledger.history
-        if challenge_id not in history.conflicts and (obstacle := _obstacle(store, history, ruling)):
-            raise InputError(obstacle)
-        raised = history.challenges[challenge_id]
-        challenge = raised.challenge
-        in_conflict, before = challenge_id in history.conflicts, history.labels.get(challenge.case)
-        proposed = history.settled_label(challenge_id, accept=accept) if in_conflict else challenge.after
+        in_conflict = ruling.id in history.conflicts
+        if not in_conflict and (refusal := _explain_refusal(store, history, ruling)):
+            raise InputError(refusal)
+        entry = history.challenges[ruling.id]
+        name, version = entry.challenge.case, history.version
+        proposed = entry.challenge.after
+        if in_conflict:
+            proposed = history.settled_label(ruling.id, accept=ruling.decision == "accept")
         own = None
+        if replacement is not None:
+            store.validate(name, replacement, "The replacement")
         if values or replacement:
-            own = label_from(store, challenge.case, proposed or challenge.before, values, replacement)
-        changes = _settle(ledger, ruling, own or proposed) if in_conflict else _apply(ledger, ruling, own)
-    after = history.labels.get(challenge.case)
-    described = store.describe_change(before, after) if before and after else ["added" if after else "removed"]
-    return Ruled(
-        id=challenge_id,
-        case=challenge.case,
+            own = apply_values(store, name, replacement or proposed or entry.challenge.before, values)
+        if in_conflict:
+            _record(ledger, ruling.model_copy(update={"settles": True}), own or proposed)
+        else:
+            _apply(ledger, ruling, own)
+    changed = history.version > version
+    return RulingResult(
+        id=ruling.id,
+        case=name,
         decision=ruling.decision,
-        change=tuple(described) if changes else (),
+        change=summarize_change(store, history.versions[-1].changes[name]) if changed else (),
         version=history.version,
-        probe=raised.probe,
-        scores=round_scores(store, history),
+        probe=entry.probe,
+        scores=score_round(store, history),
     )
 
 
-def rule_in_review(store: Store, ruling: Ruling, own: Label | None = None) -> str | None:
-    """Returns why the ruling came too late, if it did. It is on record all the same."""
+def rule_in_review(store: LabelStore, ruling: Ruling, own: Label | None) -> str | None:
+    """Rule on an item of a review. If the ruling comes too late, it is logged without effect, and this returns why."""
     with open_ledger(store) as ledger:
-        obstacle = _obstacle(store, ledger.history, ruling)
-        if not obstacle:
+        refusal = _explain_refusal(store, ledger.history, ruling)
+        if not refusal:
             _apply(ledger, ruling, own)
         elif ruling.id in ledger.history.challenges:
-            ledger.append(ruling.model_copy(update={"moot": True}))
-    return obstacle
+            _append(ledger, ruling.model_copy(update={"moot": True}))
+    return refusal
 
 
-def _obstacle(store: Store, history: History, ruling: Ruling) -> str | None:
+def _explain_refusal(store: LabelStore, history: History, ruling: Ruling) -> str | None:
     if ruling.id not in history.challenges:
-        hint = did_you_mean(ruling.id, (raised.challenge.id for raised in history.open_challenges()))
+        hint = did_you_mean(ruling.id, (entry.challenge.id for entry in history.open_challenges()))
         return f"{store.path}: has no challenge {ruling.id!r}. `goalpath audit log` lists them.{hint}"
-    status = history.status(ruling.id)
     if rulings := history.rulings.get(ruling.id):
-        earlier = rulings[-1]
-        return f"Challenge {ruling.id} was {status} by {earlier.by} at {earlier.at}. Raise a new one to dispute that."
-    if status == "stale" and ruling.decision == "accept":
+        last = rulings[-1]
+        return (
+            f"Challenge {ruling.id} was {last.decision}ed by {last.by} at {last.at}. To dispute that, raise a new one."
+        )
+    if history.status(ruling.id) == "stale" and ruling.decision == "accept":
         return (
             f"Challenge {ruling.id} is stale: {history.challenges[ruling.id].challenge.case} has changed since it was "
             "raised. Run `goalpath audit challenge` again."
@@ -98,27 +91,38 @@ def _obstacle(store: Store, history: History, ruling: Ruling) -> str | None:
     return None
 
 
-def _settle(ledger: Ledger, ruling: Ruling, label: Label | None) -> bool:
+def _apply(ledger: Ledger, ruling: Ruling, own: Label | None) -> None:
+    """`own` is the auditor's form of the label, in place of the proposed one."""
+    entry = ledger.history.challenges[ruling.id]
+    if own is not None and same_json(own, entry.challenge.before):
+        raise InputError(f"That leaves {entry.challenge.case} as it is. Change a value, or reject the challenge.")
+    ruling, after = ruling.model_copy(update={"edited": own is not None}), own or entry.challenge.after
+    if ruling.decision != "accept" or after is None or entry.probe:
+        _append(ledger, ruling)
+    else:
+        _record(ledger, ruling, after)
+
+
+def _record(ledger: Ledger, ruling: Ruling, label: Label | None) -> None:
+    """Record a ruling after which its label is `label`. That makes a version, unless the label is so already."""
     name = ledger.history.challenges[ruling.id].challenge.case
-    current, ruling = ledger.history.labels.get(name), ruling.model_copy(update={"settles": True})
+    current = ledger.history.labels.get(name)
     ledger.store.validate(name, label, name)
-    if digest(label) == digest(current):
-        ledger.append(ruling)
-        return False
-    ledger.commit(ruling.model_copy(update={"changes": {name: Change(before=current, after=label)}}))
-    return True
+    _append(ledger, ruling, {} if same_json(label, current) else {name: Change(before=current, after=label)})
 
 
-def _apply(ledger: Ledger, ruling: Ruling, own: Label | None) -> bool:
-    """Whether a version was made."""
-    raised = ledger.history.challenges[ruling.id]
-    challenge = raised.challenge
-    after = own or challenge.after
-    if own is not None and digest(own) == digest(challenge.before):
-        raise InputError(f"That leaves {challenge.case} as it is. Change a value, or reject the challenge.")
-    ruling = ruling.model_copy(update={"edited": own is not None})
-    if ruling.decision != "accept" or after is None or raised.probe:
+def _append(ledger: Ledger, ruling: Ruling, changes: dict[str, Change] | None = None) -> None:
+    ruling = ruling.model_copy(update={"reason": mask(ruling.reason), "changes": changes or {}})
+    if changes:
+        ledger.commit(ruling)
+    else:
         ledger.append(ruling)
-        return False
-    ledger.commit(ruling.model_copy(update={"changes": {challenge.case: Change(before=challenge.before, after=after)}}))
-    return True
+
+
+Ruled = RulingResult  # MOVED
+
+
+def __getattr__(name):  # TEMPORARY
+    if name != "audit_rule":
+        raise AttributeError(name)
+    return __import__("goalpath.api.auditing", fromlist=[name]).audit_rule

@@ -1,29 +1,32 @@
+"""`goalpath audit` and its subcommands."""
+
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from goalpath.audit.agenda import PROBE_SHARE, SAMPLE
-from goalpath.audit.challenges import audit_challenge
-from goalpath.audit.export import audit_export
-from goalpath.audit.from_person import audit_propose
-from goalpath.audit.log import accuracy_in, audit_log
-from goalpath.audit.restore import audit_restore
-from goalpath.audit.review import audit_review
-from goalpath.audit.rulings import audit_rule
-from goalpath.audit.scores import round_scores
-from goalpath.audit.stores import audited_store
+from goalpath.api.auditing import (
+    audit_challenge,
+    audit_export,
+    audit_log,
+    audit_propose,
+    audit_restore,
+    audit_review,
+    audit_rule,
+)
+from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
+from goalpath.audit.rounds import RoundScores
 from goalpath.cli import options
-from goalpath.report.audit import print_accuracy, print_challenges, print_log, print_ruled, print_scores
-from goalpath.report.console import counted, say, warn
-from goalpath.report.progress import show_progress
+from goalpath.masking.masker import mask
+from goalpath.report.audit_report import print_accuracy, print_challenges, print_log, print_ruled, print_scores
+from goalpath.report.console import pluralize, say, show_progress, warn
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
-from goalpath.versions.ledger import load_history
 
 
-def _as_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _parse_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if wrong := next((pair for pair in pairs if "=" not in pair), None):
         raise click.BadParameter(f"{wrong!r} is not PLACE=VALUE, such as pay-1.amount=50 or expected=Oslo.")
     return {place.strip(): value for place, _, value in (pair.partition("=") for pair in pairs)}
@@ -37,7 +40,7 @@ _values = click.option(
     "values",
     multiple=True,
     metavar="PLACE=VALUE",
-    callback=_as_values,
+    callback=_parse_values,
     help="A value of your own: GOAL.ARGUMENT=VALUE in a case, or expected=VALUE in a row.",
 )
 _replacement = click.option(
@@ -61,7 +64,7 @@ def command() -> None:
 @options.api_base
 @click.option("--sources", type=options.PATH, metavar="DIR", help="Documents against which --model checks claims.")
 @options.embedder
-@options.column_map("--map", "mapping", "Which column of a table holds a variable. The ledger remembers it.")
+@options.column_map("--map", "mapping", "Which column of a table has a variable. The ledger remembers it.")
 @options.column_map("--output-map", "output_mapping", "As --map, for the table's outputs.")
 @click.option(
     "--template",
@@ -87,14 +90,14 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
         if any(own.values()):
             raise click.UsageError("A challenge of your own needs --label NAME.")
         found = audit_challenge(cases, runs, **given, progress=show_progress)
-    elif runs or given["model"]:
-        raise click.UsageError("--label is a challenge of your own. Give RUNS or --model in a command of their own.")
+    elif runs or given["model"] or given["sources"]:
+        raise click.UsageError("--label is a challenge of your own. Give RUNS, --model or --sources separately.")
     else:
         found = audit_propose(cases, label, **own, mapping=given["mapping"])
     for remark in (*found.notes, *found.problems):
         warn(remark)
     if as_json:
-        _echo(found)
+        _print_json(found)
     else:
         print_challenges(found, cases)
     sys.exit(2 if found.problems else 0)
@@ -106,7 +109,7 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
 @click.option(
     "--probes",
     type=click.FloatRange(0, 1, max_open=True),
-    default=PROBE_SHARE,
+    default=DEFAULT_PROBE_SHARE,
     show_default=True,
     metavar="SHARE",
     help="The share of challenges that are hidden probes with a known answer.",
@@ -114,7 +117,7 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
 @click.option(
     "--sample",
     type=click.IntRange(min=0),
-    default=SAMPLE,
+    default=DEFAULT_SAMPLE,
     show_default=True,
     metavar="N",
     help="How many undisputed labels are reviewed in a round.",
@@ -124,26 +127,26 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
 @click.option("--json", "as_json", is_flag=True, help="List what is open, for `audit rule`, in place of the screen.")
 @options.env_file
 def review(cases: Path, by: str | None, as_json: bool, **given: Any) -> None:
-    """Weigh each challenge against the standing label: accept, reject, edit or skip. Resumes where it stopped."""
+    """Compare each challenge with the current label: accept, reject, edit or skip. Resumes where it stopped."""
     on_screen = not (as_json or given["auditor"])
     if on_screen and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("The review screen needs a terminal. In a script, use --json and `goalpath audit rule`.")
-    listed = audit_review(cases, **given, progress=show_progress)
-    store, left = audited_store(cases), len(listed.items)
-    if on_screen and left:
-        from goalpath.cli.audit_screen import run_review
+    interact = None
+    if on_screen:
+        from goalpath.cli.audit_screen import run_screen
 
-        left = run_review(store, by)
-    for note in listed.notes:
+        interact = partial(run_screen, by=by)
+    result = audit_review(cases, **given, interact=interact, progress=show_progress)
+    for note in result.notes:
         warn(note)
+    _warn_of_unread_runs(result.scores)
     if as_json:
-        _echo(listed)
+        _print_json(result)
         return
-    history = load_history(store)
-    say(f"{counted(left, 'item')} still open." if left else "Nothing is open.", f" Dataset version {history.version}.")
-    print_scores(round_scores(store, history))
-    if not left:  # Sooner, it would give the probes away.
-        print_accuracy(list(accuracy_in(history)))
+    state = f"{pluralize(len(result.items), 'item')} still open." if result.items else "Nothing is open."
+    say(f"{state} Dataset version {result.dataset_version}.")
+    print_scores(result.scores)
+    print_accuracy(result.accuracy)
 
 
 @command.command()
@@ -157,12 +160,16 @@ def review(cases: Path, by: str | None, as_json: bool, **given: Any) -> None:
 @_replacement
 @options.as_json
 def rule(cases: Path, challenge_id: str, accept: bool, reject: bool, as_json: bool, **given: Any) -> None:
-    """Accept or reject one challenge. With --set or --replacement, accept it in another form."""
+    """Accept or reject one challenge, or settle a merge conflict over it.
+
+    With --set or --replacement, accept it in another form.
+    """
     if accept == reject:
         raise click.UsageError("Give one of --accept and --reject.")
     ruled = audit_rule(cases, challenge_id, accept=accept, **given)
+    _warn_of_unread_runs(ruled.scores)
     if as_json:
-        _echo(ruled)
+        _print_json(ruled)
     else:
         print_ruled(ruled)
 
@@ -171,10 +178,10 @@ def rule(cases: Path, challenge_id: str, accept: bool, reject: bool, as_json: bo
 @_cases
 @options.as_json
 def log(cases: Path, as_json: bool) -> None:
-    """Show every version, challenge and ruling, and the auditors' accuracy on probes."""
+    """Show every version, challenge, ruling and merge conflict, and the auditors' accuracy on probes."""
     logged = audit_log(cases)
     if as_json:
-        _echo(logged)
+        _print_json(logged)
     else:
         print_log(logged)
     for conflict in logged.conflicts:
@@ -199,11 +206,18 @@ def restore(cases: Path, version: int, by: str, reason: str, overwrite: bool) ->
 @options.dataset_version
 @click.option("--overwrite", is_flag=True, help="Replace OUTPUT if it exists.")
 def export(table: Path, output: Path, dataset_version: int | None, overwrite: bool) -> None:
-    """Write TABLE with its rulings applied to OUTPUT, a new .csv, .json or .jsonl file."""
+    """Write TABLE with its rulings applied to OUTPUT, a .csv, .json or .jsonl file."""
     if guarded := audit_export(table, output, version=dataset_version, overwrite=overwrite):
-        warn(f"{counted(guarded, 'cell')} got a leading ' so as not to run as a formula. JSON keeps cells as they are.")
+        warn(
+            f"{pluralize(guarded, 'cell')} got a leading ' so as not to run as a formula. JSON keeps cells as they are."
+        )
     say(f"Wrote {output}")
 
 
-def _echo(result: Frozen) -> None:
-    click.echo(result.model_dump_json().encode())
+def _warn_of_unread_runs(scores: RoundScores | None) -> None:
+    for problem in scores.problems if scores else ():
+        warn(f"Not in the scores: {problem}")
+
+
+def _print_json(result: Frozen) -> None:
+    click.echo(mask(result).model_dump_json().encode())

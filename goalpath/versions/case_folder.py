@@ -23,6 +23,8 @@ def parse_dataset(labels: Mapping[str, Label]) -> Dataset:
 class CaseFolder:
     """A `LabelStore` for a folder of cases, or for one case of it."""
 
+    writes_files = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.ledger_path = case_ledger_path(path)

@@ -13,8 +13,10 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from goalpath.files.disk import read_bytes, write_text
-from goalpath.schemas.errors import InputError, faults_of
+from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.text.json_text import parse_json
+from goalpath.versions.datasets import check_version
+from goalpath.versions.diffs import same_json
 from goalpath.versions.entries import Change, Label, LedgerEntry, Revision, Ruling
 from goalpath.versions.history import History
 
@@ -31,6 +33,8 @@ class LabelStore(Protocol):
     path: Path
     """As the user named it."""
     ledger_path: Path
+    writes_files: bool
+    """Whether a new version is written to the user's files, and not only to the ledger."""
     columns: dict[str, str]
     """For a table, the column of each variable. Set by `find_edits`."""
 
@@ -121,7 +125,7 @@ def describe_conflicts(store: LabelStore, history: History, version: int | None 
         change = next(
             ruling.changes[name] for ruling in reversed(rulings) if ruling.changes and ruling.decision == "accept"
         )
-        words = "; ".join(store.describe_change(change.before, change.after)) if change.before and change.after else ""
+        words = "; ".join(summarize_change(store, change))
         decisions = ", and ".join(f"{ruling.decision}ed by {ruling.by}" for ruling in rulings)
         if len({ruling.decision for ruling in rulings}) == 1:
             decisions += ", but another branch changed the same value"
@@ -137,6 +141,40 @@ def refuse_conflicts(store: LabelStore, history: History, version: int | None = 
     """Raise an `InputError` if a merge conflict leaves it open what this version, or the latest, should be."""
     if messages := describe_conflicts(store, history, version):
         raise InputError("\n".join(messages))
+
+
+def restore_version(store: LabelStore, version: int, *, by: str, reason: str, overwrite: bool) -> int:
+    """Make a new version with the labels of an old one, and return the latest version's number."""
+    with open_ledger(store) as ledger:
+        history = ledger.history
+        refuse_conflicts(store, history)
+        check_version(store.path, version, history.version)
+        current, old = history.labels, history.labels_at(version)
+        changes = {
+            name: Change(before=current.get(name), after=old.get(name))
+            for name in current | old
+            if store.includes(name) and not same_json(current.get(name), old.get(name))
+        }
+        edits = (later.changes for later in history.versions[version:] if later.entry.type in ("start", "edit"))
+        edited = sorted({name for edit in edits for name in edit if name in changes and name in current})
+        if edited and store.writes_files and not overwrite:
+            names = ", ".join(edited[:5]) + (f" and {len(edited) - 5:,} more" if len(edited) > 5 else "")
+            raise InputError(
+                f"{store.path}: version {version} would replace or delete cases that were edited or added by hand "
+                f"since ({names}). Add --overwrite to go ahead. The ledger keeps their content."
+            )
+        if changes:
+            ledger.commit(
+                Revision(type="restore", by=by, reason=f"Back to version {version}: {reason}", changes=changes)
+            )
+        return history.version
+
+
+def summarize_change(store: LabelStore, change: Change) -> tuple[str, ...]:
+    """A change in words, also one that adds or removes the whole label."""
+    if change.before and change.after:
+        return tuple(store.describe_change(change.before, change.after))
+    return ("added" if change.after else "removed",)
 
 
 def _create(path: Path) -> None:
@@ -156,7 +194,9 @@ def _read_history(path: Path) -> History:
         try:
             history.add(_ENTRY.validate_python(parse_json(line, where)))
         except (InputError, ValueError) as error:
-            fault = faults_of(error)[0] if isinstance(error, ValidationError) else "It is damaged or out of place."
+            fault = (
+                describe_faults(error)[0] if isinstance(error, ValidationError) else "It is damaged or out of place."
+            )
             raise InputError(f"{where}: invalid ledger entry. {fault} Restore the file from git or a backup.") from None
     return history
 

@@ -85,7 +85,13 @@ def test_scoring_an_audited_dataset_imports_nothing_heavy(folder):
     assert {"litellm", "numpy", "prompt_toolkit", "goalpath.audit"}.isdisjoint(loaded)
 
 
-def test_errors_planted_in_the_airline_cases_are_mended(data):
-    trials = [mends for _, mends in benchmark.planted(data / "tau-airline")]
+def test_scoring_without_a_ledger_imports_only_the_entry_point_of_versions(folder):
+    script = "import sys, goalpath; goalpath.score(*sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, folder.cases, folder.runs], text=True).split()
+    assert [name for name in loaded if name.startswith("goalpath.versions.")] == ["goalpath.versions.datasets"]
+
+
+def test_errors_planted_in_the_airline_cases_are_fixed(data):
+    trials = [fixes for _, fixes in benchmark.run_trials(data / "tau-airline")]
     assert len(trials) >= 28
     assert sum(map(any, trials)) >= 0.9 * len(trials) and sum(map(len, trials)) <= 2 * len(trials)

@@ -24,7 +24,7 @@ def crash_in(monkeypatch, owner, method, action):
         action()
 
 
-def test_the_ledger_is_only_appended_to_and_is_no_case_or_run(folder):
+def test_the_ledger_is_only_appended_to_and_is_not_read_as_a_case_or_run(folder):
     [challenge] = folder.challenges()
     earlier = folder.ledger.read_bytes()
     folder.rule(challenge)
@@ -35,7 +35,7 @@ def test_the_ledger_is_only_appended_to_and_is_no_case_or_run(folder):
     assert len(load_runs(folder.cases.parent)) == 2
 
 
-def test_a_crash_after_the_ruling_is_entered_is_made_good(folder, monkeypatch):
+def test_a_crash_after_the_ruling_is_recorded_is_recovered(folder, monkeypatch):
     [challenge] = folder.challenges()
     crash_in(monkeypatch, CaseFolder, "write", lambda: folder.rule(challenge))
     assert folder.label() == pay_case(500)
@@ -50,7 +50,7 @@ def test_an_edit_after_a_crash_is_kept(folder, monkeypatch):
     assert events(folder)[-2:] == ["accept", "edit"] and folder.label() == pay_case(60)
 
 
-def test_a_crash_while_the_ruling_is_entered_leaves_the_challenge_open(folder, monkeypatch):
+def test_a_crash_while_the_ruling_is_recorded_leaves_the_challenge_open(folder, monkeypatch):
     [challenge] = folder.challenges()
     crash_in(monkeypatch, Ledger, "append", lambda: folder.rule(challenge))
     with folder.ledger.open("a") as stream:
@@ -68,7 +68,7 @@ def test_a_ledger_that_an_editor_saved_still_loads(folder):
 @pytest.mark.parametrize(
     ("line", "fault"), [("<<<<<<< HEAD", "damaged"), ('{"format_version": 9, "type": "round"}', "Upgrade")]
 )
-def test_a_line_that_is_no_entry_is_named(folder, line, fault):
+def test_an_invalid_line_is_named(folder, line, fault):
     folder.challenges()
     folder.ledger.write_text(f"{line}\n{folder.ledger.read_text()}")
     with pytest.raises(InputError, match=rf"ledger.jsonl, line 1: .*{fault}"):

@@ -141,13 +141,13 @@ def test_audits_that_began_on_each_branch_are_joined(labels):
 
 
 @pytest.mark.parametrize("accept", [True, False])
-def test_the_same_ruling_on_both_branches_is_no_conflict(labels, accept):
+def test_the_same_ruling_on_both_branches_is_not_a_conflict(labels, accept):
     challenge = labels.propose(first="x")
     labels.merge(lambda: labels.rule(challenge, accept), lambda: labels.rule(challenge, accept, by="bo"))
     assert labels.agreed()["first"] == ("x" if accept else "a")
 
 
-def test_a_ruling_and_an_edit_of_another_value_are_both_kept(labels):
+def test_a_ruling_and_an_edit_of_anmake_near_miss_are_both_kept(labels):
     challenge = labels.propose(first="x")
     labels.merge(lambda: labels.rule(challenge), lambda: labels.edit(second="y"))
     assert labels.agreed() == {"first": "x", "second": "y"}

@@ -35,7 +35,7 @@ def test_probes_make_up_their_share_and_look_like_challenges(bills):
 
 
 @pytest.mark.parametrize("accept", [True, False])
-def test_an_auditor_who_always_says_the_same_gets_one_kind_of_probe_wrong_and_spoils_nothing(bills, accept):
+def test_an_auditor_who_always_says_the_same_gets_one_kind_of_probe_wrong_and_changes_no_right_label(bills, accept):
     before = right_labels(bills)
     for item in audit_review(bills.cases, probes=0.5, sample=0).items:
         bills.rule(item, accept=accept)
@@ -55,7 +55,7 @@ def test_accuracy_is_kept_apart_by_round(bills):
     assert [(round, total) for round, _, _, _, total in accuracy(bills)] == [(1, 2), (1, 2), (2, 1)]
 
 
-def test_a_want_of_probes_is_told(folder):
+def test_too_few_probes_are_reported(folder):
     folder.challenges()
     review = audit_review(folder.cases, probes=0.5)
     assert len(review.items) == 1 and "could not be made" in review.notes[0]
@@ -72,7 +72,7 @@ def test_undisputed_labels_come_last_and_each_only_once(bills):
     assert first.case not in [item.case for item in audit_review(bills.cases, probes=0, sample=9).items]
 
 
-def test_the_standing_label_comes_with_the_reasons_it_was_kept_for(folder):
+def test_the_current_label_comes_with_the_reasons_it_was_kept_for(folder):
     folder.rule(*folder.challenges(), accept=False)
     folder.add_run("pay", "pay-3", paying(50))
     folder.challenges()
@@ -82,7 +82,7 @@ def test_the_standing_label_comes_with_the_reasons_it_was_kept_for(folder):
 
 def test_a_model_rules_when_asked_and_is_marked_and_measured(bills):
     def auditor(request):
-        sound = "favours the standing label" not in data_of(request)["rationale"]
+        sound = "favour the current label" not in data_of(request)["rationale"]
         return {"reason": "By the evidence.", "decision": "accept" if sound else "reject"}
 
     with ScriptedModel(auditor) as server:
@@ -100,7 +100,7 @@ def test_a_models_unreadable_ruling_decides_nothing(folder):
 
 
 def challenged_by(folder, reply):
-    """One run that nothing bears out, so that only the model has something to say."""
+    """One run that nothing supports, so that only the model has something to say."""
     folder.add("pay", pay_case(500, story="Pay a tenth of the 500 owed on INV-7."), paying(50))
     (folder.runs / "pay-2.json").unlink()
     blank = {"quotation": "Pay a tenth", "rationale": "A tenth is 50.", "change": "change-1", "place": "", "value": ""}
@@ -120,9 +120,9 @@ def test_a_model_challenges_with_a_change_a_quotation_and_a_rationale(folder, re
     "reply",
     [{"quotation": "Pay just 50"}, {"quotation": ""}, {"rationale": " "}, {"change": "other", "place": "refund.sum"}],
 )
-def test_a_models_challenge_without_all_three_is_void(folder, reply):
+def test_a_models_challenge_without_all_three_is_discarded(folder, reply):
     found = challenged_by(folder, reply)
-    assert found.challenges == () and "void" in found.notes[0]
+    assert found.challenges == () and "discarded" in found.notes[0]
 
 
 def test_a_model_that_agrees_with_the_case_raises_nothing(folder):
@@ -133,4 +133,28 @@ def test_a_model_that_agrees_with_the_case_raises_nothing(folder):
 def test_a_model_that_cannot_be_asked_is_a_problem_and_the_runs_still_challenge(folder):
     with ScriptedModel(Status(401)) as server:
         found = audit_challenge(folder.cases, folder.runs, model=MODEL, api_base=server.url)
-    assert len(found.challenges) == 1 and "Questions not put: 1" in found.problems[0]
+    assert len(found.challenges) == 1 and "Questions not asked: 1" in found.problems[0]
+
+
+def test_a_callback_can_skip_and_rule_as_the_screen_does(bills):
+    def skip_one_and_accept_one(session):
+        first, second, *_ = session.list_items()
+        session.rule(first, "skip", by="ana", reason="")
+        session.rule(second, "accept", by="ana", reason="Checked.")
+
+    first, _, *rest = audit_review(bills.cases, probes=0, sample=0).items
+    review = audit_review(bills.cases, probes=0, sample=0, interact=skip_one_and_accept_one)
+    assert review.items == (*rest, first)
+    assert (review.dataset_version, review.scores.after.passed - review.scores.before.passed) == (2, 2)
+
+
+def test_the_auditor_may_be_a_model_object(folder):
+    class Sceptic:
+        name = "sceptic"
+
+        def ask(self, messages, schema, **options):
+            return {"decision": "reject", "reason": "Not convinced."}
+
+    folder.challenges()
+    assert audit_review(folder.cases, auditor=Sceptic()).items == ()
+    assert (audit_log(folder.cases).events[-1].by, folder.label()) == ("sceptic", pay_case(500))

@@ -2,9 +2,20 @@ import json
 
 import pytest
 
-from goalpath import InputError, audit_challenge, audit_log, audit_propose, audit_restore, score
+from goalpath import (
+    Case,
+    InputError,
+    Tool,
+    audit_challenge,
+    audit_log,
+    audit_propose,
+    audit_restore,
+    audit_rule,
+    load_runs,
+    score,
+)
 from tests.audit.datasets import pay_case, paying
-from tests.builders import case_data, text, write
+from tests.builders import call, case_data, reply, run, text, user, write
 
 
 def passes(folder, **options):
@@ -12,7 +23,7 @@ def passes(folder, **options):
     return results.summary.passed, results.dataset_version
 
 
-def test_a_challenge_alone_changes_nothing_and_is_entered_once(folder):
+def test_a_challenge_alone_changes_nothing_and_is_recorded_once(folder):
     assert passes(folder) == (0, None) and not folder.ledger.parent.exists()
     first, entries = folder.challenges(), folder.ledger.read_text()
     assert folder.challenges() == first and folder.ledger.read_text() == entries
@@ -120,7 +131,7 @@ def test_one_case_file_shares_the_ledger_of_its_folder(folder):
     assert score(folder.cases / "bad-0.json", folder.runs / "bad-0-1.json").dataset_version == 2
 
 
-def test_a_ruling_stands_when_the_runs_are_gone(folder):
+def test_a_ruling_is_saved_when_the_runs_are_gone(folder):
     [challenge] = folder.challenges()
     folder.runs.rename(folder.runs.with_name("moved"))
     assert folder.rule(challenge).scores is None and folder.label() == pay_case(50)
@@ -148,3 +159,37 @@ def test_one_keyword_may_be_set_without_brackets(folder):
     folder.add("tell", case_data(text("tell", "50")))
     found = audit_propose(folder.cases, "tell", values={"tell.keywords": "70"}, evidence=["x"], rationale="y", by="bo")
     assert found.challenges[0].after["goal_details"][0]["keywords"] == ["70"]
+
+
+def test_cases_that_no_run_examines_are_named(folder):
+    folder.add("alone", pay_case(1))
+    assert audit_challenge(folder.cases, folder.runs).notes == (
+        "Cases without a run that can be judged: 1 of 2, such as 'alone'.",
+    )
+
+
+def test_round_scores_name_the_runs_that_they_leave_out(cli, folder):
+    [challenge] = folder.challenges()
+    (folder.runs / "pay-2.json").write_text('{"messages": [')
+    result = cli("audit", "rule", folder.cases, challenge.id, "--accept", "--by", "ana", "--reason", "Checked.")
+    assert "1 of 1 pass" in result.stdout and "pay-2.json" in result.stderr
+
+
+def test_runs_tools_and_a_replacement_may_be_objects(folder):
+    runs, tools = load_runs(folder.runs), [Tool(name="pay", effect="write")]
+    [challenge] = audit_challenge(folder.cases, runs, tools=tools).challenges
+    ruled = folder.rule(challenge, replacement=Case.model_validate(pay_case(55)))
+    assert (ruled.change, ruled.scores) == (("pay: amount 500 → 55",), None)
+    with pytest.raises(InputError, match="labels: expected a path"):
+        audit_log(Case.model_validate(pay_case(55)))
+
+
+def test_secrets_in_runs_and_reasons_stay_out_of_the_ledger_and_the_case(folder):
+    key = "sk-" + "proj-" + "Zq7Lw2Xc9Vb4Nm1Kj8Hg5Fd3Sa6Po0Iu2Yt4Re"
+    steps = user(f"Pay 50 with the key {key}."), call("pay", {"invoice": "INV-7", "amount": 50, "api_key": key})
+    runs = [run(*steps, reply("Paid."))] * 2
+    folder.add("pay", case_data(text("summarize")) | {"story": "Pay INV-7."}, *runs)
+    [challenge] = folder.challenges()
+    ruled = audit_rule(folder.cases, challenge.id, accept=True, by="ana", reason=f"I tried {key}.")
+    assert ruled.scores.after.passed == 2
+    assert key not in folder.ledger.read_text() + (folder.cases / "pay.json").read_text()

@@ -48,7 +48,7 @@ def test_a_review_shows_both_sides_takes_rulings_and_resumes(folder):
     folder.add_run("pay", "pay-3", paying(50))
     folder.challenges()
     with reviewing(folder) as review:
-        review.press("", "3 to go", "amount = 500", "amount 500 → 50", "fail → pass: pay-1", "the story: holds 50")
+        review.press("", "3 to go", "amount = 500", "amount 500 → 50", "fail → pass: pay-1", "the story: contains 50")
         assert review.column_of("amount = 500") < COLUMNS / 2 <= review.column_of("amount 500 → 50")
         review.press("a\r", "Give a reason")
         review.press("quite sure\r", "2 to go")

@@ -123,8 +123,8 @@ def test_rows_with_one_input_are_told_apart(tmp_path):
     assert [json.loads(line)["expected"] for line in (tmp_path / "new.jsonl").read_text().splitlines()] == ["a", "c"]
 
 
-def test_a_ruling_cannot_change_what_a_row_is_known_by(sheet):
-    with pytest.raises(InputError, match="known by"):
+def test_a_ruling_cannot_change_what_identifies_a_row(sheet):
+    with pytest.raises(InputError, match="identifies the row"):
         sheet.rule(*sheet.challenges(), values={"input": "Capital of"})
 
 
@@ -164,7 +164,7 @@ def test_the_verifier_challenges_in_the_tables_words_unless_its_quotation_is_inv
         found = audit_challenge(path, sources=tmp_path / "fares.md", **models, embedder_api_base=embedder.url)
     [challenge] = found.challenges
     assert (challenge.case, challenge.after["expected"]) == ("Basic fares are refundable.", "FALSE")
-    assert challenge.evidence[0].source == "fares.md" and "does not stand in fares.md" in found.notes[0]
+    assert challenge.evidence[0].source == "fares.md" and "does not appear in fares.md" in found.notes[0]
 
 
 def test_a_table_of_answers_is_not_taken_for_one_of_claims(sheet, tmp_path):
@@ -192,3 +192,16 @@ def test_an_export_replaces_a_file_only_with_overwrite_and_never_the_table_or_it
     assert [path.read_bytes() for path in (sheet.outputs, sheet.path, ledger)] == before
     assert cli("audit", "export", sheet.path, sheet.outputs, "--overwrite").exit_code == 0
     assert "Owner" in sheet.outputs.read_text(encoding="utf-8")
+
+
+def test_outputs_may_be_rows_in_memory_and_rows_with_too_few_are_named(sheet):
+    found = audit_challenge(sheet.path, [{"input": ROWS[0][0], "output": "Oslo"}] * 2, mapping=MAPPING)
+    assert found.challenges[0].after["expected"] == "Oslo"
+    assert "2 of 3, such as 'Capital of Peru?'" in found.notes[0]
+
+
+def test_outputs_that_agree_on_a_secret_do_not_put_it_in_the_ledger(sheet):
+    key = "sk-" + "proj-" + "Zq7Lw2Xc9Vb4Nm1Kj8Hg5Fd3Sa6Po0Iu2Yt4Re"
+    found = audit_challenge(sheet.path, [{"input": ROWS[0][0], "output": key}] * 2, mapping=MAPPING)
+    assert found.challenges == () and "contains a secret" in found.notes[0]
+    assert key not in (sheet.path.parent / ".audit" / "key.xlsx.jsonl").read_text()

@@ -1,28 +1,28 @@
 import pytest
 
 from goalpath import Tool
-from goalpath.audit.from_runs import proposals_from_runs
-from goalpath.audit.hearing import Hearing
+from goalpath.audit.case_runs import CaseRuns
+from goalpath.audit.run_challenger import propose_from_runs
 from tests.audit.datasets import STORY, pay_case, paying
 from tests.builders import call, case_data, goal, reply, run, text, user
 
 
 def raised(label, *runs, tools=()):
     named = [one.model_copy(update={"id": f"r{number}"}) for number, one in enumerate(runs, 1)]
-    return [proposal.challenge for proposal in proposals_from_runs(Hearing("case", label, named, tools))]
+    return [proposal.challenge for proposal in propose_from_runs(CaseRuns("case", label, named, tools))]
 
 
 def verdicts(label, *runs):
-    return [verdict.verdict for verdict in Hearing("case", label, runs, ()).verdicts]
+    return [verdict.verdict for verdict in CaseRuns("case", label, runs, ()).verdicts]
 
 
-def test_runs_that_agree_on_another_value_put_it_in_place_of_the_labels():
+def test_runs_that_agree_on_anmake_near_miss_put_it_in_place_of_the_labels():
     [challenge] = raised(pay_case(500, story="Pay."), paying(50), paying(50), paying(70))
     assert challenge.after == pay_case(50, story="Pay.")
     assert (challenge.runs, challenge.change) == (("r1", "r2"), ("pay: amount 500 → 50",))
 
 
-def test_one_run_is_enough_if_the_story_bears_it_out():
+def test_one_run_is_enough_if_the_story_supports_it():
     [challenge] = raised(pay_case(500), paying(50))
     assert any(item.source == "the story" and not item.against for item in challenge.evidence)
 
@@ -117,7 +117,7 @@ def test_prose_that_each_run_words_anew_is_no_longer_compared():
 
 
 @pytest.mark.parametrize("wrong", [["a", "x", "c"], ["a", "b"], ["x", "a", "y", "b", "c"], "abc"])
-def test_a_list_is_mended_whatever_is_wrong_with_it(wrong):
+def test_a_list_is_fixed_whatever_is_wrong_with_it(wrong):
     tagging = run(call("set_tags", {"tags": ["a", "b", "c"]}))
     [challenge] = raised(case_data(goal("set_tags", {"tags": wrong})), tagging, tagging)
     assert challenge.after == case_data(goal("set_tags", {"tags": ["a", "b", "c"]}))
@@ -180,7 +180,7 @@ def test_a_wrong_keyword_gives_way_to_the_value_that_runs_found():
     assert first.after == case_data(goal("get_balance"), text("tell", "125"))
 
 
-def test_two_errors_in_one_case_are_mended_together():
+def test_two_errors_in_one_case_are_fixed_together():
     label = case_data(goal("pay", {"invoice": "INV-7", "amount": 500}), goal("refund"))
     [challenge] = raised(label, paying(50), paying(50))
     assert challenge.after == case_data(goal("pay", {"invoice": "INV-7", "amount": 50}))
