@@ -22,7 +22,7 @@ ROUNDS = 20
 
 
 def write(runs, folder):
-    """Processor seconds per run for reading and scoring, the same for the reports, and the peak memory."""
+    """CPU seconds per run for reading and scoring, the same for the reports, and the peak memory."""
     data = airline.folder()
     scorer = DatasetScorer(load_dataset(data / "cases"), airline.tools(data))
     list(scorer.score_files(data / "runs.jsonl"))

@@ -34,10 +34,10 @@ _VERDICT_PROMPT = (
     'a "verdict": "supported" if the quotations show all of the claim, "contradicted" if they show that a part is '
     f'false, else "inconclusive". {DATA_ONLY}'
 )
-PASSAGE = MAX_PASSAGE_LENGTH
+_REST = f".{{0,{MAX_PASSAGE_LENGTH - 1}}}"
 _PIECE = re.compile(
-    rf"""\S.{{0,{PASSAGE - 1}}}?(?:[.!?](?=\s)|[。！？]|(?=\n\s*\n)|\Z)  # a sentence or paragraph
-       | \S.{{0,{PASSAGE - 1}}}(?=\n) | \S.{{0,{PASSAGE - 1}}}(?=\s) | \S{{1,{PASSAGE}}}  # else lines, or words""",
+    rf"""\S{_REST}?(?:[.!?](?=\s)|[。！？]|(?=\n\s*\n)|\Z)  # a sentence or paragraph that fits in a passage
+       | \S{_REST}(?=\n) | \S{_REST}(?=\s) | \S{{1,{MAX_PASSAGE_LENGTH}}}  # else lines, words or characters""",
     re.VERBOSE | re.DOTALL,
 )
 # A letter or digit of a script that separates its words by spaces.
@@ -108,7 +108,7 @@ def _split_passages(document: str) -> Iterator[str]:
     """Join whole sentences for as long as they fit."""
     start = end = 0
     for piece in _PIECE.finditer(document):
-        if end and piece.end() - start > PASSAGE:
+        if end and piece.end() - start > MAX_PASSAGE_LENGTH:
             yield " ".join(document[start:end].split())
             start = piece.start()
         end = piece.end()

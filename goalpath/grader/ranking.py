@@ -6,7 +6,7 @@ from contextlib import suppress
 from math import inf, log2
 from typing import Any
 
-from goalpath.files.grid import cell_text
+from goalpath.files.grid import format_cell
 from goalpath.files.reference import as_text
 from goalpath.grader.grades import RowVerdict, UngradableError, apply_threshold
 from goalpath.schemas.errors import InputError
@@ -84,14 +84,14 @@ def _parse_gains(expected: Any) -> dict[str, float]:
         return dict.fromkeys(_list_items(value, "expected"), 1)
     if not all(isinstance(gain, int | float) and -inf < gain < inf for gain in value.values()):
         raise UngradableError('`expected` is an object, so each value must be a number: {"doc-1": 2, "doc-2": 1}.')
-    return {cell_text(item): gain for item, gain in value.items() if gain > 0}
+    return {format_cell(item): gain for item, gain in value.items() if gain > 0}
 
 
 def _list_items(value: Any, variable: str) -> list[str]:
     """Each item once, at its first position."""
     if not isinstance(value, list | tuple):
         raise UngradableError(f'`{variable}` is not a list. Write it in order, as ["doc-1", "doc-2"].')
-    texts = (as_text(item) if isinstance(item, list | dict) else cell_text(item) for item in value)
+    texts = (as_text(item) if isinstance(item, list | dict) else format_cell(item) for item in value)
     return [text for text in dict.fromkeys(texts) if text]
 
 

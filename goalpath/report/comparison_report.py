@@ -25,10 +25,8 @@ def print_comparison(comparison: Comparison) -> None:
             width = max(len(case.case) for case in cases)
             for case in cases:
                 edited = "  case edited" if case.edited else ""
-                say(
-                    f"  {case.case:{width}}  {_format_passes(case.before)} → {_format_passes(case.after)}",
-                    (edited, "yellow"),
-                )
+                passes = f"{_format_passes(case.before)} → {_format_passes(case.after)}"
+                say(f"  {case.case:{width}}  {passes}", (edited, "yellow"))
                 if case.reason and change == "newly_failing":
                     say((f"    {case.reason}", "dim"))
             say()

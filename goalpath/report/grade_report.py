@@ -45,7 +45,8 @@ def print_grades(grades: Grades) -> None:
         say(f"… and {len(listed) - MAX_LISTED:,} more that did not pass. -o DIR or --json gives them all.")
     say()
     errors = pluralize(summary.errors, "error")
-    say(f"{pluralize(summary.total, 'row')}: {summary.passed:,} passed, {summary.failed:,} failed, {errors}")
+    missing = f". {len(summary.missing):,} more had no output." if summary.missing else ""
+    say(f"{pluralize(summary.total, 'row')}: {summary.passed:,} passed, {summary.failed:,} failed, {errors}{missing}")
     if summary.mean_score is not None:
         scored = f" over the {pluralize(summary.total - summary.errors, 'row')} with a score" if summary.errors else ""
         say(f"Mean score of {summary.template}: {summary.mean_score:.3f}{scored}")
@@ -64,9 +65,9 @@ def list_warnings(grades: Grades) -> Iterator[str]:
             yield "The result is incomplete. Add the missing outputs, or pass --allow-missing."
     if summary.unmatched:
         yield f"Unmatched: no reference row for {_format_rows(summary.unmatched, 'output')}"
-    for doubled in summary.doubled[:_MAX_NAMED]:
-        rows = ", ".join(map(str, doubled.rows[:_MAX_NAMED])) + (", …" if len(doubled.rows) > _MAX_NAMED else "")
-        yield f"Duplicates in the {doubled.table}: rows {rows} ({_shorten_key(doubled.key)})"
+    for duplicate in summary.doubled[:_MAX_NAMED]:
+        rows = ", ".join(map(str, duplicate.rows[:_MAX_NAMED])) + (", …" if len(duplicate.rows) > _MAX_NAMED else "")
+        yield f"Duplicates in the {duplicate.table}: rows {rows} ({_shorten_key(duplicate.key)})"
     if len(summary.doubled) > _MAX_NAMED:
         yield f"… and {len(summary.doubled) - _MAX_NAMED:,} more duplicates. --json gives them all."
     yield from summary.notes
@@ -80,12 +81,12 @@ def list_warnings(grades: Grades) -> Iterator[str]:
 
 def write_grade_reports(folder: Path, grades: Grades) -> None:
     """Each row becomes a run of two messages, whose case has the expected output as its only goal."""
-    tally, hashes = VerdictCounter(), {}
+    counter, hashes = VerdictCounter(), {}
 
-    def scored() -> Iterator[ScoredRun]:
+    def convert_rows() -> Iterator[ScoredRun]:
         for row in grades.rows:
             scored_run = _convert_to_run(row, grades.summary)
-            tally.add(scored_run.verdict)
+            counter.add(scored_run.verdict)
             if scored_run.case:
                 hashes[scored_run.case.name] = case_hash(scored_run.case)
             yield scored_run
@@ -93,10 +94,10 @@ def write_grade_reports(folder: Path, grades: Grades) -> None:
     def finish() -> Results:
         missing = tuple(_case_name(row.key) for row in grades.summary.missing)
         settings = grades.summary.model_dump(include={"allow_missing", "min_pass_rate"})
-        summary = tally.summary().model_copy(update={"cases_without_runs": missing, **settings})
+        summary = counter.summary().model_copy(update={"cases_without_runs": missing, **settings})
         return Results(runs=(), summary=summary, case_hashes=hashes, dataset_version=grades.dataset_version)
 
-    write_reports(folder, scored(), finish)
+    write_reports(folder, convert_rows(), finish)
 
 
 def _convert_to_run(row: Grade, summary: GradeSummary) -> ScoredRun:

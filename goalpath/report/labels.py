@@ -18,7 +18,7 @@ STATUSES = {"met": "met", "missed": "missed", "out_of_order": "out of order", "s
 SIGNS = {"met": "✓", "missed": "✗", "out_of_order": "↕", "skipped": "○"}
 UNVERIFIED = "The case is unverified: it is based on simulated tool results."
 REUSED = "Reused: this run was saved by an earlier evaluation, and was not played again."
-MISSING = "Missing: there is no run for this case. Add one, or pass --allow-missing."
+MISSING = "Missing: this case has no run or output. Add one, or pass --allow-missing."
 
 
 def reason_without_goal(finding: Finding) -> str:

@@ -77,11 +77,9 @@ def _format_speaker(message: Message) -> str:
 
 def _format_text(message: Message) -> str:
     text = message["content"] or ""
-    return (
-        f"{text}\nWidget: {format_value(message['interaction'], MAX_VALUE_LENGTH)}".strip()
-        if "interaction" in message
-        else text
-    )
+    if "interaction" not in message:
+        return text
+    return f"{text}\nWidget: {format_value(message['interaction'], MAX_VALUE_LENGTH)}".strip()
 
 
 def _build_call(call: Call, scored: ScoredRun, text_length: int) -> TranscriptCall:
@@ -109,7 +107,7 @@ def highlight_arguments(
     arguments: dict[str, Any], differences: Sequence[Difference]
 ) -> list[tuple[str, list[TextPiece]]]:
     """Each argument's name, with its JSON text in pieces."""
-    wrong_paths = {wrong_path for difference in differences for wrong_path in _locate_difference(difference, arguments)}
+    wrong_paths = {path for difference in differences for path in _locate_difference(difference, arguments)}
     return [(name, [*_split_into_pieces(value, (name,), wrong_paths)]) for name, value in arguments.items()]
 
 
@@ -118,14 +116,9 @@ def _locate_difference(difference: Difference, arguments: dict[str, Any]) -> lis
     if difference.kind == "missing":
         return []
     shape = wildcard_path(difference.path)
-    candidates = [
-        path for path, value in _walk(arguments, ()) if value == difference.actual and _has_shape(path, shape)
-    ]
+    with_value = (path for path, value in _walk(arguments, ()) if value == difference.actual)
+    candidates = [path for path in with_value if wildcard_path(format_path(path)) == shape]
     return [path for path in candidates if format_path(path) == difference.path] or candidates
-
-
-def _has_shape(path: Path, shape: str) -> bool:
-    return wildcard_path(format_path(path)) == shape
 
 
 def _walk(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -159,9 +152,8 @@ def print_transcript(scored: ScoredRun, text_length: int) -> None:
 
 
 def _format_turn(turn: TranscriptTurn, verdict: Verdict) -> Iterator[Text]:
-    yield styled((turn.speaker, _SPEAKER_STYLES.get(turn.role, "bold dim"))) + _format_labels(
-        verdict, turn.message, None
-    )
+    speaker = styled((turn.speaker, _SPEAKER_STYLES.get(turn.role, "bold dim")))
+    yield speaker + _format_labels(verdict, turn.message, None)
     if turn.text:
         yield styled((turn.text, "" if turn.role in _SPEAKER_STYLES else "dim"))
     for position, call in enumerate(turn.calls):

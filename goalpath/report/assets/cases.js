@@ -14,7 +14,7 @@ const STATES = {
   Unverified: (group) => group.unverified,
   Reused: (group) => group.reused,
 };
-const filter = { state: "All", findingFilter: null, limit: CASES_PER_PAGE };
+const filter = { state: "All", finding: null, limit: CASES_PER_PAGE };
 
 /** One group per case, those that never pass first. */
 function groupByCase() {
@@ -56,7 +56,7 @@ function searchText(run) {
 
 /** Whether a finding has the cause, tool or argument that was chosen in the summary. */
 function matchesFindingFilter(finding) {
-  const { cause, tool, argument } = filter.findingFilter ?? {};
+  const { cause, tool, argument } = filter.finding ?? {};
   return (
     (cause === undefined || finding.cause === cause) &&
     (tool === undefined || finding.tool === tool) &&
@@ -120,22 +120,22 @@ function drawCases() {
   const found = (text) => terms.every((term) => text.includes(term));
   const matches = (run) =>
     (filter.state !== "Errors" || run.verdict === "error") &&
-    (!filter.findingFilter || run.findings.some(matchesFindingFilter)) &&
+    (!filter.finding || run.findings.some(matchesFindingFilter)) &&
     (!terms.length || found(searchText(run)));
   const rows = groups
     .filter(STATES[filter.state])
     .map((group) => ({ group, matching: group.runs.filter(matches) }))
-    .filter(({ group, matching }) => matching.length || (!filter.findingFilter && found(group.name.toLowerCase())));
+    .filter(({ group, matching }) => matching.length || (!filter.finding && found(group.name.toLowerCase())));
 
-  const { cause, tool, argument } = filter.findingFilter ?? {};
-  const findingFilter = filter.findingFilter ? ` · ${[LABELS.causes[cause], tool, argument].filter(Boolean).join(" › ")}` : "";
-  byId("shown").textContent = printable(`${formatNumber(rows.length)} of ${pluralize(groups.length, "case")}${findingFilter}`);
-  byId("clear").hidden = !filter.findingFilter && !terms.length && filter.state === "All";
+  const { cause, tool, argument } = filter.finding ?? {};
+  const suffix = filter.finding ? ` · ${[LABELS.causes[cause], tool, argument].filter(Boolean).join(" › ")}` : "";
+  byId("shown").textContent = printable(`${formatNumber(rows.length)} of ${pluralize(groups.length, "case")}${suffix}`);
+  byId("clear").hidden = !filter.finding && !terms.length && filter.state === "All";
   byId("cases").replaceChildren(...rows.slice(0, filter.limit).map(caseRow));
   byId("more").hidden = rows.length <= filter.limit;
   for (const button of byId("states").children) button.setAttribute("aria-pressed", button.value === filter.state);
   for (const button of document.querySelectorAll("[data-filter]")) {
-    button.setAttribute("aria-pressed", button.findingFilter === filter.findingFilter);
+    button.setAttribute("aria-pressed", button.finding === filter.finding);
   }
 }
 
@@ -151,10 +151,10 @@ function initCases() {
     if (count) byId("states").append(el("button", attributes, `${state} `, el("b", {}, formatNumber(count))));
   }
   for (const button of document.querySelectorAll("[data-filter]")) {
-    button.findingFilter = JSON.parse(button.dataset.filter);
+    button.finding = JSON.parse(button.dataset.filter);
     button.addEventListener("click", () => {
-      setFilter({ findingFilter: filter.findingFilter === button.findingFilter ? null : button.findingFilter, state: "All" });
-      if (filter.findingFilter) byId("cases").firstChild?.scrollIntoView({ block: "nearest" });
+      setFilter({ finding: filter.finding === button.finding ? null : button.finding, state: "All" });
+      if (filter.finding) byId("cases").firstChild?.scrollIntoView({ block: "nearest" });
     });
   }
   byId("search").addEventListener("input", () => setFilter({}));
@@ -165,7 +165,7 @@ function initCases() {
   });
   byId("clear").addEventListener("click", () => {
     byId("search").value = "";
-    setFilter({ state: "All", findingFilter: null });
+    setFilter({ state: "All", finding: null });
     byId("states").firstChild.focus();
   });
   drawCases();

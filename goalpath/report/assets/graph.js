@@ -71,7 +71,8 @@ function renderRowDetail(row, rows) {
   const open = row.findings.some((finding) => finding.differences.length) ? null : "";
   return [
     row.findings.map(explain),
-    requirements.length > 0 && el("details", { open }, el("summary", {}, "What the goal requires"), renderPairs(requirements)),
+    requirements.length > 0 &&
+      el("details", { open }, el("summary", {}, "What the goal requires"), renderPairs(requirements)),
     !row.outside && !requirements.length && el("p.quiet", {}, "No conditions."),
     row.note && el("p.quiet", {}, row.note),
   ];
