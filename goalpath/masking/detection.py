@@ -29,7 +29,7 @@ class SecretSpan(NamedTuple):
 
 # The prefix that an issuer gives its credentials, and what follows it.
 _FORMATS = {
-    "sk-": r"[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter and others
+    "sk-": r"[\w-]{16,}",  # OpenAI, Anthropic, OpenRouter and others
     "[sr]k_(?:live|test)_|whsec_": r"\w{10,}",  # Stripe
     "A[KS]IA": r"[A-Z0-9]{16}\b",  # AWS
     r"AIza|ya29\.|GOCSPX-": r"[\w-]{20,}",  # Google
@@ -38,9 +38,9 @@ _FORMATS = {
     "(?:hf|gsk|r8|npm|ntn|shpat|dop_v1|lsv2_pt|lsv2_sk)_": r"[A-Za-z0-9]{28}\w*",
     "(?:xai|pplx|nvapi|tvly|pypi)-": r"[\w-]{32,}",
     r"SG\.": r"[\w-]{16,}\.[\w-]{16,}",  # SendGrid
-    "eyJ": r"[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*(?:\.[\w-]+\.[\w-]+)?",  # JSON Web Tokens
+    "eyJ": r"(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*(?:\.[\w-]+\.[\w-]+)?",  # JSON Web Tokens
 }
-_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%20))"
 _FORMAT = re.compile(_START + "(?:" + "|".join(f"(?:{head}){tail}" for head, tail in _FORMATS.items()) + ")", re.ASCII)
 # A block that was cut off has no end line.
 _PRIVATE_KEY = re.compile(
@@ -57,14 +57,14 @@ _AFTER_MARKER = re.compile(
 _CURL_USER = re.compile(r"""curl(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:([^\s"']+)""")
 
 _LONG_LABELS = (*sorted(PASSWORD_WORDS), "mot de passe", "token", "authorization", "credential", "cookie")
-_SHORT_LABELS = ("key", "pass", "pin", "auth")
+_SHORT_LABELS = ("key", "pass", "pin", "auth", "pw")
 _LABELLED = re.compile(
-    rf"""(?:{"|".join(map(re.escape, _LONG_LABELS))}|credentials|key|pass(?!\ \w)|pin|auth)
-    [12]?(?![a-z0-9_])(?P<label_end>)
+    rf"""(?:{"|".join(map(re.escape, _LONG_LABELS))}|credentials|key|pass(?=\\*["'=])|(?<=_)pass|pin|auth|pw)
+    (?:[12]|_(?:value|confirmation|hash))?(?![a-z0-9_])(?P<label_end>)
     (?: \\*["'`]?\]?\**[ \t]*(?P<sign>=>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
       | (?:\ (?:for|of|on)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
-        \ (?P<verb>is\ now|is|was|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
-      | \ +
+        \ (?P<verb>is\ now|is|was|provided|to\ be|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
+      | (?:['’]s|\ [-–])?\ +
     )(?=(?P<value>\S))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -84,6 +84,7 @@ _CODE = re.compile(
 )
 _FIELD_NAME = re.compile(r"(?:^|[^\w ]|\b(?i:my|and) ) *(?:[\w-]+ )?[\w-]+$")
 """A label of one or two words, and not the end of a sentence such as "Could not reset password: timeout"."""
+_CHANGING = re.compile("set|chang|updat", re.IGNORECASE)
 _PARTICIPLE = re.compile(r".*(?:ed|ing|ly|able|ible)|\w+-\w+")
 _VALUE_FIRST = re.compile(r"(?<!\S)(\S{4,128}) (?:is|as) (?:my|the) (?:new )?password\b")
 _ASKS_FOR_PASSWORD = re.compile(
@@ -108,7 +109,7 @@ _HINT = "|".join(
         _FORMAT_HINT,
         _MARKER_HINT,
         _any_of(_LONG_LABELS),
-        r"(?:(?i:key(?:s|value|hash)?|auth)|(?:^|[^a-z]|\\[nrt])(?:pass|pin)|(?:P(?:ass|in|ASS|IN)))(?:[^a-z]|$)",
+        r"(?:(?i:key(?:s|value|hash|string)?|auth|pw)|(?:^|[^a-z]|\\[nrt])(?:pass|pin)|(?:P(?:ass|in|ASS|IN)))(?:[^a-z]|$)",
         r":\\?/\\?/[^\s/]*@|curl |[Cc]ursor",
     ]
 )
@@ -209,6 +210,8 @@ def _is_announced(text: str, match: re.Match[str], span: SecretSpan, kind: Label
     if not (match["sign"] or match["verb"]):
         is_option = label.startswith("--") and not span.value.startswith("-")
         return is_option or (kind is LabelKind.PIN and label == "PIN") or _looks_like_password(span.value)
+    if (match["verb"] or "").lower() == "to" and not _CHANGING.search(text, max(match.start() - 40, 0), match.end()):
+        return False  # "Send the password to ann@example.org"
     is_env_line = label.isupper() and match[0].endswith("=")
     if quoted or is_env_line:
         return True

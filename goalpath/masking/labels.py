@@ -39,9 +39,9 @@ _SECRET_PURPOSES = _words(
     "subscription ssh admin security"
 )
 _LOGINS = _words("db database smtp mail ftp redis mysql pg user admin root login")
-_SUFFIXES = _words("confirmation confirm again hash value plain plaintext")
+_SUFFIXES = _words("confirmation confirm again hash value plain plaintext string")
 # A flag, or the name of a tool or a goal.
-_VERBS = _words("has is needs require requires show forgot change update get check verify validate")
+_VERBS = _words("has is needs require requires show forgot change update get check")
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 
 _STATES = _words(
@@ -49,12 +49,14 @@ _STATES = _words(
     "empty blank set unset wrong right correct incorrect invalid valid weak strong short long bad good fine safe "
     "secure insecure old new same different lost stolen forgotten broken gone hidden private expired changed updated "
     "reset redacted masked enabled disabled active inactive due here there below above string str text strict fuzzy "
-    "ignore done success failed error denied"
+    "ignore done success failed error denied read write"
 )
+_MESSAGE_STARTS = _words("is must should cannot can't does too not")
+_MESSAGE_WORDS = _words("password required characters")
 _REFERENCE = re.compile(r"\$\{.*\}|\$\(.*|\$[A-Z_]+|\{.*\}|<.*>|\[.*\]|%\w+%|%s|[*•xX.…_-]+|(?i:your[-_ ].*)")
 _LOCATION = re.compile(r"\w+://.*|(?:~|\.{0,2})(?:/[a-z_.][\w.-]*){2,}/?|/[a-z]+")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_LONG_RUN = re.compile(r"[A-Za-z0-9+]{16,}")
+_LONG_RUN = re.compile(r"(?=[a-z/]{0,32}[A-Z])[A-Za-z0-9+/]{40,}|[A-Za-z0-9+]{16,}")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[-_ '’][^\W\d_]+)*")
 _RANDOM_CASE = re.compile(r"[A-Z](?![a-z]{2})")
 _FILE_NAME = re.compile(r".*\.[a-z]{2,4}")
@@ -70,12 +72,13 @@ def classify_label(label: str) -> LabelKind | None:
         return None
     last, purposes = words[-1].rstrip("12"), set(words[-3:-1])
     if last == "pass":
-        return LabelKind.PASSWORD if not purposes or purposes & _LOGINS or label.isupper() else None
-    if last == "passe" or last.removesuffix("s").endswith(tuple(PASSWORD_WORDS)):
+        is_login = purposes & _LOGINS or (purposes and label.isupper())
+        return LabelKind.PASSWORD if is_login else None if purposes else LabelKind.TOKEN
+    if last in ("passe", "pw") or last.removesuffix("s").endswith(tuple(PASSWORD_WORDS)):
         return LabelKind.PASSWORD
     if last == "pin":
         return LabelKind.PIN
-    if last in ("cursor", "etag"):
+    if last in ("cursor", "etag", "page", "paging", "pagination"):
         return LabelKind.PUBLIC
     if last in ("auth", "authorization", "credential", "credentials", "cookie"):
         return LabelKind.KEY
@@ -120,7 +123,7 @@ def _describes_state(value: str) -> bool:
     words = value.lower().rstrip(".!").split()
     if len(words) == 1:
         return words[0] in _STATES
-    return bool({"is", "must", "should", "cannot", "password", "required", "too", "not"}.intersection(words))
+    return bool(words) and (words[0] in _MESSAGE_STARTS or not _MESSAGE_WORDS.isdisjoint(words))
 
 
 def is_plain_words(value: str) -> bool:

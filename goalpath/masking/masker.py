@@ -54,7 +54,7 @@ class Masker:
         guessed: list[str] = []
 
         def collect(text: str, kind: LabelKind | None) -> str:
-            if kind is LabelKind.PUBLIC:
+            if kind is LabelKind.PUBLIC and " " not in text and "://" not in text:
                 self._public.add(text)
             elif self._is_whole_secret(text, kind):
                 certain.append(text)
@@ -84,8 +84,8 @@ class Masker:
             self.learn([message for message in dialogue if may_contain_secret(join_texts([message]))])
             for question, answer in pairwise(messages):
                 is_answer = (question["role"], answer["role"]) == ("assistant", "user")
-                if is_answer and (value := find_password_answer(question["content"] or "", answer["content"] or "")):
-                    self.add(value)
+                if is_answer and (found := find_password_answer(question["content"] or "", answer["content"] or "")):
+                    self.add(found)
         return self
 
     def mask(self, data: Data) -> Data:
@@ -216,6 +216,8 @@ def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
         kind = LabelKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
         kind = LabelKind.TOKEN if kind is LabelKind.KEY else kind
         found = [value] if is_secret(value, kind) and name not in ("PWD", "OLDPWD") else []
-        for secret in filter(is_distinctive, found or [span.value for span in find_secrets(value)]):
+        if not found and " " not in value:  # Such as DATABASE_URL, but not a commit's message.
+            found = [span.value for span in find_secrets(value)]
+        for secret in filter(is_distinctive, found):
             masker.add(secret)
     return masker

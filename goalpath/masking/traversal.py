@@ -91,6 +91,8 @@ def _map_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str],
         new_key, new_item = key, item
         if not (key in _NAMING_KEYS and _NAMING_KEYS[key] in data) and not (names_tool and key == "name"):
             own = classify_label(key) if isinstance(key, str) else None
+            if kind is LabelKind.PUBLIC and own in (LabelKind.TOKEN, LabelKind.KEY):  # {"paging": {"token": ...}}
+                own = kind
             new_item = map_texts(item, change, is_relevant, inherited if key in _TRANSPARENT_KEYS else own)
             if isinstance(key, str) and is_distinctive(key):
                 new_key = map_texts(key, change, is_relevant)
