@@ -17,7 +17,7 @@ from goalpath import Case, Run, score, score_run
 
 GOALPATH = (sys.executable, "-m", "goalpath")
 JSON_LOADS = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
-# A child's peak memory starts at its parent's, so a small process stands between this one and what is measured.
+# A child's peak memory starts at its parent's, so a small process is started between this one and the command.
 LAUNCHER = """import resource, subprocess, sys
 status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -34,7 +34,7 @@ def write_runs(folder, path, count):
             stream.write(json.dumps(run | {"id": f"{run['id']}-{number}", "messages": messages}) + "\n")
 
 
-def measured(*arguments):
+def measure(*arguments):
     """CPU seconds and peak megabytes of one command."""
     command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)]
     status, seconds, kilobytes = map(float, subprocess.check_output(command).split())
@@ -45,7 +45,7 @@ def measured(*arguments):
 
 def best_of(times, *commands):
     """The commands take turns, so that a busy moment of the machine hits them alike."""
-    rounds = [[measured(*command) for command in commands] for _ in range(times)]
+    rounds = [[measure(*command) for command in commands] for _ in range(times)]
     return [min(results) for results in zip(*rounds, strict=True)]
 
 
@@ -64,23 +64,23 @@ def throughput(folder, scratch, count):
         print(f"{name}: {count / seconds:,.0f} runs/s, {seconds / parsing:.1f} times the time of json.loads")
     write_runs(folder, more := scratch / "more.jsonl", 10 * count)
     for (name, options), command, (_, memory) in zip(variants.items(), commands, results, strict=True):
-        # A long run cannot be a lucky one, so it is held against the mean of the short ones on either side of it.
-        before, _ = measured(*command)
-        more_seconds, more_memory = measured(*score_command(folder, more, *options))
-        seconds = (before + measured(*command)[0]) / 2
+        # A long run cannot be a lucky one, so it is compared with the mean of the short ones on either side of it.
+        before, _ = measure(*command)
+        more_seconds, more_memory = measure(*score_command(folder, more, *options))
+        seconds = (before + measure(*command)[0]) / 2
         print(
             f"{name}, ten times the runs: {more_seconds / seconds:.1f} times the time, "
             f"{more_memory / memory:.2f} times the memory ({more_memory:.0f} MB)"
         )
 
 
-def large_task(rng, *, spoiled):
+def large_task(rng, *, failing):
     """200 goals in 20 chains against 2,000 calls to five tools, with ten values between them."""
     goals = [(f"get_{rng.randrange(5)}", {"x": rng.randrange(10)} if rng.random() < 0.7 else {}) for _ in range(200)]
     calls = [(f"get_{rng.randrange(5)}", {"x": rng.randrange(10)}) for _ in range(2000)]
     for place, (tool, args) in zip(sorted(rng.sample(range(2000), 200)), goals, strict=True):
         calls[place] = tool, args or calls[place][1]
-    if spoiled:
+    if failing:
         goals[-1], calls[0] = ("get_last", {}), ("get_last", {})
     case = {
         "goals": {f"g{n}": [f"g{n + 20}"] if n < 180 else [] for n in range(200)},
@@ -103,8 +103,8 @@ def large_case(folder, scratch):
     start = time.process_time()
     score(folder / "cases", scratch / "ordinary.jsonl", tools=folder / "tools.json")
     ordinary = time.process_time() - start
-    for spoiled in (False, True):
-        case, messages = large_task(random.Random(0), spoiled=spoiled)
+    for failing in (False, True):
+        case, messages = large_task(random.Random(0), failing=failing)
         start = time.process_time()
         verdict = score_run(Case.model_validate(case), Run(messages=messages)).verdict
         ratio = (time.process_time() - start) / ordinary

@@ -7,7 +7,7 @@ import click
 
 from goalpath.api.scoring import check
 from goalpath.cli import options
-from goalpath.report.console import counted, say
+from goalpath.report.console import pluralize, say
 
 
 @click.command()
@@ -29,6 +29,6 @@ def command(cases: Path, tools: str | None, as_json: bool) -> None:
             say(fault)
         for warning in found.warnings:
             say(("warning: ", "yellow"), warning)
-        faults = counted(len(found.faults) + len(found.unreadable), "fault")
-        say(f"{counted(found.cases, 'case')}: {faults}, {counted(len(found.warnings), 'warning')}")
+        faults = pluralize(len(found.faults) + len(found.unreadable), "fault")
+        say(f"{pluralize(found.cases, 'case')}: {faults}, {pluralize(len(found.warnings), 'warning')}")
     sys.exit(found.exit_status)

@@ -8,7 +8,7 @@ import click
 
 from goalpath.api.scoring import compare
 from goalpath.cli import options
-from goalpath.report.comparison import as_markdown, print_comparison
+from goalpath.report.comparison_report import format_markdown, print_comparison
 from goalpath.report.console import warn
 
 
@@ -41,7 +41,7 @@ def command(
     if as_json:
         click.echo(json.dumps(comparison.model_dump(), indent=2))
     elif markdown:
-        click.echo(as_markdown(comparison).encode())
+        click.echo(format_markdown(comparison).encode())
     else:
         print_comparison(comparison)
     sys.exit(comparison.exit_status)

@@ -1,13 +1,11 @@
 """What `score` and `evaluate` print: a summary, or one JSON document."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.report.console import say, warn
-from goalpath.report.terminal import Digest, print_digest
-from goalpath.schemas.verdict import Results, Summary, Verdict
+from goalpath.report.score_report import VerdictDigest, print_digest
+from goalpath.schemas.verdict import Results, Verdict
 
 _PROBLEMS_SHOWN = 50
 
@@ -16,7 +14,7 @@ class OutcomePrinter:
     """Takes verdicts one by one, so that they need not be kept, and prints the outcome at the end."""
 
     def __init__(self, as_json: bool) -> None:
-        self._output = _JsonDocument() if as_json else Digest()
+        self._output = _JsonDocument() if as_json else VerdictDigest()
 
     def add(self, verdict: Verdict) -> None:
         self._output.add(verdict)
@@ -52,25 +50,3 @@ class _JsonDocument:
         opening = "\n" if self._started else '{"runs":['
         sys.stdout.buffer.write(f"{opening}],{rest.removeprefix('{')}\n".encode())
         sys.stdout.buffer.flush()
-
-
-def present(
-    scored: Iterable[ScoredRun],
-    scorer: DatasetScorer,
-    *,
-    output_dir: Path,
-    as_json: bool,
-    min_pass_rate: float | None = None,
-) -> int:
-    from goalpath.report.report_files import write_reports
-
-    printer, runs = OutcomePrinter(as_json), list(scored)
-    for one in runs:
-        printer.add(one.verdict)
-    scorer.min_pass_rate, scorer.allow_missing = min_pass_rate, True
-    write_reports(output_dir, runs, scorer.results)
-    return printer.finish(scorer.results(), output_dir)
-
-
-def exit_status(summary: Summary, min_pass_rate: float | None = None) -> int:
-    return summary.model_copy(update={"min_pass_rate": min_pass_rate}).exit_status

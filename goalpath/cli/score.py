@@ -8,7 +8,7 @@ import click
 from goalpath.api.scoring import score
 from goalpath.cli import options
 from goalpath.cli.outcome import OutcomePrinter
-from goalpath.report.progress import show_progress
+from goalpath.report.console import show_progress
 
 
 @click.command()

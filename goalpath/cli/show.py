@@ -16,12 +16,10 @@ from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import load_case
 from goalpath.files.runs import select_runs
 from goalpath.masking.scoring import CaseSecrets
-from goalpath.report.console import counted, say, warn
-from goalpath.report.conversation import print_conversation
-from goalpath.report.graph import print_graph
-from goalpath.report.mermaid import to_mermaid
-from goalpath.report.progress import show_progress
-from goalpath.report.words import UNVERIFIED
+from goalpath.report.console import pluralize, say, show_progress, warn
+from goalpath.report.diagram import print_graph, to_mermaid
+from goalpath.report.labels import UNVERIFIED
+from goalpath.report.transcript import print_transcript
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -113,11 +111,11 @@ def _mask_secrets(case: Case, scored: ScoredRun | None) -> tuple[Case, ScoredRun
 
 
 def _print_all(case: Case, scored: ScoredRun | None, text_length: int) -> None:
-    size = f"{counted(len(case.goal_details), 'goal')}, {counted(len(case.edges), 'edge')}"
+    size = f"{pluralize(len(case.goal_details), 'goal')}, {pluralize(len(case.edges), 'edge')}"
     say((case.name, "bold"), "  ", (size, "dim"))
     say(case.story, "\n")
     if scored:
-        print_conversation(scored, text_length)
+        print_transcript(scored, text_length)
         say()
     print_graph(case, scored.verdict if scored else None)
     if case.unverified:

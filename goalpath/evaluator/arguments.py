@@ -191,8 +191,6 @@ class Mismatch(NamedTuple):
             expected, rule = self.node.value, "fuzzy" if self.node.strategy == "fuzzy" else None
         return Difference(path=format_path(self.path), kind=self.kind, expected=expected, actual=self.actual, rule=rule)
 
-    worded = to_difference  # MOVED
-
 
 def find_mismatches(expected: ExpectedArguments, actual: dict[str, Any], scope: BindingScope) -> list[Mismatch]:
     """Every place where a call's arguments differ from a goal's."""

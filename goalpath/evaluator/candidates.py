@@ -8,7 +8,7 @@ from typing import Any
 from goalpath.evaluator.arguments import ExpectedArguments, ExpectedValue, arguments_match, expected_arguments
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, MissingDataPolicy, describe_binding
-from goalpath.evaluator.bipartite import iter_bits, to_bits
+from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
@@ -32,14 +32,14 @@ class Candidates:
     def __init__(self, prepared: PreparedCase, run: Run, missing_data: MissingDataPolicy) -> None:
         self.prepared = prepared
         self.missing_data = missing_data
-        self._run_scope = BindingScope(run.day, missing_data, {})
+        self._run_scope = BindingScope(run.day, missing_data)
         self.events = timeline(run.messages)
         self.calls: dict[int, Call] = {}
         self.replies: dict[int, Reply] = {}
         self.by_tool: dict[str, list[tuple[int, Call]]] = {}
         self.failed: set[int] = set()
-        self.right_arguments = 0
-        """As bits, the calls that have the arguments of some goal."""
+        self.right_arguments: set[int] = set()
+        """The calls that have the arguments of some goal."""
         self.effects: dict[int, Known] = {}
         """For each call that did not fail."""
         failure_rules, declared = prepared.case.goalpath.failures, prepared.effects
@@ -53,7 +53,6 @@ class Candidates:
                 self.failed.add(event)
             else:
                 self.effects[event] = effect_of(item, declared)
-        self._failed_bits = to_bits(self.failed)
         self._indexes: dict[str, _CallIndex] = {}
         self._bound_results: dict[tuple[object, ...], bool] = {}
         self.options: list[int] = []
@@ -66,16 +65,15 @@ class Candidates:
         allowed = prepared.case.goalpath.allowed
         writes = [event for event, known in self.effects.items() if known.effect == "write"]
         must_use = to_bits(event for event in writes if not (allowed and self.is_allowed(self.calls[event])))
-        times = [event.message for event in self.events]
         return AssignmentProblem(
-            self.options,
-            times,
-            prepared.edges,
-            prepared.optional,
-            prepared.text_goals,
-            must_use,
-            prepared.sources,
-            self._meets_bound_goal,
+            options=self.options,
+            times=[event.message for event in self.events],
+            edges=prepared.edges,
+            optional=prepared.optional,
+            shared=prepared.text_goals,
+            must_use=must_use,
+            sources=prepared.sources,
+            meets_bound_goal=self._meets_bound_goal,
         )
 
     def calls_to(self, tool: str) -> list[tuple[int, Call]]:
@@ -136,17 +134,19 @@ class Candidates:
             return 0
         if goal.tool_name not in self._indexes:
             self._indexes[goal.tool_name] = _CallIndex(calls)
-        options = 0
-        for call, events in self._indexes[goal.tool_name].find_candidates(expected):
-            if self._has_arguments(expected, call, self._run_scope):
-                options |= events
-        self.right_arguments |= options
-        options &= self._failed_bits if goal.goalpath.expect_failure else ~self._failed_bits
-        if goal.goalpath.result_contains:
-            return to_bits(
-                event for event in iter_bits(options) if not self.missing_from_result(goal, self.calls[event])
-            )
-        return options
+        matching = [
+            event
+            for call, events in self._indexes[goal.tool_name].find_candidates(expected)
+            if self._has_arguments(expected, call, self._run_scope)
+            for event in events
+        ]
+        self.right_arguments.update(matching)
+        return to_bits(
+            event
+            for event in matching
+            if (event in self.failed) == goal.goalpath.expect_failure
+            and not self.missing_from_result(goal, self.calls[event])
+        )
 
     def _has_arguments(
         self, expected: ExpectedArguments, call: Call, scope: BindingScope, *, if_lenient: bool = True
@@ -190,11 +190,10 @@ class _CallIndex:
     """
 
     def __init__(self, calls: Sequence[tuple[int, Call]]) -> None:
-        groups: dict[str | None, tuple[Call, int]] = {}
+        groups: dict[str | None, tuple[Call, list[int]]] = {}
         for event, call in calls:
             key = None if call.arguments_unknown else call.raw_arguments
-            first, events = groups.get(key, (call, 0))
-            groups[key] = first, events | 1 << event
+            groups.setdefault(key, (call, []))[1].append(event)
         self._groups = list(groups.values())
         self._unknown = [groups[None]] if None in groups else []
         self._by_value: dict[Hashable, set[int]] = defaultdict(set)
@@ -203,8 +202,8 @@ class _CallIndex:
                 for path, leaf in leaves({} if call.arguments_unknown else call.arguments or {}):
                     self._by_value[path[0], _index_key(leaf)].add(number)
 
-    def find_candidates(self, expected: ExpectedArguments) -> list[tuple[Call, int]]:
-        """One call from each group that may match, with the group's events as bits."""
+    def find_candidates(self, expected: ExpectedArguments) -> list[tuple[Call, list[int]]]:
+        """One call from each group that may match, with the group's events."""
         if len(self._groups) <= _INDEX_ABOVE:
             return self._groups
         having_value = [

@@ -37,11 +37,7 @@ def explain_failure(
     """Every unmet goal, broken edge, extra write and forbidden call. The run passes if there is none."""
     goals = candidates.prepared.goals
     unmet = [goal for goal in range(len(goals)) if goal not in assignment and goal not in problem.optional]
-    misses = (
-        _find_near_misses(candidates, [goal for goal in unmet if goal in candidates.prepared.tool_goals], assignment)
-        if unmet
-        else {}
-    )
+    misses = _find_near_misses(candidates, unmet, assignment)
     findings = []
     for number in unmet:
         goal = goals[number]
@@ -55,16 +51,12 @@ def explain_failure(
         else:
             findings.append(_explain_missing_call(candidates, number, goal))
     for a, b in problem.broken_edges(assignment):
-        findings.append(
-            _explain_wrong_order(
-                goals[a].name, candidates.events[assignment[a]], goals[b].name, candidates.events[assignment[b]]
-            )
-        )
+        first, later = candidates.events[assignment[a]], candidates.events[assignment[b]]
+        findings.append(_explain_wrong_order(goals[a].name, first, goals[b].name, later))
     forbidden = candidates.find_forbidden_calls()
     explained = {*assignment.values(), *(miss.event for miss in misses.values()), *forbidden}
-    findings += [
-        _explain_extra_write(candidates, event) for event in iter_bits(problem.must_use) if event not in explained
-    ]
+    extra_writes = (event for event in iter_bits(problem.must_use) if event not in explained)
+    findings += [_explain_extra_write(candidates, event) for event in extra_writes]
     for event in forbidden:
         reason = f"{_describe_call(candidates.calls[event])} is forbidden by the case."
         findings.append(_make_finding("forbidden_call", None, reason, candidates.calls[event]))
@@ -103,25 +95,13 @@ def _how_to_declare(tool: str, effect: str) -> str:
 
 
 def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assignment) -> dict[int, _NearMiss]:
-    """For each unmet goal, the unassigned call that is most like it. No call is used for two goals."""
-    taken = set(assignment.values())
+    """For each unmet tool goal, the unassigned call that is most like it. No call is used for two goals."""
+    prepared, taken = candidates.prepared, set(assignment.values())
     pairs = []
-    for number in unmet:
-        goal = candidates.prepared.tool_goals[number]
-        unassigned = {
-            event: call.raw_arguments for event, call in candidates.calls_to(goal.tool_name) if event not in taken
-        }
-        events = list(unassigned)
-        if len(events) > _CALLS_COMPARED:
-            similar = process.extract(
-                format_value(goal.args, 2000), unassigned, scorer=fuzz.ratio, limit=_CALLS_COMPARED
-            )
-            events = [event for _, _, event in similar]
+    for number in prepared.tool_goals.keys() & unmet:
         scope = candidates.binding_scope(number, assignment)
-        for event in events:
-            found = find_mismatches(
-                candidates.prepared.arguments[number], candidates.calls[event].arguments or {}, scope
-            )
+        for event in _shortlist_calls(candidates, prepared.tool_goals[number], taken):
+            found = find_mismatches(prepared.arguments[number], candidates.calls[event].arguments or {}, scope)
             # A wrong write that went through matters more than one that was refused.
             refused = bool(found) and event in candidates.failed
             pairs.append(((refused, len(found), -event), number, event, found, scope))
@@ -131,6 +111,15 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
             misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found])
             taken.add(event)
     return misses
+
+
+def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) -> list[int]:
+    """The unassigned calls to the goal's tool or, if there are many, those whose arguments look most like its own."""
+    texts = {event: call.raw_arguments for event, call in candidates.calls_to(goal.tool_name) if event not in taken}
+    if len(texts) <= _CALLS_COMPARED:
+        return list(texts)
+    similar = process.extract(format_value(goal.args, 2000), texts, scorer=fuzz.ratio, limit=_CALLS_COMPARED)
+    return [event for _, _, event in similar]
 
 
 def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, differences: list[Difference]) -> Finding:
@@ -147,12 +136,10 @@ def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, diffe
     if goal.goalpath.expect_failure and not has_failed:
         return _make_finding("wrong_result", goal.name, f"{subject} succeeded, but should have failed.", call)
     if missing := candidates.missing_from_result(goal, call):
-        return _make_finding(
-            "wrong_result", goal.name, f"the result of {subject} lacks {', '.join(map(format_value, missing))}.", call
-        )
-    return _make_finding(
-        "wrong_order", goal.name, f"{subject} fits, but not beside the calls that meet the other goals.", call
-    )
+        reason = f"the result of {subject} lacks {', '.join(map(format_value, missing))}."
+        return _make_finding("wrong_result", goal.name, reason, call)
+    reason = f"{subject} fits, but not beside the calls that meet the other goals."
+    return _make_finding("wrong_order", goal.name, reason, call)
 
 
 def _describe_differences(differences: list[Difference]) -> Iterator[str]:
@@ -181,10 +168,8 @@ def _trim_common_prefix(expected: Any, actual: Any) -> tuple[Any, Any]:
 def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -> Finding:
     wanted = candidates.prepared.call_texts[number]
     if made := len(candidates.calls_to(goal.tool_name)):
-        others = (
-            "its only call is matched to another goal" if made == 1 else f"its {made} calls are matched to other goals"
-        )
-        return _make_finding("missing_call", goal.name, f"{wanted} is missing; {others}.", tool=goal.tool_name)
+        others = "only call is matched to another goal" if made == 1 else f"{made} calls are matched to other goals"
+        return _make_finding("missing_call", goal.name, f"{wanted} is missing; its {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
     near = process.extractOne(
         goal.tool_name,
@@ -201,10 +186,8 @@ def _explain_unmet_text(
     candidates: Candidates, number: int, goal: TextGoal, assignment: Assignment, rejections: Rejections
 ) -> Finding:
     if rejected := [event for rejected_goal, event in rejections if rejected_goal == number]:
-        reply = candidates.replies[max(rejected)]
-        reason = (
-            f"the judge finds that the reply in {_locate(reply)} does not agree: {rejections[number, max(rejected)]}"
-        )
+        reply, why = candidates.replies[max(rejected)], rejections[number, max(rejected)]
+        reason = f"the judge finds that the reply in {_locate(reply)} does not agree: {why}"
         return _make_finding("wrong_answer", goal.name, reason, reply)
     scope = candidates.binding_scope(number, assignment)
     missing = [
@@ -230,7 +213,7 @@ def _explain_wrong_order(first: str, first_event: Event, later: str, later_event
 
 def _explain_extra_write(candidates: Candidates, event: int) -> Finding:
     call, known = candidates.calls[event], candidates.effects[event]
-    again = " Its goal is met by another call." if candidates.right_arguments >> event & 1 else ""
+    again = " Its goal is met by another call." if event in candidates.right_arguments else ""
     reason = f"{_describe_call(call)} is a write that meets no goal.{again}"
     if known.basis == "verb":
         reason += (

@@ -6,7 +6,6 @@ from math import comb, sqrt
 from statistics import fmean
 
 from goalpath.evaluator.assignment import Assignment
-from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.candidates import Candidates
 from goalpath.schemas.run import Message
 from goalpath.schemas.verdict import Counts, Metrics, Outcome, Summary, Verdict
@@ -25,7 +24,7 @@ def measure_run(
     counted = len(prepared.goals) - len(left_out)
     expected = prepared.tool_goals.keys() - left_out
     correct = len(expected & assignment.keys())
-    relevant = to_bits(event for tool in prepared.tool_names for event, _ in candidates.calls_to(tool))
+    relevant = {event for tool in prepared.tool_names for event, _ in candidates.calls_to(tool)}
     expected_tools = {prepared.tool_goals[goal].tool_name for goal in expected} if left_out else prepared.tool_names
     times = [message["response_time"] for message in messages if "response_time" in message]
     return Metrics(
@@ -34,8 +33,8 @@ def measure_run(
         total_tool_calls=len(candidates.calls),
         expected_tool_calls=len(expected),
         correct_tool_calls=correct,
-        relevant_tool_calls=relevant.bit_count(),
-        tool_calls_with_incorrect_parameter=(relevant & ~candidates.right_arguments).bit_count(),
+        relevant_tool_calls=len(relevant),
+        tool_calls_with_incorrect_parameter=len(relevant - candidates.right_arguments),
         missed_tool_calls=sum(not candidates.calls_to(tool) for tool in expected_tools),
         tool_call_recall=correct / len(expected) if expected else 1.0,
         tool_call_precision=correct / len(candidates.calls) if candidates.calls else float(not expected),

@@ -5,7 +5,7 @@ import pytest
 
 from goalpath import InputError, Run, score, score_run
 from goalpath.files.cases import parse_case
-from goalpath.formats.logs import runs_in
+from goalpath.formats.logs import convert_log
 
 
 def verdict_for(row):
@@ -13,7 +13,7 @@ def verdict_for(row):
         case = parse_case(row["case"], row["id"], row["id"])
     except InputError:
         return "refused"
-    return score_run(case, Run.model_validate(runs_in(row)[0] | {"case": None})).verdict
+    return score_run(case, Run.model_validate(convert_log(row)[0] | {"case": None})).verdict
 
 
 def test_every_scoring_example_gets_its_verdict(data):
