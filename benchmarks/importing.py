@@ -3,13 +3,15 @@
 python -m benchmarks.importing [WORD...]
 
 Prints ratios of CPU time, for the shapes whose names contain every WORD. "10x" compares an input with one of a tenth of
-its size, within this process, so that start-up time flatters nothing. "tiny" compares whole commands.
+its size, without the time to start Python, which would flatter the ratio. "tiny" compares whole commands.
 """
 
 import gc
 import json
+import multiprocessing
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,6 +23,7 @@ import goalpath
 from tests.builders import call, reply, user
 from tests.recorder.loopback import as_told, play, upstream
 
+FORK = multiprocessing.get_context("fork")
 MAX_GROWTH = 12
 MAX_OVER_TINY = 3
 LOG_BYTES = 510_000
@@ -148,9 +151,18 @@ def report(name, kind, large, small, limit):
 
 
 def report_growth(name, measure, size):
-    # The small input is noisy, so it is the median of three. They differ slightly, so that no cache helps.
-    small = sorted(measure(size // 10 + extra) for extra in range(3))[1]
-    report(name, "10x", measure(size), small, MAX_GROWTH)
+    """Each measurement runs in a fork of its own, so that none profits from what another has cached."""
+
+    def measure_in_fork(size):
+        results = FORK.SimpleQueue()
+        child = FORK.Process(target=lambda: results.put(measure(size)))
+        child.start()
+        child.join()
+        assert child.exitcode == 0
+        return results.get()
+
+    small = statistics.median(measure_in_fork(size // 10) for _ in range(3))
+    report(name, "10x", measure_in_fork(size), small, MAX_GROWTH)
 
 
 def main(words):
@@ -158,12 +170,12 @@ def main(words):
         return all(word in name for word in words)
 
     time_import([tiny_run()])
-    tiny = sorted(time_command(tiny_run()) for _ in range(3))[1] if any(map(chosen, LOGS)) else 0
+    tiny = statistics.median(time_command(tiny_run()) for _ in range(3)) if any(map(chosen, LOGS)) else 0
     for name in filter(chosen, LOGS):
         report_growth(name, lambda size, make=LOGS[name]: time_import([make(size)]), LOG_BYTES)
         report(name, "tiny", time_command(LOGS[name](LOG_BYTES)), tiny, MAX_OVER_TINY)
     if chosen(name := "stopping the recorder"):
-        report_growth(name, lambda size: time_stop(log_run(size + 7, "lines")), LOG_BYTES)
+        report_growth(name, lambda size: time_stop(log_run(size, "lines")), LOG_BYTES)
     for name in filter(chosen, SESSIONS):
         make, calls = SESSIONS[name]
         report_growth(name, lambda size, make=make: time_import([make(size)]), calls)

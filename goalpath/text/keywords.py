@@ -7,7 +7,7 @@ expression finds. They rule out most texts, and most passages of a long text, wi
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -82,10 +82,10 @@ def may_contain(text: str, token: Token) -> bool:
         if _has_foreign_digit(text):
             return True
         text = text if text.isascii() else fold(text)
-        # Compiling the pattern costs more than tokenising a line.
-        if len(text) < 200 and digits not in text.replace(",", "").replace(".", "").replace("*", ""):
-            return False
-        return text == digits or _compile_number(digits).search(text) is not None
+        # Short numbers are in every timestamp, so they are worth a pattern of their own.
+        if len(digits) <= 2:
+            return _compile_number(digits).search(text) is not None
+        return digits in text.replace(",", "").replace(".", "").replace("*", "")
     if token.kind == "id":
         return token.text in fold(text).replace("\\", "").replace("**", "") or _has_foreign_digit(text)
     return True
@@ -95,15 +95,14 @@ def _has_foreign_digit(text: str) -> bool:
     return not text.isascii() and FOREIGN_DIGIT.search(text) is not None
 
 
-@lru_cache(maxsize=1024)
+@cache
 def _compile_number(digits: str) -> re.Pattern[str]:
     """Match these digits, unless they are part of a longer number or a timestamp.
 
     The look-behinds follow the first digit, since a pattern that starts with a plain character is searched much faster.
     """
     not_after = "".join(f"(?<!{before}.)" for before in ("[1-9]", "[0-9]:", "[0-9][-:]0", "-[0-9]{2}-"))
-    rest = "".join(f"[,.*]*{digit}" for digit in digits[1:])
-    return re.compile(rf"{digits[0]}{not_after}{rest}(?![-:]?[0-9])")
+    return re.compile(rf"{digits[0]}{not_after}{digits[1:]}(?![-:]?[0-9])")
 
 
 def extract_keys(text: str) -> set[str]:
