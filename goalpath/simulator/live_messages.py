@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from goalpath.formats.langchain_messages import from_langchain
-from goalpath.formats.logs import runs_in
+from goalpath.formats.logs import convert_log
 from goalpath.masking.masker import mask, masker_for
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import describe_faults
@@ -40,7 +40,7 @@ def convert_messages(value: Any) -> list[Message]:
     try:
         dictionaries = [item if isinstance(item, dict) else item.model_dump(exclude_none=True) for item in items]
         # Go through plain JSON, so that nothing is accepted that could not be saved.
-        return Run(**runs_in({"messages": to_jsonable_python(dictionaries, fallback=str)})[0]).messages
+        return Run(**convert_log({"messages": to_jsonable_python(dictionaries, fallback=str)})[0]).messages
     except ValidationError as error:
         raise ValueError(describe_faults(error)[0].rstrip(".")) from None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from goalpath.files.cases import Dataset
-from goalpath.formats.openai_messages import tool_call
+from goalpath.formats.messages import tool_call
 from goalpath.masking.placeholders import require_secrets, unmask
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError

@@ -162,7 +162,11 @@ async def agent(messages): await asyncio.create_task(leave())
         (EXITING_TASK, []),
         (BOT + "def reset(): sys.exit(0)", ["--setup", "bot.py:reset"]),
         (BOT, ["--tag", "absent"]),
+        (BOT, ["--env-file", "absent"]),
+        (BOT, ["--runs", "0"]),
+        (BOT, ["--rnus", "2"]),
     ],
+    ids=["import", "attribute", "turn", "task", "setup", "tag", "env-file", "value", "option"],
 )
 def test_an_evaluation_that_goes_wrong_leaves_no_green_report(cli, code, flags):
     assert cli(*EVALUATE).exit_code == 0

@@ -62,6 +62,12 @@ def test_a_call_that_the_user_declines_is_no_write(verdict, saved):
     assert goalpath.score("cases", "out/runs").runs[0].verdict == "pass"
 
 
+def test_a_graph_that_never_paused_may_have_run_a_forbidden_call_unseen(verdict):
+    builder = StateGraph(MessagesState).add_edge(START, "act")
+    builder.add_node("act", lambda state: {"messages": [asks_for("cancel_order", id="A17"), AIMessage("Done.")]})
+    assert verdict(builder, case_data(text("summarize"), forbidden=["cancel_order"])).verdict == "error"
+
+
 def test_a_call_that_ran_counts_although_the_output_omits_its_result(verdict):
     def chain(messages):
         request = scripted(asks_for("cancel_order", id="A17"))(messages)

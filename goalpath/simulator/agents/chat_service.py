@@ -9,7 +9,7 @@ from uuid import uuid4
 import aiohttp
 
 from goalpath.formats import openai_chat
-from goalpath.formats.wire import Request
+from goalpath.formats.wire import WireRequest
 from goalpath.recorder import DEFAULT_PORT
 from goalpath.recorder.observer import SESSION_HEADER
 from goalpath.recorder.tap import Tap, tap
@@ -63,9 +63,8 @@ class _ServiceSession(AgentSession):
     def __init__(self, service: ServiceAgent, http: aiohttp.ClientSession, options: SessionOptions) -> None:
         self._service = service
         self._http = http
-        self._body = {"model": options.agent_name or "agent"} | (
-            {"context": options.context} if options.context else {}
-        )
+        context = {"context": options.context} if options.context else {}
+        self._body = {"model": options.agent_name or "agent"} | context
         self._session_id = uuid4().hex
         self._history: list[Message] = []
         self._has_requested_calls = False
@@ -105,7 +104,7 @@ class _ServiceSession(AgentSession):
         headers = {SESSION_HEADER: self._session_id, "traceparent": f"00-{self._session_id}-{uuid4().hex[:16]}-01"}
         with translate_parse_errors(url):
             events = await fetch_events(self._http, "POST", url, json=body, headers=headers)
-            exchange = openai_chat.read(Request(_ROUTE, body), events)
+            exchange = openai_chat.read(WireRequest(_ROUTE, body), events)
             if exchange.failed:
                 raise AgentError(f"The agent answered with an error: {shorten_error(str(events[-1].get('error')))}.")
             if not any("choices" in event for event in events):

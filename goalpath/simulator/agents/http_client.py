@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from goalpath.formats.sse import Event, events_in
-from goalpath.formats.wire import MALFORMED
+from goalpath.formats.messages import MALFORMED
+from goalpath.formats.sse import Event, parse_events
 from goalpath.simulator.agents.interface import AgentError
 from goalpath.simulator.user_code import shorten_error
 
@@ -59,14 +59,14 @@ async def fetch_events(
                 if on_events and b"\n" in chunk:
                     lines, parsed_bytes = bytes(body[parsed_bytes : (end := body.rindex(b"\n"))]), end
                     with suppress(*MALFORMED):  # The whole body is read again below.
-                        on_events(events_in(lines))
+                        on_events(parse_events(lines))
     except aiohttp.ClientError as error:
         detail = str(error).rstrip(".") or type(error).__name__
         raise AgentError(
             f"The connection to the agent at {_strip_credentials(url)} failed ({detail}). Check the address, and that "
             "it is up."
         ) from None
-    return events_in(bytes(body))
+    return parse_events(bytes(body))
 
 
 @contextmanager

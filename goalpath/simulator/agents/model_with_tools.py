@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
-from goalpath.formats.wire import result, said, system
+from goalpath.formats.messages import assistant_messages, system_messages, tool_result
 from goalpath.llm.model import Model, ModelError
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import (
@@ -48,7 +48,7 @@ class ModelSession(AgentSession):
     def __init__(self, model: Model, toolbox: Toolbox, system_prompt: str) -> None:
         self._model = model
         self._toolbox = toolbox
-        self._history = system(system_prompt)
+        self._history = system_messages(system_prompt)
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         turn: list[Message] = [{"role": "user", "content": text}]
@@ -58,7 +58,7 @@ class ModelSession(AgentSession):
             except ModelError as error:
                 raise AgentError(f"The agent's model failed: {error}") from None
             calls = reply.get("tool_calls", [])
-            for message in said(reply["content"], calls):
+            for message in assistant_messages(reply["content"], calls):
                 turn.append(message)
                 on_message(message)
             for call in calls:
@@ -80,4 +80,4 @@ class ModelSession(AgentSession):
         outcome = (
             failure("the arguments are not a JSON object.") if arguments is None else toolbox.call(name, arguments)
         )
-        return result(outcome.text, call["id"], name=name, is_error=outcome.is_error)
+        return tool_result(outcome.text, call["id"], name=name, is_error=outcome.is_error)

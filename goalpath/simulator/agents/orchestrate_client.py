@@ -10,7 +10,7 @@ from uuid import uuid4
 import aiohttp
 
 from goalpath.files.disk import read_bytes
-from goalpath.formats.orchestrate_runs import Turn, from_v1_stream, from_v2_stream
+from goalpath.formats.orchestrate_runs import OrchestrateTurn, from_v1_stream, from_v2_stream
 from goalpath.formats.sse import Event
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.run import Message
@@ -87,7 +87,7 @@ class _OrchestrateSession(AgentSession):
             raise AgentError("The server's answer ended before the agent's run did. Check the address and its log.")
         return turn.messages
 
-    async def _post_v1(self, message: dict[str, str], on_message: OnMessage) -> Turn:
+    async def _post_v1(self, message: dict[str, str], on_message: OnMessage) -> OrchestrateTurn:
         body = {"message": message, "agent_id": self._agent_id, **self._context}
         if self._thread_id:
             body["thread_id"] = self._thread_id
@@ -99,7 +99,7 @@ class _OrchestrateSession(AgentSession):
         answered = bool(events) and events[-1].get("event") in ("message.created", "message.completed")
         return replace(turn, finished=turn.finished or answered)
 
-    async def _post_v2(self, message: dict[str, str], on_message: OnMessage) -> Turn:
+    async def _post_v2(self, message: dict[str, str], on_message: OnMessage) -> OrchestrateTurn:
         """Send the whole conversation with each turn, since not every v2 server keeps threads."""
         self._thread_id = self._thread_id or str(uuid4())
         body = {"stream": True, "messages": [*self._history, message], "thread_id": self._thread_id, **self._context}
@@ -123,7 +123,9 @@ def _to_history_message(message: Message) -> dict[str, Any]:
     return {key: value for key, value in message.items() if key in keys} | {"content": message["content"] or ""}
 
 
-def _forward_steps(read: Callable[[list[Event]], Turn], on_message: OnMessage) -> Callable[[list[Event]], None]:
+def _forward_steps(
+    read: Callable[[list[Event]], OrchestrateTurn], on_message: OnMessage
+) -> Callable[[list[Event]], None]:
     """Make a handler that passes on each call and result of a stream once, although the server may repeat it."""
     forwarded: list[Message] = []
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from goalpath.formats.wire import said
+from goalpath.formats.messages import assistant_messages
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.live_messages import convert_messages
@@ -44,7 +44,9 @@ class _FunctionSession(AgentSession):
             if isinstance(error.cause, AgentError):
                 raise error.cause from None
             raise AgentError(f"The agent crashed: {error}.") from None
-        answer = said(returned) if isinstance(returned, str) else _drop_history(_convert(returned), request)
+        answer = (
+            assistant_messages(returned) if isinstance(returned, str) else _drop_history(_convert(returned), request)
+        )
         self._history += [request, *answer]
         return answer
 

@@ -15,8 +15,8 @@ from langchain_core.outputs import LLMResult
 from pydantic_core import to_jsonable_python
 
 from goalpath.formats.langchain_messages import from_langchain
-from goalpath.formats.openai_messages import text_of, tool_call
-from goalpath.formats.wire import result, said
+from goalpath.formats.messages import assistant_messages, extract_text, tool_call
+from goalpath.formats.messages import tool_result as result
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
@@ -46,8 +46,9 @@ class _RunnableSession(AgentSession):
         self._keeps_history = bool(getattr(inner, "checkpointer", None)) or hasattr(runnable, "get_session_history")
         self._history: list[BaseMessage] = []
         self._interrupted = False
-        # A graph's state gets the result of each call that runs. A chain may run a call and return no trace of that.
-        self.missing_result = "not_executed" if hasattr(inner, "channels") else "unknown"
+        # Only a pause explains a missing result. Otherwise plain Python may have run the call and left no trace.
+        if getattr(inner, "interrupt_before_nodes", None) or getattr(inner, "interrupt_after_nodes", None):
+            self.missing_result = "not_executed"
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         request = HumanMessage(text, id=str(uuid4()))
@@ -57,13 +58,14 @@ class _RunnableSession(AgentSession):
         except UserCodeError as error:
             raise AgentError(f"The agent crashed: {error}.") from None
         interrupts = output.get("__interrupt__", ()) if isinstance(output, dict) else ()
+        if interrupts:
+            self.missing_result = "not_executed"
         earlier = self._history
         known = earlier if self._interrupted else [*earlier, request]
         new = _find_new_messages(_extract_messages(output), known)
         self._history, self._interrupted = [*known, *new], bool(interrupts) and self._keeps_history
-        questions = [
-            AIMessage(p.value if isinstance(p.value, str) else format_value(p.value, 2000)) for p in interrupts
-        ]
+        values = (interrupt.value for interrupt in interrupts)
+        questions = [AIMessage(value if isinstance(value, str) else format_value(value, 2000)) for value in values]
         try:
             return log.merge_into([*new, *questions], earlier)
         except ValueError as error:
@@ -185,13 +187,13 @@ class _ToolCallLog(BaseCallbackHandler):
             self._request_ticks.get((call_id, name), tick),
             tick,
         )
-        self._on_message(_with_agent(said(None, [call])[0], agent))
+        self._on_message(_with_agent(assistant_messages(None, [call])[0], agent))
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if isinstance(output, ToolMessage):
             self._record_result(run_id, from_langchain([output])[0]["content"], is_error=output.status == "error")
         else:
-            self._record_result(run_id, text_of(_to_json(output)), is_error=False)
+            self._record_result(run_id, extract_text(_to_json(output)), is_error=False)
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         self._record_result(run_id, f"{type(error).__name__}: {error}", is_error=True)
@@ -214,7 +216,9 @@ class _ToolCallLog(BaseCallbackHandler):
         timed: list[tuple[float, Message]] = []
         for tick in dict.fromkeys(execution.requested_at for execution in hidden):
             together = [execution for execution in hidden if execution.requested_at == tick]
-            timed.append((tick, _with_agent(said(None, [e.call for e in together])[0], together[0].agent)))
+            timed.append(
+                (tick, _with_agent(assistant_messages(None, [e.call for e in together])[0], together[0].agent))
+            )
             timed += [(e.ended_at, _with_agent(e.result, e.agent)) for e in together if e.result]
         answered = {message.tool_call_id for message in new if isinstance(message, ToolMessage)}
         for execution in self._executions.values():
