@@ -12,7 +12,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import interrupt
 
-from goalpath.recorder.recording import record
+from goalpath.api.recording import record
 from tests.builders import case_data, goal, text
 from tests.scripted_model import ScriptedModel, calls
 from tests.simulator.shop import CANCEL, STATUS, user_texts

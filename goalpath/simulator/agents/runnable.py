@@ -15,8 +15,7 @@ from langchain_core.outputs import LLMResult
 from pydantic_core import to_jsonable_python
 
 from goalpath.formats.langchain_messages import from_langchain
-from goalpath.formats.messages import assistant_messages, extract_text, tool_call
-from goalpath.formats.messages import tool_result as result
+from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
@@ -231,7 +230,10 @@ class _ToolCallLog(BaseCallbackHandler):
     def _record_result(self, run_id: UUID, text: str | None, *, is_error: bool) -> None:
         execution = self._executions[run_id]
         call_id, name = execution.key
-        execution.result, execution.ended_at = result(text, call_id, name=name, is_error=is_error), next(self._clock)
+        execution.result, execution.ended_at = (
+            tool_result(text, call_id, name=name, is_error=is_error),
+            next(self._clock),
+        )
         self._on_message(execution.result)
 
     def _find_enclosing_tool(self, run_id: UUID) -> _ToolExecution | None:
