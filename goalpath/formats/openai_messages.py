@@ -56,7 +56,10 @@ def _convert_message(item: Any) -> Message:
         raise NotOpenAIMessageError("is in a format that goalpath does not read. Convert it to OpenAI messages")
     message = {key: value for key, value in item.items() if value is not None}
     message["role"] = role
-    message["content"] = extract_text(content) if content or role == "tool" else message.get("refusal")
+    if content or role == "tool":
+        message["content"] = extract_text(content)
+    else:
+        message["content"] = message.get("refusal", "" if content == "" else None)
     if "tool_call_id" in message:
         message["tool_call_id"] = str(message["tool_call_id"])
     if role == "tool" and message.get("status") == "error":

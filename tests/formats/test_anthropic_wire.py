@@ -38,7 +38,7 @@ def test_results_leave_the_users_message_and_keep_their_error_flag():
     ]
 
 
-def test_an_error_event_is_a_failure_and_counting_tokens_is_not_a_exchange():
+def test_an_error_event_is_a_failure_and_counting_tokens_is_not_an_exchange():
     body = {"messages": user("Hi")}
     assert read(anthropic, "/v1/messages", body, [START, {"type": "error"}]).failed
     assert not anthropic.recognises(WireRequest("/models/count-tokens:rawPredict", body), [{"input_tokens": 3}])

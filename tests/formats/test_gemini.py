@@ -11,7 +11,7 @@ def reply_of(parts, rng=None):
     return read(gemini, VERTEX, {"contents": "Hi"}, events, rng).reply
 
 
-def test_calls_in_separate_chunks_stay_separate_and_thoughts_are_no_reply():
+def test_calls_in_separate_chunks_stay_separate_and_thoughts_are_not_a_reply():
     rng = random.Random(0)
     for _ in range(300):
         text, calls = any_text(rng), any_calls(rng)

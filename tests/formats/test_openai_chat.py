@@ -67,7 +67,7 @@ def test_any_reply_in_any_dialect_and_any_pieces_is_put_together():
         assert (reply[0]["content"], calls_in(reply)) == (text, calls)
 
 
-def test_filter_notes_usage_reasoning_and_other_choices_are_no_part_of_the_reply():
+def test_filter_notes_usage_reasoning_and_other_choices_are_not_part_of_the_reply():
     events = [
         {"choices": [], "prompt_filter_results": []},
         chunk(reasoning_content="Hm"),

@@ -41,7 +41,7 @@ def test_a_call_that_only_the_next_prompt_shows_is_joined_to_its_span():
     assert (calls(run), made(run)[0].result) == ([("pay", {"id": 7})], "paid")
 
 
-def test_tools_that_are_only_offered_are_no_calls():
+def test_tools_that_are_only_offered_are_not_calls():
     offered = {"gen_ai.tool.definitions": '[{"name": "wipe"}]', "llm.tools.0.tool.name": "wipe"}
     [run] = runs(span("chat", 1, 2, offered), execution(3, "pay", {"id": 7}))
     assert calls(run) == [("pay", {"id": 7})]
@@ -193,7 +193,7 @@ def test_each_envelope_gives_the_call_and_the_time(document):
     assert (calls(run), run.started_at) == ([("pay", {"id": 7})], "2025-01-05T09:30:00+00:00")
 
 
-def test_messages_may_stand_in_log_records_beside_their_span():
+def test_messages_may_appear_in_log_records_beside_their_span():
     def record(name, body):
         return {"traceId": "t1", "spanId": "chat", "eventName": name, "body": {"stringValue": json.dumps(body)}}
 
