@@ -1,6 +1,6 @@
 """The one reader of tables: stories, references and outputs.
 
-`delimited` and `sheets` return a grid of text cells, in which the header is found here. `json_tables` returns objects.
+`text_tables` and `workbooks` return a grid of text cells, in which the header is found here, or for JSON, objects.
 """
 
 import re
@@ -11,10 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goalpath.files.delimited import read_delimited
 from goalpath.files.disk import StrPath, read_bytes
 from goalpath.files.grid import MAX_CELLS, GridRow, column_key, find_header, format_cell
-from goalpath.files.json_tables import NumberedObject, read_json_rows
+from goalpath.files.text_tables import NumberedObject, read_delimited, read_json_rows
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.text.encoding import decode
 
@@ -64,7 +63,7 @@ def read_table(path: StrPath, *, wanted: Sequence[str] = ()) -> Table:
     path = Path(path)
     data = read_bytes(path)
     if data.startswith(_SPREADSHEET_MARKS):
-        from goalpath.files.sheets import read_workbook
+        from goalpath.files.workbooks import read_workbook
 
         return _table_from_grid(path, read_workbook(data, wanted, str(path)), wanted)
     text = decode(data, str(path)).lstrip("\ufeff")

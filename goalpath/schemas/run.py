@@ -83,16 +83,3 @@ class Run(Open):
 def dump_run(run: Run) -> dict[str, Any]:
     data = run.model_dump(mode="json")
     return {key: value for key, value in data.items() if value is not None or key not in Run.model_fields}
-
-
-# Temporary, until no file imports save_run from here.
-_MOVED = """
-from goalpath.files.runs import save_run as save_run  # MOVED
-"""
-
-
-def save_run(run: Run, path: Any) -> None:
-    """Write it atomically."""
-    from importlib import import_module
-
-    import_module("goalpath.files.runs").save_run(run, path)

@@ -28,16 +28,3 @@ class Tool(Frozen):
     def defaults(self) -> dict[str, Any]:
         schemas = self.properties.items()
         return {key: schema["default"] for key, schema in schemas if isinstance(schema, dict) and "default" in schema}
-
-
-# Temporary, until no file imports save_tools from here.
-_MOVED = """
-from goalpath.files.tool_file import save_tools as save_tools  # MOVED
-"""
-
-
-def save_tools(tools: list[Tool], path: Any) -> None:
-    """Write it atomically."""
-    from importlib import import_module
-
-    import_module("goalpath.files.tool_file").save_tools(tools, path)

@@ -70,7 +70,7 @@ def test_a_cell_that_cannot_be_read_as_it_was_meant_is_refused(tmp_path, cell, v
     ("member", "fault"), [("xl/workbook.xml", "unpacks to more than 1 MiB"), ("content.xml", "not an XLSX workbook")]
 )
 def test_a_small_archive_that_may_expand_hugely_is_refused(tmp_path, monkeypatch, member, fault):
-    monkeypatch.setattr("goalpath.files.xlsx.MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr("goalpath.files.workbooks.MAX_FILE_BYTES", 2**20)
     with ZipFile(tmp_path / "t.xlsx", "w", ZIP_DEFLATED) as archive:
         archive.writestr(member, " " * 2**21)
     with pytest.raises(InputError, match=fault):

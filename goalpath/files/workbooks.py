@@ -1,6 +1,7 @@
-"""What calamine does not report about an XLSX file: its size, uncomputed formulas, and formats that add zeros.
+"""XLSX and XLS workbooks.
 
-openpyxl reports these too, but takes several times as long. So the sheets get one pass with an XML parser.
+calamine reads the cells. It does not report a sheet's size before loading it, uncomputed formulas, or formats that add
+zeros, so XLSX sheets first get one pass with an XML parser. openpyxl reports these too, but is over twice as slow.
 """
 
 import io
@@ -14,8 +15,10 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from goalpath.files.disk import MAX_FILE_BYTES
-from goalpath.files.grid import MAX_CELLS
+from goalpath.files.grid import MAX_CELLS, GridRow, count_wanted_columns, find_header, format_cell
 from goalpath.schemas.errors import InputError
 
 Cell = tuple[int, int]
@@ -24,10 +27,72 @@ Cell = tuple[int, int]
 _DAMAGE = (BadZipFile, zlib.error, ElementTree.ParseError, expat.ExpatError, EOFError, RuntimeError)
 
 
-def check_archive(data: bytes, where: str) -> None:
+def read_workbook(data: bytes, wanted: Sequence[str], where: str) -> list[GridRow]:
+    """The rows that are not empty, from the visible sheet that has most of the wanted columns, else the first."""
+    sheets = {name: lines for name, lines in _read_visible_sheets(data, where).items() if lines}
+    found = {name: count_wanted_columns(lines[find_header(lines, wanted)], wanted) for name, lines in sheets.items()}
+    best = [name for name in sheets if found[name] == max(found.values())]
+    if len(best) > 1 and found[best[0]]:
+        raise InputError(
+            f"{where}: the sheets {best[0]!r} and {best[1]!r} both have the columns that are needed. "
+            "Hide all but one of them, or save one as a file of its own."
+        )
+    return sheets[best[0]] if best else []
+
+
+def _read_visible_sheets(data: bytes, where: str) -> dict[str, list[GridRow]]:
+    is_xlsx = data.startswith(b"PK")
+    if is_xlsx:
+        _check_archive(data, where)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+        padded = _scan_sheets(data, names, where) if is_xlsx else {}
+        return {name: _read_sheet(book.get_sheet_by_name(name), padded.get(name, {}), where) for name in names}
+    except BaseException as error:
+        # A panic in calamine's Rust code arrives as a BaseException whose class cannot be imported.
+        if not isinstance(error, CalamineError | OSError | ValueError) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"{where}: cannot be opened as a spreadsheet ({error}). Save it again as XLSX or CSV, without a password."
+        ) from None
+
+
+def _format_sheet_cell(value: object, row: int, where: str) -> str:
+    """Spreadsheets keep 15 digits. Further digits are rounding noise, or the lost end of a long id."""
+    if isinstance(value, float) and value % 1:
+        return format_cell(float(f"{value:.15g}"))
+    text = format_cell(value)
+    if isinstance(value, float) and value >= 1e15 and len(text.rstrip("0")) > 11:
+        raise InputError(
+            f"{where}: row {row} has the number {text}, of which a spreadsheet keeps only 15 digits. "
+            "Format its column as text and enter it again."
+        )
+    return text
+
+
+def _read_sheet(sheet: CalamineSheet, padded: dict[Cell, int], where: str) -> list[GridRow]:
+    values = enumerate(sheet.to_python(skip_empty_area=False), 1)
+    rows = [[_format_sheet_cell(value, number, where) for value in row] for number, row in values]
+    for (row, column), width in padded.items():
+        if row < len(rows) and column < len(rows[row]) and rows[row][column].isdigit():
+            rows[row][column] = rows[row][column].zfill(width)
+    # A cell merged down over several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for cells in rows[top + 1 : bottom + 1]:
+            if left < len(cells) and any(cells):
+                cells[left] = rows[top][left]
+    return [GridRow(number, cells) for number, cells in enumerate(rows, 1) if any(cells)]
+
+
+def _check_archive(data: bytes, where: str) -> None:
     """Refuse an archive that is not an XLSX workbook, or that would fill the memory when unpacked."""
     with _open_archive(data, where) as archive:
-        # In ODS and XLSB, a few bytes can expand to more cells than fit in memory, and `scan_sheets` cannot count them.
+        # In ODS and XLSB, a few bytes can expand to more cells than fit in memory, and the scan cannot count them.
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(f"{where}: is an archive, but not an XLSX workbook. Save the table as XLSX or CSV.")
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
@@ -37,7 +102,7 @@ def check_archive(data: bytes, where: str) -> None:
             raise BadZipFile(f"wrong checksum in {damaged}")
 
 
-def scan_sheets(data: bytes, names: Sequence[str], where: str) -> dict[str, dict[Cell, int]]:
+def _scan_sheets(data: bytes, names: Sequence[str], where: str) -> dict[str, dict[Cell, int]]:
     """By sheet name, the cells with a format such as `00000`, which shows 501 as 00501, and their count of digits.
 
     Refuses a sheet with too many cells, or with a formula that would be read as an empty cell.
