@@ -6,20 +6,24 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
+from goalpath.api.auditing import audit_challenge, audit_rule
 from goalpath.api.recording import record
-from goalpath.demo import stand_in
-from goalpath.demo.audit_round import audit_a_round
+from goalpath.api.scoring import score
+from goalpath.audit.label_edits import set_arguments
+from goalpath.audit.probes import make_near_miss
+from goalpath.demo import mock_server
 from goalpath.demo.example.agent import Message, agent, next_message
-from goalpath.evaluator.dataset_scorer import DatasetScorer
-from goalpath.files.cases import load_case, load_dataset
-from goalpath.files.disk import write_text
+from goalpath.files.cases import dump_case, load_case
+from goalpath.files.disk import write_json, write_text
 from goalpath.files.runs import save_run
+from goalpath.report.audit_report import print_challenge, print_ruled
 from goalpath.report.console import say
 from goalpath.report.diagram import print_graph
-from goalpath.report.report_files import write_reports
 from goalpath.report.score_report import print_verdict
 from goalpath.schemas.case import Case
+from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.schemas.verdict import Difference
 
 TURNS = ("Book tomorrow off for me and tell my manager.", "user17")
 
@@ -29,24 +33,23 @@ def run_demo(folder: Path) -> None:
         write_text(folder / name, files("goalpath.demo.example").joinpath(name).read_text(encoding="utf-8"))
     say("The agent in this demo is a rule-based stand-in. No model, key or network is used.")
     case = _record_a_chat(folder)
-    heading("2. The case that it gives")
+    _print_heading("2. The case that it gives")
     print_graph(case)
     say("get_days_left fed nothing, so it is no goal. The day and the request's id will follow each run.")
     _score_two_runs(folder, case)
-    heading("4. Audit a copy of the case, into which a typing mistake has been put")
-    audit_a_round(folder, case)
-    _what_next(folder)
+    _audit_a_mistake(folder, case)
+    _print_next_steps(folder)
 
 
-def heading(text: str) -> None:
+def _print_heading(text: str) -> None:
     say()
     say((text, "bold underline"))
 
 
 def _record_a_chat(folder: Path) -> Case:
-    heading("1. Record a chat through the proxy")
-    with stand_in.serving() as upstream, record(upstream, folder, agent="hr_agent") as recording:
-        messages = _chat(partial(stand_in.ask, recording.url))
+    _print_heading("1. Record a chat through the proxy")
+    with mock_server.serving() as upstream, record(upstream, folder, agent="hr_agent") as recording:
+        messages = _chat(partial(mock_server.ask, recording.url))
     for message in messages:
         for call in message.get("tool_calls", ()):
             say((f"{'call':<7}{call['function']['name']} {call['function']['arguments']}", "cyan"))
@@ -68,22 +71,29 @@ def _chat(model: Callable[[list[Message]], Message]) -> list[Message]:
 
 
 def _score_two_runs(folder: Path, case: Case) -> None:
-    heading("3. Score two runs, dated a week later. In the second, the agent's clock is a day behind")
+    _print_heading("3. Score two runs, dated a week later. In the second, the agent's clock is a day behind")
     day = date.today() + timedelta(7)
     for name, believed in (("right", day), ("wrong", day - timedelta(1))):
         messages = _chat(partial(next_message, today=believed))
         run = Run.model_validate({"id": name, "case": case.name, "started_at": day, "messages": messages})
         save_run(run, folder / "trials" / f"{name}.json")
-    scorer = DatasetScorer(load_dataset(folder / "cases"), [])
-    scored = list(scorer.score_files(folder / "trials"))
-    for one in scored:
-        print_verdict(one.verdict)
-    write_reports(folder / "report", scored, scorer.results)
+    score(folder / "cases", folder / "trials", output_dir=folder / "report", on_verdict=print_verdict)
     say(f"Report: {folder / 'report' / 'report.html'}")
 
 
-def _what_next(folder: Path) -> None:
-    heading("Now with your own agent")
+def _audit_a_mistake(folder: Path, case: Case) -> None:
+    _print_heading("4. Audit a copy of the case, into which a typing mistake has been put")
+    goal = next(g for g in case.named_goals if isinstance(g, ToolGoal) and g.tool_name == "notify_manager")
+    typo = Difference(path="manager_id", actual=make_near_miss((goal.args or {})["manager_id"]))
+    cases = folder / "audited"
+    write_json(cases / f"{case.name}.json", set_arguments(dump_case(case), goal.name, [typo]))
+    challenge = audit_challenge(cases, folder / "trials").challenges[0]
+    print_challenge(challenge)
+    print_ruled(audit_rule(cases, challenge.id, accept=True, by="demo", reason="The look-up gives this id."))
+
+
+def _print_next_steps(folder: Path) -> None:
+    _print_heading("Now with your own agent")
     steps = {
         "Record: give your agent the base URL that this prints, chat, and press Ctrl+C": (
             "record --upstream https://api.openai.com/v1 -o my-data"

@@ -1,4 +1,4 @@
-"""The stand-in's rules behind an OpenAI-style address, so that the real proxy has something to forward to."""
+"""A mock OpenAI server that answers by the demo agent's rules, so that the real proxy has an upstream."""
 
 import json
 import threading
