@@ -230,10 +230,8 @@ class _ToolCallLog(BaseCallbackHandler):
     def _record_result(self, run_id: UUID, text: str | None, *, is_error: bool) -> None:
         execution = self._executions[run_id]
         call_id, name = execution.key
-        execution.result, execution.ended_at = (
-            tool_result(text, call_id, name=name, is_error=is_error),
-            next(self._clock),
-        )
+        execution.result = tool_result(text, call_id, name=name, is_error=is_error)
+        execution.ended_at = next(self._clock)
         self._on_message(execution.result)
 
     def _find_enclosing_tool(self, run_id: UUID) -> _ToolExecution | None:
