@@ -23,7 +23,7 @@ from tests.masking.samples import (
     PASSWORD,
     PRIVATE_KEY,
 )
-from tests.recorder.loopback import as_told, play, upstream
+from tests.recorder.loopback import as_told, ask, play, upstream
 from tests.scripted_model import ScriptedModel, calls
 
 SECRETS = (AWS_KEY, DB_PASSWORD, JWT, KEY_BODY, OPAQUE, OPENAI_KEY, PASSWORD)
@@ -248,3 +248,25 @@ def test_generate_masks_its_cases_and_the_reply_cache(cli, cache_dir):
     (cache_dir / "used").touch()
     assert list(Path("data/cases").glob("*.json"))
     assert not leaks("data", cache_dir, result)
+
+
+def test_a_recording_that_is_continued_removes_a_secret_from_what_it_saved_before():
+    opening = [*user("swordfish is what I use"), *reply("And your name?"), *user("ann")]
+    with upstream(as_told) as server:
+        with goalpath.record(server.url, "data") as recording:
+            ask(recording.url, opening[:1], opening[1:])
+        with goalpath.record(server.url, "data") as recording:
+            ask(recording.url, opening, call("create_session", {"password": "swordfish"}))
+    assert not leaks("data", secrets=["swordfish"])
+
+
+def test_a_simulated_user_says_the_value_without_seeing_it(cli, monkeypatch):
+    monkeypatch.setenv(login_case(cli), PASSWORD)
+    path = Path("data/cases/a.json")
+    data = json.loads(path.read_text())
+    write(path, data | {"starting_sentence": None, "user_prompts": None})
+    script = {"message": data["starting_sentence"], "done": False}, {"message": "", "done": True}
+    with ScriptedModel(*script) as server:
+        result = cli(*EVALUATE, "--user-model", "openai/scripted", "--user-api-base", server.url)
+    assert (result.exit_code, leaks("out", result)) == (0, [])
+    assert PASSWORD not in json.dumps(server.requests)
