@@ -173,8 +173,7 @@ def mask(data: Data) -> Data:
 
 def mask_run(run: Run, case: Case | None = None) -> Run:
     """`run` without its secrets. A value that the environment supplied for `case` gets the case's placeholder."""
-    masker = masker_for(run, case)
-    return masker.mask(run)
+    return masker_for(run, case).mask(run)
 
 
 def mask_case(case: Case, *runs: Run) -> Case:
