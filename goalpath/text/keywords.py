@@ -24,6 +24,7 @@ _PASSAGES_PER_TOKEN = 3
 _JOINED_NAME = re.compile(r"\w+(?:[-./]\w+)+")
 _KEY = re.compile(r"[a-zß-öø-ʯα-ԯ]+|[1-9][0-9]*|[^\x00-\x7f]")
 _IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
+_NUMBERED_NAME = re.compile(r"(?<![a-z])([a-z]+)[ -]([0-9]+)")
 _FRACTION = re.compile(r"[.,]([0-9]*[1-9])")
 _GROUPED_NUMBER = re.compile(r"[1-9](?<![0-9]{2})[0-9]{0,2}(?:(?:,[0-9]{2})*(?:,[0-9]{3})+|(?:\.[0-9]{3})+)(?![0-9])")
 _COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{2}([01][0-9])([0-3][0-9])")
@@ -109,7 +110,7 @@ def extract_keys(text: str) -> set[str]:
     """The search keys of a text, with those of the other spellings of its numbers and dates."""
     text = normalize(text)
     runs = _KEY.findall(text)
-    keys = {*runs, *_IDENTIFIER.findall(text)}
+    keys = {*runs, *_IDENTIFIER.findall(text), *numbered_name_keys(text)}
     if "." in text or "," in text:
         keys.update(f".{digits}" for digits in _FRACTION.findall(text))
         keys.update(number.replace(",", "").replace(".", "") for number in _GROUPED_NUMBER.findall(text))
@@ -118,6 +119,11 @@ def extract_keys(text: str) -> set[str]:
     if not NUMBER_WORDS.keys().isdisjoint(keys):
         keys.update(str(number.value) for number in find_numbers(runs))
     return keys
+
+
+def numbered_name_keys(folded: str) -> set[str]:
+    """A key for each name such as "room 12", which is far rarer than "room" and "12" somewhere in one text."""
+    return {f"{name} {number}" for name, number in _NUMBERED_NAME.findall(folded)}
 
 
 def required_keys(tokens: Iterable[Token]) -> set[str]:

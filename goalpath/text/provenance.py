@@ -13,7 +13,15 @@ from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from goalpath.text.dates import Day
-from goalpath.text.keywords import LONG_TEXT, KeyIndex, may_contain, mentions, passages_with, required_keys
+from goalpath.text.keywords import (
+    LONG_TEXT,
+    KeyIndex,
+    may_contain,
+    mentions,
+    numbered_name_keys,
+    passages_with,
+    required_keys,
+)
 from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers
 from goalpath.text.tokens import Token, fold, tokenize
 from goalpath.text.values import Path, as_number, leaves, parse, same_value, to_text
@@ -93,9 +101,12 @@ class ValueIndex(Generic[Owner]):
     def find(self, value: Any) -> Iterator[Location[Owner]]:
         """The locations that support `value`."""
         written = to_text(value)
-        spellings = filter(None, _list_spellings(written))
-        candidates = merge(*(self._index.find(required_keys(tokenize(spelling))) for spelling in spellings))
-        for position, _ in groupby(candidates):
+        exact, spaced = _list_spellings(written)
+        candidates = self._index.find(required_keys(tokenize(exact)))
+        if spaced:
+            keys = required_keys(tokenize(spaced)) | numbered_name_keys(fold(spaced))
+            candidates = (position for position, _ in groupby(merge(candidates, self._index.find(keys))))
+        for position in candidates:
             found = self.locations[position]
             if found.value == written or (not found.is_key and _leaf_supports(found.value, value)):
                 yield found

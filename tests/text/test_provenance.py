@@ -24,6 +24,7 @@ def answers(text, value):
         ("Quiero dos plazas", 2),
         ("Vorrei due posti", 2),
         ("one way", "one_way"),
+        ("Room 12, please", "room_12"),
         ("on January 5", "2025-01-05"),
         ("am 5. März 2025", "2025-03-05"),
         ("due 20250105", "2025-01-05"),
