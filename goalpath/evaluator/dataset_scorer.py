@@ -81,7 +81,7 @@ class DatasetScorer:
         return ScoredRun(verdict, run, self.dataset.cases.get(verdict.case or ""))
 
     def summary(self) -> Summary:
-        summary = self._counter.summary(self.dataset.cases, map(mask, self.problems))
+        summary = self._counter.summary(self.dataset.cases, mask(self.problems))
         return summary.model_copy(update={"allow_missing": self.allow_missing, "min_pass_rate": self.min_pass_rate})
 
     def results(self, verdicts: tuple[Verdict, ...] = ()) -> Results:
