@@ -14,12 +14,12 @@ from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex, connect_emb
 from goalpath.grader.grade_table import grade_table
 from goalpath.grader.grades import Grades
 from goalpath.grader.templates import TEMPLATES, GradeOptions, Template, load_template
-from goalpath.grader.versions import audited
 from goalpath.llm.embeddings import Progress, ignore_progress
 from goalpath.llm.model import Model
 from goalpath.report.grade_report import write_grade_reports
 from goalpath.report.report_files import clear_reports
 from goalpath.schemas.errors import InputError
+from goalpath.versions.table_file import apply_rulings
 
 TableInput = StrPath | Iterable[Mapping[str, Any]]
 
@@ -91,7 +91,7 @@ def grade(
     table = None if reference is None else _open_reference(reference, mapping, chosen, dataset_version)
     if table and save_mapping:
         write_mapping(table)
-    grades = grade_table(table, _resolve_table(outputs, "outputs"), chosen, options)
+    grades = grade_table(table, resolve_table(outputs, "outputs"), chosen, options)
     if output_dir:
         write_grade_reports(Path(output_dir), grades)
     return grades
@@ -145,13 +145,13 @@ def _open_reference(
 ) -> Reference:
     variables = template.variables if template else ()
     check_variables(mapping or (), variables)
-    source = _resolve_table(reference, "reference")
+    source = resolve_table(reference, "reference")
     # Most references have no `output`, so its mapping may name a column of the outputs.
     table = load_reference(source, mapping, variables=variables, optional=["output"] if template else [])
-    return table if isinstance(source, Table) else audited(table, version)
+    return table if isinstance(source, Table) else apply_rulings(table, version)
 
 
-def _resolve_table(given: TableInput, parameter: str) -> StrPath | Table:
+def resolve_table(given: TableInput, parameter: str) -> StrPath | Table:
     """Rows in memory are read as if they had been saved as JSON."""
     if isinstance(given, str | os.PathLike):
         return given
@@ -169,3 +169,6 @@ def _resolve_table(given: TableInput, parameter: str) -> StrPath | Table:
 def _convert_cell(value: Any) -> Any:
     """NumPy's arrays and scalars become Python's."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_resolve_table = resolve_table  # MOVED

@@ -18,10 +18,10 @@ from goalpath.files.reference import (
     load_reference,
     normalize_cell,
 )
-from goalpath.grader.versions import audited
 from goalpath.llm.embeddings import CachedEmbedder, Matrix, Progress, cached_embedder, ignore_progress, nearest
 from goalpath.llm.model import ModelError
 from goalpath.schemas.errors import InputError
+from goalpath.versions.table_file import apply_rulings
 
 DEFAULT_EXAMPLES = 3
 
@@ -114,7 +114,7 @@ def load_examples(
     check_variables(mapping or (), ())
     if count < 0:
         raise InputError(f"examples is {count}. Give a whole number of at least 0.")
-    table = audited(load_reference(reference, mapping))
+    table = apply_rulings(load_reference(reference, mapping))
     if not count:
         return None
     return ExampleIndex(table, connect_embedder(embedder, embedder_api_base, judge, api_base, progress), count)

@@ -32,9 +32,6 @@ class OutputRow(NamedTuple):
         key = self.reference_rows[0].key if self.reference_rows else row_key({**self.values, "output": ""})
         return RowName(row=self.number, key=key or f"row {self.number}")
 
-    own = property(lambda self: self.reference_rows)  # TEMPORARY
-    fault = property(lambda self: self.error)  # TEMPORARY
-
 
 class Quotation(Frozen):
     """Words from a source document that a judge cited for its verdict on a claim."""

@@ -32,8 +32,6 @@ class JoinResult(NamedTuple):
     unmatched: tuple[RowName, ...] = ()
     duplicates: tuple[DuplicateRows, ...] = ()
 
-    pairs = property(lambda self: self.rows)  # TEMPORARY
-
 
 def load_outputs(
     source: StrPath | Table, template: Template, reference: Reference | None, options: GradeOptions

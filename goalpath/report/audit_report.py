@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from goalpath.audit.challenges import Challenges
-from goalpath.audit.log import Accuracy, Event, Log
-from goalpath.audit.rulings import Ruled
-from goalpath.audit.scores import RoundScores, Score
+from goalpath.audit.challenges import ChallengeResults
+from goalpath.audit.event_log import AuditEvent, AuditLog, ProbeAccuracy
+from goalpath.audit.rounds import RoundScores, VersionScore
+from goalpath.audit.rulings import RulingResult
 from goalpath.masking.masker import mask
 from goalpath.report.console import format_percent, pluralize, say, truncate
 from goalpath.versions.entries import Challenge, Evidence, Flip
@@ -47,7 +47,7 @@ def print_challenge(challenge: Challenge) -> None:
         say(f"  {line}")
 
 
-def print_challenges(found: Challenges, labels: Path) -> None:
+def print_challenges(found: ChallengeResults, labels: Path) -> None:
     for challenge in found.challenges:
         print_challenge(challenge)
         say()
@@ -57,7 +57,7 @@ def print_challenges(found: Challenges, labels: Path) -> None:
         say(f"Next: goalpath audit review {shlex.quote(str(labels))}")
 
 
-def print_ruled(ruled: Ruled) -> None:
+def print_ruled(ruled: RulingResult) -> None:
     outcome = f"This makes dataset version {ruled.version}." if ruled.change else "Nothing has changed."
     probe = f" It was a probe, a {ruled.probe.replace('_', ' ')}." if ruled.probe else ""
     say((_EVENT_LABELS[ruled.decision], "bold"), f" {ruled.id} on {ruled.case}.{probe} {outcome}")
@@ -76,7 +76,7 @@ def print_scores(scores: RoundScores | None) -> None:
         say(("An accepted challenge favours the runs that raised it, so confirm a gain on fresh runs.", "dim"))
 
 
-def print_accuracy(rows: Sequence[Accuracy]) -> None:
+def print_accuracy(rows: Sequence[ProbeAccuracy]) -> None:
     if rows:
         say(("Accuracy on hidden probes", "bold"))
     for row in rows:
@@ -85,14 +85,14 @@ def print_accuracy(rows: Sequence[Accuracy]) -> None:
         say(f"  Round {row.round}, {who}, {row.probe.replace('_', ' ')}s: {row.right} of {row.total} ({share})")
 
 
-def print_log(log: Log) -> None:
+def print_log(log: AuditLog) -> None:
     for event in log.events:
         _print_event(event)
     say(f"Dataset version {log.dataset_version}." if log.dataset_version else "There has been no audit yet.")
     print_accuracy(log.accuracy)
 
 
-def _print_event(event: Event) -> None:
+def _print_event(event: AuditEvent) -> None:
     what = " ".join(filter(None, [_EVENT_LABELS[event.event], event.id, event.case and f"on {event.case}"]))
     who = f" by {event.by}{' (model)' * (event.role == 'model')}" if event.by else ""
     remark = event.remark or event.status
@@ -107,7 +107,7 @@ def _print_event(event: Event) -> None:
             say(f"       {_shorten(line)}")
 
 
-def _format_score(score: Score) -> str:
+def _format_score(score: VersionScore) -> str:
     errors = f" ({pluralize(score.errors, 'error')})" if score.errors else ""
     return f"{score.passed} of {score.total} pass{errors} under version {score.version}"
 
