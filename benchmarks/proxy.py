@@ -98,7 +98,7 @@ def process(*arguments: str) -> Iterator[str]:
 
 
 async def converse(client: aiohttp.ClientSession, url: str, until: float) -> list[float]:
-    """Hold whole conversations, one after another. Gives the seconds that each request took."""
+    """Play whole conversations, one after another. Returns the seconds that each request took."""
     seconds = []
     while time.perf_counter() < until:
         messages = [SYSTEM, {"role": "user", "content": f"How much leave do I have? I am {next(_numbers)}"}]
@@ -148,7 +148,7 @@ def compare(rounds: int) -> None:
         print(f"{name:10}  {median(rates[name]):6,.0f} requests/s with {CLIENTS} clients", end="")
         print(f"  {median(waits[name]) * 1000:5.2f} ms a request with one")
     ratio = median(ours / bare for bare, ours in zip(*rates.values(), strict=True))
-    print(f"Requests per second, against the relay: {ratio:.2f} (target: at least 0.5)")
+    print(f"Requests per second, against the relay: {ratio:.2f} (target: at least 0.65)")
     added = median(waits["goalpath"]) - median(waits["bare relay"])
     print(f"Added to a request: {added * 1000:.2f} ms (target: under 1)")
     conversations = sum("after" not in entry for entry in entries)

@@ -184,7 +184,7 @@ class RecordingSaver:
 
     def _get_saved(self, number: int) -> SavedRun | None:
         entry = self.journal.read(number)
-        return entry and self.save_log.get(number, entry.started)
+        return self.save_log.get(number, entry.started) if entry else None
 
     def _is_untouched(self, saved: SavedRun) -> bool:
         return self.writer.find_change(saved.name, *saved.fingerprints) is None

@@ -15,7 +15,8 @@ from pydantic_core import to_json
 
 from goalpath.formats.tool_lists import parse_tools
 from goalpath.formats.wire import Exchange
-from goalpath.masking.masker import Masker, TrafficMasker, join_texts
+from goalpath.masking.masker import Masker, TrafficMasker
+from goalpath.masking.traversal import join_texts
 from goalpath.recorder.assembly import list_messages
 from goalpath.recorder.fingerprints import (
     HistoryDigests,
@@ -201,25 +202,27 @@ class Stitcher:
                 )
                 if not parent:
                     masked = masked or masker.mask_messages(list(history.messages))
-                    parent = self._find_rewritten(masked, index, keys)
+                    if entry := self._find_rewritten(masked, index, keys):
+                        parent = _Parent(entry.number, True, entry.prompt, entry.ended)
                 if parent:
                     return parent, index
         return None
 
-    def _find_rewritten(self, history: Sequence[Message], index: int, keys: EntryKeys) -> _Parent | None:
+    def _find_rewritten(self, history: Sequence[Message], index: int, keys: EntryKeys) -> Entry | None:
         """The open entry behind a history in which the client changed the reply, or dropped or changed the rest."""
         echo, length = history[index], index + 1
+        same_reply = list(self._list_open("reply", keys.reply))
+        if len(same_reply) == 1 and "tool_calls" in echo:  # A unique call id settles it, without reading the chain.
+            return same_reply[0]
         for entry in self._list_open("turn", keys.turn):
             known = list_messages(self._journal.read_chain(entry.number, length + _MAX_DROPPED))
             if is_subsequence(history[:length], known):
-                return _Parent(entry.number, True, entry.prompt, entry.ended)
-        for entry in self._list_open("reply", keys.reply):
+                return entry
+        for entry in same_reply:
             if "tool_calls" in echo or is_same_turn(history[:length], entry.sent):
-                return _Parent(entry.number, True, entry.prompt, entry.ended)
-        for entry in self._list_open("asked", keys.asked):
-            if is_edited_reply(echo, entry.reply[-1]):
-                return _Parent(entry.number, True, entry.prompt, entry.ended)
-        return None
+                return entry
+        same_request = self._list_open("asked", keys.asked)
+        return next((entry for entry in same_request if is_edited_reply(echo, entry.reply[-1])), None)
 
     def _list_open(self, column: str, key: str | None) -> Iterator[Entry]:
         query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_MAX_CANDIDATES}"

@@ -88,7 +88,7 @@ def completion(message):
 
 
 def as_told(handler):
-    """An upstream that gives the reply which the request's own `answer` holds, or the status that it is."""
+    """An upstream that gives the reply which the request's own `answer` contains, or the status that it is."""
     answer = json.loads(handler.body)["answer"]
     if isinstance(answer, int):
         handler.whole({"error": {"message": "refused"}}, answer)

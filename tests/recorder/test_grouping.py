@@ -58,7 +58,7 @@ def test_sub_agents_with_the_same_prompt_go_to_the_call_that_got_their_answer(pr
     assert sorted(results) == [[f"{owed} due", owed] for owed in ("10", "20", "30")]
 
 
-def test_another_user_with_the_same_opening_line_is_no_sub_agent(proxy):
+def test_another_user_with_the_same_opening_line_is_not_a_sub_agent(proxy):
     line = "the refund policy for shoes"
     steps = user(line), call("search", {"query": line}, "30 days"), reply("30 days")
     chats = [turns(proxy.url, [{"role": "system", "content": name}], *steps, tools=["search"]) for name in "ABC"]
@@ -66,7 +66,7 @@ def test_another_user_with_the_same_opening_line_is_no_sub_agent(proxy):
     assert [calls(run) for run in proxy.conversations()] == [[("search", "30 days", None)]] * 3
 
 
-def test_another_user_who_opens_with_a_pending_argument_is_no_sub_agent(proxy):
+def test_another_user_who_opens_with_a_pending_argument_is_not_a_sub_agent(proxy):
     first = turns(
         proxy.url, user("Is it cold?"), call("weather", {"city": "Oslo"}, "-4"), reply("Yes"), tools=["weather"]
     )
@@ -85,7 +85,7 @@ def test_one_call_may_fan_out_to_several_conversations_of_one_agent(proxy):
     assert [len(calls(run)) for run in proxy.conversations()] == [3]
 
 
-def test_a_conversation_about_something_else_or_at_another_time_is_no_sub_agent(proxy):
+def test_a_conversation_about_something_else_or_at_another_time_is_not_a_sub_agent(proxy):
     outer = supervisor(proxy.url)
     billing(proxy.url)
     next(outer)
@@ -164,7 +164,7 @@ def test_a_guardrail_that_is_shown_the_whole_conversation_adds_no_turn_to_it(pro
     assert spoken(run) == ["One", "Ok", "Two", "Ok"]
 
 
-def test_after_a_hand_over_calls_are_the_other_agents_and_its_report_is_no_reply(proxy):
+def test_after_a_hand_over_calls_are_the_other_agents_and_its_report_is_not_a_reply(proxy):
     start = user("Refund 3") + call("transfer_to_billing")
     play(proxy.url, start, call("refund", {"id": 3}), reply("Refunded 3"))
     # As a supervisor that keeps only the last message of each sub-agent sends it.

@@ -88,9 +88,9 @@ def test_with_empty_ids_a_result_never_comes_before_its_call(slow, tmp_path):
 
 
 def test_a_sub_agent_stays_inside_its_call_when_an_identical_chat_overlaps(slow):
-    outer = user("Go") + step("ask", {"task": "Check invoice 3"}, "Fine", "") + reply("Done")
+    outer = user("Go") + step("ask", {"task": "Check invoice 3"}, "Fine", "")
     with tap(slow.url) as proxy:
-        first, second = (slow.chat(proxy.url, outer, tools=["ask"]) for _ in range(2))
+        first, second = (slow.chat(proxy.url, outer + reply(name), tools=["ask"]) for name in ("First", "Second"))
         for chat in (first, second, first):
             next(chat)
         list(slow.chat(proxy.url, user("Check invoice 3") + reply("Fine")))
@@ -98,7 +98,7 @@ def test_a_sub_agent_stays_inside_its_call_when_an_identical_chat_overlaps(slow)
             next(chat)
         list(first)
         list(second)
-        assert sorted(map(len, proxy.conversations())) == [4, 6]
+        assert {run[-1]["content"]: len(run) for run in proxy.conversations()} == {"First": 6, "Second": 4}
 
 
 def test_200_chats_that_open_alike_at_once(model):

@@ -109,15 +109,15 @@ def test_a_model_writes_the_stories_and_its_failure_leaves_the_plain_one(model, 
     def story(request):
         return filled(schema_of(request), text="You want to pay Bob 7.")
 
-    for folder, script, told in (("a", story, True), ("b", Status(400), False)):
+    for folder, script, has_story in (("a", story, True), ("b", Status(400), False)):
         with (
-            ScriptedModel(script) as teller,
-            record(model, tmp_path / folder, model="openai/scripted", api_base=teller.url) as recording,
+            ScriptedModel(script) as story_model,
+            record(model, tmp_path / folder, model="openai/scripted", api_base=story_model.url) as recording,
         ):
             play(recording.url, *PAY)
         case = load_case(recording.result.cases[0])
         assert "Bob 7" in case.story
-        assert (case.goalpath.origin.model == "openai/scripted") == told
+        assert (case.goalpath.origin.model == "openai/scripted") == has_story
 
 
 def test_a_full_disk_is_reported_and_the_next_exchange_makes_up_for_it(model, tmp_path, monkeypatch, caplog):

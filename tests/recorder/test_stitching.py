@@ -150,7 +150,7 @@ def test_requests_that_share_worked_examples_stay_apart(proxy):
     assert outlines(proxy) == [["An example", "SAFE", text, "SAFE"] for text in "ABC"]
 
 
-def test_runs_can_be_had_by_session_by_trace_id_and_by_time(proxy):
+def test_runs_can_be_found_by_session_by_trace_id_and_by_time(proxy):
     play(proxy.url, user("A"), reply("1"), headers={"X-Goalpath-Session": "mine"})
     play(proxy.url, user("B"), reply("2"), headers={"traceparent": f"00-{'ab' * 16}-{'1' * 16}-01"})
     moment = time.time()

@@ -55,7 +55,7 @@ def test_one_more_turn_after_a_restart_undoes_nothing(model, tmp_path, change, c
 
 
 @pytest.mark.parametrize("change", ["both deleted", "run scrubbed"])
-def test_nor_does_a_turn_or_a_regenerated_reply_in_the_same_recording(model, tmp_path, change, monkeypatch):
+def test_a_turn_or_a_regenerated_reply_in_the_same_recording_undoes_nothing(model, tmp_path, change, monkeypatch):
     monkeypatch.setattr(saving, "_IDLE_SECONDS", 0.01)
     with record(model, tmp_path) as recording:
         play(recording.url, CHAT)
@@ -66,7 +66,7 @@ def test_nor_does_a_turn_or_a_regenerated_reply_in_the_same_recording(model, tmp
     assert dataset_files(tmp_path) == changed
 
 
-def test_the_later_turns_can_be_had_from_the_journal_and_other_chats_are_saved(model, tmp_path):
+def test_the_later_turns_can_be_recovered_from_the_journal_and_other_chats_are_saved(model, tmp_path):
     with record(model, tmp_path / "a") as recording:
         play(recording.url, CHAT)
     change_files("both deleted", tmp_path / "a")

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.recorder.traffic import UnreadableBody as Unreadable  # MOVED
