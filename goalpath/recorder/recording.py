@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.api.recording import record as record  # MOVED
