@@ -77,15 +77,18 @@ def _ignore_goal_order(label: Any) -> Any:
     return label
 
 
-def _merge(base: Any, first: Any, second: Any, key: str = "") -> Any:
+def _merge(base: Any, first: Any, second: Any, *, key: str = "") -> Any:
     sides = (base, first, second)
     if same_json(base, second):
         return first
     if same_json(base, first):
         return second
     if all(isinstance(side, dict) for side in sides):
-        merged = {k: _merge(*(side.get(k, _ABSENT) for side in sides), key=k) for k in _merge_order(first, second)}
-        return {k: value for k, value in merged.items() if value is not _ABSENT}
+        merged = {
+            name: _merge(base.get(name, _ABSENT), first.get(name, _ABSENT), second.get(name, _ABSENT), key=name)
+            for name in _merge_order(first, second)
+        }
+        return {name: value for name, value in merged.items() if value is not _ABSENT}
     if all(isinstance(side, list) for side in sides):
         if key == "goal_details":
             return list(_merge(*map(_goals_by_identity, sides)).values())

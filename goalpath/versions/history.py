@@ -126,48 +126,52 @@ class History:
     def _add_version(self, entry: Revision | Ruling, changes: dict[str, Change]) -> None:
         applied = {}
         for name, change in changes.items():
-            current, in_file = self.labels.get(name), change.in_file or change.after
+            current = self.labels.get(name)
             if same_json(current, change.before):
-                applied[name] = change
-            elif merged := self._merge_change(entry, name, change):
-                in_file = merge_labels(change.before, self.last_read.get(name), change.after)
-                if not same_json(merged.before, merged.after):
-                    applied[name] = merged
-            else:
+                applied[name], in_file = change, change.in_file or change.after
+            elif self._is_repeated_edit(entry, name, change):
                 continue
-            _store(self.labels, name, applied[name].after if name in applied else current)
+            else:
+                merged = Change(before=current, after=merge_labels(change.before, current, change.after))
+                in_file = merge_labels(change.before, self.last_read.get(name), change.after)
+                if changes_conflict(change.before, current, change.after):
+                    self._mark_conflicts(entry, name, change, merged)
+                if not same_json(current, merged.after):
+                    applied[name] = merged
+            if name in applied:
+                _set_label(self.labels, name, applied[name].after)
             if entry.type in ("start", "edit"):
-                _store(self.last_read, name, in_file)
+                _set_label(self.last_read, name, in_file)
         self.versions.append(Version(entry, applied))
 
-    def _merge_change(self, entry: Revision | Ruling, name: str, change: Change) -> Change | None:
-        """Merge in a change from another branch, and note any conflict. None if both branches logged the same one."""
-        current = self.labels.get(name)
-        merged = Change(before=current, after=merge_labels(change.before, current, change.after))
-        if not changes_conflict(change.before, current, change.after):
-            return merged
+    def _is_repeated_edit(self, entry: Revision | Ruling, name: str, change: Change) -> bool:
+        """Whether both branches logged this edit, and making it again would undo what one of them did next."""
+        if isinstance(entry, Ruling) or not changes_conflict(change.before, self.labels.get(name), change.after):
+            return False
+        return any(version.entry.changes.get(name) == change for version in self.versions)
+
+    def _mark_conflicts(self, entry: Revision | Ruling, name: str, change: Change, merged: Change) -> None:
+        """Mark a colliding ruling, or those that an edit overwrote unseen. Between two edits, the file decides."""
         if isinstance(entry, Ruling):
             self.conflicts.setdefault(entry.id, self.version + 1)
-            return merged
-        if any(version.entry.changes.get(name) == change for version in self.versions):
-            return None
-        # Between two edits the user's file decides. Only a ruling that this edit overwrites unseen is a conflict.
-        for challenge_id, (*_, ruling) in self.rulings.items():
-            ruled = ruling.changes.get(name) if ruling.decision == "accept" else None
-            if (
-                ruled
-                and _includes(current, ruled)
-                and not any(_includes(x, ruled) for x in (change.before, merged.after))
-            ):
-                self.conflicts.setdefault(challenge_id, self.version + 1)
-        return merged
+            return
+        for challenge_id, rulings in self.rulings.items():
+            if rulings[-1].decision == "accept" and (ruled := _find_accepted_change(rulings, name)):
+                was_unseen = _includes(merged.before, ruled) and not _includes(change.before, ruled)
+                if was_unseen and not _includes(merged.after, ruled):
+                    self.conflicts.setdefault(challenge_id, self.version + 1)
+
+
+def _find_accepted_change(rulings: list[Ruling], name: str) -> Change | None:
+    accepted = (ruling for ruling in reversed(rulings) if ruling.decision == "accept" and name in ruling.changes)
+    return next((ruling.changes[name] for ruling in accepted), None)
 
 
 def _includes(label: Label | None, change: Change) -> bool:
     return same_json(merge_labels(change.before, label, change.after), label)
 
 
-def _store(labels: dict[str, Label], name: str, label: Label | None) -> None:
+def _set_label(labels: dict[str, Label], name: str, label: Label | None) -> None:
     if label is None:
         labels.pop(name, None)
     else:
