@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from goalpath.api.grading import TableInput
-from goalpath.api.grading import _resolve_table as resolve_table
+from goalpath.api.grading import resolve_table as resolve_table
 from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.challenges import ChallengeBatch, ChallengeResults
 from goalpath.audit.event_log import AuditLog, build_log

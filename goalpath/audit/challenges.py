@@ -130,9 +130,3 @@ def _collect_rejected_grounds(history: History) -> dict[tuple[str, tuple[str, ..
 
 
 Challenges = ChallengeResults  # MOVED
-
-
-def __getattr__(name):  # TEMPORARY
-    if name != "audit_challenge":
-        raise AttributeError(name)
-    return __import__("goalpath.api.auditing", fromlist=[name]).audit_challenge

@@ -218,9 +218,3 @@ def _describe_earlier_rulings(history: History, name: str) -> Iterator[str]:
         if entry.challenge.case == name and not entry.probe:
             subject = "; ".join(entry.challenge.change) or "the label as it was"
             yield f"{ruling.by} {ruling.decision}ed [{subject}]: {ruling.reason}"
-
-
-def __getattr__(name):  # TEMPORARY
-    if name != "audit_review":
-        raise AttributeError(name)
-    return __import__("goalpath.api.auditing", fromlist=[name]).audit_review

@@ -120,9 +120,3 @@ def _append(ledger: Ledger, ruling: Ruling, changes: dict[str, Change] | None = 
 
 
 Ruled = RulingResult  # MOVED
-
-
-def __getattr__(name):  # TEMPORARY
-    if name != "audit_rule":
-        raise AttributeError(name)
-    return __import__("goalpath.api.auditing", fromlist=[name]).audit_rule

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.audit.label_edits import set_arguments as with_arguments  # MOVED
