@@ -8,8 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from goalpath.api.grading import TableInput
-from goalpath.api.grading import resolve_table as resolve_table
+from goalpath.api.grading import TableInput, resolve_table
 from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.challenges import ChallengeBatch, ChallengeResults
 from goalpath.audit.event_log import AuditLog, build_log

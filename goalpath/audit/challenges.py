@@ -127,6 +127,3 @@ def _collect_rejected_grounds(history: History) -> dict[tuple[str, tuple[str, ..
         if rulings[-1].decision == "reject" and not entry.probe:
             grounds.setdefault((entry.challenge.case, entry.challenge.change), set()).update(entry.grounds)
     return grounds
-
-
-Challenges = ChallengeResults  # MOVED

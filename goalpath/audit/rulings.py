@@ -117,6 +117,3 @@ def _append(ledger: Ledger, ruling: Ruling, changes: dict[str, Change] | None = 
         ledger.commit(ruling)
     else:
         ledger.append(ruling)
-
-
-Ruled = RulingResult  # MOVED

@@ -1,4 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.audit.rounds import RoundScores as RoundScores  # MOVED
-from goalpath.audit.rounds import VersionScore as Score  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.versions.table_file import apply_rulings as audited  # MOVED
