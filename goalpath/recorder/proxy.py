@@ -132,10 +132,8 @@ class _Proxy:
             data=body,
             allow_redirects=False,
         ) as upstream_response:
-            traffic.status, traffic.response = (
-                upstream_response.status,
-                BodyCopy(upstream_response.headers.get("Content-Encoding", "")),
-            )
+            traffic.status = upstream_response.status
+            traffic.response = BodyCopy(upstream_response.headers.get("Content-Encoding", ""))
             response.set_status(upstream_response.status, upstream_response.reason)
             response.headers.extend(_drop_hop_by_hop(upstream_response.headers))
             await response.prepare(request)

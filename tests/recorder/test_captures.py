@@ -33,7 +33,7 @@ def echoed_calls(value):
     return echoed_calls(list(value.values()))
 
 
-# Calls that no request echoes: the run ends in them, or the server holds the history.
+# Calls that no request echoes: the run ends in them, or the server stores the history.
 NEVER_ECHOED = {2: ["final_result"], 16: ["get_weather", "get_weather"], 17: ["get_conversation_code"]}
 
 
