@@ -52,6 +52,8 @@ from .grader.grades import RowName as RowName
 from .grader.templates import Template as Template
 from .llm.model import Model as Model
 from .llm.model import ModelError as ModelError
+from .masking.masker import mask_case as mask_case
+from .masking.masker import mask_run as mask_run
 from .report.diagram import to_mermaid as to_mermaid
 from .schemas.case import Case as Case
 from .schemas.comparison import CaseChange as CaseChange

@@ -169,6 +169,3 @@ def resolve_table(given: TableInput, parameter: str) -> StrPath | Table:
 def _convert_cell(value: Any) -> Any:
     """NumPy's arrays and scalars become Python's."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-_resolve_table = resolve_table  # MOVED

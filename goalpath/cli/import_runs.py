@@ -19,14 +19,8 @@ from goalpath.report.console import pluralize, say, warn
 @options.api_base
 @options.env_file
 @click.option("--overwrite", is_flag=True, help="Replace cases and runs of the same name, even if they are the inputs.")
-@click.option("--redact", is_flag=True, help="Store placeholders for e-mail addresses, phone numbers and card numbers.")
-@click.option(
-    "--redact-pattern",
-    "redact_patterns",
-    multiple=True,
-    metavar="REGEX",
-    help="Also store placeholders for what this matches. Implies --redact; may be repeated.",
-)
+@options.redact
+@options.redact_pattern
 def command(
     runs: tuple[Path, ...],
     output_dir: Path,

@@ -34,6 +34,16 @@ min_pass_rate = click.option(
     metavar="SHARE",
     help="Exit with 1 only if fewer runs than this pass, from 0 to 1.",
 )
+redact = click.option(
+    "--redact", is_flag=True, help="Store placeholders for e-mail addresses, phone numbers and card numbers."
+)
+redact_pattern = click.option(
+    "--redact-pattern",
+    "redact_patterns",
+    multiple=True,
+    metavar="REGEX",
+    help="Also store placeholders for what this matches. Implies --redact; may be repeated.",
+)
 api_base = click.option(
     "--api-base", metavar="URL", help="Where the model is served, such as http://127.0.0.1:8080/v1."
 )

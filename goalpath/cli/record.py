@@ -35,14 +35,8 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 )
 @options.tools
 @click.option("--agent", metavar="NAME", help="The agent's name in the cases.")
-@click.option("--redact", is_flag=True, help="Store placeholders for e-mail addresses, phone numbers and card numbers.")
-@click.option(
-    "--redact-pattern",
-    "redact_patterns",
-    multiple=True,
-    metavar="REGEX",
-    help="Also store placeholders for description this matches. Implies --redact; may be repeated.",
-)
+@options.redact
+@options.redact_pattern
 @click.option(
     "--poll",
     is_flag=True,

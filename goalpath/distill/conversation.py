@@ -135,6 +135,3 @@ def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
     earlier = (messages[index] for index in reversed(range(call.message + 1, call.result_message or 0)))
     last = next((message for message in earlier if message["role"] != "tool"), None)
     return bool(last and last.get("internal") and last.get("agent") != messages[call.message].get("agent"))
-
-
-conversation_of = read_conversation  # MOVED

@@ -133,6 +133,3 @@ def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:
         branches = [b for b in schema.get("anyOf") or () if isinstance(b, dict) and b.get("type") != "null"]
         schema = branches[0] if len(branches) == 1 else schema
     return dict(schema)
-
-
-is_one_off = is_generated_id  # MOVED

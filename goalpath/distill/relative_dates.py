@@ -90,9 +90,3 @@ def _read_weekdays(folded: str) -> Iterator[RunDate]:
         yield from (RunDate(days=start, weekday=weekday) for start in starts)
     if "next week" in folded:
         yield RunDate(days=1, weekday="monday")
-
-
-date_in = split_date  # MOVED
-speaks_relatively = has_relative_date  # MOVED
-rule_for = find_date_rule  # MOVED
-rules_in = list_date_rules  # MOVED

@@ -109,9 +109,3 @@ def describe_binding(binding: Binding) -> str:
     steps = "".join(f" {count:+} {unit}" for count, unit in ((rule.months, "months"), (rule.days, "days")) if count)
     text = f"the run's date{steps.replace('1 days', '1 day') if abs(rule.days) == 1 else steps}"
     return f"the first {rule.weekday.title()} from {text}" if rule.weekday else text
-
-
-Scope = BindingScope  # MOVED
-date_for = resolve_date  # MOVED
-value_at = extract_value  # MOVED
-described = describe_binding  # MOVED

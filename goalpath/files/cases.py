@@ -120,6 +120,3 @@ def save_case(case: Case, path: StrPath) -> None:
 def case_hash(case: Case) -> str:
     """Changes with a case's content, and not with its file's spacing, key order or encoding."""
     return hashlib.sha256(json.dumps(dump_case(case), sort_keys=True).encode()).hexdigest()[:16]
-
-
-case_paths = list_case_files  # MOVED

@@ -65,6 +65,3 @@ def format_cell(value: object) -> str:
             minutes, seconds = divmod(round(value.total_seconds()), 60)
             return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)
-
-
-cell_text = format_cell  # MOVED

@@ -143,8 +143,3 @@ def select_runs(case: Case, path: Path, run_id: str | None, warn: Callable[[str]
     if other_run.case:
         warn(f"The run {other_run.id} says that it is for the case {other_run.case!r}, not {case.name!r}.")
     yield other_run
-
-
-run_paths = list_run_files  # MOVED
-case_named_by = parse_case_name  # MOVED
-Record = RunRecord  # MOVED

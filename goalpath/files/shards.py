@@ -80,6 +80,3 @@ def _read_range(lines: LineRange) -> Iterator[RunRecord]:
     with reading(lines.path), lines.path.open("rb") as stream:
         stream.seek(lines.offset)
         return split_lines(io.BytesIO(stream.read(lines.size)), lines.path, lines.first_line)
-
-
-shards_of = split_into_shards  # MOVED

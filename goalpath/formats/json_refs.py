@@ -89,6 +89,3 @@ def _resolve(ref: str, base: str, documents: Documents) -> tuple[Any, str]:
         return registry.resolver().lookup(f"#{fragment}").contents, base
     except (Unresolvable, *MALFORMED):
         raise InputError(f"the $ref {ref!r} points to nothing. Correct it.") from None
-
-
-self_contained = inline_local_refs  # MOVED

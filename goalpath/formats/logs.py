@@ -125,6 +125,3 @@ def _is_typed(part: Any) -> bool:
 
 def _as_part(part: Any) -> Any:
     return {"text": part} if isinstance(part, str) else part
-
-
-runs_in = convert_log  # MOVED

@@ -1,5 +1,3 @@
-# ruff: noqa
-# fmt: off
 """OpenAI chat messages, in all their spellings, converted to the one spelling that a run uses."""
 
 from typing import Any, cast
@@ -111,7 +109,3 @@ def _convert_call(item: Any) -> ToolCall:
     if item.get("arguments_unknown") or (arguments is None and "arguments" not in body):
         call["arguments_unknown"] = True
     return call
-
-
-from goalpath.formats.messages import extract_text as text_of  # MOVED
-from goalpath.formats.messages import tool_call as tool_call  # MOVED

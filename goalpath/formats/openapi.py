@@ -154,6 +154,3 @@ def _server_url(servers: list[dict[str, Any]] | None, main: dict[str, Any]) -> s
         return re.sub(r"\{(\w+)\}", lambda name: str(variables.get(name[1], {}).get("default", "")), servers[0]["url"])
     host = f"{(main.get('schemes') or ['https'])[0]}://{main['host']}" if main.get("host") else ""
     return f"{host}{main.get('basePath', '')}"
-
-
-operations_in = parse_operations  # MOVED

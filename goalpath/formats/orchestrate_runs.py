@@ -242,6 +242,3 @@ def _is_early_result(message: Message, ids: set[str], before: list[Message]) -> 
 def _convert_call(call: dict[str, Any]) -> ToolCall:
     body = call.get("function") or call
     return tool_call(body["name"], body.get("args", body.get("arguments")), call.get("id") or call.get("tool_call_id"))
-
-
-Turn = OrchestrateTurn  # MOVED

@@ -55,6 +55,3 @@ def _parse_events(payloads: list[bytes]) -> list[Event]:
         elif payload == b"[DONE]":
             events.append(DONE)
     return events
-
-
-events_in = parse_events  # MOVED

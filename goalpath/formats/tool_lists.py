@@ -92,8 +92,3 @@ def normalize_schema(schema: Any) -> Any:
         if isinstance(plain.get(flag), bool) and plain.pop(flag) and bound in plain:
             plain[flag] = plain.pop(bound)
     return plain
-
-
-effect_of_hints = read_effect_hints  # MOVED
-effect_of_permission = read_effect_permission  # MOVED
-tools_in = parse_tools  # MOVED

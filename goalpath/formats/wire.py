@@ -1,5 +1,3 @@
-# ruff: noqa
-# fmt: off
 """The interface of a wire protocol: how one HTTP request and its response become messages."""
 
 from collections.abc import Mapping
@@ -52,14 +50,3 @@ class WireProtocol(Protocol):
 
     def read(self, request: WireRequest, events: list[Event]) -> Exchange:
         """The messages that were sent and received. May raise any of `messages.MALFORMED`."""
-
-
-from goalpath.formats.messages import tool_result as result  # MOVED
-from goalpath.formats.messages import assistant_messages as said  # MOVED
-from goalpath.formats.messages import system_messages as system  # MOVED
-from goalpath.formats.messages import MALFORMED as MALFORMED  # MOVED
-from goalpath.formats.messages import is_json as is_json  # MOVED
-
-
-Request = WireRequest  # MOVED
-Wire = WireProtocol  # MOVED

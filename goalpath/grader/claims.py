@@ -167,6 +167,3 @@ def contains_quotation(text: str, quotation: str) -> bool:
         not any(_INSIDE_WORD_OR_NUMBER.match(document, edge) for edge in match.span())
         for match in re.finditer(re.escape(words), document)
     )
-
-
-Support = ClaimOutcome  # MOVED

@@ -137,8 +137,3 @@ def apply_threshold(threshold: float, score: float, reason: str) -> RowVerdict:
     if score >= threshold - 1e-6:
         return RowVerdict(score=score, verdict="pass", reason=reason)
     return RowVerdict(score=score, verdict="fail", reason=f"{reason} The score {score:.3g} is below {threshold:.3g}.")
-
-
-Mark = RowVerdict  # MOVED
-failed_mark = fail_verdict  # MOVED
-mark_against = apply_threshold  # MOVED

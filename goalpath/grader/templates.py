@@ -204,6 +204,3 @@ def load_template(name: StrPath) -> Template:
     instructions = _PLACEHOLDER.sub(lambda placeholder: f"`{placeholder[1].lower()}`", text)
     summary = instructions.partition("\n")[0]
     return Template(path.stem, summary, partial(_prepare_judge, instructions), variables, uses_judge=True)
-
-
-template_named = load_template  # MOVED

@@ -73,6 +73,3 @@ def format_percent(share: float) -> str:
     """Such as `42%` or `41.7%`. It never rounds to 0% or 100%."""
     bounded = share if share in (0, 1) else min(max(share, 0.001), 0.999)
     return f"{bounded * 100:.1f}".removesuffix(".0") + "%"
-
-
-counted = pluralize  # MOVED

@@ -37,6 +37,3 @@ def describe_faults(error: ValidationError) -> list[str]:
                 lines = [line if line.endswith((".", "?")) else f"{line}." for line in what.split("\n")]
                 faults += [f"{place}: {line}" if place else line for line in lines]
     return faults
-
-
-faults_of = describe_faults  # MOVED

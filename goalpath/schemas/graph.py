@@ -85,8 +85,3 @@ def _find_cycles(graph: GoalGraph) -> Iterator[list[str]]:
 
 def _on_one_line(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)[1:-1]
-
-
-graph_of = build_graph  # MOVED
-in_order = topological_order  # MOVED
-sources_of = binding_sources  # MOVED

@@ -233,6 +233,3 @@ def _is_swap(ours: list[str], theirs: list[str]) -> bool:
         for head, tail in product(range(1, _MAX_SWAPPED_WORDS + 1), repeat=2)
         if (between := ours[head:-tail]) and _SYMMETRIC_WORDS.isdisjoint(between)
     )
-
-
-similar = fuzzy_equal  # MOVED

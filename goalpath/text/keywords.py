@@ -221,6 +221,3 @@ def shorten(text: str) -> str:
         return text
     start, end = _PASSAGE.findall(text[:LONG_TEXT]), _PASSAGE.findall(text[-LONG_TEXT:])
     return "".join([*start[:-1], "\n\n", *end[1:]])
-
-
-holds = contains_value  # MOVED

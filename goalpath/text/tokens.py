@@ -149,6 +149,3 @@ def _make_time(match: regex.Match[str]) -> Token:
     if not match["minute"]:
         meanings.append(Decimal(hour))
     return Token("time", match[0], tuple(meanings))
-
-
-tokens_of = tokenize  # MOVED

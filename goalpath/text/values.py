@@ -98,11 +98,3 @@ def format_arguments(arguments: dict[str, Any]) -> str:
     """A call's arguments on one line, for a message."""
     text = ", ".join(f"{key}={format_value(value, 60)}" for key, value in arguments.items())
     return text if len(text) <= 160 else f"{text[:159]}…"
-
-
-spelled = to_text  # MOVED
-shown = format_value  # MOVED
-listed = format_arguments  # MOVED
-dotted = format_path  # MOVED
-same = same_value  # MOVED
-identical = equal_as_json  # MOVED

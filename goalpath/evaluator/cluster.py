@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.evaluator.parallel import connect_cluster as cluster_at  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.api.scoring import compare as compare  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.evaluator.arguments import find_mismatches as departures  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.evaluator.bindings import MissingDataPolicy as Doubts  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.grader.grade_table import grade_table as grade_against  # MOVED

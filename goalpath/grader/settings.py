@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.grader.templates import GradeOptions as Settings  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.llm.model import UnusableReplyError as UnusableReplyError  # MOVED

@@ -1,4 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.report.report_files import write_reports  # MOVED
-from goalpath.report.report_files import clear_reports  # MOVED

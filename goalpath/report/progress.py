@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.report.console import show_progress  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.api.evaluating import chat as chat  # MOVED

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from goalpath.text.tokens import fold as fold  # MOVED
