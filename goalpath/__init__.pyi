@@ -50,6 +50,7 @@ from .grader.grades import LabelAgreement as LabelAgreement
 from .grader.grades import Quotation as Quotation
 from .grader.grades import RowName as RowName
 from .grader.templates import Template as Template
+from .llm.model import BudgetError as BudgetError
 from .llm.model import Model as Model
 from .llm.model import ModelError as ModelError
 from .masking.masker import mask_case as mask_case
@@ -66,6 +67,7 @@ from .schemas.goal import ToolGoal as ToolGoal
 from .schemas.run import Message as Message
 from .schemas.run import Run as Run
 from .schemas.tool import Tool as Tool
+from .schemas.usage import Usage as Usage
 from .schemas.verdict import Counts as Counts
 from .schemas.verdict import Difference as Difference
 from .schemas.verdict import Finding as Finding

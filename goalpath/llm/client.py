@@ -5,7 +5,6 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
 from pathlib import Path
 from time import sleep
 from typing import Any, cast
@@ -14,14 +13,16 @@ from tenacity import RetryCallState, Retrying, wait_exponential_jitter
 
 from goalpath.files.disk import StrPath
 from goalpath.llm.cache import cache_dir, fetch_cached
-from goalpath.llm.model import Model, ModelError, UnusableReplyError
+from goalpath.llm.meter import Meter
+from goalpath.llm.model import EXAMPLE_MODEL, Model, ModelError, UnusableReplyError
 from goalpath.llm.structured_output import parse_reply
 from goalpath.masking.masker import mask
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import Usage
 
 HOW_TO_NAME_A_MODEL = (
-    "Name a hosted model as PROVIDER/MODEL, such as openai/gpt-4o-mini, with its key in the environment or in "
+    f"Name a hosted model as PROVIDER/MODEL, such as {EXAMPLE_MODEL}, with its key in the environment or in "
     "--env-file. Name a local one as openai/MODEL, with --api-base http://127.0.0.1:8080/v1."
 )
 REPLY_ATTEMPTS = 3
@@ -48,21 +49,6 @@ def import_litellm() -> Any:
         return litellm
 
 
-@dataclass(frozen=True)
-class Usage:
-    calls: int = 0
-    """Requests sent, retries included."""
-    cached: int = 0
-    """Replies taken from the cache."""
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost: float = 0
-    """In US dollars, for the replies whose price litellm knows."""
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
-
-
 class _RejectedError(ModelError):
     """The server does not take a request of this form."""
 
@@ -70,15 +56,18 @@ class _RejectedError(ModelError):
 class Client:
     """A `Model` that counts what it spends. Made by `connect`."""
 
-    def __init__(self, name: str, api_base: str | None, cache_dir: Path | None, timeout: float) -> None:
+    def __init__(self, name: str, api_base: str | None, cache_dir: Path | None, timeout: float, meter: Meter) -> None:
         self.name = name
-        self.usage = Usage()
+        self.meter = meter
         self._api_base = api_base
         self._cache_dir = cache_dir
         self._timeout = timeout
-        self._counting = threading.Lock()
         self._takes_schemas: bool | None = None
         self._reasoning_tokens = 0
+
+    @property
+    def usage(self) -> Usage:
+        return self.meter.usage
 
     def ask(self, messages: Sequence[Message], schema: dict[str, Any], *, max_tokens: int = 512) -> dict[str, Any]:
         wire = _request_messages(messages)
@@ -104,7 +93,7 @@ class Client:
         if self._cache_dir is None:
             return fetch()
         reply, hit = fetch_cached(self._cache_dir, [self.name, self._api_base, request], fetch)
-        self._count(Usage(cached=int(hit)))
+        self.meter.add(Usage(cached_replies=int(hit)))
         return reply
 
     def _ask(self, messages: list[dict[str, Any]], schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
@@ -160,11 +149,12 @@ class Client:
         """A part of what one of litellm's functions returns. Rate limits and outages are waited out, for a while."""
         litellm = import_litellm()
         request |= self._address(litellm)
+        self.meter.check_budget()
 
         def send() -> Any:
-            self._count(Usage(calls=1))
+            self.meter.add(Usage(requests=1))
             response = getattr(litellm, function)(**request, timeout=self._timeout, max_retries=0, drop_params=True)
-            self._count(_usage_of(response))
+            self.meter.add(_usage_of(response))
             return pick(response)
 
         try:
@@ -202,19 +192,21 @@ class Client:
         kind = _RejectedError if getattr(error, "status_code", None) in (400, 422) else ModelError
         return kind(f"{where} failed ({said}). Check the model's name and address, and that its server is up.")
 
-    def _count(self, usage: Usage) -> None:
-        with self._counting:
-            self.usage += usage
-
 
 def connect(
-    name: str, *, api_base: str | None = None, cache_dir: StrPath | None = None, timeout: float = 300
+    name: str,
+    *,
+    api_base: str | None = None,
+    cache_dir: StrPath | None = None,
+    timeout: float = 300,
+    meter: Meter | None = None,
 ) -> Client:
     """The model with this litellm name. Nothing is imported or sent before the first question that is not cached.
 
     `timeout` is in seconds, for each request. With `cache_dir`, a question that was answered once is not sent again.
+    Clients that are given the same `meter` share its count and its budget.
     """
-    return Client(name, api_base, None if cache_dir is None else Path(cache_dir), timeout)
+    return Client(name, api_base, None if cache_dir is None else Path(cache_dir), timeout, meter or Meter())
 
 
 def cached_model(model: str | Model, api_base: str | None = None) -> Model:
@@ -248,9 +240,9 @@ def _assistant_message(reply: Any) -> dict[str, Any]:
 def _usage_of(response: Any) -> Usage:
     tokens = getattr(response, "usage", None)
     return Usage(
-        prompt_tokens=getattr(tokens, "prompt_tokens", 0) or 0,
-        completion_tokens=getattr(tokens, "completion_tokens", 0) or 0,
-        cost=response._hidden_params.get("response_cost") or 0,
+        input_tokens=getattr(tokens, "prompt_tokens", 0) or 0,
+        output_tokens=getattr(tokens, "completion_tokens", 0) or 0,
+        cost=response._hidden_params.get("response_cost") or None,
     )
 
 

@@ -6,6 +6,9 @@ from typing import Any, Protocol
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
+EXAMPLE_MODEL = "openai/gpt-6-luna"
+"""The model that help texts and error messages give as an example. A test keeps the docs in step with it."""
+
 
 class ModelError(Exception):
     """The model could not be reached, or gave no usable reply. The message says which, and what to try."""
@@ -13,6 +16,10 @@ class ModelError(Exception):
 
 class UnusableReplyError(ModelError):
     """The model was reached, but failed at this one request. Other requests may still succeed."""
+
+
+class BudgetError(ModelError):
+    """The request was not sent, since the budget is spent or the model's price is unknown."""
 
 
 class Model(Protocol):

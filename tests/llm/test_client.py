@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from goalpath import Tool
+from goalpath import Tool, Usage
 from goalpath.llm import client
-from goalpath.llm.client import Usage, connect
-from goalpath.llm.model import ModelError, UnusableReplyError
+from goalpath.llm.client import connect
+from goalpath.llm.meter import Meter, meter_process
+from goalpath.llm.model import BudgetError, ModelError, UnusableReplyError
 from tests.builders import user
 from tests.scripted_model import Reply, ScriptedModel, Status, calls, schema_of
 
@@ -28,7 +29,7 @@ def test_a_server_that_wants_no_key_is_asked_and_counted_in_silence(capfd):
         model = model_at(server)
         assert model.ask(user("How many?"), SCHEMA) == {"n": 1}
     assert schema_of(server.requests[0]) == SCHEMA
-    assert model.usage == Usage(calls=1, prompt_tokens=10, completion_tokens=5)
+    assert model.usage == Usage(requests=1, input_tokens=10, output_tokens=5, cost=None)
     assert capfd.readouterr().out == ""
 
 
@@ -111,7 +112,7 @@ def test_the_cache_serves_a_later_job_and_survives_a_damaged_file(tmp_path):
             answers = list(pool.map(lambda question: first.ask(question, SCHEMA), questions))
         next(tmp_path.iterdir()).write_text("{")
         assert [second.ask(question, SCHEMA) for question in questions] == answers == [{"n": n} for n in range(8)]
-    assert (first.usage.calls, second.usage.calls, second.usage.cached) == (8, 1, 7)
+    assert (first.usage.requests, second.usage.requests, second.usage.cached_replies) == (8, 1, 7)
 
 
 def test_chat_offers_tools_and_returns_calls():
@@ -129,3 +130,22 @@ def test_the_scripted_server_streams_what_the_openai_sdk_can_assemble():
             message = stream.get_final_completion().choices[0].message
     assert message.content == "One moment, please."
     assert json.loads(message.tool_calls[0].function.arguments) == {"amount": 5, "to": "Ann"}
+
+
+def test_a_budget_stops_all_clients_that_share_it_but_not_the_cache(tmp_path):
+    meter = Meter(max_cost=1e-9)
+    with ScriptedModel({"n": 1}) as server, meter_process() as total:
+        first, second = (connect("gpt-4o-mini", api_base=server.url, cache_dir=tmp_path, meter=meter) for _ in "12")
+        assert first.ask(user("One?"), SCHEMA) == second.ask(user("One?"), SCHEMA)
+        with pytest.raises(BudgetError, match="Raise it"):
+            second.ask(user("Two?"), SCHEMA)
+    assert total.usage == meter.usage
+    assert meter.usage.describe() == "1 request and 1 from the cache, 10 tokens in and 5 out, cost under $0.0001"
+
+
+def test_a_budget_is_not_taken_for_kept_when_the_price_is_unknown():
+    with ScriptedModel("Hello") as server:
+        model = model_at(server, meter=Meter(max_cost=5))
+        model.chat(user("Hi"))
+        with pytest.raises(BudgetError, match="price is unknown"):
+            model.chat(user("Hi"))
