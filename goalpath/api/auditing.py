@@ -52,31 +52,39 @@ def audit_challenge(
     embedder_api_base: str | None = None,
     mapping: Mapping[str, str] | None = None,
     output_mapping: Mapping[str, str] | None = None,
-    template: MatchTemplate = "fuzzy_match",
+    template: MatchTemplate | None = None,
     progress: Progress = ignore_progress,
 ) -> ChallengeResults:
     """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
 
-    A `model` challenges too. With `sources`, it checks a table's claims against that folder of documents. The ledger
-    keeps the path of `runs` and not their content, so only runs given as one path get round scores and case probes.
+    A `model` challenges too. With `sources`, it checks a table's claims against that folder of documents. A table's
+    outputs are graded by `template`, or else by `fuzzy_match`. The ledger keeps the path of `runs` and not their
+    content, so only runs given as one path get round scores and case probes.
 
     Returns the challenges, the strongest first. Unreadable runs and an unreachable model are in its `problems`. Raises
     `InputError` if the labels cannot be read or have a merge conflict, or an option does not apply to them.
     """
     if sources is not None and model is None:
         raise InputError("Claims are checked against --sources by a model. Name one with --model MODEL.")
+    if (embedder or embedder_api_base) and sources is None:
+        raise InputError("--embedder finds passages in documents. Add --sources DIR, or leave it out.")
     store = _open_store(labels, mapping)
     path = Path(runs) if isinstance(runs, str | os.PathLike) else None
     inputs = RoundInputs(
-        runs=to_stored_path(store, path) if path else None, template=template, output_mapping=dict(output_mapping or {})
+        runs=to_stored_path(store, path) if path else None,
+        template=template or "fuzzy_match",
+        output_mapping=dict(output_mapping or {}),
     )
     challenger = cached_model(model, api_base) if model else None
     if isinstance(store, TableFile):
+        if tools is not None:
+            raise InputError(f"{store.path}: is a table, but --tools is for cases. Leave it out.")
         documents = (Path(sources), cached_embedder(embedder, embedder_api_base, progress)) if sources else None
         outputs = None if runs is None else resolve_table(cast(TableInput, runs), "runs")
         return challenge_table(store, outputs, inputs, model=challenger, sources=documents, progress=progress)
-    if sources or mapping or output_mapping:
-        raise InputError(f"{store.path}: contains cases, but --sources and --map are for a table. Leave them out.")
+    for flag, given in (("sources", sources), ("map", mapping), ("output-map", output_mapping), ("template", template)):
+        if given:
+            raise InputError(f"{store.path}: contains cases, but --{flag} is for a table. Leave it out.")
     if runs is None:
         raise InputError("Cases are challenged from their runs. Give RUNS, or --label for a challenge of your own.")
     if path:

@@ -69,8 +69,7 @@ def command() -> None:
 @click.option(
     "--template",
     type=click.Choice(["fuzzy_match", "exact_match"]),
-    default="fuzzy_match",
-    help="How a table's outputs are graded in this round.",
+    help="How a table's outputs are graded in this round. By default, fuzzy_match.",
 )
 @click.option("--label", metavar="NAME", help="Challenge this case or row yourself, without RUNS.")
 @_values
@@ -90,8 +89,8 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
         if any(own.values()):
             raise click.UsageError("A challenge of your own needs --label NAME.")
         found = audit_challenge(cases, runs, **given, progress=show_progress)
-    elif runs or given["model"] or given["sources"]:
-        raise click.UsageError("--label is a challenge of your own. Give RUNS, --model or --sources separately.")
+    elif runs or any(value for name, value in given.items() if name != "mapping"):
+        raise click.UsageError("--label is a challenge of your own. Give RUNS and their options separately.")
     else:
         found = audit_propose(cases, label, **own, mapping=given["mapping"])
     for remark in (*found.notes, *found.problems):

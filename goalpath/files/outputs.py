@@ -47,7 +47,7 @@ def check_output_file(
     with reading(target):
         has_content = target.is_file() and target.stat().st_size > 0
     if has_content and not replaceable:
-        raise InputError(f"{target}: already exists, and is not an earlier output of this command. {remedy}")
+        raise InputError(f"{target}: already exists, and its content would be lost. {remedy}")
 
 
 def is_read_as_runs(folder: Path, runs: Path) -> bool:
