@@ -48,6 +48,7 @@ def score(
     on_verdict: Callable[[Verdict], None] | None = None,
     on_progress: Callable[[str, int, int], None] | None = None,
     keep_verdicts: bool = True,
+    mask_if: Callable[[Verdict], bool] | None = None,
 ) -> Results:
     """Score runs against their cases, and return every verdict with a summary.
 
@@ -60,8 +61,10 @@ def score(
     rows of the table `reference` that are most like the reply, as found by `embedder`.
 
     `on_verdict` gets each verdict as it is reached. With `keep_verdicts=False` the results have no `runs`, and memory
-    stays flat. `jobs` and `cluster` need runs in files, and `jobs` an `if __name__ == "__main__":` guard in the calling
-    script. Raises `InputError` if the cases, the tools or an option cannot be used.
+    stays flat. To save time, `mask_if` can pick the verdicts that you will show: without `output_dir`, the reasons of
+    the others may then quote secrets. `jobs` and `cluster` need runs in files, and `jobs` an
+    `if __name__ == "__main__":` guard in the calling script. Raises `InputError` if the cases, the tools or an option
+    cannot be used.
     """
     if output_dir is not None:
         from goalpath.report.report_files import clear_reports  # The reports import jinja2, which is slow.
@@ -90,6 +93,7 @@ def score(
         version=version,
         allow_missing=allow_missing,
         min_pass_rate=min_pass_rate,
+        mask_if=mask_if if output_dir is None else None,
     )
     if jobs > 1 or cluster:
         setup = WorkerSetup(dataset, definitions, make_judge, return_messages=output_dir is not None)

@@ -39,21 +39,26 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        from goalpath.llm.meter import meter_process
         from goalpath.llm.model import ModelError
-        from goalpath.report.console import warn
+        from goalpath.report.console import err, warn
         from goalpath.schemas.errors import InputError
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A pipe on Windows takes a legacy code page, which lacks most characters.
             sys.stdout.reconfigure(errors="backslashreplace")
-        try:
-            return super().invoke(ctx)
-        except (InputError, ModelError) as error:
-            warn(str(error))
-            sys.exit(2)
-        except KeyboardInterrupt:
-            warn("Interrupted.")
-            sys.exit(130)
+        with meter_process() as meter:
+            try:
+                return super().invoke(ctx)
+            except (InputError, ModelError) as error:
+                warn(str(error))
+                sys.exit(2)
+            except KeyboardInterrupt:
+                warn("Interrupted.")
+                sys.exit(130)
+            finally:
+                if meter.usage.requests or meter.usage.cached_replies:
+                    err.print(f"Models: {meter.usage.describe()}.")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -1,17 +1,38 @@
-"""Options that several commands share."""
+"""Options and behaviour that several commands share."""
 
 import inspect
 import io
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from goalpath.schemas.errors import InputError
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
+
+
+class ReportingCommand(click.Command):
+    """A command that writes reports. A wrong option or `--env-file` must not leave the earlier ones in place."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except (click.UsageError, InputError):
+            from goalpath.report.report_files import clear_reports
+
+            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+            super().parse_args(lenient, args)
+            if folder := lenient.params.pop("output_dir", None):
+                with suppress(InputError):  # The first error is the one to show.
+                    clear_reports(folder, inputs=list(lenient.params.values()))
+            raise
+
 
 tools = click.option(
     "-t",
@@ -93,7 +114,7 @@ _GROUNDING = {
         "--reference", type=PATH, metavar="TABLE", help="A table of inputs and correct outputs. Grounds the judge."
     ),
     "mapping": column_map(
-        "--map", "mapping", "Which column of the reference holds a variable, such as input=Question or expected=Answer."
+        "--map", "mapping", "Which column of the reference has a variable, such as input=Question or expected=Answer."
     ),
     "examples": click.option(
         "--examples",

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from goalpath.report.console import say, warn
-from goalpath.report.score_report import VerdictDigest, print_digest
+from goalpath.report.score_report import MAX_LISTED, VerdictDigest, print_digest
 from goalpath.schemas.verdict import Results, Verdict
 
 _PROBLEMS_SHOWN = 50
@@ -18,6 +18,13 @@ class OutcomePrinter:
 
     def add(self, verdict: Verdict) -> None:
         self._output.add(verdict)
+
+    def may_print(self, verdict: Verdict) -> bool:
+        """False if the verdict will only be counted, since the list of failures is full."""
+        digest = self._output
+        if isinstance(digest, _JsonDocument) or len(digest.listed) < MAX_LISTED:
+            return True
+        return verdict.verdict == "pass" or any(note not in digest.remarks for note in verdict.notes)
 
     def finish(self, results: Results, output_dir: Path | None) -> int:
         """Print the problems and the summary, and return the exit status."""

@@ -11,7 +11,7 @@ from goalpath.cli.outcome import OutcomePrinter
 from goalpath.report.console import show_progress
 
 
-@click.command()
+@click.command(cls=options.ReportingCommand)
 @click.argument("cases", type=options.PATH)
 @click.argument("runs", type=options.PATH)
 @options.tools
@@ -73,5 +73,6 @@ def command(
         cluster=cluster,
         on_verdict=printer.add,
         keep_verdicts=False,
+        mask_if=printer.may_print,
     )
     sys.exit(printer.finish(results, output_dir))

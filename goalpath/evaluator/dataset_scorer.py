@@ -1,6 +1,6 @@
 """Scoring many runs against a dataset: finding each run's case, and counting the verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class DatasetScorer:
         version: int | None = None,
         allow_missing: bool = False,
         min_pass_rate: float | None = None,
+        mask_if: Callable[[Verdict], bool] | None = None,
     ) -> None:
         self.dataset = dataset
         self.allow_missing = allow_missing
@@ -54,6 +55,7 @@ class DatasetScorer:
             self.problems += [f"{name}.json: {fault}" for fault in find_key_typos(case)]
         self._tools = tools
         self._judge = judge
+        self._mask_if = mask_if
         self._masker = Masker()
         self._prepared: dict[str, PreparedCase] = {}
         self._counter = VerdictCounter()
@@ -92,6 +94,7 @@ class DatasetScorer:
     def _prepare(self, name: str) -> PreparedCase:
         if name not in self._prepared:
             self._prepared[name] = prepare_case(self.dataset.cases[name], self._tools, self._masker)
+            self._prepared[name].secrets.mask_if = self._mask_if
         return self._prepared[name]
 
     def _find_case(self, run: Run, file: Path | None) -> str | None:

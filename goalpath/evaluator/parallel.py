@@ -17,9 +17,11 @@ from goalpath.files.cases import Dataset
 from goalpath.files.disk import StrPath
 from goalpath.files.runs import list_run_files
 from goalpath.files.shards import SHARD_BYTES, Shard, read_shard, split_into_shards
+from goalpath.llm.meter import Meter, meter_process
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import Usage
 from goalpath.schemas.verdict import Verdict
 
 CONNECT_SECONDS = 10
@@ -41,6 +43,7 @@ class WorkerSetup(NamedTuple):
 class _ShardResult(NamedTuple):
     scored: list[tuple[Verdict, Run]]
     problems: list[str]
+    usage: Usage
 
 
 def score_in_parallel(
@@ -60,7 +63,8 @@ def score_in_parallel(
     pool = connect_cluster(cluster) if cluster else ProcessPoolExecutor(jobs, get_context("spawn"))
     with pool as workers:
         futures = (workers.submit(_score_shard, pickled, shard) for shard in split_into_shards(files, size))
-        for scored, problems in _collect_in_order(futures, ahead):
+        for scored, problems, usage in _collect_in_order(futures, ahead):
+            Meter().add(usage)  # This also adds to the meters of the process.
             scorer.problems += [problem.removeprefix(base) for problem in problems]
             yield from (scorer.add(verdict, run) for verdict, run in scored)
 
@@ -114,11 +118,13 @@ def _collect_in_order(futures: Iterator[Future[_ShardResult]], ahead: int) -> It
 
 def _score_shard(pickled: bytes, shard: Shard) -> _ShardResult:
     scorer, return_messages = _start_worker(pickled)
-    result = _ShardResult([], [])
-    for run, record in read_shard(shard, result.problems.append):
-        verdict = scorer.score(run, record.path).verdict
-        result.scored.append((verdict, run if return_messages else Run(id=run.id, messages=[])))
-    return result
+    scored = []
+    problems: list[str] = []
+    with meter_process() as meter:
+        for run, record in read_shard(shard, problems.append):
+            verdict = scorer.score(run, record.path).verdict
+            scored.append((verdict, run if return_messages else Run(id=run.id, messages=[])))
+    return _ShardResult(scored, problems, meter.usage)
 
 
 @lru_cache(maxsize=1)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -35,6 +35,8 @@ class CaseSecrets:
     """The secrets of one case, masked or not. Make one for each case, and use it for all of its runs."""
 
     def __init__(self, case: Case | None, parent: Masker | None = None) -> None:
+        self.mask_if: Callable[[Verdict], bool] | None = None
+        """Picks the verdicts that are worth masking, if some are only counted."""
         self._case = case
         self._masker = Masker(parent)
         self._arguments: _Arguments = {}
@@ -63,7 +65,7 @@ class CaseSecrets:
 
     def mask_verdict(self, verdict: Verdict, run: Run) -> Verdict:
         """`run` is the run as it was before `align`. A verdict without reasons costs nothing."""
-        if not verdict.reasons:
+        if not verdict.reasons or (self.mask_if and not self.mask_if(verdict)):
             return verdict
         masker = self._masker_for(run)
         differences = [(d.expected, d.actual) for finding in verdict.findings for d in finding.differences]

@@ -147,3 +147,22 @@ def test_scoring_imports_nothing_heavy(cases, tmp_path):
     assert "goalpath.evaluator" in imported
     slow = "litellm", "aiohttp", "langchain_core", "numpy", "distributed"
     assert not any(name in imported for name in slow)
+
+
+@pytest.mark.parametrize("flags", [("--no-such-flag",), ("--jobs", "0"), ("--env-file", "gone.env")])
+def test_a_wrong_option_leaves_no_green_report(cli, cases, tmp_path, flags):
+    command = "score", cases, write(tmp_path / "r.json", paying(5))
+    assert cli(*command, "-o", tmp_path / "out").exit_code == 0
+    assert cli(*command, *flags, "-o", tmp_path / "out").exit_code == 2
+    assert 'errors="1"' in (tmp_path / "out" / "junit.xml").read_text()
+
+
+def test_with_more_failures_than_are_listed_all_output_is_masked(cli, cases, tmp_path):
+    runs = [
+        dump_run(run(call("pay", {"amount": "tulip47x"}, {"password": "tulip47x"}), id=f"r{n}")) for n in range(205)
+    ]
+    command = "score", cases, write(tmp_path / "r.json", runs)
+    printed = cli(*command).stdout
+    assert "205 failed" in printed
+    assert "tulip47x" not in printed + cli(*command, "--json").stdout + cli(*command, "-o", tmp_path / "out").stdout
+    assert not any("tulip47x" in path.read_text() for path in (tmp_path / "out").iterdir())
