@@ -1,10 +1,12 @@
 """Splitting a file of runs into records: JSON texts that can each be parsed on their own.
 
-A JSON Lines file with one run a line gives a record for each line. Any other file is one record.
+A JSON Lines file with one run a line gives a record for each line. An Inspect archive gives one for each
+sample. Any other file is one record.
 """
 
 import codecs
 import re
+import sys
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
@@ -20,6 +22,7 @@ from goalpath.text.json_text import parse_json
 
 MAX_LINE_BYTES = 128 * 2**20
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+INSPECT_SUFFIX = ".eval"
 
 # Where one indented JSON document ends and the next begins, as OpenTelemetry's console exporter and `jq` write them.
 _DOCUMENT_BOUNDARY = re.compile(r"(?<=\n)\}(\s*\n\{)")
@@ -35,9 +38,13 @@ class RunRecord:
     text: str | bytes
     too_long: bool = False
     """The line is over the limit, so `text` is empty."""
+    member: str | None = None
+    """Its name, in an archive."""
 
     @property
     def where(self) -> str:
+        if self.member:
+            return f"{self.path}, {self.member}"
         return f"{self.path}, line {self.line}" if self.line else str(self.path)
 
     def check_length(self) -> None:
@@ -47,6 +54,9 @@ class RunRecord:
 
 def read_records(path: Path) -> Iterator[RunRecord]:
     """The whole file, or each line if it has one run a line. Its first two readable lines decide which."""
+    if path.suffix.lower() == INSPECT_SUFFIX:
+        yield from _read_inspect_samples(path)
+        return
     lines = _read_lines(path)
     head: list[RunRecord] = []
     readable: list[RunRecord] = []
@@ -89,11 +99,48 @@ def split_lines(stream: BinaryIO, path: Path, first_number: int = 1) -> Iterator
 
 def _read_lines(path: Path) -> Generator[RunRecord, None, None]:
     with reading(path), path.open("rb", buffering=2**20) as stream:
-        if detect_unicode_encoding(cast(BufferedReader, stream).peek(4)[:4]) in (None, "utf-8-sig"):
+        start = cast(BufferedReader, stream).peek(4)[:4096]
+        _refuse_binary_traces(path, start)
+        if detect_unicode_encoding(start[:4]) in (None, "utf-8-sig"):
             yield from split_lines(stream, path)
         else:
             texts = enumerate(read_text(path).split("\n"), 1)
             yield from (RunRecord(path, number, text) for number, text in texts if text.strip())
+
+
+def _refuse_binary_traces(path: Path, start: bytes) -> None:
+    # Every OTLP resource has a service.name. In protobuf the tag of its value follows, which JSON cannot contain.
+    if b"service.name\x12" in start or path.suffix.lower() in (".pb", ".binpb"):
+        raise InputError(
+            f"{path}: is OTLP protobuf, which goalpath does not read. Export the trace as OTLP JSON: in the "
+            "Collector's file exporter, set format: json."
+        )
+    if start.startswith(b"PAR1"):
+        raise InputError(f"{path}: is Parquet, which goalpath does not read. Export the runs as JSON Lines.")
+
+
+def _read_inspect_samples(path: Path) -> Iterator[RunRecord]:
+    """An `.eval` log is a ZIP archive, compressed with Deflate or Zstandard, that has a JSON file for each sample."""
+    import zlib
+
+    if sys.version_info >= (3, 14):
+        import zipfile
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    try:
+        with reading(path), zipfile.ZipFile(path) as archive:
+            # A sample that was tried again is in the archive twice, and its name stands for the later one.
+            names = dict.fromkeys(name for name in archive.namelist() if re.fullmatch(r"samples/.+\.json", name))
+            if not names:
+                raise InputError(f"{path}: is an Inspect log without samples. Run the task without --no-log-samples.")
+            for name in names:
+                too_long = archive.getinfo(name).file_size > MAX_LINE_BYTES
+                with archive.open(name) as stream:
+                    yield RunRecord(path, None, b"" if too_long else stream.read(MAX_LINE_BYTES), too_long, name)
+    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{path}: is not a complete Inspect log ({error}). Copy it again.") from None
 
 
 def _join_as_list(lines: Iterable[RunRecord]) -> bytes:

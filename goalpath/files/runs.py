@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from goalpath.files.disk import ORCHESTRATE_SIDE_FILES, StrPath, reading, write_json
 from goalpath.files.own_reports import is_own_report
-from goalpath.files.run_records import JSON_LINES_SUFFIXES, RunRecord, read_records
-from goalpath.formats.logs import convert_log
+from goalpath.files.run_records import INSPECT_SUFFIX, JSON_LINES_SUFFIXES, RunRecord, read_records
+from goalpath.formats.logs import convert_log, is_run
+from goalpath.formats.openai_messages import are_plain
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.schemas.run import Run, dump_run
@@ -55,7 +56,10 @@ def parse_runs(record: RunRecord) -> list[Run]:
     """The runs in a record. One without an id is named after its file, and its place there if the file has several."""
     record.check_length()
     try:
-        found = convert_log(parse_json(record.text, record.where))
+        value = parse_json(record.text, record.where)
+        # Converting and validating messages costs twice as much as parsing them, so those that need neither skip both.
+        plain = value["messages"] if is_run(value) and are_plain(value["messages"]) else []
+        found = convert_log(value | {"messages": []} if plain else value)
         for position, fields in enumerate(found, 1):
             if not fields.get("id"):
                 name = _parse_file_stem(record.path)
@@ -63,7 +67,8 @@ def parse_runs(record: RunRecord) -> list[Run]:
                 fields["id"] = "-".join([name["id"], *(str(place) for place in places if place)])
                 if name["trial"]:
                     fields.setdefault("trial", int(name["trial"]))
-        return [Run.model_validate(fields) for fields in found]
+        runs = [Run.model_validate(fields) for fields in found]
+        return [run.model_copy(update={"messages": run.messages + plain}) for run in runs] if plain else runs
     except ValidationError as error:
         raise InputError(f"{record.where}: {describe_faults(error)[0]}") from None
     except ValueError as error:
@@ -81,7 +86,7 @@ def list_run_files(path: StrPath) -> list[Path]:
         files = [
             file
             for file in sorted(place.rglob("*"))
-            if file.suffix.lower() in (".json", *JSON_LINES_SUFFIXES)
+            if file.suffix.lower() in (".json", INSPECT_SUFFIX, *JSON_LINES_SUFFIXES)
             and not file.name.removesuffix(".json").endswith(ORCHESTRATE_SIDE_FILES)
             and not any(part.startswith(".") for part in file.relative_to(place).parts)
             and file.is_file()

@@ -4,8 +4,9 @@ Wire protocols, which the recorder sees as HTTP traffic, are `openai_chat`, `ope
 and `orchestrate_runs`. To add one, write a module with the two functions of `wire.WireProtocol` and list it in
 `protocols`.
 
-Logs of conversations are detected in `logs`, which calls a `from_...` function for each format. To add one, write such
-a function, and detect its format there. `traces` reads OpenTelemetry spans.
+Logs of conversations are detected from their content. A spelling of messages is listed in
+`message_lists.MESSAGE_FORMATS`, and a kind of file that contains runs in `logs.LOG_FORMATS`. To add either, write a
+module with `recognises` and `read`, and give it a row there. `traces` reads spans.
 
 Tool definitions come from `tool_lists` and `openapi`.
 

@@ -1,21 +1,37 @@
-"""Google ADK evalsets, whose keys come in snake_case or camelCase. Each of their cases is a recorded conversation."""
+"""Google ADK evalsets, whose keys come in snake_case or camelCase. Each of their cases is a recorded conversation.
+
+Before ADK 1.0, a test file was a list of turns, and an evalset a list of `{"name": ..., "data": TURNS}`.
+"""
 
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
 from goalpath.formats.gemini import from_contents
-from goalpath.formats.messages import MALFORMED, mark_sub_agents
+from goalpath.formats.messages import (
+    MALFORMED,
+    assistant_messages,
+    convert_each,
+    extract_text,
+    mark_sub_agents,
+    tool_call,
+    tool_result,
+)
 from goalpath.formats.timestamps import to_iso_time
 from goalpath.schemas.run import Message
 
 
-def is_evalset(value: dict[str, Any]) -> bool:
-    return isinstance(_get(value, "eval_cases"), list)
+def recognises(value: Any) -> bool:
+    if isinstance(value, dict):
+        return isinstance(_get(value, "eval_cases"), list) or _are_older_turns(value.get("data"))
+    return _are_older_turns(value)
 
 
-def from_evalset(evalset: dict[str, Any]) -> list[dict[str, Any]]:
+def read(evalset: Any) -> list[dict[str, Any]]:
     """The fields of a run for each case. Raises `ValueError` for one that cannot be read."""
+    if isinstance(evalset, list) or "data" in evalset:
+        name, turns = (None, evalset) if isinstance(evalset, list) else (evalset.get("name"), evalset["data"])
+        return [{"id": name, "messages": convert_each(turns, _convert_older_turn, "turns", "a turn of an ADK test")}]
     runs = []
     for index, case in enumerate(_get(evalset, "eval_cases")):
         try:
@@ -28,6 +44,22 @@ def from_evalset(evalset: dict[str, Any]) -> list[dict[str, Any]]:
             ) from None
         runs.append({"id": _get(case, "eval_id"), "started_at": started_at, "messages": messages})
     return runs
+
+
+def _are_older_turns(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and "query" in first and ("expected_tool_use" in first or "reference" in first)
+
+
+def _convert_older_turn(turn: dict[str, Any]) -> list[Message]:
+    messages: list[Message] = [{"role": "user", "content": turn["query"]}]
+    for use in turn.get("expected_tool_use") or ():
+        messages += assistant_messages(None, [tool_call(use["tool_name"], use.get("tool_input"))])
+        if "mock_tool_output" in use:
+            messages.append(tool_result(extract_text(use["mock_tool_output"]), None, name=use["tool_name"]))
+    for said in turn.get("expected_intermediate_agent_responses") or ():
+        messages.append({"role": "assistant", "content": said["text"], "agent": said["author"], "internal": True})
+    return messages + assistant_messages(turn.get("reference"))
 
 
 def _get(fields: dict[str, Any], key: str) -> Any:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from goalpath.formats.messages import (
     MALFORMED,
+    TEXT_PARTS,
     assistant_messages,
     extract_text,
     mark_sub_agents,
+    read_part_text,
     tool_call,
     tool_result,
 )
@@ -82,12 +84,25 @@ def _convert(message: "BaseMessage") -> list[Message]:
         case kinds.FunctionMessage():
             return [tool_result(_result_text(message), None, name=message.name)]
         case kinds.HumanMessage():
-            return [{"role": "user", "content": str(message.text)}]
+            return [{"role": "user", "content": _read_text(message)}]
         case kinds.SystemMessage():
-            return [{"role": "system", "content": str(message.text)}]
+            return [{"role": "system", "content": _read_text(message)}]
         case kinds.RemoveMessage():
             return []
-    return from_openai([{"role": getattr(message, "role", None), "content": str(message.text)}])
+    return from_openai([{"role": getattr(message, "role", None), "content": _read_text(message)}])
+
+
+def _read_text(message: "BaseMessage") -> str:
+    """`message.text` skips a text part whose text is under another key."""
+    return (
+        "".join(
+            part if isinstance(part, str) else read_part_text(part)
+            for part in message.content
+            if isinstance(part, str) or part.get("type") in TEXT_PARTS
+        )
+        if isinstance(message.content, list)
+        else message.content
+    )
 
 
 def _result_text(message: "BaseMessage") -> str | None:
@@ -104,7 +119,7 @@ def _convert_ai_message(message: "AIMessage") -> list[Message]:
         calls = [tool_call(block["name"], block["args"], block.get("id")) for block in blocks]
     if not calls and (legacy := message.additional_kwargs.get("function_call")):
         calls = [tool_call(legacy["name"], legacy.get("arguments"))]
-    converted = assistant_messages(str(message.text), calls)
+    converted = assistant_messages(_read_text(message), calls)
     if converted and message.name:
         converted[0]["agent"] = message.name
     return converted

@@ -1,55 +1,79 @@
-"""Detecting the format of a logged conversation from its content, and converting it to the fields of a run."""
+"""Detecting the format of a log from its content, and converting it to the fields of runs."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from goalpath.formats.adk_evalsets import from_evalset, is_evalset
-from goalpath.formats.anthropic import from_anthropic, has_tool_blocks
-from goalpath.formats.gemini import from_contents
-from goalpath.formats.langchain_messages import from_langchain, is_langchain
-from goalpath.formats.messages import MALFORMED, extract_text, system_messages
-from goalpath.formats.openai_messages import NotOpenAIMessageError, from_openai
-from goalpath.formats.openai_responses import from_items
-from goalpath.formats.orchestrate_messages import from_orchestrate, is_orchestrate_log
-from goalpath.formats.part_messages import from_parts
-from goalpath.formats.traces.spans import contains_spans
-from goalpath.schemas.run import Message
+from goalpath.formats import adk_evalsets, claude_code, inspect_logs, tau_results
+from goalpath.formats.message_lists import MESSAGE_FORMATS, convert_messages, is_message
+from goalpath.formats.messages import extract_text, system_messages
+from goalpath.formats.traces import langfuse, langsmith
+from goalpath.formats.traces.spans import Span, contains_spans, parse_spans
 
 _DATE_KEYS = ("started_at", "date", "timestamp", "created_at")
-_RESPONSES_ITEMS = (
-    "function_call",
-    "function_call_output",
-    "custom_tool_call",
-    "mcp_call",
-    "reasoning",
-    "web_search_call",
+_MESSAGE_KEYS = ("contents", "items", "conversations", "conversation", "input", "output")
+
+
+class LogFormat(NamedTuple):
+    name: str
+    recognises: Callable[[Any], bool]
+    read: Callable[[Any], list[dict[str, Any]]]
+    spans_lines: bool = False
+    """A run may be spread over the items of a list or the lines of a file, so `read` is given them all."""
+
+
+def _trace_reader(parse: Callable[[Any], list[Span]]) -> Callable[[Any], list[dict[str, Any]]]:
+    def read(value: Any) -> list[dict[str, Any]]:
+        from goalpath.formats.traces.conversations import from_spans  # Most logs need none of these modules.
+
+        return from_spans(parse(value))
+
+    return read
+
+
+LOG_FORMATS = (
+    LogFormat("Inspect logs", inspect_logs.recognises, inspect_logs.read),
+    LogFormat("τ²-bench results", tau_results.recognises, tau_results.read),
+    LogFormat("Google ADK evalsets", adk_evalsets.recognises, adk_evalsets.read),
+    LogFormat("LangSmith exports", langsmith.recognises, _trace_reader(langsmith.parse), spans_lines=True),
+    LogFormat("Langfuse exports", langfuse.recognises, _trace_reader(langfuse.parse), spans_lines=True),
+    LogFormat("OpenTelemetry or MLflow traces", contains_spans, _trace_reader(parse_spans), spans_lines=True),
+    LogFormat("Claude Code sessions", claude_code.recognises, claude_code.read, spans_lines=True),
 )
+"""The first that recognises a value reads it."""
 
 
 def is_run_fragment(value: Any) -> bool:
     """Whether a JSON value is only part of a run, so that it must be read together with its neighbours."""
-    return _is_message(value) or contains_spans(value)
+    return is_message(value) or (not is_run(value) and any(f.recognises(value) for f in LOG_FORMATS if f.spans_lines))
 
 
 def convert_log(value: Any) -> list[dict[str, Any]]:
     """The fields of each run in a JSON value. Raises `ValueError` with the place and the remedy."""
-    if isinstance(value, dict) and isinstance(value.get("messages"), list):
+    if is_run(value):
         return [_convert_run(value)]
-    if contains_spans(value):
-        from goalpath.formats.traces.conversations import from_spans
-
-        return from_spans(value)
+    if isinstance(value, list) and value and is_message(value[0]):
+        return [{"messages": convert_messages(value)}]
+    for known in LOG_FORMATS:
+        if known.recognises(value):
+            try:
+                return known.read(value)
+            except (LookupError, TypeError, AttributeError, OverflowError) as error:
+                raise ValueError(f"is not complete as {known.name} are ({error!r}). Export it again") from None
     if isinstance(value, list) and value:
-        if _is_message(value[0]):
-            return [{"messages": _convert_messages(value)}]
         return [run for place, item in enumerate(value, 1) for run in _convert_item(place, item)]
-    if isinstance(value, dict):
-        if is_evalset(value):
-            return from_evalset(value)
-        if (inner := _unwrap(value)) is not None:
-            return convert_log(inner)
+    if isinstance(value, dict) and (inner := _unwrap(value)) is not None:
+        return convert_log(inner)
     raise ValueError(
-        'is not a run. A run is {"id": ..., "case": ..., "messages": [...]}, a list of messages, or a trace'
+        'is not a run. A run is {"id": ..., "case": ..., "messages": [...]} or a list of messages. goalpath reads '
+        f"messages from {', '.join(sorted(known.name for known in MESSAGE_FORMATS))}; "
+        f"and {', '.join(known.name for known in LOG_FORMATS)}"
     )
+
+
+def is_run(value: Any) -> bool:
+    """Inspect's samples and τ²-bench's simulations have `messages` too, and readers of their own."""
+    has_messages = isinstance(value, dict) and isinstance(value.get("messages"), list)
+    return has_messages and not inspect_logs.is_sample(value) and not tau_results.is_simulation(value)
 
 
 def _convert_item(place: int, item: Any) -> list[dict[str, Any]]:
@@ -59,28 +83,22 @@ def _convert_item(place: int, item: Any) -> list[dict[str, Any]]:
         raise ValueError(f"item {place}: {error}") from None
 
 
-def _is_message(value: Any) -> bool:
-    if not isinstance(value, dict) or "messages" in value:
-        return False
-    return "role" in value or "parts" in value or value.get("type") in _RESPONSES_ITEMS or is_langchain(value)
-
-
 def _unwrap(value: dict[str, Any]) -> Any:
-    """A list of runs, or a run from a LangGraph state, a Gemini request, or a Responses request and its output."""
+    """A list of runs, or a run from a LangGraph state, a ShareGPT record, or a request and its output."""
     if isinstance(value.get("runs"), list):
         return value["runs"]
     if isinstance(state := value.get("values"), dict) and "messages" in state:
         return {key: item for key, item in value.items() if key != "values"} | {"messages": state["messages"]}
-    keys = [key for key in ("contents", "items", "input", "output") if isinstance(value.get(key), list)]
+    keys = [key for key in _MESSAGE_KEYS if isinstance(value.get(key), list)]
     messages = [item for key in keys for item in value[key]]
-    if not (messages and _is_message(messages[0])):
+    if not (messages and is_message(messages[0])):
         return None
     asked = [{"role": "user", "content": value["input"]}] if isinstance(value.get("input"), str) else []
     return {key: item for key, item in value.items() if key not in keys} | {"messages": asked + messages}
 
 
 def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
-    run: dict[str, Any] = value | {"messages": _convert_messages(value["messages"]) if value["messages"] else []}
+    run: dict[str, Any] = value | {"messages": convert_messages(value["messages"]) if value["messages"] else []}
     if isinstance(run.get("system"), str | list):
         run["messages"][:0] = system_messages(extract_text(run.pop("system") or None))
     for key in ("id", "case"):
@@ -90,38 +108,3 @@ def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
         if isinstance(run.get(key), str) and run[key][:4].isdigit() and run[key][4:5] == "-":
             run.setdefault("started_at", run[key])
     return run
-
-
-def _convert_messages(raw: list[Any]) -> list[Message]:
-    if is_orchestrate_log(raw):
-        return from_orchestrate(raw)
-    try:
-        return from_openai(raw)
-    except NotOpenAIMessageError as error:
-        return _convert_other_messages(raw, error)
-
-
-def _convert_other_messages(raw: list[Any], openai_error: NotOpenAIMessageError) -> list[Message]:
-    if any(is_langchain(item) or isinstance(item, list) for item in raw):
-        return from_langchain(raw)
-    if not all(isinstance(item, dict) for item in raw):
-        raise openai_error
-    if has_tool_blocks(raw):
-        return from_anthropic(raw)
-    parts = [part for item in raw if isinstance(item.get("parts"), list) for part in item["parts"]]
-    try:
-        if any(item.get("type") in _RESPONSES_ITEMS for item in raw):
-            return from_items(raw)
-        if parts and all("parts" in item for item in raw) and not any(_is_typed(part) for part in parts):
-            return from_contents([item | {"parts": list(map(_as_part, item["parts"] or ()))} for item in raw])
-    except MALFORMED:
-        raise openai_error from None
-    return from_parts(raw)
-
-
-def _is_typed(part: Any) -> bool:
-    return isinstance(part, dict) and not {"type", "part_kind"}.isdisjoint(part)
-
-
-def _as_part(part: Any) -> Any:
-    return {"text": part} if isinstance(part, str) else part

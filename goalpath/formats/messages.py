@@ -1,15 +1,69 @@
 """Building a run's messages. The reader of every format uses these, so that equal content is spelled equally."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from goalpath.schemas.run import Message, ToolCall
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 """What reading JSON of an unexpected shape raises."""
 
-_TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_TEXT_KEYS = ("content", "value", *TEXT_PARTS)
+_LEFT_OUT = re.compile(
+    r"image|audio|video|file|document|blob|uri|binary|media|data|reason|think|thought|source|citation|step|cache|guard"
+    r"|compaction|container|search|code|server|builtin|(?<!^mcp)_tool_result",
+    re.IGNORECASE,
+)
+
+T = TypeVar("T")
+
+
+def convert_each(items: Iterable[Any], convert: Callable[[Any], list[T]], place: str, expected: str) -> list[T]:
+    """All that `convert` gives for the items. An error names the item, as `place[3]`."""
+    converted: list[T] = []
+    for index, item in enumerate(items):
+        try:
+            converted += convert(item)
+        except MALFORMED as error:
+            is_explained = isinstance(error, ValueError) and str(error)
+            fault = str(error) if is_explained else f"is not {expected}. Correct or remove it"
+            raise ValueError(f"{place}[{index}] {fault.removeprefix(f'{place}[0] ')}") from None
+    return converted
+
+
+def list_parts(raw: list[Any]) -> list[dict[str, Any]]:
+    """The parts of all these messages."""
+    contents = (item.get("parts") or item.get("content") for item in raw if isinstance(item, dict))
+    return [part for content in contents if isinstance(content, list) for part in content if isinstance(part, dict)]
+
+
+def is_left_out(kind: str) -> bool:
+    """Whether parts of this kind are left out on purpose: media, reasoning, markers and a provider's own tools."""
+    return bool(_LEFT_OUT.search(kind)) and kind != "resource"
+
+
+def read_part_text(part: dict[str, Any]) -> str:
+    """A part's text, or nothing if it is left out on purpose. Raises `ValueError` if it is not understood."""
+    kind = part["type"]
+    if kind not in TEXT_PARTS and is_left_out(kind):
+        return ""
+    text = _find_text(part) if kind in TEXT_PARTS else None
+    if text is None and any(value for key, value in part.items() if key not in ("type", "id", "index")):
+        raise ValueError(
+            f"has a part of the type {kind!r} in a format that goalpath does not read. "
+            'Write text as {"type": "text", "text": ...}, and calls under tool_calls'
+        )
+    return text or ""
+
+
+def _find_text(part: dict[str, Any]) -> str | None:
+    text = first_value(part, ("text", *_TEXT_KEYS))
+    if isinstance(text, dict):  # OpenAI's Assistants API has {"text": {"value": ..., "annotations": []}}.
+        text = first_value(text, _TEXT_KEYS)
+    return text if isinstance(text, str) else None
 
 
 def assistant_messages(text: str | None, calls: Sequence[ToolCall] = ()) -> list[Message]:
@@ -51,8 +105,7 @@ def extract_text(content: Any) -> str | None:
     if content is None or isinstance(content, str):
         return content
     if isinstance(content, list) and content and all(is_content_part(part) for part in content):
-        texts = [part.get(_TEXT_PARTS[part["type"]]) for part in content if part["type"] in _TEXT_PARTS]
-        return "\n".join(text for text in texts if isinstance(text, str)) or None
+        return "\n".join(filter(None, map(read_part_text, content))) or None
     return json.dumps(content, ensure_ascii=False)
 
 
@@ -71,7 +124,9 @@ def is_content_part(part: Any) -> bool:
     """A content part has its payload under its type's name, or under `text`. A tool's record with a `type` has not."""
     if not isinstance(part, dict) or not isinstance(kind := part.get("type"), str):
         return False
-    return kind in part or _TEXT_PARTS.get(kind) in part or kind in ("image", "reasoning", "redacted_thinking")
+    if kind in TEXT_PARTS:
+        return _find_text(part) is not None and ("text" in part or part.keys() <= {"type", *_TEXT_KEYS})
+    return (kind in part and is_left_out(kind)) or kind in ("image", "reasoning", "redacted_thinking")
 
 
 def first_value(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from goalpath.formats.messages import extract_text, is_content_part, tool_call
+from goalpath.formats.messages import extract_text, first_value, is_content_part, is_left_out, tool_call
 from goalpath.schemas.run import Message, ToolCall
 
 _ROLES = {
@@ -13,16 +13,61 @@ _ROLES = {
     "tool": "tool",
     "function": "tool",
 }
-_OTHER_CALL_PARTS = ("tool_use", "tool_result", "tool_call", "function_call", "function")
 _SPELLINGS = {
     key.replace("_", ""): key for key in ("content", "tool_calls", "tool_call_id", "function_call", "is_error")
 }
 _USUAL_KEYS = frozenset(("role", "name", "refusal", "agent", "internal", *_SPELLINGS.values()))
 _UNSUPPORTED_CALL_KEYS = ("toolcall", "tooluse", "tooluses", "toolinvocations", "functioncalls")
+_OTHER_CONTENT_KEYS = ("text", "value", "message", "output", "result", "response")
+_METADATA_KEYS = (
+    "id",
+    "type",
+    "status",
+    "model",
+    "timestamp",
+    "annotations",
+    "provider_specific_fields",
+    "interaction",
+)
 
 
 class NotOpenAIMessageError(ValueError):
     """The message is not an OpenAI message, but may be valid in another format."""
+
+
+def are_plain(raw: list[Any]) -> bool:
+    """Whether these are valid messages that need no conversion, as in most logs. It is one loop for speed."""
+    try:
+        for item in raw:
+            role, content, size = item["role"], item["content"], len(item)
+            if size == 2:
+                is_plain = type(content) is str and role in ("user", "assistant", "system")
+            elif role == "tool":
+                is_plain = type(content) is type(item["tool_call_id"]) is str
+                is_plain = is_plain and (size == 3 or (size == 4 and type(item["name"]) is str))
+            else:
+                is_plain = role == "assistant" and size == 3 and (content is None or type(content) is str)
+                is_plain = is_plain and _are_plain_calls(item["tool_calls"])
+            if not is_plain:
+                return False
+    except (KeyError, TypeError):
+        return False
+    return True
+
+
+def _are_plain_calls(calls: Any) -> bool:
+    for call in calls:
+        function = call["function"]
+        arguments = function["arguments"]
+        if not (
+            len(call) == 3
+            and len(function) == 2
+            and call["type"] == "function"
+            and type(call["id"]) is type(function["name"]) is type(arguments) is str
+            and arguments.strip() == arguments != ""
+        ):
+            return False
+    return bool(calls)
 
 
 def from_openai(raw: list[Any]) -> list[Message]:
@@ -44,12 +89,12 @@ def _convert_message(item: Any) -> Message:
             "has no role that goalpath knows. Make it system, user, assistant or tool"
         ) from None
     content = item.get("content")
-    if type(content) is str and role == item["role"] and (len(item) == 2 or _is_plain_result(item)):
-        return cast(Message, item)
-
     if not _USUAL_KEYS.issuperset(item):
+        has_content_key = "content" in item
         item = _normalize_keys(item)
         content = item.get("content")
+        if not (content or "parts" in item):
+            content = _find_other_content(item, is_required=not has_content_key) or content
     if "parts" in item or (type(content) is list and _is_other_format(content, role)):
         raise NotOpenAIMessageError("is in a format that goalpath does not read. Convert it to OpenAI messages")
     message = {key: value for key, value in item.items() if value is not None}
@@ -72,8 +117,17 @@ def _convert_message(item: Any) -> Message:
     return cast(Message, message)
 
 
-def _is_plain_result(item: dict[str, Any]) -> bool:
-    return type(item.get("tool_call_id")) is str and len(item) == 3 + (type(item.get("name")) is str)
+def _find_other_content(item: dict[str, Any], *, is_required: bool) -> Any:
+    """The content of a message that has none under `content`. A key that may hide it is refused."""
+    if isinstance(audio := item.get("audio"), dict):
+        return audio.get("transcript")
+    found = first_value(item, _OTHER_CONTENT_KEYS)
+    if found is None and is_required and item.keys().isdisjoint(("content", "tool_calls", "function_call", "refusal")):
+        for key, value in item.items():
+            is_known = key in _USUAL_KEYS or key in _METADATA_KEYS or is_left_out(key)
+            if value and isinstance(value, str | list | dict) and not is_known:
+                raise NotOpenAIMessageError(f"has no content, but has {key!r}. Put its text under content")
+    return found
 
 
 def _normalize_keys(item: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +146,7 @@ def _is_other_format(content: list[Any], role: str) -> bool:
     """A tool may return any list. In any other message, a list that is not OpenAI's parts may hide a call."""
     if role == "tool":
         return any(isinstance(part, dict) and part.get("type") == "tool-result" for part in content)
-    return not all(is_content_part(part) and part["type"] not in _OTHER_CALL_PARTS for part in content)
+    return not all(is_content_part(part) for part in content)
 
 
 def _convert_call(item: Any) -> ToolCall:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from goalpath.formats.messages import (
-    MALFORMED,
     assistant_messages,
+    convert_each,
     extract_text,
     first_value,
     logged_call,
+    read_part_text,
     system_messages,
     tool_result,
 )
@@ -17,7 +18,6 @@ from goalpath.schemas.run import Message, ToolCall
 Part = dict[str, Any]
 
 _ROLES = {"model": "assistant", "ai": "assistant", "human": "user", "developer": "system", "function": "tool"}
-_TEXTS = ("text", "input_text", "output_text")
 _CALLS = ("tool_call", "tool-call", "tool_use", "toolUse")
 _RESULTS = ("tool_call_response", "tool-result", "tool_result", "toolResult")
 _IDS = ("id", "toolCallId", "toolUseId", "tool_use_id", "tool_call_id")
@@ -28,15 +28,7 @@ _VALUES = ("response", "result", "output", "content")
 
 def from_parts(raw: list[Any]) -> list[Message]:
     """Raises `ValueError`, naming the message, for one that cannot be read. Images and reasoning are left out."""
-    messages: list[Message] = []
-    for index, item in enumerate(raw):
-        try:
-            messages += _convert_message(item)
-        except MALFORMED:
-            raise ValueError(
-                f"messages[{index}] is in a format that goalpath does not read. Convert it to an OpenAI message"
-            ) from None
-    return messages
+    return convert_each(raw, _convert_message, "messages", "a message in a format that goalpath reads")
 
 
 def unwrap_result(value: Any) -> str | None:
@@ -47,26 +39,28 @@ def unwrap_result(value: Any) -> str | None:
 
 
 def _convert_message(item: dict[str, Any]) -> list[Message]:
+    item = (item.get("additional_kwargs") or {}) | item  # Where LangChain keeps a provider's own fields.
     role = _ROLES.get(item["role"], item["role"])
-    content = first_value(item, ("parts", "content"))
+    content = first_value(item, ("parts", "content", "text", "value"))
+    if content is None and item.keys().isdisjoint(("parts", "content", "tool_calls", "function_call")):
+        return from_openai([item | {"role": role}])
     listed = content if isinstance(content, list) else [] if content is None else [content]
     parts = [_normalize_part(part) for part in listed]
     results = [_convert_result(part) for part in parts if part["type"] in _RESULTS]
     if role == "tool":
         text = extract_text(content) if "parts" not in item else _join_text(parts)
         return results or [tool_result(text, first_value(item, _IDS[::-1]), name=item.get("name"))]
-    if any(_is_unknown_call(part["type"]) for part in parts):
-        raise ValueError
-    match role:
-        case "assistant":
-            calls = [_convert_call(part) for part in parts if part["type"] in _CALLS]
-            calls += [_convert_call(call | (call.get("function") or {})) for call in item.get("tool_calls") or ()]
-            return assistant_messages(_join_text(parts), calls) + results
-        case "system":
-            return system_messages(_join_text(parts))
-    return results + (
-        from_openai([{"role": role, "content": _join_text(parts)}]) if _join_text(parts) or not parts else []
-    )
+    if role == "assistant":
+        # LangChain lists calls under `tool_calls` and leaves them in the content too.
+        if requested := item.get("tool_calls") or list(filter(None, [item.get("function_call")])):
+            parts = [part for part in parts if part["type"] != "function_call"]
+        requested = requested or [part for part in parts if part["type"] in _CALLS]
+        calls = [_convert_call(call | (call.get("function") or {})) for call in requested]
+        return assistant_messages(_join_text(parts), calls) + results
+    text = _join_text(parts)
+    if role == "system":
+        return system_messages(text)
+    return results + (from_openai([{"role": role, "content": text}]) if text or not parts else [])
 
 
 def _normalize_part(part: Any) -> Part:
@@ -76,18 +70,13 @@ def _normalize_part(part: Any) -> Part:
     if "type" in part:
         return part
     kind = next((key for key in (*_CALLS, *_RESULTS, "text") if key in part), None) or next(iter(part), "")
+    if kind in ("content", "value"):
+        return part | {"type": "text"}
     return (part[kind] if kind in _CALLS + _RESULTS else part) | {"type": kind}
 
 
-def _is_unknown_call(kind: str) -> bool:
-    """A provider's built-in tools are not part of the agent. Skipping any other call would misread the run."""
-    return kind not in _CALLS + _RESULTS and kind.lower().startswith(("tool", "function", "dynamic-tool"))
-
-
 def _join_text(parts: list[Part]) -> str:
-    return "\n".join(
-        text for part in parts if part["type"] in _TEXTS and (text := first_value(part, ("text", "content")))
-    )
+    return "\n".join(text for part in parts if part["type"] not in _CALLS + _RESULTS and (text := read_part_text(part)))
 
 
 def _convert_call(part: Part) -> ToolCall:

@@ -1,9 +1,12 @@
 """OpenTelemetry traces as runs. The modules, in the order in which they work:
 
-- `spans` takes spans out of each exporter's envelope.
+- `spans` takes spans out of each exporter's envelope, and `langfuse` and `langsmith` make them from those exports.
+- `mlflow` undoes what MLflow's spans do differently.
 - `tree` classifies each span as a model, a tool or an agent, and finds the agent that it works for.
-- `attributes` reads messages and tool calls under each convention's attribute names.
+- `attributes` reads messages and tool calls under each convention's attribute names, and `payloads` from whole requests.
+- `duplicates` merges the spans that two instrumentations wrote for one event.
+- `delegation` finds the sub-agents that no span declares.
 - `model_calls` finds what each call of a model added to the conversation.
-- `tool_calls` joins the calls that a model requested to the spans that ran them, so that each counts once.
+- `tool_calls` joins the calls that a model requested to the spans that ran them, and `edits` sees where those differ.
 - `conversations` groups traces into runs, and is the entry point.
 """

@@ -3,18 +3,19 @@
 A new convention's names go here.
 """
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from goalpath.formats.gemini import from_contents
 from goalpath.formats.langchain_messages import from_langchain, is_langchain
-from goalpath.formats.messages import extract_text, first_value, is_json, system_messages
+from goalpath.formats.messages import extract_text, first_value, system_messages
 from goalpath.formats.part_messages import from_parts, unwrap_result
-from goalpath.formats.traces.spans import Attributes, Span, parse_if_json
+from goalpath.formats.traces.payloads import convert_span_messages, read_payload
+from goalpath.formats.traces.spans import Attributes, Span, parse_if_json, unquote
 from goalpath.formats.traces.tree import SpanKind, SpanTree, langchain_metadata, read_tool_name
 from goalpath.schemas.run import Message
+from goalpath.text import values as literals
 
 _INPUTS = (
     *("input.value", "traceloop.entity.input", "langfuse.observation.input", "mlflow.spanInputs"),
@@ -25,9 +26,8 @@ _OUTPUTS = (
     *("gen_ai.completion", "output"),
 )
 
-_ROLES = ("system", "developer", "user", "human", "assistant", "model", "ai", "tool", "function")
 _EVENT = re.compile(r"gen_ai\.\w+\.message")
-_QUESTIONS = ("task", "input", "query", "question", "prompt", "message")
+_QUESTIONS = ("task", "input", "query", "question", "prompt", "message", "user_prompt")
 _ADK_ARGUMENTS, _ADK_RESULT = "gcp.vertex.agent.tool_call_args", "gcp.vertex.agent.tool_response"
 _CALL_ID = re.compile(r"(^|.*[._])tool[._]?(call[._]?)?id", re.IGNORECASE)
 _ARGUMENTS = re.compile(r"(^|.*[._])tool[._]?(call[._]?)?(function\.)?(arguments|args|input)", re.IGNORECASE)
@@ -36,58 +36,92 @@ _RESULTS = re.compile(r"(^|.*[._])tool[._]?(call[._]?)?(result|response|output)"
 _NO_CALL = re.compile(r"\(merged( tools)?\)|handoff( to .*)?")
 
 
-def read_prompt(span: Span) -> list[Message]:
+@dataclass(frozen=True, slots=True, eq=False)
+class ModelCall:
+    """One call of a model."""
+
+    span: Span
+    prompt: list[Message]
+    output: list[Message]
+    container: Span | None
+    """The span inside which it ran out of the user's sight, if any. Calls with one container are one conversation."""
+    agent: str | None
+    error: str | None
+    """Why messages that a verdict may depend on could not be read."""
+
+    @property
+    def instructions(self) -> list[str | None]:
+        return [message["content"] for message in self.prompt if message["role"] == "system"]
+
+    @property
+    def uses_tools(self) -> bool:
+        return any("tool_calls" in message or message["role"] == "tool" for message in self.prompt + self.output)
+
+
+def read_prompt(span: Span, *, is_model: bool) -> list[Message]:
     """Empty if the span left it out. Raises one of `MALFORMED` if it is there but cannot be read."""
     attributes = span.attributes
     return (
         _gen_ai_prompt(span)
         or _adk_prompt(_decode_attribute(attributes, "gcp.vertex.agent.llm_request") or {})
         or _numbered_messages(attributes, "llm.input_messages.", "gen_ai.prompt.", "user")
-        or _convert_messages(
+        or convert_span_messages(
             [_event_message(name, fields) for name, fields in span.events if _EVENT.fullmatch(name)], "user"
         )
-        or _convert_messages(_decode_attribute(attributes, "ai.prompt.messages"), "user")
-        or _chat_messages(first_value(attributes, _INPUTS))
+        or convert_span_messages(_decode_attribute(attributes, "ai.prompt.messages"), "user")
+        or read_payload(first_value(attributes, _INPUTS), "user", is_model=is_model)
     )
 
 
-def read_output(span: Span) -> list[Message]:
+def read_output(span: Span, *, is_model: bool) -> list[Message]:
     """As `read_prompt`."""
     attributes = span.attributes
     vercel = {
         "content": attributes.get("ai.response.text"),
         "tool_calls": _decode_attribute(attributes, "ai.response.toolCalls"),
     }
-    return (
-        _convert_messages(_decode_attribute(_with_events(span), "gen_ai.output.messages"), "assistant")
+    choices = _decode_attribute(_with_events(span), "gen_ai.output.messages")
+    messages = (
+        convert_span_messages(choices[:1] if is_model and _are_choices(choices) else choices, "assistant")
         or from_contents((_decode_attribute(attributes, "gcp.vertex.agent.llm_response") or {}).get("content"))
         or _numbered_messages(attributes, "llm.output_messages.", "gen_ai.completion.", "assistant")
-        or _convert_messages(
+        or convert_span_messages(
             [_choice_message(fields) for name, fields in span.events if name == "gen_ai.choice"][:1], "assistant"
         )
-        or _convert_messages([vercel], "assistant")
-        or _chat_messages(first_value(attributes, _OUTPUTS))
+        or convert_span_messages([vercel], "assistant")
+        or read_payload(first_value(attributes, _OUTPUTS), "assistant", is_model=is_model)
     )
+    parameters = parse_if_json(attributes.get("llm.invocation_parameters"))
+    count = parameters.get("n") if isinstance(parameters, dict) else attributes.get("gen_ai.request.choice.count")
+    return messages[:1] if int(count or 1) > 1 else messages
+
+
+def _are_choices(output: Any) -> bool:
+    """Whether output messages are alternatives, as OpenTelemetry specifies.
+
+    Some instrumentation writes each call of one response as a message, so messages with different calls are not.
+    """
+    if not (isinstance(output, list) and all("finish_reason" in message for message in output)):
+        return False
+    messages = convert_span_messages(output, "assistant")
+    calls = [[call["function"] for call in message.get("tool_calls", ())] for message in messages]
+    return len(messages) == len(output) > 1 and all(own == calls[0] for own in calls)
 
 
 def read_question(span: Span) -> str | None:
     """What an agent or a chain was asked, if the span has it as plain text."""
-    value = parse_if_json(first_value(span.attributes, _INPUTS))
+    value = parse_if_json(unquote(first_value(span.attributes, _INPUTS)))
+    if isinstance(value, dict) and value.keys() == {"args", "kwargs"}:  # A decorator recorded a function's call.
+        value = value["args"][0] if isinstance(value["args"], list) and value["args"] else value["kwargs"]
     value = first_value(value, _QUESTIONS) if isinstance(value, dict) else value
     return value if isinstance(value, str) and value.strip() else None
 
 
 def read_answer(span: Span) -> str | None:
     """What an agent or a chain answered, if the span has it as plain text."""
-    value = parse_if_json(first_value(span.attributes, ("final_result", *_OUTPUTS)))
+    value = parse_if_json(unquote(first_value(span.attributes, ("final_result", *_OUTPUTS))))
     value = first_value(value, ("output", "answer", "raw")) if isinstance(value, dict) else value
     return value if isinstance(value, str) and value.strip() else None
-
-
-def _convert_messages(raw: Any, role: str) -> list[Message]:
-    """Messages with a role of a framework's own, such as smolagents' `tool-response`, repeat what its spans say."""
-    items = [{"role": role} | item for item in raw or ()]
-    return from_parts([item | {"role": kind} for item in items if (kind := str(item["role"]).lower()) in _ROLES])
 
 
 def _decode_attribute(attributes: Attributes, key: str) -> Any:
@@ -104,7 +138,7 @@ def _with_events(span: Span) -> Attributes:
 def _gen_ai_prompt(span: Span) -> list[Message]:
     attributes = _with_events(span)
     instructions = parse_if_json(attributes.get("gen_ai.system_instructions"))
-    prompt = _convert_messages(_decode_attribute(attributes, "gen_ai.input.messages"), "user")
+    prompt = convert_span_messages(_decode_attribute(attributes, "gen_ai.input.messages"), "user")
     if prompt and instructions and prompt[0]["role"] != "system":
         prompt[:0] = from_parts([{"role": "system", "parts": instructions}])
     return prompt
@@ -128,7 +162,7 @@ def _numbered_items(attributes: Attributes, prefix: str, inner: str = "") -> lis
 
 def _numbered_messages(attributes: Attributes, openinference: str, older: str, role: str) -> list[Message]:
     items = _numbered_items(attributes, openinference, "message.") or _numbered_items(attributes, older)
-    return _convert_messages([_numbered_message(item) for item in items], role)
+    return convert_span_messages([_numbered_message(item) for item in items], role)
 
 
 def _numbered_message(item: Attributes) -> dict[str, Any]:
@@ -163,16 +197,6 @@ def _choice_message(fields: Attributes) -> Any:
     message = parse_if_json(fields.get("message"))
     is_whole = isinstance(message, dict) and not {"role", "content", "tool_calls"}.isdisjoint(message)
     return message if is_whole else {"content": _parse_content(fields.get("message"))}
-
-
-def _chat_messages(attribute: Any) -> list[Message]:
-    """A chat request or its response, kept whole as the span's input or output."""
-    value = parse_if_json(attribute)
-    if isinstance(value, dict):
-        choices = [choice.get("message") for choice in value.get("choices") or () if isinstance(choice, dict)]
-        value = value.get("messages") or choices[:1] or [value]
-    is_chat = isinstance(value, list) and all(isinstance(item, dict) and "role" in item for item in value)
-    return _convert_messages(value, "user") if is_chat else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,6 +236,8 @@ def _read_execution(span: Span, tree: SpanTree) -> ToolExecution:
     events = dict(span.events)
     arguments = _find_attribute(span, _ARGUMENTS, _INPUTS)
     arguments = parse_if_json(events.get("gen_ai.tool.message", {}).get("content") if arguments is None else arguments)
+    if isinstance(arguments, str) and arguments.startswith("{"):
+        arguments = literals.parse(arguments)  # LangChain writes them in Python's syntax.
     value = _find_attribute(span, _RESULTS, _OUTPUTS)
     value = events.get("gen_ai.choice", {}).get("message") if value is None else value
     call_id = _find_attribute(span, _CALL_ID) or langchain_metadata(span).get("lc_tool_call_id")
@@ -228,16 +254,11 @@ def _read_execution(span: Span, tree: SpanTree) -> ToolExecution:
     elif _ADK_RESULT in span.attributes and value is not None:
         text = from_contents({"parts": [{"function_response": {"response": decoded}}]})[0]["content"]
     else:
-        text = _unquote(unwrap_result(decoded if isinstance(decoded, list) else value))
+        text = unquote(unwrap_result(decoded if isinstance(decoded, list) else value))
     arguments = _unwrap_arguments(arguments, parse_if_json(span.attributes.get("tool.parameters")))
     return ToolExecution(
         span, _executed_tool(span), str(call_id or ""), arguments, text, failed, tree.container(span), tree.agent(span)
     )
-
-
-def _unquote(text: str | None) -> str | None:
-    """Some instrumentation writes every result as JSON, even one that is text already."""
-    return str(json.loads(text)) if text and text.startswith('"') and is_json(text) else text
 
 
 def _unwrap_arguments(arguments: Any, parameters: Any) -> Any:

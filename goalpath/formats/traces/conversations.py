@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from goalpath.formats.messages import MALFORMED, first_value, mark_sub_agents
+from goalpath.formats.messages import first_value, mark_sub_agents
 from goalpath.formats.timestamps import to_iso_time
-from goalpath.formats.traces.model_calls import ModelCall, Trace, extract_messages, read_trace
-from goalpath.formats.traces.spans import Span, parse_spans
+from goalpath.formats.traces.attributes import ModelCall
+from goalpath.formats.traces.duplicates import is_same_request
+from goalpath.formats.traces.model_calls import Trace, extract_messages, read_trace
+from goalpath.formats.traces.spans import Span
 from goalpath.formats.traces.tool_calls import join_calls
+from goalpath.formats.traces.tree import identify_source
 from goalpath.schemas.run import Message
 
 _SESSIONS = (
@@ -18,21 +21,18 @@ _SESSIONS = (
 _EMPTY = "its trace shows an agent, but no message and no call. Turn on the instrumentation's capture of content."
 
 
-def from_spans(value: Any) -> list[dict[str, Any]]:
-    """The fields of each run among the spans in a JSON value. Raises `ValueError` if there is none."""
-    try:
-        spans = parse_spans(value)
-    except (*MALFORMED, OverflowError) as error:
-        raise ValueError(f"contains a span that cannot be read ({error!r}). Export the trace as OTLP JSON") from None
+def from_spans(spans: list[Span]) -> list[dict[str, Any]]:
+    """The fields of each run among the spans. Raises `ValueError` if there is none."""
     by_trace = defaultdict(list)
-    for span in spans:
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         by_trace[span.trace].append(span)
     groups = _group_traces(_drop_duplicate_traces(list(filter(None, map(read_trace, by_trace.values())))))
     runs = [_convert_run(group, is_alone=len(groups) == 1) for group in groups]
     if all(run["error"] == _EMPTY for run in runs):
         raise ValueError(
-            "contains spans, but no tool call or message was recognised in them. Trace the agent with "
-            "OpenTelemetry GenAI or OpenInference instrumentation, and turn on its capture of content"
+            "contains spans, but no tool call or message was recognised in them. Export each trace with all its spans, "
+            "observations or child runs. If it has them, trace the agent with OpenTelemetry GenAI or OpenInference "
+            "instrumentation, and turn on its capture of content"
         )
     return runs
 
@@ -53,22 +53,24 @@ def _continuation_key(messages: list[Message]) -> Hashable:
 
 
 def _drop_duplicate_traces(traces: list[Trace]) -> list[Trace]:
-    """An instrumented client that knows nothing of the framework's trace starts one of its own for the same call."""
-    inside: dict[Hashable, list[Span]] = defaultdict(list)
-    for model_call in (
-        model_call for trace in traces if len(trace.spans) > 1 for model_call in trace.model_calls if model_call.output
-    ):
-        inside[_continuation_key(model_call.prompt + model_call.output)].append(model_call.span)
+    """An instrumentation that knows nothing of another's trace starts one of its own. The fuller one is kept."""
+    seen: dict[Hashable, dict[Hashable, list[ModelCall]]] = defaultdict(lambda: defaultdict(list))
 
-    def is_duplicate(model_call: ModelCall) -> bool:
-        equal_calls = inside.get(_continuation_key(model_call.prompt + model_call.output), ())
-        return any(outer.start <= model_call.span.start and model_call.span.end <= outer.end for outer in equal_calls)
+    def get_similar(call: ModelCall) -> dict[Hashable, list[ModelCall]]:
+        """Earlier calls with the same words from the user, by their source."""
+        return seen[tuple(message["content"] for message in call.prompt if message["role"] == "user")]
 
-    return [
-        trace
-        for trace in traces
-        if not (len(trace.spans) == len(trace.model_calls) == 1 and is_duplicate(trace.model_calls[0]))
-    ]
+    def is_duplicate(call: ModelCall) -> bool:
+        others = (calls for source, calls in get_similar(call).items() if source != identify_source(call.span))
+        return any(is_same_request(other, call) for calls in others for other in calls)
+
+    kept = set()
+    for trace in sorted(traces, key=lambda trace: (-len(trace.executions), -len(trace.spans))):
+        if not (trace.model_calls and all(map(is_duplicate, trace.model_calls))):
+            kept.add(trace.spans[0])
+            for call in trace.model_calls:
+                get_similar(call)[identify_source(call.span)].append(call)
+    return [trace for trace in traces if trace.spans[0] in kept]
 
 
 def _group_traces(traces: list[Trace]) -> list[list[Trace]]:

@@ -6,9 +6,11 @@ A prompt repeats the messages before it, in full or in part, so only what is new
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from goalpath.formats.messages import MALFORMED
 from goalpath.formats.traces.attributes import (
+    ModelCall,
     ToolExecution,
     find_executions,
     read_answer,
@@ -16,31 +18,12 @@ from goalpath.formats.traces.attributes import (
     read_prompt,
     read_question,
 )
+from goalpath.formats.traces.delegation import hide_brief, mark_delegated
+from goalpath.formats.traces.duplicates import merge_executions, merge_model_calls
+from goalpath.formats.traces.mlflow import normalize_spans
 from goalpath.formats.traces.spans import Span
 from goalpath.formats.traces.tree import SpanKind, SpanTree
 from goalpath.schemas.run import Message
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class ModelCall:
-    """One call of a model."""
-
-    span: Span
-    prompt: list[Message]
-    output: list[Message]
-    container: Span | None
-    """The span inside which it ran out of the user's sight, if any. Calls with one container are one conversation."""
-    agent: str | None
-    error: str | None
-    """Why messages that a verdict may depend on could not be read."""
-
-    @property
-    def instructions(self) -> list[str | None]:
-        return [message["content"] for message in self.prompt if message["role"] == "system"]
-
-    @property
-    def uses_tools(self) -> bool:
-        return any("tool_calls" in message or message["role"] == "tool" for message in self.prompt + self.output)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +38,27 @@ class Trace:
 
 def read_trace(spans: list[Span]) -> Trace | None:
     """None for a trace in which no agent, model or tool appears, such as a health check's."""
+    normalize_spans(spans)
     tree = SpanTree(spans)
-    # Where models have no spans, an agent's span may record the messages.
-    model_calls = _read_model_calls(tree, SpanKind.MODEL) or _read_model_calls(tree, SpanKind.AGENT)
-    executions = find_executions(tree)
+    outer = [span for span in spans if _faces_user(span, tree)]
+    executions = merge_executions(find_executions(tree))
+    model_calls = merge_model_calls(_read_model_calls(tree, tree.of_kind(SpanKind.MODEL)))
+    # Where models have no spans, an agent's span may record the messages. A chain's does if it has the whole history.
+    model_calls = model_calls or _read_model_calls(tree, tree.of_kind(SpanKind.AGENT))
+    model_calls = model_calls or [call for call in _read_model_calls(tree, outer) if executions or _has_history(call)]
     if not (model_calls or executions or tree.of_kind(SpanKind.AGENT)):
         return None
-    outer = [span for span in spans if _faces_user(span, tree)]
     question = next(filter(None, map(read_question, outer)), None)
     answer = next(filter(None, map(read_answer, sorted(outer, key=lambda span: -span.end))), None)
-    return Trace(spans, _mark_side_calls(model_calls, answer), executions, question, answer)
+    model_calls = _mark_side_calls(mark_delegated(model_calls), answer)
+    above = next((list(tree.ancestors(call.span)) for call in model_calls if not call.container), [])
+    is_nested = sum(tree.kinds[span] is SpanKind.AGENT for span in above) > 1
+    model_calls, question = hide_brief(model_calls, question, is_nested=is_nested)
+    return Trace(spans, model_calls, executions, question, answer)
+
+
+def _has_history(call: ModelCall) -> bool:
+    return not call.error and any(message["role"] == "user" for message in read_output(call.span, is_model=False))
 
 
 def _faces_user(span: Span, tree: SpanTree) -> bool:
@@ -74,12 +68,16 @@ def _faces_user(span: Span, tree: SpanTree) -> bool:
     return tree.kinds[span] is SpanKind.OTHER and span is tree.spans[0] and not span.parent
 
 
-def _read_model_calls(tree: SpanTree, kind: SpanKind) -> list[ModelCall]:
+def _read_model_calls(tree: SpanTree, spans: list[Span]) -> list[ModelCall]:
     model_calls = []
     has_tools = bool(tree.of_kind(SpanKind.TOOL))
-    for span in tree.of_kind(kind):
-        prompt, prompt_error = _try_reading(read_prompt, span)
-        output, error = _try_reading(read_output, span)
+    for span in spans:
+        is_model = tree.kinds[span] is SpanKind.MODEL
+        prompt, prompt_error = _try_reading(partial(read_prompt, is_model=is_model), span)
+        output, error = _try_reading(partial(read_output, is_model=is_model), span)
+        # A graph's final state repeats its input.
+        if asked := [place for place, message in enumerate(output) if not is_model and message["role"] == "user"]:
+            prompt, output = output[: asked[-1] + 1], output[asked[-1] + 1 :]
         # Long prompts are often cut short. That loses results only where tools have no spans of their own.
         error = error or (None if has_tools else prompt_error)
         if error or output or (prompt and span.error is None):
@@ -206,7 +204,7 @@ def _is_users_turn(last: ModelCall, call: ModelCall, trace: Trace) -> bool:
     """Whether it was the user's turn. If not, text in the user's role came from the framework or another agent."""
     if last.span.trace != call.span.trace:
         return True
-    if any("tool_calls" in message for message in last.output[-1:]):
+    if any("tool_calls" in message or message.get("internal") for message in last.output[-1:]):
         return False
     if any(
         last.span.start <= execution.span.start < call.span.start and execution.container is call.container

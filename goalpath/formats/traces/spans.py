@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.formats.messages import first_value
+from goalpath.formats.messages import MALFORMED, first_value
 from goalpath.formats.timestamps import to_nanoseconds
 
 Attributes = dict[str, Any]
@@ -18,7 +18,7 @@ _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
 _STATUSES = ("status.code", "status.status_code", "status_code", "status")
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs", "spans")
 _PARENT_KEYS = (
-    *(*_ENVELOPES, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "trace", "data", "result"),
+    *(*_ENVELOPES, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "trace", "traces", "data", "result"),
     *("scopeLogs", "scope_logs", "logRecords", "log_records"),
 )
 _HIDDEN = ("__REDACTED__", "<not serializable>", "<not specified>", "N/A")
@@ -51,7 +51,14 @@ def contains_spans(value: Any) -> bool:
 
 
 def parse_spans(value: Any) -> list[Span]:
-    """Each span once, the earliest first. Log records that belong to a span are among its events."""
+    """Each span once. Log records that belong to a span are among its events."""
+    try:
+        return _parse_spans(value)
+    except (*MALFORMED, OverflowError) as error:
+        raise ValueError(f"contains a span that cannot be read ({error!r}). Export the trace as OTLP JSON") from None
+
+
+def _parse_spans(value: Any) -> list[Span]:
     spans: dict[tuple[str, str], Span] = {}
     records = []
     for raw in _find_raw_spans(value):
@@ -64,7 +71,7 @@ def parse_spans(value: Any) -> list[Span]:
     for key, record in records:
         if key in spans:
             spans[key].events.append(_convert_event(record))
-    return sorted(spans.values(), key=lambda span: (span.start, -span.end))
+    return list(spans.values())
 
 
 def parse_if_json(value: Any) -> Any:
@@ -73,6 +80,16 @@ def parse_if_json(value: Any) -> Any:
         try:
             return json.loads(value)
         except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def unquote(value: Any) -> Any:
+    """The text that a JSON string spells, else the value. Some exporters write everything as JSON, even text."""
+    if isinstance(value, str) and value.startswith('"'):
+        try:
+            return json.loads(value)
+        except ValueError:
             pass
     return value
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from goalpath.formats.messages import logged_call, tool_result
 from goalpath.formats.traces.attributes import ToolExecution
+from goalpath.formats.traces.edits import find_edit
 from goalpath.formats.traces.model_calls import TimedMessage, timed_message
 from goalpath.formats.traces.spans import parse_if_json
 from goalpath.schemas.run import Message, ToolCall
@@ -127,6 +128,8 @@ def _complete_calls(calls: list[_JoinedCall]) -> dict[TimedMessage, list[TimedMe
         if execution and sent.get("arguments_unknown") and isinstance(execution.arguments, dict):
             sent["function"] = logged_call(call.tool, execution.arguments, None)["function"]
             del sent["arguments_unknown"]
+        elif execution and (edited := find_edit(sent, execution)):
+            sent["function"] = edited
         failed = bool((execution and execution.failed) or (prompt_result and prompt_result.message.get("is_error")))
         texts = (
             execution and execution.result,

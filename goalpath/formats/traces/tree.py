@@ -50,6 +50,11 @@ def langchain_metadata(span: Span) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def identify_source(span: Span) -> tuple[str, ...]:
+    """What the spans that one instrumentation writes for equal events have in common: their name and convention."""
+    return span.name, *(key for key in _KIND_KEYS if key in span.attributes)
+
+
 def _classify(span: Span) -> SpanKind:
     declared = [str(span.attributes[key]).strip('"').lower() for key in _KIND_KEYS if key in span.attributes]
     for kind, pattern in _KINDS.items():
