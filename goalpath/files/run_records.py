@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, cast
 from goalpath.files.disk import check_size, read_text, reading
 from goalpath.formats.logs import is_run_fragment
 from goalpath.schemas.errors import InputError
-from goalpath.text.encoding import detect_unicode_encoding
+from goalpath.text.encoding import is_utf16_or_32
 from goalpath.text.json_text import parse_json
 
 MAX_LINE_BYTES = 128 * 2**20
@@ -101,7 +101,7 @@ def _read_lines(path: Path) -> Generator[RunRecord, None, None]:
     with reading(path), path.open("rb", buffering=2**20) as stream:
         start = cast(BufferedReader, stream).peek(4)[:4096]
         _refuse_binary_traces(path, start)
-        if detect_unicode_encoding(start[:4]) in (None, "utf-8-sig"):
+        if not is_utf16_or_32(start[:4]):
             yield from split_lines(stream, path)
         else:
             texts = enumerate(read_text(path).split("\n"), 1)
@@ -125,6 +125,7 @@ def _read_inspect_samples(path: Path) -> Iterator[RunRecord]:
 
     if sys.version_info >= (3, 14):
         import zipfile
+
         from compression.zstd import ZstdError
     else:
         from backports.zstd import ZstdError, zipfile

@@ -51,7 +51,7 @@ def _get_sub_agent(entry: Entry) -> str | None:
 
 
 def _drop_rewound(entries: list[Entry]) -> list[Entry]:
-    """Each entry once. A prompt that the user replaced has the same parent as a later one, and takes its branch along."""
+    """Each entry once. A prompt with the same parent as a later one was replaced, and is dropped with its branch."""
     entries = list({entry.get("uuid") or place: entry for place, entry in enumerate(entries)}.values())
     prompts = [entry for entry in entries if entry.get("parentUuid") and _is_prompt(entry)]
     latest = {entry["parentUuid"]: entry for entry in prompts}

@@ -42,7 +42,7 @@ def list_parts(raw: list[Any]) -> list[dict[str, Any]]:
 
 def is_left_out(kind: str) -> bool:
     """Whether parts of this kind are left out on purpose: media, reasoning, markers and a provider's own tools."""
-    return bool(_LEFT_OUT.search(kind)) and kind != "resource"
+    return bool(_LEFT_OUT.search(kind)) and not kind.startswith(("tool-", "function", "resource"))
 
 
 def read_part_text(part: dict[str, Any]) -> str:
@@ -51,7 +51,7 @@ def read_part_text(part: dict[str, Any]) -> str:
     if kind not in TEXT_PARTS and is_left_out(kind):
         return ""
     text = _find_text(part) if kind in TEXT_PARTS else None
-    if text is None and any(value for key, value in part.items() if key not in ("type", "id", "index")):
+    if text is None and (kind not in TEXT_PARTS or any(part[key] for key in part.keys() - {"type", "id", "index"})):
         raise ValueError(
             f"has a part of the type {kind!r} in a format that goalpath does not read. "
             'Write text as {"type": "text", "text": ...}, and calls under tool_calls'

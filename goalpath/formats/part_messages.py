@@ -70,7 +70,7 @@ def _normalize_part(part: Any) -> Part:
     if "type" in part:
         return part
     kind = next((key for key in (*_CALLS, *_RESULTS, "text") if key in part), None) or next(iter(part), "")
-    if kind in ("content", "value"):
+    if kind in ("content", "value", ""):
         return part | {"type": "text"}
     return (part[kind] if kind in _CALLS + _RESULTS else part) | {"type": kind}
 

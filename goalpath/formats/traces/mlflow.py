@@ -1,4 +1,4 @@
-"""What MLflow's spans do differently: attributes are JSON, and a tool's span may be named after the method that ran it."""
+"""MLflow's spans: attributes are JSON, and a tool's span may be named after the method that ran it."""
 
 import re
 from typing import Any
