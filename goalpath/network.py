@@ -1,5 +1,7 @@
 """Outgoing connections: the company proxy and the certificate authorities that the environment names."""
 
+import asyncio
+import base64
 import ipaddress
 import os
 import ssl
@@ -25,6 +27,31 @@ def open_session(url: str | URL, *, keep_alive: bool = True, **options: Any) -> 
     uses_tls = "https" in (URL(url).scheme, proxy and proxy.scheme)
     connector = aiohttp.TCPConnector(limit=0, force_close=not keep_alive, ssl=tls_context() if uses_tls else True)
     return aiohttp.ClientSession(connector=connector, proxy=proxy, **options)
+
+
+async def open_stream(url: URL) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """Open a raw connection to the host of `url`, tunnelled through its proxy if it has one. Raises `OSError`."""
+    proxy = find_proxy(url)
+    first = proxy or url
+    tls = tls_context() if first.scheme == "https" else None
+    reader, writer = await asyncio.open_connection(first.raw_host, first.port, ssl=tls)
+    if not proxy:
+        return reader, writer
+    try:
+        target = f"{url.host_subcomponent}:{url.port}"
+        login = base64.b64encode(f"{proxy.user}:{proxy.password or ''}".encode()).decode()
+        authorization = f"Proxy-Authorization: Basic {login}\r\n" if proxy.user else ""
+        writer.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{authorization}\r\n".encode())
+        if (await reader.readline()).partition(b" ")[2][:3] != b"200":
+            raise ConnectionError("the proxy refused the tunnel")
+        while (await reader.readline()).strip():
+            pass
+        if url.scheme == "https":
+            await writer.start_tls(tls_context(), server_hostname=url.raw_host)
+    except BaseException:
+        writer.close()
+        raise
+    return reader, writer
 
 
 def find_proxy(url: str | URL) -> URL | None:

@@ -10,8 +10,10 @@ from goalpath.api.inputs import ModelInput, ToolsInput, resolve_model, resolve_t
 from goalpath.distill.writer import DatasetWriter
 from goalpath.files.disk import StrPath, changing_folder, lock_folder
 from goalpath.masking.redaction import Redactor
+from goalpath.orchestrate import ADK_ADDRESS
+from goalpath.orchestrate.instance import Instance
 from goalpath.recorder import DEFAULT_TIMEOUT
-from goalpath.recorder.addresses import LOOPBACK, parse_upstream
+from goalpath.recorder.addresses import LOOPBACK, load_certificate, parse_upstream
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
 from goalpath.recorder.observer import Observer, RequestCounts
@@ -64,6 +66,7 @@ def record(
     port: int = 0,
     host: str = LOOPBACK,
     allow_hosts: Collection[str] = (),
+    certificate: StrPath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     poll: bool = False,
     tools: ToolsInput | None = None,
@@ -78,14 +81,19 @@ def record(
     Yields a `Recording`, whose `url` is the client's new base URL and whose `result` is set when the block ends. What
     an earlier recording left unsaved in the folder is saved first.
 
-    Port 0 takes any free port. `allow_hosts` are further names for the `Host` and `Origin` headers. `timeout` is the
-    longest silence of the upstream, in seconds. `poll` reads an Orchestrate server's new runs in place of a proxy.
-    `redact_patterns` implies `redact`. `model` is a litellm name or your own `Model`, and writes the stories at the
-    end. Progress and warnings go to the `goalpath` logger.
+    Port 0 takes any free port. `allow_hosts` are further names for the `Host` and `Origin` headers. With `certificate`,
+    a PEM file that also has the private key, the proxy serves HTTPS. `timeout` is the longest silence of the upstream,
+    in seconds. `poll` reads an Orchestrate server's new runs in place of a proxy, and then `upstream` may be "adk" for
+    the ADK's active environment. `redact_patterns` implies `redact`. `model` is a litellm name or your own `Model`, and
+    writes the stories at the end. Progress and warnings go to the `goalpath` logger.
 
     Raises `InputError` before the block starts if an argument, the port or the folder cannot be used.
     """
-    folder, began, target = Path(output_dir), time.time(), parse_upstream(upstream)
+    if upstream != ADK_ADDRESS or not poll:
+        parse_upstream(upstream)
+    instance = Instance(upstream) if poll else None
+    folder, began, target = Path(output_dir), time.time(), parse_upstream(instance.url if instance else upstream)
+    tls = load_certificate(Path(certificate)) if certificate else None
     patterns = [redact_patterns] if isinstance(redact_patterns, str) else redact_patterns
     allowed = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
     redactor = Redactor(patterns) if redact or patterns else None
@@ -101,11 +109,11 @@ def record(
         saver = RecordingSaver(DatasetWriter(folder), journal, index, save_log, given_tools, agent)
         saver.recover()
         observer = Observer(stitcher, redactor)
-        if poll:
-            running.enter_context(run_in_background(poll_runs(target, observer)))
+        if instance:
+            running.enter_context(run_in_background(poll_runs(instance, target, observer)))
             url = target.base
         else:
-            url = running.enter_context(run_proxy(target, observer, host, port, allowed, timeout))
+            url = running.enter_context(run_proxy(target, observer, host, port, allowed, timeout, tls))
         recording = Recording(url, target.base)
         try:
             with running, saver.save_when_idle():

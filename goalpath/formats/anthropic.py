@@ -36,7 +36,7 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
         sent=from_anthropic(request.body["messages"], request.body.get("system")),
         reply=_convert_assistant(_assemble_blocks(events)),
         tools=request.body.get("tools"),
-        failed="error" in kinds,
+        failed="error" in kinds or any(event.get("error") for event in events[-1:]),
         finished=not kinds.isdisjoint(("message", "message_stop")),
     )
 

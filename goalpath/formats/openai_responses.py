@@ -21,11 +21,15 @@ _CLIENT_TOOLS = {
     "shell_call": "action",
 }
 _CALLS = ("function_call", "custom_tool_call", "mcp_call", *_CLIENT_TOOLS)
+_TOOL_LISTINGS = ("mcp_list_tools", "tool_search_output")
 
 
 def recognises(request: WireRequest, events: list[Event]) -> bool:
     if request.method == "GET":
-        return bool(events) and events[0].get("object") == "response" and "output" in events[0]
+        first = events[0] if events else {}
+        return (first.get("object") == "response" and "output" in first) or str(first.get("type")).startswith(
+            "response."
+        )
     if request.method != "POST":
         return False
     if _CONVERSATION.search(request.path):
@@ -43,7 +47,6 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
 
     response, output = _assemble_response(events)
     finished = bool(response) and response.get("status") not in _RUNNING
-    reply = from_items(output)
     items = body.get("input") or []
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
     conversation = _conversation_id(body.get("conversation") or response.get("conversation"))
@@ -52,18 +55,23 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
         if _is_reference(item):
             continues, items = item["id"], items[place + 1 :]
             break
-    if request.method == "GET":  # The client waits for a response that it started in the background.
-        continues, reply = response.get("id"), reply if finished else []
-    names = [response.get("id"), conversation, *(item.get("id") for item in output)]
+    name, fetched = response.get("id"), request.method == "GET"
+    if fetched:  # The client waits for a response that it started in the background.
+        continues = name = name or request.path.rstrip("/").rpartition("/")[2]
+    is_pending = bool(name) and not finished and (fetched or bool(body.get("background")))
+    names = [name, conversation, *(item.get("id") for item in output)]
+    listings = [item for item in (*items, *output) if item.get("type") in _TOOL_LISTINGS]
     return Exchange(
         sent=system_messages(body.get("instructions")) + from_items(items),
-        reply=reply,
-        tools=body.get("tools"),
+        reply=[] if is_pending else from_items(output),
+        tools=_flatten_namespaces(body.get("tools")),
+        discovered_tools=[tool for item in listings for tool in _flatten_namespaces(item.get("tools"))],
         continues=continues,
         known_as=tuple(filter(None, names)),
         failed=bool(response.get("error")) or response.get("status") in ("failed", "cancelled"),
         finished=finished,
-        fetched=request.method == "GET",
+        fetched=fetched,
+        kept=is_pending,
     )
 
 
@@ -100,7 +108,22 @@ def _convert_call(item: Item, kind: str) -> ToolCall:
         arguments = item.get(_CLIENT_TOOLS[kind]) or {"actions": item.get("actions")}
         return tool_call(kind.removesuffix("_call"), arguments, call_id)
     arguments = {"input": item.get("input")} if kind == "custom_tool_call" else item.get("arguments")
-    return tool_call(item["name"], arguments, call_id)
+    return tool_call(_qualify(item.get("namespace"), item["name"]), arguments, call_id)
+
+
+def _flatten_namespaces(tools: list[Item] | None) -> list[Item]:
+    flat: list[Item] = []
+    for tool in tools or ():
+        if tool.get("type") == "namespace":
+            flat += (member | {"name": _qualify(tool["name"], member["name"])} for member in tool["tools"])
+        else:
+            flat.append(tool)
+    return flat
+
+
+def _qualify(namespace: str | None, name: str) -> str:
+    """A deferred tool that is in no namespace is called with its own name as one."""
+    return f"{namespace}.{name}" if namespace and namespace != name else name
 
 
 def _conversation_id(conversation: Any) -> str | None:

@@ -18,6 +18,9 @@ THREAD_HEADER = "X-IBM-THREAD-ID"
 _V1 = re.compile(r"/orchestrate/runs(/stream)?/?$")
 _V2 = re.compile(r"(?:/api/v2|/v\d/orchestrate)(?:/orchestrate)?/([^/]+)/chat/completions/?$")
 _THREAD = re.compile(r"/threads/([^/]+)/messages/?$")
+_FLOW_NOTICE = re.compile(r"\s*A new flow has started")
+_WIDGET_KEY = "com.ibm.orchestrate/widget"
+_WIDGETS = ("option", "date", "datetime", "time", "number", "form", "forms", "user_input", "file_upload")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class OrchestrateTurn:
     thread_id: str | None = None
     error: str | None = None
     finished: bool = False
+    flow_is_running: bool = False
+    """The run has handed over to a flow, whose answer will be added to the thread."""
 
 
 def recognises(request: WireRequest, events: list[Event]) -> bool:
@@ -83,12 +88,12 @@ def from_v1_stream(events: list[Event]) -> OrchestrateTurn:
                 steps.add_details((data.get("delta") or {}).get("step_details"))
             case "message.delta":
                 steps.add_delta((data.get("delta") or {}).get("content"))
-            case "message.created" if data["message"].get("role") != "user":
-                steps.add_content(data["message"].get("content"))
+            case "message.created" if data["message"].get("role") not in (None, "", "user"):
+                steps.add_message(data["message"])
             case "run.failed" | "run.cancelled" | "error":
                 error = _error_message(data)
     finished = any(event.get("event") in ("run.completed", "done") for event in events)
-    return OrchestrateTurn(steps.messages(), thread_id, error, finished)
+    return OrchestrateTurn(steps.messages(), thread_id, error, finished, steps.flow_is_running)
 
 
 def from_v2_stream(events: list[Event]) -> OrchestrateTurn:
@@ -110,12 +115,12 @@ def from_v2_stream(events: list[Event]) -> OrchestrateTurn:
             stored = (event.get("data") or {}).get("message") or {}
             if not streams_steps:  # A server may be set to report its steps only at the end.
                 steps.add_late_details(stored.get("step_details"))
-            message = stored if stored.get("content") else choice.get("message") or event.get("message")
-            steps.add_content((message or delta).get("content"))
+            plain = choice.get("message") or event.get("message") or delta
+            steps.add_message(stored if stored.get("content") else stored | plain, _join_text(plain.get("content")))
             finished = True
         elif event.get("object") != "thread.run.step.delta":
             steps.add_delta(delta.get("content"))
-    return OrchestrateTurn(steps.messages(), thread_id, error, finished)
+    return OrchestrateTurn(steps.messages(), thread_id, error, finished, steps.flow_is_running)
 
 
 def from_thread(stored: list[Any]) -> list[Message]:
@@ -123,16 +128,53 @@ def from_thread(stored: list[Any]) -> list[Message]:
     messages: list[Message] = []
     for item in stored:
         if item["role"] in ("user", "system"):
-            messages.append(
-                {"role": item["role"], "content": "\n".join(map(_item_text, _as_items(item.get("content"))))}
-            )
+            messages.append({"role": item["role"], "content": _join_text(item.get("content"))})
             continue
         steps = _TurnBuilder()
         for step in item.get("step_history") or ():
             steps.add_details(step.get("step_details"))
-        steps.add_content(item.get("content"))
+        steps.add_message(item)
         messages += steps.messages()
     return messages
+
+
+def stored_messages(answer: Any) -> list[Any]:
+    """A thread's messages, which some servers wrap."""
+    return list(answer["data"] if isinstance(answer, dict) else answer)
+
+
+def has_running_flow(stored: list[Any]) -> bool:
+    """Whether a thread ends in a message that announces more, and asks nothing of the user."""
+    if not stored or stored[-1].get("role") == "user" or any(map(_is_widget, _as_items(stored[-1].get("content")))):
+        return False
+    display = (stored[-1].get("additional_properties") or {}).get("display_properties") or {}
+    return bool(display.get("is_async", _FLOW_NOTICE.match(_join_text(stored[-1].get("content")))))
+
+
+def to_v2_history(events: list[Event]) -> list[dict[str, Any]]:
+    """A v2 turn as later requests repeat it: in the server's own objects, from which it restores open widgets."""
+    history: list[dict[str, Any]] = []
+    stored = [message for event in events if (message := (event.get("data") or {}).get("message"))]
+    choices = [(event.get("choices") or [{}])[0] for event in events]
+    deltas = [choice.get("delta") or event.get("delta") or {} for choice, event in zip(choices, events, strict=True)]
+    source = stored if any(message.get("step_details") for message in stored) else deltas
+    call_ids: set[str] = set()
+    for step in (step for part in source for step in _as_items(part.get("step_details"))):
+        if step.get("type") == "tool_calls" and (
+            calls := [c for c in step["tool_calls"] if c.get("id") not in call_ids]
+        ):
+            history.append({"role": "assistant", "content": "", "tool_calls": calls})
+            call_ids.update(call["id"] for call in calls if call.get("id"))
+        elif step.get("type") == "tool_response" and step.get("tool_call_id") in call_ids:  # Any other is refused.
+            history.append({"role": "tool"} | {key: step.get(key, "") for key in ("content", "name", "tool_call_id")})
+    replies = [{key: m[key] for key in ("content", "_meta") if m.get(key)} for m in stored if m.get("content")]
+    replies = replies or [
+        {"content": m["content"]} for m in from_v2_stream(events).messages if m["role"] == "assistant" and m["content"]
+    ]
+    reasoning = "".join((choice.get("message") or {}).get("reasoning_content") or "" for choice in choices)
+    if replies and reasoning:
+        replies[-1]["reasoning_content"] = reasoning
+    return history + [{"role": "assistant"} | reply for reply in replies]
 
 
 def _error_message(data: dict[str, Any]) -> str:
@@ -150,16 +192,29 @@ def _item_text(item: dict[str, Any]) -> str:
     return str(text.get("value", "") if isinstance(text, dict) else text)
 
 
-def _convert_widget(item: dict[str, Any]) -> Message:
-    """An `option` item, in the shape that Orchestrate's own run files give it."""
-    about = (item.get("_meta") or {}).get("com.ibm.orchestrate/widget") or {}
-    prompt = item.get("description") or ""
+def _join_text(content: Any) -> str:
+    return "\n".join(filter(None, map(_item_text, _as_items(content))))
+
+
+def _is_widget(item: dict[str, Any]) -> bool:
+    kind = item.get("response_type")
+    return kind in _WIDGETS or (kind != "text" and _WIDGET_KEY in (item.get("_meta") or {}))
+
+
+def _convert_widget(item: dict[str, Any], plain_text: str) -> Message:
+    """A picker or a form, in the shape that Orchestrate's own run files give a widget."""
+    about, form = (item.get("_meta") or {}).get(_WIDGET_KEY) or {}, item.get("json_schema") or {}
+    prompt = item.get("description") or form.get("description") or plain_text or form.get("title") or ""
     choices = [str(o.get("value", o.get("label", o.get("text")))) for o in _as_items(item.get("options"))]
+    kind = item.get("response_type")
     interaction = {
-        "type": about.get("type", "options"),
+        "type": about.get("type", "options" if kind == "option" else kind),
         "prompt": prompt,
-        "input_schema": {"type": "string"} | ({"enum": choices} if choices else {}),
-        "payload": {"title": about.get("title", ""), "description": about.get("description", prompt)},
+        "input_schema": form or {"type": "string"} | ({"enum": choices} if choices else {}),
+        "payload": {
+            "title": about.get("title", form.get("title", "")),
+            "description": about.get("description", prompt),
+        },
     }
     return {"role": "assistant", "content": prompt or None, "interaction": interaction}
 
@@ -170,6 +225,7 @@ class _TurnBuilder:
     def __init__(self) -> None:
         self._messages: list[Message] = []
         self._delta = ""
+        self.flow_is_running = False
 
     def add_details(self, details: Any) -> None:
         for detail in _as_items(details):
@@ -192,14 +248,20 @@ class _TurnBuilder:
     def add_delta(self, content: Any) -> None:
         self._delta += "".join(map(_item_text, _as_items(content)))
 
-    def add_content(self, content: Any) -> None:
-        """Add a complete message, which replaces the deltas that led up to it."""
-        items = _as_items(content)
+    def add_message(self, message: dict[str, Any], plain_text: str = "") -> None:
+        """Add a complete message, which replaces the deltas that led up to it.
+
+        `plain_text` is its rendering for clients without widgets, and the only place for a date picker's question.
+        """
+        items = _as_items(message.get("content"))
+        self.flow_is_running = has_running_flow([message])
         for item in items:
             if item.get("response_type") == "conversational_search":
                 self._add_search(item)
-        self._messages += assistant_messages("\n".join(filter(None, map(_item_text, items))) or self._delta)
-        self._messages += [_convert_widget(item) for item in items if item.get("response_type") == "option"]
+        text = _join_text(items) or self._delta
+        if not (self.flow_is_running and _FLOW_NOTICE.match(text)):
+            self._messages += assistant_messages(text)
+        self._messages += [_convert_widget(item, "" if text else plain_text) for item in items if _is_widget(item)]
         self._delta = ""
 
     def _add_search(self, item: dict[str, Any]) -> None:

@@ -1,9 +1,10 @@
-"""The JSON values in an HTTP body: server-sent events, JSON Lines, one JSON array, or one document."""
+"""The JSON values in an HTTP body: server-sent events, JSON Lines, one JSON array, one document, or AWS frames."""
 
 import codecs
 from collections.abc import Iterator
 from typing import Any
 
+from goalpath.formats.aws_event_stream import is_event_stream, parse_event_stream
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 
@@ -18,6 +19,8 @@ def parse_events(body: bytes) -> list[Event]:
 
     A last event that was cut short is left out. A broken one elsewhere raises `ValueError`.
     """
+    if is_event_stream(body):
+        return list(parse_event_stream(body))
     body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body.startswith((b"{", b"[")):
         return _parse_events(list(_split_events(body)))

@@ -27,6 +27,8 @@ class Exchange:
     reply: list[Message]
     tools: Any = None
     """The request's tool definitions, as the provider spells them."""
+    discovered_tools: Any = None
+    """Definitions that the provider found, such as those of a hosted MCP server. Not every request has them."""
     continues: str | None = None
     """The id under which the server stores the messages that come before `sent`."""
     known_as: tuple[str, ...] = ()
@@ -37,7 +39,7 @@ class Exchange:
     fetched: bool = False
     """The client only read what the server has stored, which may have been seen before."""
     kept: bool = False
-    """The turn stays in the server's thread even if it failed, and its calls were made."""
+    """The turn stays on the server even if the response failed, and its calls were made."""
     agent: str | None = None
     context: dict[str, Any] | None = None
 

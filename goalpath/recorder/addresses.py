@@ -1,14 +1,15 @@
 """Where the proxy listens, which requests it accepts, and where it forwards them."""
 
-import ipaddress
 import logging
 import socket
+import ssl
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from pathlib import Path
 
 from yarl import URL
 
+from goalpath.network import is_loopback
 from goalpath.schemas.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -44,7 +45,7 @@ def listen(host: str, port: int, upstream: Upstream) -> socket.socket:
     target = URL(upstream.base)
     if target.port == port and _is_allowed(target.raw_host or "", [host]):
         raise InputError(f"The upstream, {upstream.base}, would be this proxy itself. Choose another --port.")
-    if not _is_loopback(host):
+    if not is_loopback(host):
         _log.warning("Listening on %s: whoever reaches this port can use the upstream and add to the recording.", host)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -53,11 +54,23 @@ def listen(host: str, port: int, upstream: Upstream) -> socket.socket:
         raise InputError(f"Cannot listen on {host}, port {port} ({reason}). Choose another with --port.") from None
 
 
-def format_url(listener: socket.socket) -> str:
+def load_certificate(path: Path) -> ssl.SSLContext:
+    """For clients that send their key only over HTTPS, as boto3 does."""
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(path, password="")
+    except OSError:
+        raise InputError(
+            f"{path}: is not a PEM file with a certificate and its unencrypted private key. Put both into that file."
+        ) from None
+    return context
+
+
+def format_url(listener: socket.socket, scheme: str) -> str:
     """The base URL under which a client on this machine reaches `listener`."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def explain_refusal(headers: Mapping[str, str], allowed_hosts: Collection[str], local_address: str) -> str | None:
@@ -86,12 +99,4 @@ def _parse_url(text: str) -> URL:
 
 
 def _is_allowed(host: str, allowed_hosts: Collection[str]) -> bool:
-    return bool(host) and (host.lower() in allowed_hosts or _is_loopback(host))
-
-
-@lru_cache(64)
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+    return bool(host) and (host.lower() in allowed_hosts or is_loopback(host))

@@ -158,6 +158,7 @@ def _redact(exchange: Exchange, redactor: Redactor) -> Exchange:
             sent=redactor.redact_messages(exchange.sent),
             reply=redactor.redact_messages(exchange.reply),
             tools=redactor.redact_schema(exchange.tools),
+            discovered_tools=redactor.redact_schema(exchange.discovered_tools),
             context=redactor.redact_value(exchange.context),
         )
     except PatternTimeout as error:

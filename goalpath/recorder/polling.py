@@ -1,7 +1,6 @@
 """Reads new runs from an Orchestrate server, whose own chat page cannot be pointed at a proxy."""
 
 import asyncio
-import os
 import re
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -12,8 +11,10 @@ from urllib.parse import quote
 import aiohttp
 
 from goalpath.formats.messages import MALFORMED
-from goalpath.formats.orchestrate_runs import from_thread
+from goalpath.formats.orchestrate_runs import from_thread, has_running_flow, stored_messages
 from goalpath.formats.wire import Exchange
+from goalpath.network import explain_connection_error
+from goalpath.orchestrate.instance import Instance
 from goalpath.recorder.addresses import Upstream
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.stitching import RequestInfo
@@ -21,7 +22,6 @@ from goalpath.recorder.traffic import BodyCopy, UnreadableBody
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 
-_TOKEN_VARIABLE = "GOALPATH_AGENT_TOKEN"
 _POLL_SECONDS = 1
 _TIMEOUT_SECONDS = 30
 _PAGE_SIZE = 100
@@ -32,13 +32,9 @@ class _NotFoundError(InputError):
 
 
 @asynccontextmanager
-async def poll_runs(upstream: Upstream, observer: Observer) -> AsyncIterator[None]:
+async def poll_runs(instance: Instance, upstream: Upstream, observer: Observer) -> AsyncIterator[None]:
     """Record the threads of the runs that start while the block does. Raises `InputError` if the first poll fails."""
-    token = os.environ.get(_TOKEN_VARIABLE, "").strip()
-    async with aiohttp.ClientSession(
-        headers={"Authorization": f"Bearer {token}"} if token else None,
-        timeout=aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS),
-    ) as client:
+    async with instance.open_session(timeout=aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)) as client:
         poller, stop = _Poller(client, upstream, observer), asyncio.Event()
         await poller.skip_old_runs()
         task = asyncio.create_task(poller.poll_until(stop))
@@ -58,6 +54,8 @@ class _Poller:
         self._next_offset = 0
         self._unrecorded: set[int] = set()
         """Offsets in the server's list, which has the newest run last, of runs that are not recorded yet."""
+        self._awaited_flows: set[str] = set()
+        """The threads whose last run has ended, but started a flow that has not."""
 
     async def skip_old_runs(self) -> None:
         page = await self._get("/orchestrate/runs?limit=1&offset=0")
@@ -72,6 +70,8 @@ class _Poller:
                 stopping = await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
             with self._report_errors():
                 await self._poll()
+        for _ in self._awaited_flows:
+            self._observer.counts.add("failed", "a flow was still running when the recording ended")
 
     async def _poll(self) -> None:
         runs: dict[int, Any] = {}
@@ -88,18 +88,23 @@ class _Poller:
         for offset, run in runs.items():
             with self._report_errors():
                 if run.get("completed_at") or run.get("status") in ("completed", "failed", "cancelled"):
+                    self._awaited_flows.discard(thread := str(run["thread_id"]))
                     with suppress(_NotFoundError):  # The thread has been deleted.
-                        await self._record(str(run["thread_id"]))
-                    self._unrecorded.remove(offset)
+                        await self._record(thread)
+                    if thread not in self._awaited_flows:
+                        self._unrecorded.remove(offset)
 
     async def _record(self, thread: str) -> None:
-        stored = await self._get_thread(f"{quote(thread, safe='')}/messages")
-        messages = from_thread(stored["data"] if isinstance(stored, dict) else stored)
+        stored = stored_messages(await self._get_thread(f"{quote(thread, safe='')}/messages"))
+        if has_running_flow(stored):
+            self._awaited_flows.add(thread)
+            return
         agent = None
         with suppress(InputError, *MALFORMED):  # The conversation is worth having without its agent's name.
             agent = (await self._get_thread(quote(thread, safe="")))["agent_id"]
-            agent = {listed["id"]: listed["name"] for listed in await self._get("/orchestrate/agents")}[agent]
-        exchange = Exchange(messages, [], continues=thread, known_as=(thread,), fetched=True, agent=agent)
+            agents = await self._get("/orchestrate/agents?include_hidden=true")
+            agent = {listed["id"]: listed["name"] for listed in agents}[agent]
+        exchange = Exchange(from_thread(stored), [], continues=thread, known_as=(thread,), fetched=True, agent=agent)
         self._observer.store(exchange, RequestInfo(time.time()))
 
     async def _get_thread(self, path: str) -> Any:
@@ -114,12 +119,9 @@ class _Poller:
             async with self._client.get(self._upstream.url(self._root + path), allow_redirects=False) as response:
                 async for chunk in response.content.iter_any():
                     body.add(chunk)
-        except (aiohttp.ClientError, OSError):
-            raise InputError(
-                f"{self._upstream.base} cannot be reached. Start the server or check --upstream."
-            ) from None
-        if response.status in (401, 403):
-            raise InputError(f"{where} answers {response.status}. Set {_TOKEN_VARIABLE} to a valid bearer token.")
+        except (aiohttp.ClientError, OSError) as error:
+            reason = explain_connection_error(error) or "it does not answer. Start the server or check --upstream"
+            raise InputError(f"{self._upstream.base} cannot be reached: {reason}.") from None
         if response.status != 200:
             kind = _NotFoundError if response.status == 404 else InputError
             raise kind(f"{where} answers {response.status}. Check --upstream.")

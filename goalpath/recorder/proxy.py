@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import socket
+import ssl
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from goalpath.network import explain_connection_error, open_session, open_stream
 from goalpath.recorder.addresses import Upstream, explain_refusal
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.traffic import BodyCopy, Traffic
@@ -27,17 +29,26 @@ _MAX_BUFFERED_BYTES = 2**20
 _SHUTDOWN_SECONDS = 2
 # Clients act on these without waiting for the body's end.
 _LAST_EVENT = re.compile(rb'(?:\[DONE\]|"message_stop" *\}) *\r?\n\r?\n\Z')
+_SIGV4_REFUSAL = (
+    "a request signed with AWS SigV4 cannot pass, since the signature covers the address that the proxy changes. "
+    "Give the agent a Bedrock API key in AWS_BEARER_TOKEN_BEDROCK, and for boto3 record with --certificate"
+)
 # aiohttp logs the text of a request that it cannot parse, credentials and all.
 _SILENT_LOGGER = logging.Logger(__name__, logging.CRITICAL + 1)
 
 
 @asynccontextmanager
 async def serve_proxy(
-    listener: socket.socket, upstream: Upstream, observer: Observer, allowed_hosts: Collection[str], timeout: float
+    listener: socket.socket,
+    upstream: Upstream,
+    observer: Observer,
+    allowed_hosts: Collection[str],
+    timeout: float,
+    tls: ssl.SSLContext | None,
 ) -> AsyncIterator[None]:
     """Serve while the block runs. `observer` gets each exchange once. `timeout` is the longest silence in seconds."""
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
+    async with open_session(
+        upstream.base,
         timeout=aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout),
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -57,7 +68,7 @@ async def serve_proxy(
         runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS / 2)
         await runner.setup()
         try:
-            await web.SockSite(runner, listener, backlog=1024).start()
+            await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
             yield
         finally:
             await runner.cleanup()
@@ -90,6 +101,9 @@ class _Proxy:
         if refusal := explain_refusal(request.headers, self.allowed_hosts, local_address):
             return _build_error(403, refusal)
         path, _, query = request.raw_path.partition("?")
+        if self._breaks_signature(request.headers, query):
+            self.observer.counts.add("failed", _SIGV4_REFUSAL)
+            return _build_error(403, _SIGV4_REFUSAL)
         sent = BodyCopy(request.headers.get("Content-Encoding", ""))
         traffic = Traffic(request.method, path, query, request.headers, sent)
         response, last_bytes = _BareResponse(), b""
@@ -112,6 +126,10 @@ class _Proxy:
             self._observe_once(traffic)
         await response.write_eof(last_bytes)
         return response
+
+    def _breaks_signature(self, headers: Mapping[str, str], query: str) -> bool:
+        is_signed = headers.get("Authorization", "").startswith("AWS4-") or "X-Amz-Algorithm=AWS4-" in query
+        return is_signed and headers.get("Host") != URL(self.upstream.base).host_port_subcomponent
 
     def _observe_once(self, traffic: Traffic) -> None:
         """Called before the last bytes are sent, so that every response that a client got in full is in the journal."""
@@ -151,8 +169,8 @@ class _Proxy:
         """The status and the reason. The error's own text is not used, since it may quote the query string."""
         if isinstance(error, asyncio.TimeoutError):
             return 504, f"{self.upstream.base} was silent for {self.timeout:g} s"
-        if isinstance(error, aiohttp.ClientSSLError):
-            return 502, f"{self.upstream.base} has no TLS certificate that this machine trusts"
+        if reason := explain_connection_error(error):
+            return 502, f"{self.upstream.base} cannot be reached: {reason}"
         if isinstance(error, aiohttp.ClientConnectorError) or not isinstance(error, aiohttp.ClientError):
             return 502, f"{self.upstream.base} cannot be reached"
         return 502, f"{self.upstream.base} broke off its response"
@@ -179,7 +197,8 @@ def _drop_hop_by_hop(headers: Mapping[str, str]) -> CIMultiDict[str]:
 
 
 def _build_error(status: int, reason: str) -> web.Response:
-    body = {"error": {"type": "goalpath_proxy", "message": f"goalpath: {reason}."}}
+    message = f"goalpath: {reason}."
+    body = {"error": {"type": "goalpath_proxy", "message": message}, "message": message}  # AWS clients read the second.
     return web.Response(status=status, text=json.dumps(body), content_type="application/json")
 
 
@@ -191,7 +210,7 @@ async def _tunnel_websocket(request: web.BaseRequest, url: URL, timeout: float) 
     lines = [f"{request.method} {url.raw_path_qs} HTTP/1.1".encode(), f"Host: {url.host_port_subcomponent}".encode()]
     lines += [name + b": " + value for name, value in request.raw_headers if name.lower() != b"host"]
     async with asyncio.timeout(timeout):
-        reader, writer = await asyncio.open_connection(url.raw_host, url.port, ssl=url.scheme == "https")
+        reader, writer = await open_stream(url)
     with closing(writer):
         writer.write(b"\r\n".join(lines) + b"\r\n\r\n")
         try:

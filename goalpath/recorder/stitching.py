@@ -112,12 +112,13 @@ class Stitcher:
             if parent and not parent.open and not exchange.known_as and self._is_duplicate(parent, keys):
                 return
         definitions, toolset, tools = self._digest_tools(exchange.tools)
+        listing, listed_names, discovered = self._digest_tools(exchange.discovered_tools)
         content = {
             "system": [] if parent and parent.prompt == prompt else system,
             "echo": echo if echo and "tool_calls" in echo else None,
             "sent": sent,
             "reply": reply,
-            "tools": tools,
+            "tools": tools + discovered,
             "context": exchange.context,
         }
         masked = _mask_content(content, masker)
@@ -136,6 +137,8 @@ class Stitcher:
         )
         if tools:
             self._index.execute("INSERT INTO toolsets VALUES (?, ?)", (definitions, toolset))
+        if discovered:
+            self._index.execute("INSERT OR IGNORE INTO toolsets VALUES (?, ?)", (listing, listed_names))
         if parent and masked and has_new_secrets:
             # For example, what the user typed has just been passed as a password.
             self._mask_entries(self._journal.read_chain(parent.number), masker)

@@ -1,6 +1,7 @@
 """Runs the proxy on a background thread, and lets other threads read the conversations that pass through it."""
 
 import asyncio
+import ssl
 import tempfile
 import threading
 from collections.abc import Collection, Iterator
@@ -71,14 +72,20 @@ def tap(upstream: str, *, port: int = 0, timeout: float = DEFAULT_TIMEOUT) -> It
 
 @contextmanager
 def run_proxy(
-    upstream: Upstream, observer: Observer, host: str, port: int, allowed_hosts: Collection[str], timeout: float
+    upstream: Upstream,
+    observer: Observer,
+    host: str,
+    port: int,
+    allowed_hosts: Collection[str],
+    timeout: float,
+    tls: ssl.SSLContext | None = None,
 ) -> Iterator[str]:
     """Run the proxy while the block does, and yield its URL."""
     with (
         listen(host, port, upstream) as listener,
-        run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout)),
+        run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout, tls)),
     ):
-        yield format_url(listener)
+        yield format_url(listener, "https" if tls else "http")
 
 
 @contextmanager

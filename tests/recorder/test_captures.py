@@ -26,6 +26,8 @@ def echoed_calls(value):
         return []
     if value.get("type") == "tool_use":
         return [(value["name"], value["input"])]
+    if call := value.get("toolUse"):
+        return [(call["name"], call["input"])]
     if call := value.get("functionCall") or value.get("function_call"):
         return [(call["name"], call.get("args") or {})]
     if "name" in value and "arguments" in value:
@@ -63,9 +65,6 @@ def test_a_capture_passes_unchanged_and_yields_the_calls_that_its_client_saw(num
             assert (server.seen[-1].path, server.seen[-1].body) == (target, body_of(request))
 
     assert not recording.result.unreadable
-    if "bedrock-converse" in path.name:
-        assert (saved_runs(tmp_path), sum(recording.result.not_understood.values())) == ([], 2)
-        return
     (run,) = saved_runs(tmp_path)
     made = [event for event in timeline(run) if isinstance(event, Call)]
     requests = [json.loads(body_of(exchange["request"]) or "{}") for exchange in exchanges]

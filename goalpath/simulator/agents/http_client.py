@@ -10,17 +10,21 @@ import aiohttp
 
 from goalpath.formats.messages import MALFORMED
 from goalpath.formats.sse import Event, parse_events
+from goalpath.network import explain_connection_error, open_session
+from goalpath.orchestrate import TOKEN_VARIABLE
+from goalpath.schemas.errors import InputError
 from goalpath.simulator.agents.interface import AgentError
 from goalpath.simulator.user_code import shorten_error
 
-TOKEN_VARIABLE = "GOALPATH_AGENT_TOKEN"
 MAX_RESPONSE_BYTES = 64 * 2**20
+SESSION_OPTIONS: dict[str, Any] = {"keep_alive": False, "timeout": aiohttp.ClientTimeout()}
+"""A turn has its own timeout, and cannot be sent again if the server has closed an idle connection."""
 
 
 class HttpStatusError(AgentError):
-    def __init__(self, url: str, status: int, body: bytes) -> None:
-        detail = body.decode(errors="replace")
-        if token := _read_token():
+    def __init__(self, url: str, response: aiohttp.ClientResponse, body: bytes) -> None:
+        status, detail = response.status, body.decode(errors="replace")
+        if token := response.request_info.headers.get("Authorization", "").partition(" ")[2]:
             detail = detail.replace(token, "[token]")
         detail = shorten_error(detail)
         remedy = f"Put a valid token in {TOKEN_VARIABLE}" if status in (401, 403) else "Check the address and its log"
@@ -30,12 +34,10 @@ class HttpStatusError(AgentError):
         self.status = status
 
 
-def open_http_session() -> aiohttp.ClientSession:
-    """Open a session with the bearer token. It has no timeout of its own, since the turn has one."""
-    headers = {"Authorization": f"Bearer {_read_token()}"} if _read_token() else {}
-    # A new connection for each request: a turn cannot be sent again if the server has closed an idle one.
-    connector = aiohttp.TCPConnector(force_close=True)
-    return aiohttp.ClientSession(connector=connector, headers=headers, timeout=aiohttp.ClientTimeout())
+def open_http_session(url: str = "http://localhost") -> aiohttp.ClientSession:
+    """Open a session with the bearer token, if there is one."""
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    return open_session(url, headers={"Authorization": f"Bearer {token}"} if token else {}, **SESSION_OPTIONS)
 
 
 async def fetch_events(
@@ -50,7 +52,7 @@ async def fetch_events(
     try:
         async with session.request(method, url, allow_redirects=False, **options) as response:
             if response.status >= 300:
-                raise HttpStatusError(url, response.status, await response.content.read(10_000))
+                raise HttpStatusError(url, response, await response.content.read(10_000))
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > MAX_RESPONSE_BYTES:
@@ -60,7 +62,11 @@ async def fetch_events(
                     lines, parsed_bytes = bytes(body[parsed_bytes : (end := body.rindex(b"\n"))]), end
                     with suppress(*MALFORMED):  # The whole body is read again below.
                         on_events(parse_events(lines))
+    except InputError as error:  # No token could be had, or it was refused.
+        raise AgentError(str(error)) from None
     except aiohttp.ClientError as error:
+        if reason := explain_connection_error(error):
+            raise AgentError(f"The agent at {_strip_credentials(url)} cannot be reached: {reason}.") from None
         detail = str(error).rstrip(".") or type(error).__name__
         raise AgentError(
             f"The connection to the agent at {_strip_credentials(url)} failed ({detail}). Check the address, and that "
@@ -79,10 +85,6 @@ def translate_parse_errors(url: str) -> Iterator[None]:
             f"The answer of the agent at {_strip_credentials(url)} cannot be read ({type(error).__name__}: {error}). "
             "Check that --agent names the right kind."
         ) from None
-
-
-def _read_token() -> str:
-    return os.environ.get(TOKEN_VARIABLE, "").strip()
 
 
 def _strip_credentials(url: str) -> str:
