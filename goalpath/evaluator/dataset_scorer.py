@@ -70,6 +70,8 @@ class DatasetScorer:
     def score(self, run: Run, file: Path | None = None, *, reused: bool = False) -> ScoredRun:
         """`file` is where the run was read from. `reused` marks a run kept from an earlier evaluation."""
         name = self._find_case(run, file)
+        if self._masker.may_change(run.id):  # A session's token can be its id.
+            run = run.model_copy(update={"id": self._masker.mask(run.id)})
         if name is not None and name in self.dataset.cases:
             verdict = score_prepared(self._prepare(name), run, self._judge)
         else:

@@ -122,8 +122,8 @@ def _score_shard(pickled: bytes, shard: Shard) -> _ShardResult:
     problems: list[str] = []
     with meter_process() as meter:
         for run, record in read_shard(shard, problems.append):
-            verdict = scorer.score(run, record.path).verdict
-            scored.append((verdict, run if return_messages else Run(id=run.id, messages=[])))
+            one = scorer.score(run, record.path)
+            scored.append((one.verdict, one.run if return_messages else Run(id=one.run.id, messages=[])))
     return _ShardResult(scored, problems, meter.usage)
 
 

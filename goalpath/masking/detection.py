@@ -54,7 +54,11 @@ _AFTER_MARKER = re.compile(
     r"|^Basic ([A-Za-z0-9+/]{12,}=*)$",
     re.ASCII,
 )
-_CURL_USER = re.compile(r"""curl(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:([^\s"']+)""")
+_COMMAND_PASSWORD = re.compile(
+    r"""(?:curl(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:|mysql(?:dump)?(?: [^\n|;&]{0,200}?)? -p["']?)"""
+    r"""([^\s"']+)"""
+)
+_COOKIE_HEADER = re.compile(r"(?i:cookie): *((?:[\w.-]+=[\w.~+/%=-]*;? ?)+)")
 
 _LONG_LABELS = (*sorted(PASSWORD_WORDS), "mot de passe", "token", "authorization", "credential", "cookie")
 _SHORT_LABELS = ("key", "pass", "pin", "auth", "pw")
@@ -77,7 +81,7 @@ _QUOTED = re.compile(
 _UNQUOTED = re.compile(r"""(?:(?![&;,]\w+=|\\[nrt"]|</|'(?!\w))[^\s"`\u3000-\u9fff\uff00-\uffef]){1,4096}""")
 _NOT_A_VALUE = ("${", "$(", *"{[(<?=|")
 _CLOSING_PUNCTUATION = ".,;:?)]}"
-_END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\r\n.,;)&\"'<]|\\n|and\b)")
+_END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\r\n.,;)&\"'<]|\\n|(?:and|but|please|thanks|c(?:an|ould) you)\b)")
 _CODE = re.compile(
     r"[A-Za-z_][A-Za-z_.]*[()\[\]].*|[A-Za-z_]\w*\.[\w.]+\(.*|[\w.]+\($|"
     r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|(?i:[a-z_]*(?:password|token|key|secret))"
@@ -110,7 +114,7 @@ _HINT = "|".join(
         _MARKER_HINT,
         _any_of(_LONG_LABELS),
         r"(?:(?i:key(?:s|value|hash|string)?|auth|pw)|(?:^|[^a-z]|\\[nrt])(?:pass|pin)|(?:P(?:ass|in|ASS|IN)))(?:[^a-z]|$)",
-        r":\\?/\\?/[^\s/]*@|curl |[Cc]ursor",
+        r":\\?/\\?/[^\s/]*@|curl |mysql|[Cc]ursor",
     ]
 )
 
@@ -153,9 +157,13 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
             yield SecretSpan(*match.span(), match[0])
     for match in _PRIVATE_KEY.finditer(text):
         yield SecretSpan(*match.span(), match[0].replace("\\n", "\n"))
-    for match in (*_URL_PASSWORD.finditer(text), *_CURL_USER.finditer(text)):
+    for match in (*_URL_PASSWORD.finditer(text), *_COMMAND_PASSWORD.finditer(text)):
         if is_secret(match[1], LabelKind.PASSWORD):
             yield SecretSpan(*match.span(1), unquote(match[1]))
+    for header in _COOKIE_HEADER.finditer(text):
+        for match in re.compile(r"=([^; ]+)").finditer(text, *header.span(1)):
+            if is_secret(match[1], LabelKind.KEY):
+                yield SecretSpan(*match.span(1), match[1])
     for match in _AFTER_MARKER.finditer(text) if _contains(_MARKER_HINT, text) else ():
         group = match.lastindex or 0
         if is_distinctive(match[group]) and is_secret(match[group], LabelKind.CREDENTIAL):

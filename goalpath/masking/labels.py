@@ -32,7 +32,7 @@ PASSWORD_WORDS = _words(
 _PUBLIC_PURPOSES = _words(
     "page paging pagination next prev previous continuation continue cursor sync delta scroll resume start after "
     "idempotency idempotent dedup deduplication public publishable sort partition primary foreign cache object row "
-    "issue project routing max per"
+    "issue project routing max per order booking reservation tracking correlation trace"
 )
 _SECRET_PURPOSES = _words(
     "api secret private access auth authorization bearer refresh session license licence signing encryption master "
@@ -78,11 +78,15 @@ def classify_label(label: str) -> LabelKind | None:
         return LabelKind.PASSWORD
     if last == "pin":
         return LabelKind.PIN
-    if last in ("cursor", "etag", "page", "paging", "pagination"):
+    if last in ("cursor", "etag", "page", "paging", "pagination") or _is_next_page(words):
         return LabelKind.PUBLIC
     if last in ("auth", "authorization", "credential", "credentials", "cookie"):
         return LabelKind.KEY
     return _classify_token_or_key(last, purposes)
+
+
+def _is_next_page(words: list[str]) -> bool:
+    return not {"next", "prev", "previous"}.isdisjoint(words) and words[-1] in ("next", "previous", "url", "link")
 
 
 def _classify_token_or_key(last: str, purposes: set[str]) -> LabelKind | None:

@@ -1,6 +1,7 @@
 """Learning the secrets of a run, and replacing them everywhere in it."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -28,18 +29,17 @@ _MOST_REMEMBERED = 10_000
 class Masker:
     """Replaces secrets by their placeholders. What it has learned to be a secret is replaced wherever it appears.
 
-    It also replaces what `parent` knows. Without a parent, that is the secret-looking environment variables.
+    It also replaces what `parent` knows or, without one, the secret-looking variables of the `environment`.
     """
 
-    def __init__(self, parent: "Masker | None" = None) -> None:
+    def __init__(self, parent: "Masker | None" = None, *, environment: bool = True) -> None:
+        if parent is None and environment:
+            parent = _environment_masker(tuple(os.environ.items()))
         self.values: dict[str, str | None] = {}
         """The secrets learned so far, each with its placeholder if that is not the usual one."""
         self._known: KnownValues | None = None
         self._public: set[str] = set()
-        self._lineage: tuple[Masker, ...] = (self, *self._inherit(parent))
-
-    def _inherit(self, parent: "Masker | None") -> "tuple[Masker, ...]":
-        return (parent or _environment_masker(tuple(os.environ.items())))._lineage
+        self._lineage: tuple[Masker, ...] = (self, *parent._lineage) if parent else (self,)
 
     def add(self, value: str, placeholder: str | None = None) -> None:
         """Treat `value` as a secret, whatever it looks like."""
@@ -59,6 +59,8 @@ class Masker:
             elif self._is_whole_secret(text, kind):
                 certain.append(text)
             else:
+                if kind is LabelKind.PUBLIC:  # The address of the next page.
+                    self._public.update(re.findall(r"[?&]token=([^&#\s]+)", text))
                 guessed.extend(span.value for span in find_secrets(text))
             return text
 
@@ -110,6 +112,7 @@ class Masker:
         spans += (span for known in self._all_known() for span in known.find(text))
         if not spans:
             return text
+        # A span without a value is a placeholder, which is kept so that nothing inside it is replaced.
         spans += (SecretSpan(*match.span(), "") for match in PLACEHOLDER.finditer(text))
         pieces, done = [], 0
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
@@ -136,12 +139,9 @@ class ListedMasker(Masker):
     """Replaces the given values by the given placeholders, and nothing else."""
 
     def __init__(self, placeholders: Mapping[str, str]) -> None:
-        super().__init__()
+        super().__init__(environment=False)
         for value, placeholder in placeholders.items():
             self.add(value, placeholder)
-
-    def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
-        return ()
 
     def _placeholder(self, value: str) -> str | None:
         return self.values.get(value)
@@ -200,17 +200,12 @@ def masker_for(run: Run | None, case: Case | None = None) -> Masker:
 @lru_cache(maxsize=64)
 def _secrets_of_prompt(prompt: str | None) -> tuple[str, ...]:
     """A system prompt is long, and the same in many runs."""
-    return tuple(_RootMasker().learn(prompt).values)
-
-
-class _RootMasker(Masker):
-    def _inherit(self, parent: Masker | None) -> tuple[Masker, ...]:
-        return ()
+    return tuple(Masker(environment=False).learn(prompt).values)
 
 
 @lru_cache(maxsize=1)
 def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
-    masker = _RootMasker()
+    masker = Masker(environment=False)
     for name, value in variables:
         kind = LabelKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
         kind = LabelKind.TOKEN if kind is LabelKind.KEY else kind

@@ -90,15 +90,23 @@ def _map_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str],
     for key, item in data.items():
         new_key, new_item = key, item
         if not (key in _NAMING_KEYS and _NAMING_KEYS[key] in data) and not (names_tool and key == "name"):
-            own = classify_label(key) if isinstance(key, str) else None
-            if kind is LabelKind.PUBLIC and own in (LabelKind.TOKEN, LabelKind.KEY):  # {"paging": {"token": ...}}
-                own = kind
-            new_item = map_texts(item, change, is_relevant, inherited if key in _TRANSPARENT_KEYS else own)
+            label = inherited if key in _TRANSPARENT_KEYS else _classify_key(key, data, kind)
+            new_item = map_texts(item, change, is_relevant, label)
             if isinstance(key, str) and is_distinctive(key):
                 new_key = map_texts(key, change, is_relevant)
         result[new_key] = new_item
         is_changed |= new_key is not key or new_item is not item
     return result if is_changed else data
+
+
+def _classify_key(key: Any, data: dict[Any, Any], outer: LabelKind | None) -> LabelKind | None:
+    """What `key` says about its value, given the keys beside it and the label of the whole object."""
+    own = classify_label(key) if isinstance(key, str) else None
+    if outer is LabelKind.PUBLIC and own in (LabelKind.TOKEN, LabelKind.KEY):  # {"paging": {"token": ...}}
+        return outer
+    if own is None and outer in (LabelKind.PASSWORD, LabelKind.CREDENTIAL):  # {"secrets": {"db": ...}}
+        return None if str(key).lower().endswith("id") else LabelKind.KEY
+    return None if own is LabelKind.PIN and "city" in data else own  # An Indian postal code.
 
 
 def _map_fields(

@@ -6,6 +6,7 @@ import pytest
 
 from goalpath.schemas.run import dump_run
 from tests.builders import call, case_data, goal, reply, run, text, write
+from tests.masking.samples import OPENAI_KEY
 from tests.scripted_model import ScriptedModel
 
 
@@ -166,3 +167,8 @@ def test_with_more_failures_than_are_listed_all_output_is_masked(cli, cases, tmp
     assert "205 failed" in printed
     assert "tulip47x" not in printed + cli(*command, "--json").stdout + cli(*command, "-o", tmp_path / "out").stdout
     assert not any("tulip47x" in path.read_text() for path in (tmp_path / "out").iterdir())
+
+
+def test_a_key_that_is_a_runs_id_is_in_no_report(cli, cases, tmp_path):
+    cli("score", cases, write(tmp_path / "r.json", paying(7, id=OPENAI_KEY)), "-o", tmp_path / "out")
+    assert [OPENAI_KEY in path.read_text() for path in (tmp_path / "out").iterdir()] == [False] * 4
