@@ -48,25 +48,32 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:[^-]|-(?!----)){16,}+-----END [A-Z ]{1,40}-----|(?:(?:\s|\\+[nr])++[A-Za-z0-9+/=]{16,}+)+)"
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@\"'<>]{0,128}:(?!\d+[,;?#])([^\s/\"<>]{1,256})@(?=[\w\[])")
+_URL_TOKEN = re.compile(r"://([\w-]{16,256})@(?=\w)")
 _AFTER_MARKER = re.compile(
     r"(?:\b(?:[Bb]earer|(?i:authorization)\W{1,6}(?:Basic|Token))\ +|[?&](?:sig|X-Amz-Signature)="
     r"|hooks\.slack\.com/services/|discord\.com/api/webhooks/)([\w.~+/%-]*[\w+/]=*)"
     r"|^Basic ([A-Za-z0-9+/]{12,}=*)$",
     re.ASCII,
 )
-_COMMAND_PASSWORD = re.compile(
-    r"""(?:curl(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:|mysql(?:dump)?(?: [^\n|;&]{0,200}?)? -p["']?)"""
-    r"""([^\s"']+)"""
-)
+# Commands that take a password, and what comes between the command and it.
+_COMMANDS = {
+    "curl": r"""(?: [^\n]{0,200}?)? (?:-u|--user) ["']?[^\s:]{1,128}:""",
+    "mysql": r"(?:dump)?(?: [^\n|;&]{0,200}?)? -p",
+    "sshpass": " -p ?",
+    "redis-cli": r"(?: [^\n|;&]{0,200}?)? -a ",
+    "IDENTIFIED BY": " ",
+}
+_COMMAND_PASSWORD = re.compile("(?:" + "|".join(map("".join, _COMMANDS.items())) + r""")["']?([^\s"']+)""")
 _COOKIE_HEADER = re.compile(r"(?i:cookie): *((?:[\w.-]+=[\w.~+/%=-]*;? ?)+)")
+_COOKIE_VALUE = re.compile(r"=([^; ]+)")
 
 _LONG_LABELS = (*sorted(PASSWORD_WORDS), "mot de passe", "token", "authorization", "credential", "cookie")
 _SHORT_LABELS = ("key", "pass", "pin", "auth", "pw")
 _LABELLED = re.compile(
     rf"""(?:{"|".join(map(re.escape, _LONG_LABELS))}|credentials|key|pass(?=\\*["'=])|(?<=_)pass|pin|auth|pw)
     (?:[12]|_(?:value|confirmation|hash))?(?![a-z0-9_])(?P<label_end>)
-    (?: \\*["'`]?\]?\**[ \t]*(?P<sign>=>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
-      | (?:\ (?:for|of|on)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
+    (?: \\*["'`]?\]?\**[ \t]*(?P<sign>[=-]>|:=|[:=：>|]|是|は)\**(?:[ \t]*\n(?=[ \t]*\S+[ \t]*(?:\n|$)))?[ \t]*
+      | (?:\ (?:for|of|on|I)(?:\ [^\s,]{{1,60}}){{1,4}}?)?(?:\ has\ been\ \w+|\ (?:is\ |was\ )?(?:re)?set)?
         \ (?P<verb>is\ now|is|was|provided|to\ be|to|should\ be|will\ be|ist|lautet|es|est|é|è)(?::\s*|\ +)
       | (?:['’]s|\ [-–])?\ +
     )(?=(?P<value>\S))""",
@@ -114,7 +121,8 @@ _HINT = "|".join(
         _MARKER_HINT,
         _any_of(_LONG_LABELS),
         r"(?:(?i:key(?:s|value|hash|string)?|auth|pw)|(?:^|[^a-z]|\\[nrt])(?:pass|pin)|(?:P(?:ass|in|ASS|IN)))(?:[^a-z]|$)",
-        r":\\?/\\?/[^\s/]*@|curl |mysql|[Cc]ursor",
+        r":\\?/\\?/[^\s/]*@|[Cc]ursor|(?i:jwt|bearer)",
+        *_COMMANDS,
     ]
 )
 
@@ -160,10 +168,11 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
     for match in (*_URL_PASSWORD.finditer(text), *_COMMAND_PASSWORD.finditer(text)):
         if is_secret(match[1], LabelKind.PASSWORD):
             yield SecretSpan(*match.span(1), unquote(match[1]))
-    for header in _COOKIE_HEADER.finditer(text):
-        for match in re.compile(r"=([^; ]+)").finditer(text, *header.span(1)):
-            if is_secret(match[1], LabelKind.KEY):
-                yield SecretSpan(*match.span(1), match[1])
+    headers = _COOKIE_HEADER.finditer(text)
+    cookies = (cookie for header in headers for cookie in _COOKIE_VALUE.finditer(text, *header.span(1)))
+    for match in (*cookies, *_URL_TOKEN.finditer(text)):
+        if is_secret(match[1], LabelKind.KEY):
+            yield SecretSpan(*match.span(1), match[1])
     for match in _AFTER_MARKER.finditer(text) if _contains(_MARKER_HINT, text) else ():
         group = match.lastindex or 0
         if is_distinctive(match[group]) and is_secret(match[group], LabelKind.CREDENTIAL):

@@ -30,7 +30,7 @@ PASSWORD_WORDS = _words(
     "passwort kennwort contraseña senha wachtwoord пароль 密码 パスワード"
 )
 _PUBLIC_PURPOSES = _words(
-    "page paging pagination next prev previous continuation continue cursor sync delta scroll resume start after "
+    "page paging pagination next prev previous continuation continue cursor skip sync delta scroll resume start after "
     "idempotency idempotent dedup deduplication public publishable sort partition primary foreign cache object row "
     "issue project routing max per order booking reservation tracking correlation trace"
 )
@@ -80,7 +80,7 @@ def classify_label(label: str) -> LabelKind | None:
         return LabelKind.PIN
     if last in ("cursor", "etag", "page", "paging", "pagination") or _is_next_page(words):
         return LabelKind.PUBLIC
-    if last in ("auth", "authorization", "credential", "credentials", "cookie"):
+    if last in ("auth", "authorization", "credential", "credentials", "cookie", "jwt", "bearer"):
         return LabelKind.KEY
     return _classify_token_or_key(last, purposes)
 
@@ -91,7 +91,7 @@ def _is_next_page(words: list[str]) -> bool:
 
 def _classify_token_or_key(last: str, purposes: set[str]) -> LabelKind | None:
     match = re.fullmatch(r"(.*)(token|key)(s?)", last)
-    if not match or (match[1] and match[1] not in _SECRET_PURPOSES | _PUBLIC_PURPOSES):
+    if not match or (match[2] == "key" and match[1] not in {"", *_SECRET_PURPOSES, *_PUBLIC_PURPOSES}):  # "monkey"
         return None
     purposes = purposes | {match[1]}
     if purposes & _SECRET_PURPOSES and "public" not in purposes:
@@ -113,6 +113,8 @@ def is_secret(value: str, kind: LabelKind | None) -> bool:
         return True
     if kind is LabelKind.PIN:
         return value.isdecimal() and 4 <= len(value) <= 8
+    if kind is LabelKind.KEY and re.match(r"[\w.-]+=[^\s;]*; ", value):  # Several cookies.
+        return looks_random(value)
     if any(map(str.isspace, value)):
         return False
     if kind is LabelKind.CREDENTIAL:

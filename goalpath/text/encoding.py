@@ -52,7 +52,3 @@ def _is_partly_utf8(data: bytes, encoding: str) -> bool:
     if encoding == "cp1252":
         return any(len(stretch) > 3 or stretch[0] in b"\xc2\xc3\xc4\xc5\xe2" for stretch in valid)
     return sum(map(len, valid)) > sum(map(len, stretches)) / 5
-
-
-def detect_unicode_encoding(head: bytes) -> str | None:  # MOVED
-    return "utf-16" if is_utf16_or_32(head) else None  # MOVED

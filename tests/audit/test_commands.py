@@ -95,3 +95,12 @@ def test_errors_planted_in_the_airline_cases_are_fixed(data):
     trials = [fixes for _, fixes in benchmark.run_trials(data / "tau-airline")]
     assert len(trials) >= 28
     assert sum(map(any, trials)) >= 0.9 * len(trials) and sum(map(len, trials)) <= 2 * len(trials)
+
+
+def test_an_option_for_the_other_kind_of_labels_is_refused(cli, tmp_path):
+    (tmp_path / "key.csv").write_text("input,expected\nCapital of Norway?,Oslo\n")
+    for_cases = cli("audit", "challenge", tmp_path / "key.csv", "--tools", "tools.py")
+    assert (for_cases.exit_code, "--tools is for cases" in for_cases.stderr) == (2, True)
+    (tmp_path / "cases").mkdir()
+    for_table = cli("audit", "challenge", tmp_path / "cases", tmp_path / "runs", "--template", "exact_match")
+    assert (for_table.exit_code, "--template is for a table" in for_table.stderr) == (2, True)
