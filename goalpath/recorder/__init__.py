@@ -6,7 +6,7 @@ The recorder has two halves that share only the journal. The first runs on the p
     polling        reads Orchestrate's threads, in place of the proxy
     observer       parses the copy into an exchange, with a module of `formats`
     stitching      finds the exchange that it continues (by `fingerprints`), and appends the new messages, masked
-    journal        the append-only file, which is all that a restart needs
+    journal        the append-only file, which is all that a restart needs. `journal_masking` takes out late secrets.
 
 The second reads the journal on any other thread:
 
@@ -15,6 +15,7 @@ The second reads the journal on any other thread:
     assembly       puts a run's messages in order
     saving         keeps the output folder up to date, without undoing what a person did there
     save_log       remembers which files the recorder wrote
+    removed_values keeps what a person took out of a case out of the next one
 
 Indexes are temporary databases that are rebuilt from the journal, so memory use stays constant.
 

@@ -23,6 +23,10 @@ def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
 
 
+def digest_prompt(system: Sequence[Message]) -> str:
+    return digest(*(message["content"] or "" for message in system)) if system else ""
+
+
 class HistoryDigests:
     """The messages of one request, without the system prompt, and the digests of each prefix of them."""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goalpath.distill.writer import UNKNOWN, Fingerprint
+from goalpath.masking.placeholders import placeholder_for
 from goalpath.recorder.fingerprints import digest
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
@@ -18,6 +19,7 @@ PRAGMA synchronous=OFF; PRAGMA journal_mode=TRUNCATE; PRAGMA cache_size=-512; PR
 PRAGMA user_version={FORMAT_VERSION};
 CREATE TABLE IF NOT EXISTS saved (run, started, name, last, told, hashes, at, PRIMARY KEY (run, started));
 CREATE TABLE IF NOT EXISTS tools (digest PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS removed (run, started, placeholder, length, PRIMARY KEY (run, started, placeholder));
 """
 _RUN_PREFIX = "run:"
 
@@ -80,6 +82,16 @@ class SaveLog:
 
     def remove(self, saved: SavedRun) -> None:
         self._database.execute("DELETE FROM saved WHERE run = ? AND started = ?", (saved.run, saved.started))
+
+    def add_removed(self, saved: SavedRun, values: Iterable[str]) -> None:
+        """Remember that a person took these values out of the run's case."""
+        rows = [(saved.run, saved.started, placeholder_for(value), len(value)) for value in values]
+        self._database.executemany("INSERT OR IGNORE INTO removed VALUES (?, ?, ?, ?)", rows)
+
+    def get_removed(self, saved: SavedRun) -> dict[str, int]:
+        """The length of each such value, by its placeholder."""
+        query = "SELECT placeholder, length FROM removed WHERE run = ? AND started = ?"
+        return dict(self._database.execute(query, (saved.run, saved.started)))
 
     def add_tools(self, tools: Iterable[Tool]) -> None:
         """Remember that these definitions came from recorded traffic."""

@@ -3,7 +3,8 @@
 When a conversation goes on, what happens to its files depends on what a person did to them:
 
     nothing                  they are replaced
-    edited only the case     they stay, and the longer conversation is saved under a new name
+    edited only the case     they stay, and the longer conversation is saved under a new name, with the values
+                             that the person took out masked
     edited the run, or       they stay as they are, and nothing that contains the conversation is saved again. That
     deleted either file      would bring back what the person removed. The new turns are in the journal.
 """
@@ -22,7 +23,7 @@ from typing import Any
 
 from goalpath.distill.case import distill
 from goalpath.distill.writer import UNKNOWN, DatasetWriter, name_from_opening
-from goalpath.files.disk import read_json, safe_name
+from goalpath.files.disk import read_json, read_text, safe_name
 from goalpath.files.tool_file import save_tools
 from goalpath.formats.tool_lists import parse_tools
 from goalpath.llm.model import Model
@@ -31,6 +32,7 @@ from goalpath.recorder.assembly import RunEntries, assemble_run
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
 from goalpath.recorder.observer import RequestCounts
+from goalpath.recorder.removed_values import find_removed_values, mask_removed_values
 from goalpath.recorder.save_log import SavedRun, SaveLog, format_hashes
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -136,13 +138,16 @@ class RecordingSaver:
         entries = self.index.read_entries(number)
         started = next(entry.started for entry in entries.entries if entry.number == number)
         previous = self.save_log.get(number, started)
-        if protected := self._find_protected(entries):
+        earlier = self._list_earlier(entries)
+        if protected := next(filter(self._is_protected, earlier), None):
             self._warn_not_updated(protected.name)
             self.save_log.put((previous or SavedRun(number, started, "", 0, False, "", 0))._replace(last=last))
             return
         own = previous if previous and previous.name and self._is_untouched(previous) else None
         moment = datetime.fromtimestamp(entries.entries[0].started).astimezone().isoformat(timespec="seconds")
         run = mask_run(Run(started_at=moment, messages=assemble_run(entries)))
+        for saved in earlier:
+            run = mask_removed_values(run, self._collect_removed(saved, tools))
         run = run.model_copy(update={"id": self._choose_name(run.messages, own)})
         case = self._make_case(run, entries, tools, model)
         if own and not self._is_untouched(own):  # A person changed it while the case was being made.
@@ -192,10 +197,20 @@ class RecordingSaver:
     def _is_protected(self, saved: SavedRun) -> bool:
         return self.writer.find_change(saved.name, *saved.fingerprints) in ("deleted", "run_edited")
 
-    def _find_protected(self, entries: RunEntries) -> SavedRun | None:
-        """A protected run among the entries: the run itself, one that it branched from, or one that it took in."""
+    def _list_earlier(self, entries: RunEntries) -> list[SavedRun]:
+        """The saved runs among the entries: the run itself, one that it branched from, or one that it took in."""
         earlier = (self.save_log.get(entry.number, entry.started) for entry in entries.entries)
-        return next((saved for saved in earlier if saved and saved.name and self._is_protected(saved)), None)
+        return [saved for saved in earlier if saved and saved.name]
+
+    def _collect_removed(self, saved: SavedRun, tools: list[Tool]) -> dict[str, int]:
+        """What a person has taken out of this case, or out of an earlier case of its conversation."""
+        run_path = self.writer.run_path(saved.name)
+        if not self._is_untouched(saved) and run_path.exists():
+            run = Run.model_validate(read_json(run_path))
+            if values := find_removed_values(distill(run, tools), read_text(self.writer.case_path(saved.name)), run):
+                _log.warning("What was removed from %s is masked in the later cases of its conversation.", saved.name)
+                self.save_log.add_removed(saved, values)
+        return self.save_log.get_removed(saved)
 
     def _warn_not_updated(self, name: str) -> None:
         if name not in self.not_updated:

@@ -3,30 +3,33 @@
 An entry is open until a request continues it. Conversations that are identical so far each take an open entry of their
 own. A request that finds only a closed one starts a branch, as a regenerated reply does.
 
-Messages are stored with their secrets masked. Digests are taken before masking, since they must not change when a value
-turns out to be a secret.
+Messages are stored with their secrets masked, and the stored digests are those of the masked messages. The index has
+the digests of the real ones, which do not change when a value turns out to be a secret. After a restart it has only the
+stored digests, so a history is looked up in both forms.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from goalpath.formats.tool_lists import parse_tools
 from goalpath.formats.wire import Exchange
-from goalpath.masking.masker import Masker, TrafficMasker
-from goalpath.masking.traversal import join_texts
+from goalpath.masking.masker import TrafficMasker
+from goalpath.masking.placeholders import PLACEHOLDER
 from goalpath.recorder.assembly import list_messages
 from goalpath.recorder.fingerprints import (
     HistoryDigests,
     digest,
+    digest_prompt,
     find_new_messages,
     is_edited_reply,
     is_same_turn,
     is_subsequence,
 )
 from goalpath.recorder.journal import Entry, EntryKeys, Journal, open_index
+from goalpath.recorder.journal_masking import mask_entries
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
@@ -44,7 +47,6 @@ CREATE INDEX by_reply ON entries (reply) WHERE open AND reply IS NOT NULL;
 CREATE TABLE names (name PRIMARY KEY, number) WITHOUT ROWID;
 CREATE TABLE toolsets (definitions PRIMARY KEY, toolset) WITHOUT ROWID;
 """
-_CONTENT_FIELDS = ("system", "echo", "sent", "reply", "tools", "context")
 _MAX_CANDIDATES = 64
 """How many open entries are examined for a history that the client has rewritten."""
 _MAX_DROPPED = 200
@@ -76,36 +78,42 @@ class Stitcher:
         self._journal = journal
         self._index = open_index(_SCHEMA)
         self._secrets = TrafficMasker()
-        self._unindexed: Entry | None = None
+        self._unindexed: tuple[Entry, EntryKeys | None] | None = None
         self._cached_toolset: tuple[Any, str] = None, ""
         """The last list of definitions that was repeated, and the digest of their names."""
         for entry in journal.read_after(0):
-            self._add_to_index(entry)
+            self._add_to_index(entry, entry.keys)
 
     def update_index(self) -> None:
         """Index the newest entry. `add` leaves that for later, since a client is waiting for it to return."""
         if self._unindexed:
-            self._add_to_index(self._unindexed)
+            self._add_to_index(*self._unindexed)
             self._unindexed = None
 
     def add(self, exchange: Exchange, info: RequestInfo, failure: str | None = None) -> None:
         """Append to the journal, unless the exchange contains nothing new."""
         self.update_index()
         masker, has_new_secrets = self._secrets.learn_exchange([*exchange.sent, *exchange.reply], exchange.context)
-        system = [message for message in exchange.sent if message["role"] == "system"]
-        sent = [message for message in exchange.sent if message["role"] != "system"]
-        reply = [] if failure else exchange.reply
-        prompt = digest(*(message["content"] or "" for message in system)) if system else ""
-        echo = keys = echo_index = None
+        real_system = [message for message in exchange.sent if message["role"] == "system"]
+        system = masker.mask_messages(real_system)
+        prompt = digest_prompt(system)
+        real = [message for message in exchange.sent if message["role"] != "system"]
+        length = len(real)
+        real += [] if failure else exchange.reply
+        masked = masker.mask_messages(real)
+        sent, reply = masked[:length], masked[length:]
+        echo = echo_index = None
+        keys: list[EntryKeys] = []
         parent = self._find_by_name(exchange.continues)
         if exchange.fetched:
-            sent, reply = [], self._select_new_messages(masker.mask_messages(sent), reply, parent)
+            sent, reply = [], self._select_new_messages(sent, reply, parent)
             if not reply:
                 return
         else:
-            history = HistoryDigests(sent, info.session or "", prompt)
-            keys = history.compute_keys(len(sent), reply[-1] if reply else None)
-            found = self._find_by_history(history, info, masker)
+            forms = [real] if masked == real else [real, masked]
+            histories = [HistoryDigests(form[:length], info.session or "", prompt) for form in forms]
+            keys = [h.compute_keys(length, f[-1] if reply else None) for h, f in zip(histories, forms, strict=True)]
+            found = self._find_by_history(histories, info)
             if found and (not parent or parent.number == found[0].number):
                 parent, echo_index = found
                 echo, sent = sent[echo_index], sent[echo_index + 1 :]
@@ -113,52 +121,46 @@ class Stitcher:
                 return
         definitions, toolset, tools = self._digest_tools(exchange.tools)
         listing, listed_names, discovered = self._digest_tools(exchange.discovered_tools)
-        content = {
-            "system": [] if parent and parent.prompt == prompt else system,
-            "echo": echo if echo and "tool_calls" in echo else None,
-            "sent": sent,
-            "reply": reply,
-            "tools": tools + discovered,
-            "context": exchange.context,
-        }
-        masked = _mask_content(content, masker)
-        self._unindexed = self._journal.append(
+        same_prompt = parent and (parent.prompt == prompt or parent.prompt == digest_prompt(real_system))
+        entry = self._journal.append(
             **info._asdict(),
-            **content | masked,
+            system=[] if same_prompt else system,
+            echo=echo if echo and "tool_calls" in echo else None,
+            sent=sent,
+            reply=reply,
+            tools=masker.mask(tools + discovered) if tools or discovered else [],
+            context=exchange.context and masker.mask(exchange.context),
             ended=time.time(),
             after=parent and parent.number,
             history_opens_with_reply=echo_index == 0,
             failed=failure,
-            keys=keys,
+            keys=keys[-1] if keys else None,
             known_as=exchange.known_as,
             prompt=prompt,
             toolset=toolset,
             agent=exchange.agent,
         )
+        self._unindexed = entry, keys[0] if keys else None
         if tools:
             self._index.execute("INSERT INTO toolsets VALUES (?, ?)", (definitions, toolset))
         if discovered:
             self._index.execute("INSERT OR IGNORE INTO toolsets VALUES (?, ?)", (listing, listed_names))
-        if parent and masked and has_new_secrets:
+        if parent and has_new_secrets and PLACEHOLDER.search(entry.model_dump_json()):
             # For example, what the user typed has just been passed as a password.
-            self._mask_entries(self._journal.read_chain(parent.number), masker)
+            mask_entries(self._journal, self._journal.read_chain(parent.number), masker)
 
     def mask_all_entries(self) -> None:
         """Mask every secret that is known by now. `add` reaches only the earlier entries of the same conversation."""
         if self._secrets.remembered.values:
-            self._mask_entries(self._journal.read_after(0), self._secrets.remembered)
+            mask_entries(self._journal, self._journal.read_after(0), self._secrets.remembered)
 
-    def _mask_entries(self, entries: Iterable[Entry], masker: Masker) -> None:
-        for entry in entries:
-            if masked := _mask_content({name: getattr(entry, name) for name in _CONTENT_FIELDS}, masker):
-                self._journal.replace(entry.model_copy(update=masked))
-
-    def _add_to_index(self, entry: Entry) -> None:
+    def _add_to_index(self, entry: Entry, keys: EntryKeys | None) -> None:
         if entry.failed:
             return
-        verbatim = entry.keys and (entry.keys.verbatim or entry.keys.exact)
-        keys = [getattr(entry.keys, name, None) for name in ("exact", "plain", "asked", "turn", "reply")]
-        row = (entry.number, entry.prompt, entry.after, entry.trace, entry.ended, verbatim, *keys)
+        digests = (
+            (keys.verbatim or keys.exact, keys.exact, keys.plain, keys.asked, keys.turn, keys.reply) if keys else ()
+        )
+        row = (entry.number, entry.prompt, entry.after, entry.trace, entry.ended, *(digests or [None] * 6))
         self._index.execute("INSERT OR REPLACE INTO entries VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         if entry.after:
             self._index.execute("UPDATE entries SET open = 0 WHERE number = ?", (entry.after,))
@@ -184,32 +186,33 @@ class Stitcher:
     def _find_by_name(self, name: str | None) -> _Parent | None:
         return self._find("number = (SELECT number FROM names WHERE name = ?)", name) if name else None
 
-    def _is_duplicate(self, parent: _Parent, keys: EntryKeys) -> bool:
+    def _is_duplicate(self, parent: _Parent, keys: list[EntryKeys]) -> bool:
         """Whether the request already got the same answer, and no request has continued that."""
-        return bool(self._find("plain = ? AND open = 1 AND after = ?", keys.plain, parent.number))
+        return any(self._find("plain = ? AND open = 1 AND after = ?", form.plain, parent.number) for form in keys)
 
-    def _find_by_history(
-        self, history: HistoryDigests, info: RequestInfo, masker: Masker
-    ) -> tuple[_Parent, int] | None:
-        """The entry whose reply comes last in the history, and that reply's index."""
-        masked = None
-        for index in reversed(range(len(history.messages))):
-            if history.messages[index]["role"] == "assistant":
-                keys = history.compute_keys(index, history.messages[index])
-                parent = (
-                    (self._find("trace = ? AND plain = ?", info.trace, keys.plain) if info.trace else None)
-                    or self._find_before(info.started, "verbatim = ?", keys.verbatim or keys.exact)
-                    or self._find_before(info.started, "exact = ? AND verbatim != exact", keys.exact)
-                    or (self._find_before(info.started, "verbatim = ?", keys.exact) if keys.verbatim else None)
-                    or self._find_before(info.started, "plain = ?", keys.plain)
-                )
-                if not parent:
-                    masked = masked or masker.mask_messages(list(history.messages))
-                    if entry := self._find_rewritten(masked, index, keys):
-                        parent = _Parent(entry.number, True, entry.prompt, entry.ended)
-                if parent:
+    def _find_by_history(self, histories: list[HistoryDigests], info: RequestInfo) -> tuple[_Parent, int] | None:
+        """The entry whose reply comes last in the history, and that reply's index. The last form is the masked one."""
+        masked = histories[-1].messages
+        for index in reversed(range(len(masked))):
+            if masked[index]["role"] != "assistant":
+                continue
+            forms = [history.compute_keys(index, history.messages[index]) for history in histories]
+            for keys in forms:
+                if parent := self._find_by_keys(keys, info):
                     return parent, index
+            for keys in forms:
+                if entry := self._find_rewritten(masked, index, keys):
+                    return _Parent(entry.number, True, entry.prompt, entry.ended), index
         return None
+
+    def _find_by_keys(self, keys: EntryKeys, info: RequestInfo) -> _Parent | None:
+        return (
+            (self._find("trace = ? AND plain = ?", info.trace, keys.plain) if info.trace else None)
+            or self._find_before(info.started, "verbatim = ?", keys.verbatim or keys.exact)
+            or self._find_before(info.started, "exact = ? AND verbatim != exact", keys.exact)
+            or (self._find_before(info.started, "verbatim = ?", keys.exact) if keys.verbatim else None)
+            or self._find_before(info.started, "plain = ?", keys.plain)
+        )
 
     def _find_rewritten(self, history: Sequence[Message], index: int, keys: EntryKeys) -> Entry | None:
         """The open entry behind a history in which the client changed the reply, or dropped or changed the rest."""
@@ -257,11 +260,3 @@ class Stitcher:
 
     def close(self) -> None:
         self._index.close()
-
-
-def _mask_content(content: dict[str, Any], masker: Masker) -> dict[str, Any]:
-    """The masked values of those content fields of an entry that contain a secret."""
-    messages = [*content["system"], *content["sent"], *content["reply"], *filter(None, [content["echo"]])]
-    if not (content["tools"] or content["context"] or masker.may_change(join_texts(messages))):
-        return {}
-    return {name: masked for name, value in content.items() if (masked := masker.mask(value)) != value}

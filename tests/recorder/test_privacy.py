@@ -1,6 +1,10 @@
+import json
+from dataclasses import astuple
+
 import pytest
 
 from goalpath import InputError, load_case, record
+from goalpath.recorder.fingerprints import HistoryDigests, digest_prompt
 from tests.builders import call, reply, user
 from tests.recorder.loopback import ask, play, saved_runs
 
@@ -75,3 +79,31 @@ def test_a_value_that_later_turns_out_to_be_a_secret_is_removed_everywhere(model
     assert "tr0mbone77xyz" not in stored_text(tmp_path)
     with record(model, tmp_path):
         assert list(map(len, saved_runs(tmp_path))) == ([6] if same_conversation else [2, 4])
+
+
+def digests_without_the_placeholder(messages):
+    """What someone who guesses the password can compute."""
+    system = [message for message in messages if message["role"] == "system"]
+    rest = messages[len(system) :]
+    history = HistoryDigests(rest, "", digest_prompt(system))
+    keys = [
+        history.compute_keys(place, message) for place, message in enumerate(rest) if message["role"] == "assistant"
+    ]
+    return {digest_prompt(system), *(key for each in keys for key in astuple(each))} - {None, ""}
+
+
+@pytest.mark.parametrize("opening", ["My password is tr0mbone77", "tr0mbone77"])
+@pytest.mark.parametrize("restart", [False, True])
+def test_no_digest_in_the_journal_confirms_a_guessed_password(model, tmp_path, opening, restart):
+    chat = [{"role": "system", "content": "Note: tr0mbone77"}, *user(opening), *reply("For which account?")]
+    chat += user("Mine") + reply("Shall I?") + user("Yes") + call("log_in", {"password": "tr0mbone77"}) + reply("In")
+    with record(model, tmp_path) as recording:
+        play(recording.url, chat[:-1] if restart else chat)
+    if restart:
+        with record(model, tmp_path) as recording:
+            ask(recording.url, chat[:-1], chat[-1:])
+    assert list(map(len, saved_runs(tmp_path))) == [len(chat)]
+    wrong = json.loads(json.dumps(chat).replace("tr0mbone77", "tr0mbone78"))
+    telling = digests_without_the_placeholder(chat) - digests_without_the_placeholder(wrong)
+    journal = (tmp_path / "journal.jsonl").read_text()
+    assert [digest for digest in telling if digest in journal] == []

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from goalpath import InputError, load_case, load_tools, record
+from goalpath.masking.placeholders import placeholder_for
 from goalpath.recorder import saving
 from tests.builders import call, reply, user
 from tests.recorder.loopback import ask, outline, play, saved_runs, wait_until
@@ -149,3 +150,36 @@ def test_another_programs_journal_is_refused(model, tmp_path):
     with pytest.raises(InputError, match="not a goalpath journal"), record(model, tmp_path):
         pass
     assert (tmp_path / "journal.jsonl").read_text() == '{"day": "Monday"}\n'
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+@pytest.mark.parametrize("answer", ["marzipan", "Try marzipan, I think", "Sesam-öffne7"])
+def test_a_value_removed_from_the_case_alone_is_in_no_later_file(model, tmp_path, answer, rewritten):
+    word = "marzipan" if "marzipan" in answer else answer
+    chat = CHAT[:2] + user(answer) + call("open_door", {"word": word}) + reply("It is open")
+    with record(model, tmp_path) as recording:
+        play(recording.url, chat)
+    (case,) = recording.result.cases
+    scrub(case, word)
+    if rewritten:
+        case.write_text(json.dumps(json.loads(case.read_text()) | {"story": "Get in."}))
+    for more in (user("Thanks") + reply(f"Remember {word}."), user("Bye") + reply("Goodbye")):
+        with record(model, tmp_path) as recording:
+            ask(recording.url, (chat := chat + more)[:-1], chat[-1:])
+        assert [name for name, data in dataset_files(tmp_path).items() if word.encode() in data] == [
+            f"runs/{NAME}.json"
+        ]
+    assert word.encode() not in (tmp_path / ".saved.sqlite").read_bytes()
+    assert outline(saved_runs(tmp_path)[1])[-3:] == [f"Remember {placeholder_for(word)}.", "Bye", "Goodbye"]
+    assert outline(saved_runs(tmp_path)[1])[:2] == outline(CHAT[:2])
+
+
+def test_a_rewritten_story_masks_nothing(model, tmp_path):
+    chat = CHAT[:2] + user("Please just open this thing today") + reply("No")
+    with record(model, tmp_path) as recording:
+        play(recording.url, chat)
+    (case,) = recording.result.cases
+    case.write_text(json.dumps(json.loads(case.read_text()) | {"story": "Get in."}))
+    with record(model, tmp_path) as recording:
+        ask(recording.url, chat + user("Thanks"), reply("Goodbye"))
+    assert outline(saved_runs(tmp_path)[1]) == [*outline(chat), "Thanks", "Goodbye"]
