@@ -1,27 +1,31 @@
-"""Tools of a running MCP server, through the official SDK."""
+"""Tools of a running MCP server, through version 1 or 2 of the official SDK. Agent frameworks pin one or the other."""
 
+import base64
 import json
 import logging
-import os
-import shlex
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
+from importlib import import_module
 from typing import Any, TextIO
-from urllib.parse import urlsplit
 
 import anyio
-import httpx2
+import mcp
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from goalpath.formats.tool_lists import parse_tools
+from goalpath.network import explain_connection_error, find_proxy, tls_context
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
-from goalpath.tools.runner import ToolResult, failure, server_headers
+from goalpath.tools.credentials import credential_masker
+from goalpath.tools.mcp_config import McpServer
+from goalpath.tools.runner import ToolResult, failure
+
+_IS_SDK_2 = hasattr(mcp, "Client")
+_httpx = import_module("httpx2" if _IS_SDK_2 else "httpx")
 
 START_TIMEOUT = 60.0
 _MAX_PAGES = 1000
@@ -31,15 +35,15 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpRunner:
-    """`address` is a URL, or the words of a command that speaks MCP on its standard streams."""
-
     is_server = True
 
-    def __init__(self, address: str | list[str], timeout: float) -> None:
-        self._address = address
+    def __init__(self, server: McpServer, timeout: float) -> None:
+        self._server = server
         self._timeout = timeout
+        self._masker = credential_masker(server.headers | server.env, server.secrets)
         self._connection: ExitStack | None = None
         self._changed = False
+        self._http_status = 200
         self.tools = self._connect()
 
     def has_code(self, name: str) -> bool:
@@ -51,14 +55,14 @@ class McpRunner:
                 self._connect()
             self._changed |= any(tool.name == name and tool.effect != "read" for tool in self.tools)
             result: ToolResult = self._portal.call(self._call, name, arguments)
-            return result
         except Exception as error:
             # An error that the server sent leaves it in order. After anything else, the connection is in doubt.
-            if getattr(error, "code", None) not in (-32601, -32602, -32603):
+            if getattr(getattr(error, "error", error), "code", None) not in (-32601, -32602, -32603):
                 self.close()
-            return failure(f"{name} failed: {_root_cause(error)}")
+            result = failure(f"{name} failed: {self._explain_refusal() or _root_cause(error)}")
+        return result._replace(text=self._masker.mask(result.text))
 
-    def reset(self) -> None:
+    def reset(self, context: dict[str, Any]) -> None:
         if self._changed:
             self.close()
 
@@ -76,51 +80,108 @@ class McpRunner:
                 self._client, tools = stack.enter_context(self._portal.wrap_async_context_manager(self._session(log)))
             except Exception as error:
                 log.seek(0)
-                said = "".join(f" It said: {line[:300]}" for line in log.read().strip().splitlines()[-1:])
-                shown = self._address.partition("?")[0] if isinstance(self._address, str) else shlex.join(self._address)
-                raise InputError(
-                    f"{shown}: no MCP server answered ({_root_cause(error)}). Check the address or the command.{said}"
-                ) from None
+                last_lines = self._masker.mask(log.read()).strip().splitlines()[-1:]
+                said = "".join(f" It said: {line[:300]}" for line in last_lines)
+                status = f"HTTP {self._http_status}: " if self._http_status >= 300 else ""
+                reason = self._explain_refusal() or (
+                    f"no MCP server answered ({status}{_root_cause(error)}). Check the address or the command.{said}"
+                )
+                raise InputError(self._masker.mask(f"{self._server.label}: {reason}")) from None
             self._connection = stack.pop_all()
         return tools
 
+    def _explain_refusal(self) -> str | None:
+        if self._http_status not in (401, 403):
+            return None
+        return f"the MCP server answered HTTP {self._http_status}. {self._server.credentials_remedy}"
+
     @asynccontextmanager
-    async def _session(self, log: TextIO) -> AsyncIterator[tuple[Client, list[Tool]]]:
+    async def _session(self, log: TextIO) -> AsyncIterator[tuple[Any, list[Tool]]]:
         with anyio.fail_after(max(self._timeout, START_TIMEOUT)) as starting:
             async with AsyncExitStack() as stack:
-                if isinstance(self._address, list):
-                    command, *words = self._address
-                    parameters = StdioServerParameters(command=command, args=words, env=dict(os.environ))
+                server = self._server
+                if server.command:
+                    command, *words = server.command
+                    parameters = mcp.StdioServerParameters(command=command, args=words, env=server.env, cwd=server.cwd)
                     transport: Any = stdio_client(parameters, log)
-                elif urlsplit(self._address).path.rstrip("/").endswith("/sse"):
-                    transport = sse_client(self._address, headers=server_headers())
+                elif server.uses_sse:
+                    transport = sse_client(server.url, httpx_client_factory=self._open_http_client)
                 else:
-                    http = await stack.enter_async_context(httpx2.AsyncClient(headers=server_headers(), timeout=None))
-                    transport = streamable_http_client(self._address, http_client=http)
-                client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
+                    http = await stack.enter_async_context(self._open_http_client())
+                    transport = streamable_http_client(server.url, http_client=http)
+                client: Any
+                if _IS_SDK_2:
+                    client = await stack.enter_async_context(mcp.Client(transport, validate_tool_results=False))
+                else:
+                    read, write, *_ = await stack.enter_async_context(transport)
+                    client = await stack.enter_async_context(mcp.ClientSession(read, write))
+                    await client.initialize()
                 tools = await _list_tools(client)
                 starting.deadline = float("inf")
                 yield client, tools
 
+    def _open_http_client(self, *_: Any, **__: Any) -> Any:
+        url = _httpx.URL(self._server.url)
+
+        async def refuse_other_hosts(request: Any) -> None:
+            if request.url.netloc != url.netloc or request.url.scheme not in (url.scheme, "https"):
+                raise ValueError("it redirects to another server, which must not get this one's credentials")
+
+        async def note_status(response: Any) -> None:
+            # The SDK's errors leave the status out. A server may refuse the optional GET and DELETE of a session.
+            if response.request.method == "POST" or self._server.uses_sse:
+                self._http_status = response.status_code
+
+        proxy = find_proxy(self._server.url)
+        return _httpx.AsyncClient(
+            headers=self._server.headers,
+            timeout=None,
+            follow_redirects=True,
+            event_hooks={"request": [refuse_other_hosts], "response": [note_status]},
+            trust_env=False,
+            proxy=proxy and str(proxy),
+            verify=tls_context(),
+        )
+
     async def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         with anyio.fail_after(self._timeout):
             result = await self._client.call_tool(name, arguments)
-        texts = [item.text for item in result.content if item.type == "text"]
-        structured = result.structured_content
-        # Servers wrap a plain text as {"result": text}, which would hide one that starts with "Error".
-        if structured is not None and not result.is_error and structured != {"result": "\n".join(texts)}:
-            return ToolResult(json.dumps(structured, ensure_ascii=False))
-        others = [f"[{item.type}]" for item in result.content if item.type != "text"]
-        return ToolResult("\n".join(texts or others), bool(result.is_error))
+        return _read_result(result.model_dump(mode="json", by_alias=True))
 
 
-async def _list_tools(client: Client) -> list[Tool]:
+def _read_result(result: dict[str, Any]) -> ToolResult:
+    """Structured content takes the place of the text items, which repeat it. No other item is left out."""
+    items, structured, is_error = result["content"], result.get("structuredContent"), bool(result.get("isError"))
+    texts = [_read_item(item) for item in items]
+    others = [text for item, text in zip(items, texts, strict=True) if item["type"] != "text"]
+    # Servers wrap what is no object as {"result": ...}, which would hide a text that starts with "Error".
+    is_wrapper = isinstance(structured, dict) and list(structured) == ["result"]
+    repeats_items = is_wrapper and (others or structured == {"result": "\n".join(texts)})
+    if structured is not None and not (items and (is_error or repeats_items)):
+        texts = [json.dumps(structured, ensure_ascii=False), *others]
+    return ToolResult("\n".join(texts), is_error)
+
+
+def _read_item(item: dict[str, Any]) -> str:
+    """The text of a text item or an embedded resource. A link, image or other binary item is named in brackets."""
+    content = item.get("resource") or item
+    if isinstance(text := content.get("text"), str):
+        return text
+    media_type = content.get("mimeType") or ""
+    if content.get("blob") and (media_type.startswith("text/") or media_type.endswith(("json", "xml"))):
+        return base64.b64decode(content["blob"]).decode(errors="replace")
+    details = filter(None, (content.get("uri"), content.get("name"), media_type, content.get("description")))
+    return f"[{' '.join([item['type'], *details])}]"
+
+
+async def _list_tools(client: Any) -> list[Tool]:
     tools, cursor = [], None
     for _ in range(_MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         # Only what the server sent counts as written out, not the SDK's defaults.
-        tools += parse_tools(page.model_dump(mode="json", by_alias=True, exclude_unset=True)["tools"])
-        if not (cursor := page.next_cursor):
+        sent = page.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        tools += parse_tools(sent["tools"])
+        if not (cursor := sent.get("nextCursor")):
             return tools
     raise ValueError(f"its list of tools has more than {_MAX_PAGES} pages")
 
@@ -128,4 +189,9 @@ async def _list_tools(client: Client) -> list[Tool]:
 def _root_cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    cause: BaseException | None = error
+    while cause:
+        if explanation := explain_connection_error(cause):
+            return explanation
+        cause = cause.__cause__ or cause.__context__
     return "no answer in time" if isinstance(error, TimeoutError) else str(error).split("\n")[0] or type(error).__name__

@@ -1,6 +1,5 @@
 """What each source of tools provides."""
 
-import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -18,12 +17,6 @@ def failure(reason: str) -> ToolResult:
     return ToolResult(f"Error: {reason}", is_error=True)
 
 
-def server_headers() -> dict[str, str]:
-    """The credentials for an HTTP or MCP server, from the environment."""
-    token = os.environ.get("GOALPATH_TOOLS_TOKEN", "").strip()
-    return {"Authorization": f"Bearer {token}"} if token else {}
-
-
 class Runner(Protocol):
     @property
     def tools(self) -> list[Tool]: ...
@@ -36,7 +29,8 @@ class Runner(Protocol):
 
     def call(self, name: str, arguments: dict[str, Any]) -> ToolResult: ...
 
-    def reset(self) -> None: ...
+    def reset(self, context: dict[str, Any]) -> None:
+        """Start a new conversation. `context` is for the tools that the platform gives one."""
 
     def close(self) -> None: ...
 
@@ -54,8 +48,33 @@ class DefinitionsOnly:
     def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         return failure(f"{name} is only a definition, with no code or server to run it.")
 
-    def reset(self) -> None:
+    def reset(self, context: dict[str, Any]) -> None:
         pass
 
     def close(self) -> None:
         pass
+
+
+class CombinedRunner:
+    """The tools of several servers."""
+
+    is_server = True
+
+    def __init__(self, runners: list[Runner]) -> None:
+        self.tools = [tool for runner in runners for tool in runner.tools]
+        self._runners = runners
+        self._by_tool = {tool.name: runner for runner in runners for tool in runner.tools}
+
+    def has_code(self, name: str) -> bool:
+        return self._by_tool[name].has_code(name)
+
+    def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        return self._by_tool[name].call(name, arguments)
+
+    def reset(self, context: dict[str, Any]) -> None:
+        for runner in self._runners:
+            runner.reset(context)
+
+    def close(self) -> None:
+        for runner in self._runners:
+            runner.close()

@@ -4,8 +4,9 @@ import os
 import shlex
 import shutil
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -17,8 +18,10 @@ from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
 from goalpath.text.json_text import parse_json
-from goalpath.tools.openapi_runner import OpenApiRunner, download
-from goalpath.tools.runner import DefinitionsOnly, Runner
+from goalpath.tools.credentials import read_headers
+from goalpath.tools.mcp_config import McpServer, parse_mcp_servers
+from goalpath.tools.openapi_runner import DocumentHost, OpenApiRunner
+from goalpath.tools.runner import CombinedRunner, DefinitionsOnly, Runner
 
 DEFAULT_TIMEOUT = 30.0
 _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
@@ -28,7 +31,7 @@ def load_tools(source: StrPath) -> list[Tool]:
     """The tool definitions of a source. Python files are run, in another process, to get them.
 
     `source` is a Python file or folder; an OpenAPI document or a list of OpenAI, Anthropic, Gemini or MCP definitions,
-    in JSON or YAML; the URL of an MCP server; or `mcp:` and the command that starts one.
+    in JSON or YAML; the URL of an MCP server; `mcp:` and the command that starts one; or an `mcpServers` file.
     """
     with closing(open_runner(source, DEFAULT_TIMEOUT)) as runner:
         return runner.tools
@@ -56,9 +59,9 @@ def _open(source: StrPath, timeout: float) -> Runner:
     if text.lower().startswith(("http://", "https://")):
         if _url_path(text).lower().rstrip("/").endswith((*_DOCUMENT_SUFFIXES, "/api-docs", "/openapi", "/swagger")):
             return _open_document(text, timeout)
-        return _open_mcp_server(text, timeout)
+        return _open_mcp_server(McpServer.at_url(text, read_headers()), timeout)
     if isinstance(source, str) and (command := _parse_mcp_command(source)):
-        return _open_mcp_server(command, timeout)
+        return _open_mcp_server(McpServer(shlex.join(command), command=command, env=dict(os.environ)), timeout)
     path = Path(text)
     if path.suffix.lower() == ".py" or os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         from goalpath.tools.python.process import PythonRunner
@@ -88,33 +91,50 @@ def _parse_mcp_command(source: str) -> list[str] | None:
     return words if marked or (len(words) > 1 and shutil.which(words[0])) else None
 
 
-def _open_mcp_server(address: str | list[str], timeout: float) -> Runner:
+def _open_mcp_server(server: McpServer, timeout: float) -> Runner:
     try:
         from goalpath.tools.mcp_runner import McpRunner
-    except ImportError:
-        raise InputError(
-            "Talking to an MCP server needs the MCP SDK. In goalpath's checkout, run: pip install '.[mcp]'"
-        ) from None
-    return McpRunner(address, timeout)
+    except ImportError as error:
+        raise InputError(_explain_missing_sdk(error)) from None
+    return McpRunner(server, timeout)
+
+
+def _explain_missing_sdk(error: ImportError) -> str:
+    try:
+        version = metadata.version("mcp")
+    except metadata.PackageNotFoundError:
+        return "Talking to an MCP server needs the MCP SDK. In goalpath's checkout, run: pip install '.[mcp]'"
+    return f"The MCP SDK {version} is installed, but cannot be used ({error}). Run: pip install 'mcp>=1.24'"
+
+
+def _open_mcp_servers(servers: list[McpServer], timeout: float) -> Runner:
+    with ExitStack() as opened:
+        runners = [opened.enter_context(closing(_open_mcp_server(server, timeout))) for server in servers]
+        opened.pop_all()
+    return CombinedRunner(runners)
 
 
 def _open_document(location: Path | str, timeout: float) -> Runner:
     """The tools of a file, or of a document at a URL."""
+    host = DocumentHost(location if isinstance(location, str) else "", timeout)
 
     @cache
     def documents(relative: str) -> Any:
         if isinstance(location, str):
             url = urljoin(location, relative)
-            return _parse_document(download(url, timeout), url)
+            return _parse_document(host.download(url), url)
         path = location.parent / relative if relative else location
         return _parse_document(read_text(path), str(path))
 
     main = documents("")
     if is_openapi(main):
         try:
-            return OpenApiRunner(parse_operations(documents), location if isinstance(location, str) else "", timeout)
+            return OpenApiRunner(parse_operations(documents), host, timeout)
         except InputError as error:
             raise InputError(f"{location}: {error}") from None
+    # Only a file of the user's own may name commands to run and variables to send.
+    if isinstance(location, Path) and (servers := parse_mcp_servers(main, str(location))):
+        return _open_mcp_servers(servers, timeout)
     version = main.get("format_version") if isinstance(main, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{location}: is format {version}, newer than this goalpath reads. Upgrade goalpath.")

@@ -35,10 +35,13 @@ class Toolbox:
         with self._lock:
             return self._runner.call(name, arguments)
 
-    def reset(self) -> None:
-        """Give the next call fresh state. A server that goalpath did not start keeps its own."""
+    def reset(self, context: dict[str, Any] | None = None) -> None:
+        """Give the next call fresh state. A server that goalpath did not start keeps its own.
+
+        `context` is a case's `runtime_context`, which an Orchestrate tool finds in its `AgentRun`.
+        """
         with self._lock:
-            self._runner.reset()
+            self._runner.reset(context or {})
 
     def _is_blocked_write(self, name: str) -> bool:
         return self._reads_only and self._effects[name] != "read"

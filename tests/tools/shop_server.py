@@ -3,15 +3,15 @@
 import socket
 import sys
 
+import mcp.server
 import uvicorn
-from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
-server = MCPServer("shop")
+server = (getattr(mcp.server, "MCPServer", None) or mcp.server.FastMCP)("shop")
 orders = []
 
 
-@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+@server.tool(annotations=ToolAnnotations(readOnlyHint=True))
 def find_order(number: int) -> dict[str, str]:
     """Find an order."""
     return {"sku": orders[number]}

@@ -140,6 +140,44 @@ def test_orchestrate_tools_load_without_ibms_package_and_only_a_written_permissi
         assert toolbox.call("look", {"name": "a"}).text == "A"
 
 
+ORCHESTRATE_RESULTS = """
+from ibm_watsonx_orchestrate.agent_builder.tools import ToolResponseFormat, tool
+from ibm_watsonx_orchestrate.run.context import AgentRun
+from ibm_watsonx_orchestrate.run.tool_result import Annotations, Role, TextContent, ToolResult
+from ibm_watsonx_orchestrate.run.widgets.forms.types import FormWidget, TextInput
+
+@tool
+def log_in(context: AgentRun, name: str) -> str:
+    before = context.request_context.get("user", "nobody")
+    context.request_context["user"] = name
+    return before
+
+@tool(response_format=ToolResponseFormat.CONTENT_AND_ARTIFACT)
+def search() -> tuple:
+    return "Found it", {"search_results": []}
+
+@tool
+async def ask() -> ToolResult:
+    text = TextContent(text="Fill it in", annotations=Annotations(audience=[Role.USER]))
+    form = FormWidget(title="Form", inputs=[TextInput(name="city", title="City")])
+    return ToolResult(content=[text, "Thanks"], widget=form)
+"""
+
+
+def test_an_orchestrate_tool_gets_the_conversations_context_and_returns_what_the_model_sees(tmp_path):
+    with open_toolbox(saved(tmp_path / "tools.py", ORCHESTRATE_RESULTS)) as toolbox:
+        assert [(list(tool.properties), tool.returns) for tool in toolbox.tools] == [
+            (["name"], {"type": "string"}),
+            ([], None),
+            ([], None),
+        ]
+        assert [toolbox.call("log_in", {"name": name}).text for name in ("Ada", "Bo")] == ["nobody", "Ada"]
+        toolbox.reset({"user": "Cy"})
+        assert toolbox.call("log_in", {"name": "Ada"}).text == "Cy"
+        assert toolbox.call("search", {}) == ("Found it", False)
+        assert toolbox.call("ask", {}) == ("Fill it in\nThanks", False)
+
+
 def test_langchain_tools_run_as_an_agent_would_run_them(tmp_path):
     code = '''
     from langchain_core.tools import BaseTool, StructuredTool, ToolException, tool

@@ -13,7 +13,7 @@ from goalpath.formats.json_refs import inline_local_refs
 from goalpath.formats.tool_lists import read_effect_hints, read_effect_permission
 from goalpath.schemas.tool import Tool
 from goalpath.tools.python.importer import read_source
-from goalpath.tools.python.orchestrate_stub import OrchestrateTool
+from goalpath.tools.python.orchestrate_stub import OrchestrateTool, is_orchestrate_class
 from goalpath.tools.python.signatures import describe_function, make_caller, without_titles
 from goalpath.tools.runner import ToolResult
 
@@ -21,6 +21,19 @@ from goalpath.tools.runner import ToolResult
 class PythonTool(NamedTuple):
     definition: Tool
     run: Callable[[dict[str, Any]], Any]
+    has_artifact: bool = False
+    """It returns a pair, of which the model sees only the first."""
+
+    def read_result(self, value: Any) -> Any:
+        """The part of what the tool returned that the model sees."""
+        if self.has_artifact and isinstance(value, tuple | list) and len(value) == 2:
+            value = value[0]
+        if is_orchestrate_class(type(value), "ToolResult"):
+            texts = [
+                block["text"] if isinstance(block, dict) else getattr(block, "text", block) for block in value.content
+            ]
+            return "\n".join(texts) or value.structuredContent or ""
+        return value
 
 
 def find_tools(modules: list[ModuleType]) -> list[PythonTool]:
@@ -90,7 +103,9 @@ def _from_orchestrate(tool: OrchestrateTool) -> PythonTool:
     written = {key: tool.options[key] for key in ("name", "description") if tool.options.get(key)}
     permission = tool.options.get("permission")
     effect = read_effect_permission(getattr(permission, "value", permission))
-    return PythonTool(describe_function(tool.fn).model_copy(update=written | {"effect": effect}), make_caller(tool.fn))
+    has_artifact = tool.options.get("response_format") == "content_and_artifact"
+    changes = written | {"effect": effect} | ({"returns": None} if has_artifact else {})
+    return PythonTool(describe_function(tool.fn).model_copy(update=changes), make_caller(tool.fn), has_artifact)
 
 
 def _from_langchain(tool: Any) -> PythonTool:

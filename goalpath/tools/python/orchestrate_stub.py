@@ -8,10 +8,13 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 PACKAGE = "ibm_watsonx_orchestrate"
+_DISPLAY_MODULES = (f"{PACKAGE}.run.widgets", f"{PACKAGE}.run.tool_result")
+"""What these define is shown to the user, so a tool's result does not depend on it."""
+_agent_run: Any = None
 
 
 class ToolPermission(StrEnum):
@@ -19,6 +22,24 @@ class ToolPermission(StrEnum):
     WRITE_ONLY = auto()
     READ_WRITE = auto()
     ADMIN = auto()
+
+
+class ToolResponseFormat(StrEnum):
+    CONTENT = auto()
+    CONTENT_AND_ARTIFACT = auto()
+
+
+class AgentRun(SimpleNamespace):
+    def __init__(self, request_context: dict[str, Any] | None = None) -> None:
+        super().__init__(request_context=request_context or {}, dynamic_input_schema=None, dynamic_output_schema=None)
+
+
+class ToolResult(SimpleNamespace):
+    structuredContent = None
+
+
+class TextContent(SimpleNamespace):
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +68,7 @@ class _Placeholder(type):
         return _placeholder(cls.__module__, name)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls.__module__.startswith(f"{PACKAGE}.run"):
+        if cls.__module__.startswith(f"{PACKAGE}.run") and not cls.__module__.startswith(_DISPLAY_MODULES):
             raise RuntimeError(f"{cls.__name__}() needs IBM's package {PACKAGE}, which is not installed")
         return cls
 
@@ -71,7 +92,23 @@ class _Finder(MetaPathFinder, Loader):
         return _Module(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module).update(tool=tool, ToolPermission=ToolPermission)
+        stubs = (tool, ToolPermission, ToolResponseFormat, AgentRun, ToolResult, TextContent)
+        vars(module).update({stub.__name__: stub for stub in stubs})
+
+
+def is_orchestrate_class(kind: Any, name: str) -> bool:
+    """Whether `kind` is IBM's class of that name, or its stub."""
+    return getattr(kind, "__name__", "") == name and kind.__module__.startswith((PACKAGE, __name__))
+
+
+def start_conversation(context: dict[str, Any]) -> None:
+    """Make the `AgentRun` that all calls share, so that one tool sees what another put in the context."""
+    global _agent_run
+    _agent_run = import_module(f"{PACKAGE}.run.context").AgentRun(request_context=context)
+
+
+def get_agent_run() -> Any:
+    return _agent_run
 
 
 def install() -> None:

@@ -84,6 +84,7 @@ class PythonRunner:
         self._folder = Path.cwd()
         self._timeout = timeout
         self._worker: _Worker | None = None
+        self._context: dict[str, Any] = {}
         self._used = self._stale = False
         try:
             self.tools = self._load()
@@ -108,8 +109,9 @@ class PythonRunner:
             self.close()
             return failure(str(error))
 
-    def reset(self) -> None:
-        self._stale = self._used
+    def reset(self, context: dict[str, Any]) -> None:
+        self._stale |= self._used or context != self._context
+        self._context = context
 
     def close(self) -> None:
         if self._worker:
@@ -119,7 +121,7 @@ class PythonRunner:
     def _load(self) -> list[Tool]:
         self._worker = self._worker or _Worker(self._source, self._folder)
         try:
-            reply = self._worker.ask({}, max(self._timeout, LOAD_TIMEOUT))
+            reply = self._worker.ask({"context": self._context}, max(self._timeout, LOAD_TIMEOUT))
         except _WorkerLost as lost:
             raise InputError(
                 f'{self._source}: importing it {lost}. Move what it starts under `if __name__ == "__main__":`.'

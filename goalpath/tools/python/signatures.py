@@ -16,7 +16,7 @@ from pydantic_core import PydanticSerializationError, ValidationError, to_jsonab
 
 from goalpath.formats.json_refs import inline_local_refs
 from goalpath.schemas.tool import Tool
-from goalpath.tools.python.orchestrate_stub import PACKAGE
+from goalpath.tools.python.orchestrate_stub import get_agent_run, is_orchestrate_class
 
 _DOCUMENTED_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
 
@@ -44,7 +44,8 @@ def describe_function(function: Callable[..., Any]) -> Tool:
     signature = inspect.signature(function)
     parameters = {"type": "object", "properties": properties, "required": required}
     is_open = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in signature.parameters.values())
-    returns = _schema(_resolve_hint(signature.return_annotation, function), "serialization")
+    result_hint = _resolve_hint(signature.return_annotation, function)
+    returns = {} if is_orchestrate_class(result_hint, "ToolResult") else _schema(result_hint, "serialization")
     if doc.returns and doc.returns.description:
         returns["description"] = " ".join(doc.returns.description.split())
     return Tool(
@@ -62,12 +63,12 @@ def make_caller(function: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]
         by_position, by_name = [], dict(arguments)
         for parameter in _parameters(function):
             name = parameter.name
-            if name in arguments:
+            if _is_context(parameter):
+                by_name[name] = get_agent_run()
+            elif name in arguments:
                 by_name[name] = _convert_argument(arguments[name], parameter)
             elif parameter.default is not Parameter.empty:
                 by_name[name] = parameter.default
-            elif _is_context(parameter):
-                by_name[name] = None
             if parameter.kind is Parameter.POSITIONAL_ONLY and name in by_name:
                 by_position.append(by_name.pop(name))
         return function(*by_position, **by_name)
@@ -91,7 +92,7 @@ def _parameters(function: Callable[..., Any]) -> list[Parameter]:
 def _is_context(parameter: Parameter) -> bool:
     """Whether Orchestrate, not the model, supplies this argument."""
     hints = (parameter.annotation, *typing.get_args(parameter.annotation))
-    return any(getattr(hint, "__name__", "") == "AgentRun" and hint.__module__.startswith(PACKAGE) for hint in hints)
+    return any(is_orchestrate_class(hint, "AgentRun") for hint in hints)
 
 
 def _resolve_hint(hint: Any, function: Callable[..., Any]) -> Any:

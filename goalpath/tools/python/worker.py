@@ -1,6 +1,7 @@
 """The process in which Python tools are imported and run.
 
-A request is one line of JSON: `{}` imports the tools afresh and lists them, and `{"name", "arguments"}` calls one.
+A request is one line of JSON: `{"context"}` imports the tools afresh and lists them, and `{"name", "arguments"}` calls
+one.
 """
 
 import asyncio
@@ -38,10 +39,12 @@ def main(source: Path) -> None:
     tools: dict[str, PythonTool] = {}
     reply: dict[str, Any]
     while True:
-        if request := json.loads(requests.get()):
+        request = json.loads(requests.get())
+        if "name" in request:
             reply = _call(tools[request["name"]], request["arguments"], loop)._asdict()
         else:
             try:
+                orchestrate_stub.start_conversation(request["context"])
                 found = find_tools(importer.fresh_modules())
                 tools = {tool.definition.name: tool for tool in found}
                 reply = {"tools": [tool.definition.model_dump(mode="json") for tool in found]}
@@ -64,6 +67,7 @@ def _call(tool: PythonTool, arguments: dict[str, Any], loop: asyncio.AbstractEve
         value = tool.run(arguments)
         if inspect.isawaitable(value):
             value = loop.run_until_complete(value)
+        value = tool.read_result(value)
         if isinstance(value, ToolResult):
             return value
         plain = pydantic_core.to_jsonable_python(list(value) if isinstance(value, Iterator) else value, fallback=str)
