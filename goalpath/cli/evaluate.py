@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from statistics import median
@@ -33,23 +33,7 @@ def _load_project_settings(context: click.Context, _option: click.Parameter, ign
         context.default_map = read_project_settings(Path.cwd())
 
 
-class _EvaluateCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A wrong option or a missing `--env-file` must not leave the earlier reports in place either."""
-        try:
-            return super().parse_args(ctx, list(args))
-        except (click.UsageError, InputError):
-            from goalpath.report.report_files import clear_reports
-
-            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
-            super().parse_args(lenient, args)
-            if output_dir := lenient.params.get("output_dir"):
-                with suppress(InputError):  # The first error is the one to show.
-                    clear_reports(output_dir, cases=lenient.params.get("test_paths"))
-            raise
-
-
-@click.command(cls=_EvaluateCommand)
+@click.command(cls=options.ReportingCommand)
 @click.option(
     "-p", "--test-paths", type=options.PATH, required=True, metavar="CASES", help="A case or a folder of them."
 )

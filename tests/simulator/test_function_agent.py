@@ -141,3 +141,21 @@ def test_an_agent_that_cannot_be_loaded_is_refused_before_anything_is_written(ve
     with pytest.raises(InputError, match=message):
         verdict(spec, STATUS)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        None,
+        {"reply": "Hi"},
+        {"messages": "Hi"},
+        ("Hi", []),
+        [{"role": "assistant", "tool_calls": ["get_order"]}],
+        [{"role": "assistant", "parts": "Hi"}],
+        [{"type": "ai", "data": "Hi"}],
+    ],
+)
+def test_another_shape_gets_an_error_that_shows_the_expected_one(verdict, returned):
+    result = verdict(lambda messages: returned, STATUS)
+    assert result.verdict == "error"
+    assert '{"role": "tool", "tool_call_id": "1"' in result.reasons[0]

@@ -7,11 +7,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from goalpath.formats.messages import assistant_messages
+from goalpath.formats.messages import MALFORMED, assistant_messages
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.live_messages import convert_messages
-from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
+from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter, shorten_error
+
+_EXAMPLE = (
+    '[{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "get_order", "arguments": "{}"}}]}, '
+    '{"role": "tool", "tool_call_id": "1", "content": "shipped"}, {"role": "assistant", "content": "It has shipped."}]'
+)
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,11 @@ class _FunctionSession(AgentSession):
 def _convert(returned: Any) -> list[Message]:
     try:
         return convert_messages(returned)
-    except ValueError as error:
+    except MALFORMED as error:
+        reason = error if isinstance(error, ValueError) else "a message has a part of the wrong type"
         raise AgentError(
-            f"What the agent returned cannot be read: {error}. Return a list of the new messages."
+            f"What the agent returned cannot be read: {reason}. It returned {shorten_error(repr(returned))}. "
+            f"Return the reply as text, or a list of the new messages, such as {_EXAMPLE}"
         ) from None
 
 

@@ -37,6 +37,16 @@ class AgentSpec(NamedTuple):
 
 def _open_python_agent(address: Any, config: AgentConfig, code: UserCode) -> AbstractContextManager[Agent]:
     target = code.load(address) if isinstance(address, str) else address
+    # Told by class name, so that no framework is imported that the user's code has not.
+    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(target).__mro__}
+    if ("agents", "AgentBase") in classes:
+        from goalpath.simulator.agents.openai_agents_sdk import OpenAISdkAgent
+
+        return nullcontext(OpenAISdkAgent(target, code))
+    if ("pydantic_ai", "AbstractAgent") in classes:
+        from goalpath.simulator.agents.pydantic_ai_agent import PydanticAIAgent
+
+        return nullcontext(PydanticAIAgent(target, code))
     if hasattr(target, "compile") and hasattr(target, "add_node"):
         target = target.compile()
     if hasattr(target, "ainvoke"):
@@ -44,7 +54,10 @@ def _open_python_agent(address: Any, config: AgentConfig, code: UserCode) -> Abs
 
         return nullcontext(RunnableAgent(target, code))
     if not callable(target):
-        raise InputError(f"{address}: is neither a function nor a LangChain runnable. Name one that is.")
+        raise InputError(
+            f"{address}: is not an agent. Name a function, a LangChain runnable, or an Agent of the OpenAI Agents SDK "
+            "or Pydantic AI."
+        )
     return nullcontext(FunctionAgent(target, code))
 
 

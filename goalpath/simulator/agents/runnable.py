@@ -1,6 +1,6 @@
 """A LangChain or LangGraph runnable. A callback handler captures the tool calls that its output leaves out."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +17,10 @@ from pydantic_core import to_jsonable_python
 from goalpath.formats.langchain_messages import from_langchain
 from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.simulator.agents.framework_turn import with_agent
+from goalpath.simulator.agents.graph_interrupts import answer_interrupts, describe_interrupt
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
-from goalpath.text.values import format_value
 
 _HISTORY_KEYS = {"chat_history", "history"}
 
@@ -44,37 +45,39 @@ class _RunnableSession(AgentSession):
         inner = getattr(runnable, "bound", runnable)
         self._keeps_history = bool(getattr(inner, "checkpointer", None)) or hasattr(runnable, "get_session_history")
         self._history: list[BaseMessage] = []
-        self._interrupted = False
+        self._open_interrupts: Sequence[Any] = ()
         # Only a pause explains a missing result. Otherwise plain Python may have run the call and left no trace.
         if getattr(inner, "interrupt_before_nodes", None) or getattr(inner, "interrupt_after_nodes", None):
             self.missing_result = "not_executed"
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         request = HumanMessage(text, id=str(uuid4()))
+        resume = answer_interrupts(self._open_interrupts, text)
+        if resume is None:
+            return assistant_messages("\n".join(map(describe_interrupt, self._open_interrupts)))
         log = _ToolCallLog(on_message)
         try:
-            output = await self._invoke(self._build_input(request), log)
+            output = await self._invoke(self._build_input(request, resume), log)
         except UserCodeError as error:
             raise AgentError(f"The agent crashed: {error}.") from None
         interrupts = output.get("__interrupt__", ()) if isinstance(output, dict) else ()
         if interrupts:
             self.missing_result = "not_executed"
         earlier = self._history
-        known = earlier if self._interrupted else [*earlier, request]
+        known = earlier if resume else [*earlier, request]
         new = _find_new_messages(_extract_messages(output), known)
-        self._history, self._interrupted = [*known, *new], bool(interrupts) and self._keeps_history
-        values = (interrupt.value for interrupt in interrupts)
-        questions = [AIMessage(value if isinstance(value, str) else format_value(value, 2000)) for value in values]
+        self._history, self._open_interrupts = [*known, *new], interrupts if self._keeps_history else ()
+        questions = [AIMessage(describe_interrupt(interrupt)) for interrupt in interrupts]
         try:
             return log.merge_into([*new, *questions], earlier)
         except ValueError as error:
             raise AgentError(f"What the runnable returned cannot be read: {error}.") from None
 
-    def _build_input(self, request: HumanMessage) -> Any:
-        if self._interrupted:
+    def _build_input(self, request: HumanMessage, resume: dict[str, Any]) -> Any:
+        if resume:
             from langgraph.types import Command
 
-            return Command(resume=request.content)
+            return Command(resume=resume)
         earlier = [] if self._keeps_history else self._history
         keys = _list_input_keys(self._runnable)
         text_keys = {"input"} & keys or keys - _HISTORY_KEYS
@@ -186,7 +189,7 @@ class _ToolCallLog(BaseCallbackHandler):
             self._request_ticks.get((call_id, name), tick),
             tick,
         )
-        self._on_message(_with_agent(assistant_messages(None, [call])[0], agent))
+        self._on_message(with_agent(assistant_messages(None, [call])[0], agent))
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if isinstance(output, ToolMessage):
@@ -215,10 +218,8 @@ class _ToolCallLog(BaseCallbackHandler):
         timed: list[tuple[float, Message]] = []
         for tick in dict.fromkeys(execution.requested_at for execution in hidden):
             together = [execution for execution in hidden if execution.requested_at == tick]
-            timed.append(
-                (tick, _with_agent(assistant_messages(None, [e.call for e in together])[0], together[0].agent))
-            )
-            timed += [(e.ended_at, _with_agent(e.result, e.agent)) for e in together if e.result]
+            timed.append((tick, with_agent(assistant_messages(None, [e.call for e in together])[0], together[0].agent)))
+            timed += [(e.ended_at, with_agent(e.result, e.agent)) for e in together if e.result]
         answered = {message.tool_call_id for message in new if isinstance(message, ToolMessage)}
         for execution in self._executions.values():
             is_unreported = not execution.nested and execution.key in visible and execution.call["id"] not in answered
@@ -256,10 +257,6 @@ def _find_sub_agent(metadata: dict[str, Any], tool: str | None) -> str | None:
     """Name the sub-agent after the tool that it runs in, else after its node: `billing` in `billing:ID|tools:ID`."""
     nodes = str(metadata.get("langgraph_checkpoint_ns", "")).split("|")
     return tool or (nodes[-2].partition(":")[0] if len(nodes) > 1 else None)
-
-
-def _with_agent(message: Message, agent: str | None) -> Message:
-    return message | {"agent": agent} if agent else message
 
 
 def _to_json(value: Any) -> Any:

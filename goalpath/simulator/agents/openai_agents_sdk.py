@@ -1,0 +1,117 @@
+"""An `Agent` of the OpenAI Agents SDK. This module is imported only once the user has named one."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from copy import copy
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import groupby
+from typing import Any, get_args
+
+import agents
+
+from goalpath.formats.messages import assistant_messages, tool_call
+from goalpath.formats.openai_responses import from_items
+from goalpath.schemas.run import Message
+from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
+from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, to_text, with_agent
+from goalpath.simulator.agents.interface import Agent, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.agents.model_with_tools import MAX_STEPS_PER_TURN
+from goalpath.simulator.user_code import UserCode
+
+
+@dataclass(frozen=True)
+class OpenAISdkAgent(Agent):
+    agent: agents.Agent[Any]
+    code: UserCode
+
+    @asynccontextmanager
+    async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
+        _intercept_tools()
+        context_type = next(iter(get_args(getattr(self.agent, "__orig_class__", None))), None)
+        yield _Session(self.agent, self.code, build_context(context_type, options.context))
+
+
+class _Session(AgentSession):
+    """After a hand-over, the agent that took the conversation also gets the next turn."""
+
+    def __init__(self, agent: agents.Agent[Any], code: UserCode, context: Any) -> None:
+        self.missing_result = "not_executed"
+        self._first_agent = agent
+        self._code = code
+        self._context = context
+        self._previous: agents.RunResult | None = None
+
+    async def send(self, text: str, on_message: OnMessage) -> list[Message]:
+        previous, turn = self._previous, FrameworkTurn(on_message, self._first_agent.name)
+        result = self._previous = await turn.run(self._code, partial(self._run, text), agents.MaxTurnsExceeded)
+        paused = previous if previous and previous.interruptions else None
+        # A resumed run repeats the items from before its pause.
+        messages = self._convert(_list_items(result)[len(_list_items(paused)) if paused else 0 :])
+        if paused and not is_approval(text):
+            rejected = {item.call_id for item in paused.interruptions}
+            messages = [m | {"is_error": True} if m.get("tool_call_id") in rejected else m for m in messages]
+        messages = turn.add_nested_calls(messages)
+        if result.interruptions:
+            calls = [tool_call(item.name or "", item.arguments) for item in result.interruptions]
+            messages += assistant_messages(ask_for_approval(calls))
+        elif not messages or messages[-1]["role"] == "tool":  # `tool_use_behavior` made a result the answer.
+            messages += assistant_messages(to_text(result.final_output))
+        return messages
+
+    async def _run(self, text: str) -> agents.RunResult:
+        # By default the SDK would send each test conversation to OpenAI as a trace.
+        run = partial(
+            agents.Runner.run, max_turns=MAX_STEPS_PER_TURN, run_config=agents.RunConfig(tracing_disabled=True)
+        )
+        previous = self._previous
+        if previous and previous.interruptions:
+            state = previous.to_state()
+            for item in previous.interruptions:
+                if is_approval(text):
+                    state.approve(item)
+                else:
+                    state.reject(item, rejection_message=f"The user did not approve this call, and said: {text}")
+            return await run(self._first_agent, state)
+        agent, history = (previous.last_agent, previous.to_input_list()) if previous else (self._first_agent, [])
+        return await run(agent, [*history, {"role": "user", "content": text}], context=self._context)
+
+    def _convert(self, items: list[Any]) -> list[Message]:
+        return [
+            with_agent(message, None if name == self._first_agent.name else name)
+            for name, group in groupby(items, key=lambda item: item.agent.name)
+            for message in from_items([item.to_input_item() for item in group])
+        ]
+
+
+def _list_items(result: agents.RunResult) -> list[Any]:
+    return [item for item in result.new_items if item.type != "tool_approval_item"]
+
+
+@cache
+def _intercept_tools() -> None:
+    """Send the function and MCP tools of every agent through the current turn.
+
+    A run's hooks would miss agents that run inside a tool, so this wraps the method that lists an agent's tools.
+    """
+    get_all_tools = agents.AgentBase.get_all_tools
+
+    async def get_watched_tools(self: Any, run_context: Any) -> list[Any]:
+        tools = await get_all_tools(self, run_context)
+        if current_turn.get() is None:
+            return tools
+        return [_watch(tool, self.name) if isinstance(tool, agents.FunctionTool) else tool for tool in tools]
+
+    agents.AgentBase.get_all_tools = get_watched_tools  # type: ignore[method-assign]
+
+
+def _watch(tool: agents.FunctionTool, agent: str) -> agents.FunctionTool:
+    async def invoke(context: agents.tool_context.ToolContext[Any], arguments: str) -> Any:
+        execute = partial(tool.on_invoke_tool, context, arguments)
+        turn = current_turn.get()
+        assert turn
+        return await turn.run_tool(tool_call(tool.name, arguments, context.tool_call_id), agent, execute)
+
+    watched = copy(tool)
+    watched.on_invoke_tool = invoke
+    return watched

@@ -1,0 +1,96 @@
+"""An `Agent` of Pydantic AI. This module is imported only once the user has named one."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache, partial, wraps
+from typing import Any
+
+import pydantic_ai
+from pydantic_ai.capabilities import AbstractCapability
+
+from goalpath.formats import pydantic_ai_messages
+from goalpath.formats.messages import assistant_messages, tool_call
+from goalpath.schemas.run import Message, ToolCall
+from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
+from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, to_text
+from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.user_code import UserCode
+
+
+@dataclass(frozen=True)
+class PydanticAIAgent(Agent):
+    agent: pydantic_ai.Agent[Any, Any]
+    code: UserCode
+
+    @asynccontextmanager
+    async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
+        _intercept_tools()
+        yield _Session(self.agent, self.code, build_context(self.agent.deps_type, options.context))
+
+
+class _Session(AgentSession):
+    def __init__(self, agent: pydantic_ai.Agent[Any, Any], code: UserCode, deps: Any) -> None:
+        self.missing_result = "not_executed"
+        self._agent = agent
+        self._code = code
+        self._deps = deps
+        self._history: list[Any] = []
+        self._awaiting_approval: list[pydantic_ai.ToolCallPart] = []
+
+    async def send(self, text: str, on_message: OnMessage) -> list[Message]:
+        turn = FrameworkTurn(on_message, self._agent.name)
+        result = await turn.run(self._code, partial(self._run, text), pydantic_ai.UsageLimitExceeded)
+        self._history, self._awaiting_approval = result.all_messages(), []
+        try:
+            converted = pydantic_ai_messages.read(json.loads(result.new_messages_json()))
+        except ValueError as error:
+            raise AgentError(f"What the agent returned cannot be read: {error}.") from None
+        messages = turn.add_nested_calls([message for message in converted if message["role"] in ("assistant", "tool")])
+        if isinstance(result.output, pydantic_ai.DeferredToolRequests):
+            if external := result.output.calls:
+                raise AgentError(
+                    f"The agent left {external[0].tool_name} for its caller to run. Wrap it in a function that does so."
+                )
+            self._awaiting_approval = result.output.approvals
+            return messages + assistant_messages(ask_for_approval([*map(_convert_call, self._awaiting_approval)]))
+        if not messages or messages[-1]["role"] == "tool":  # The answer came through an output tool.
+            messages += assistant_messages(to_text(result.output))
+        return messages
+
+    async def _run(self, text: str) -> pydantic_ai.AgentRunResult[Any]:
+        run = partial(self._agent.run, message_history=self._history, deps=self._deps, infer_name=False)
+        if not self._awaiting_approval:
+            return await run(text)
+        decision = is_approval(text) or pydantic_ai.ToolDenied(f"The user did not approve this call, and said: {text}")
+        approvals = {call.tool_call_id: decision for call in self._awaiting_approval}
+        return await run(deferred_tool_results=pydantic_ai.DeferredToolResults(approvals=approvals))
+
+
+class _WatchTools(AbstractCapability[Any]):
+    async def wrap_tool_execute(self, ctx: Any, *, call: Any, tool_def: Any, args: Any, handler: Any) -> Any:
+        turn = current_turn.get()
+        assert turn
+        return await turn.run_tool(_convert_call(call), ctx.agent and ctx.agent.name, partial(handler, args))
+
+
+@cache
+def _intercept_tools() -> None:
+    """Send the tools of every agent through the current turn.
+
+    A run's capabilities do not reach the agents that it delegates to, so this wraps the method that starts every run.
+    """
+    start_run: Any = pydantic_ai.Agent.iter
+
+    @wraps(start_run)
+    def start_watched_run(*args: Any, **options: Any) -> Any:
+        if current_turn.get():
+            options["capabilities"] = [*(options.get("capabilities") or ()), _WatchTools()]
+        return start_run(*args, **options)
+
+    pydantic_ai.Agent.iter = start_watched_run  # type: ignore[method-assign]
+
+
+def _convert_call(part: pydantic_ai.ToolCallPart) -> ToolCall:
+    return tool_call(part.tool_name, part.args, part.tool_call_id)
