@@ -81,8 +81,8 @@ def evaluate(
 ) -> Results:
     """Play each case's user against a live agent, judge the runs, and return the verdicts with their summary.
 
-    `output_dir` gets `runs/` and the report files. `agent` is what `--agent` takes, or the function, runnable or
-    `Agent` itself. The other parameters are the long flags of `goalpath evaluate`; `mapping` is `--map`. `setup` may also be
+    `output_dir` gets `runs/` and the report files. `agent` is what `--agent` takes, or the agent itself. The
+    other parameters are the long flags of `goalpath evaluate`; `mapping` is `--map`. `setup` may also be
     a function, `user_model` a `Model`, and `judge` a `Model` or `Judge`. No `pyproject.toml` is read.
 
     `on_run` receives each new run once it is saved, `on_warning` whatever may make the verdicts misleading,

@@ -12,7 +12,7 @@ from goalpath.simulator.agents.approvals import is_approval
 from tests.builders import case_data, goal
 from tests.scripted_model import ScriptedModel, calls
 
-BOTH = case_data(goal("cancel_order", {"id": "A17"}), goal("cancel_order", {"id": "B2"}, name="second"))
+BOTH = case_data(goal("cancel_order", {"id": "A17"}), goal("cancel_order-2", {"id": "B2"}))
 
 
 @pytest.fixture

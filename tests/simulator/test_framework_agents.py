@@ -192,6 +192,7 @@ def test_a_crash_is_an_error_that_keeps_the_calls(build, verdict, saved):
 
 
 @both
+@pytest.mark.filterwarnings("ignore:This run is about to")
 def test_an_agent_that_never_stops_fails(build, verdict):
     with ScriptedModel(LOOKS) as server:
         assert verdict(build(server), CANCEL).verdict == "fail"

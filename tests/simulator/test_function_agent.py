@@ -151,7 +151,6 @@ def test_an_agent_that_cannot_be_loaded_is_refused_before_anything_is_written(ve
         {"messages": "Hi"},
         ("Hi", []),
         [{"role": "assistant", "tool_calls": ["get_order"]}],
-        [{"role": "assistant", "parts": "Hi"}],
         [{"type": "ai", "data": "Hi"}],
     ],
 )

@@ -36,7 +36,7 @@ class ServiceAgent(Agent):
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
-        async with open_http_session() as http:
+        async with open_http_session(self.url) as http:
             yield _ServiceSession(self, http, options)
 
     def read_traffic(self, session_id: str, since: float) -> list[list[Message]]:

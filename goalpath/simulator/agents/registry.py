@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from goalpath.files.disk import read_text
 from goalpath.llm.client import connect, import_litellm
+from goalpath.orchestrate import ADK_ADDRESS
 from goalpath.schemas.errors import InputError
 from goalpath.simulator.agents.interface import Agent
 from goalpath.simulator.agents.model_with_tools import ModelAgent
@@ -111,7 +112,7 @@ def parse_agent(config: AgentConfig) -> AgentSpec:
     for owner, kind in AGENT_KINDS.items():
         if owner != name and (used := [setting for setting in kind.own_settings if getattr(config, setting)]):
             raise InputError(f"--{used[0].replace('_', '-')} is only for an agent of the kind {owner}. Leave it out.")
-    if AGENT_KINDS[name].address_format == "URL" and not _is_url(address):
+    if AGENT_KINDS[name].address_format == "URL" and not _is_url(address) and spec != f"orchestrate:{ADK_ADDRESS}":
         raise InputError(f"{spec}: invalid URL. Write it like {name}:http://127.0.0.1:4321.")
     return AgentSpec(AGENT_KINDS[name], address)
 
