@@ -1,14 +1,40 @@
-"""Counting what models use, and stopping at a budget."""
+"""Counting what models use and cost, and stopping at a budget."""
 
+import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from goalpath.llm.model import BudgetError
+from goalpath.schemas.errors import InputError
 from goalpath.schemas.usage import Usage
 
+_PRICES_FORMAT = "GOALPATH_PRICES=MODEL=INPUT/OUTPUT, in dollars for a million tokens"
+_PRICE = re.compile(r"\s*(\S+?)\s*=\s*(\d*\.?\d+)\s*/\s*(\d*\.?\d+)\s*")
 _lock = threading.Lock()
 _process_meters: list["Meter"] = []
+
+
+class Price(NamedTuple):
+    """In US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+def stated_price(model: str) -> Price | None:
+    """The price that `GOALPATH_PRICES` gives for this name. Raises `InputError` if the variable cannot be read."""
+    prices = {}
+    for entry in filter(str.strip, os.environ.get("GOALPATH_PRICES", "").split(",")):
+        if not (found := _PRICE.fullmatch(entry)):
+            raise InputError(f"GOALPATH_PRICES: invalid entry {entry!r}. Write {_PRICES_FORMAT}.")
+        prices[found[1]] = Price(float(found[2]), float(found[3]))
+    return prices.get(model)
 
 
 class Meter:
@@ -29,7 +55,9 @@ class Meter:
             return
         cost = self.usage.cost
         if cost is None:
-            raise BudgetError("The model's price is unknown, so --max-cost cannot be kept. Leave it out.")
+            raise BudgetError(
+                f"The model's price is unknown, so --max-cost cannot be kept. State it as {_PRICES_FORMAT}."
+            )
         if cost >= self.max_cost:
             raise BudgetError(f"Stopped at ${cost:,.4f}, since --max-cost is {self.max_cost:g}. Raise it to go on.")
 

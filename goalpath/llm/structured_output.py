@@ -25,3 +25,19 @@ def parse_reply(text: str, schema: dict[str, Any]) -> dict[str, Any]:
         place = ".".join(map(str, fault.absolute_path))
         raise ValueError(f"{place}: {fault.message[:200]}" if place else fault.message[:200])
     return value
+
+
+def is_strict(schema: Any) -> bool:
+    """Whether OpenAI's strict mode, the only one that it enforces, may take the schema: all objects are closed."""
+    match schema:
+        case {"type": "object"}:
+            properties = schema.get("properties", {})
+            is_closed = schema.get("additionalProperties") is False and {*schema.get("required", ())} == {*properties}
+            return is_closed and all(map(is_strict, properties.values()))
+        case {"type": "array"}:
+            return is_strict(schema.get("items"))
+        case {"anyOf": list(options)}:
+            return all(map(is_strict, options))
+        case {"type": "string" | "number" | "integer" | "boolean" | "null"}:
+            return True
+    return False

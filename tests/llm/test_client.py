@@ -5,7 +5,7 @@ import openai
 import pytest
 
 from goalpath import Tool, Usage
-from goalpath.llm import client
+from goalpath.llm import endpoint
 from goalpath.llm.client import connect
 from goalpath.llm.meter import Meter, meter_process
 from goalpath.llm.model import BudgetError, ModelError, UnusableReplyError
@@ -76,7 +76,7 @@ def test_a_model_that_spends_its_tokens_on_reasoning_is_given_more():
 
 def test_rate_limits_are_waited_out_as_the_server_asks(monkeypatch):
     waits = []
-    monkeypatch.setattr(client, "sleep", waits.append)
+    monkeypatch.setattr(endpoint, "sleep", waits.append)
     with ScriptedModel(Status(429, headers={"Retry-After": "7"}), Status(429, headers={}), {"n": 5}) as server:
         assert model_at(server).ask(user("How many?"), SCHEMA) == {"n": 5}
     assert waits[0] == 7
@@ -94,7 +94,7 @@ def test_a_failing_server_is_tried_a_bounded_number_of_times(status, requests, a
 
 
 def test_a_silent_server_times_out(monkeypatch):
-    monkeypatch.setattr(client, "sleep", lambda _: None)
+    monkeypatch.setattr(endpoint, "sleep", lambda _: None)
     with ScriptedModel(Reply("late", delay=60)) as server, pytest.raises(ModelError, match=r"within 0\.1 s"):
         model_at(server, timeout=0.1).chat(user("Hi"))
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from goalpath.formats.messages import assistant_messages, system_messages, tool_result
-from goalpath.llm.model import Model, ModelError
+from goalpath.llm.model import BudgetError, Model, ModelError
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import (
     Agent,
@@ -51,22 +51,30 @@ class ModelSession(AgentSession):
         self._history = system_messages(system_prompt)
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
-        turn: list[Message] = [{"role": "user", "content": text}]
+        # The model gets its replies back exactly as it gave them, which lets its client add their reasoning.
+        history: list[Message] = [*self._history, {"role": "user", "content": text}]
+        turn: list[Message] = []
         for _ in range(MAX_STEPS_PER_TURN):
             try:
-                reply = await run_in_thread(partial(self._model.chat, self._history + turn, self._toolbox.tools))
+                reply = await run_in_thread(partial(self._model.chat, [*history], self._toolbox.tools))
+            except BudgetError:
+                raise
             except ModelError as error:
                 raise AgentError(f"The agent's model failed: {error}") from None
             calls = reply.get("tool_calls", [])
+            if calls or reply["content"]:
+                history.append(reply)
             for message in assistant_messages(reply["content"], calls):
                 turn.append(message)
                 on_message(message)
             for call in calls:
-                turn.append(await run_in_thread(partial(self._execute, call)))
-                on_message(turn[-1])
+                result = await run_in_thread(partial(self._execute, call))
+                history.append(result)
+                turn.append(result)
+                on_message(result)
             if not calls:
-                self._history += turn
-                return turn[1:]
+                self._history = history
+                return turn
         raise StepLimitError(f"The agent was still calling tools after {MAX_STEPS_PER_TURN} steps.")
 
     def _execute(self, call: ToolCall) -> Message:
