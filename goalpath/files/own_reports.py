@@ -19,7 +19,7 @@ def is_own_report(path: Path) -> bool:
     if path.name == _METRICS:
         # Orchestrate writes a file with the same name and columns, so this one is known by the reports beside it.
         has_siblings = any(is_own_report(path.with_name(name)) for name in _SIGNATURES)
-        return has_siblings and _read_head(path).startswith(b"dataset_name,run_idx,")
+        return has_siblings and _read_head(path).startswith((b"dataset_name,run_idx,", b"row,key,verdict,score,"))
     return path.name in _SIGNATURES and bool(_SIGNATURES[path.name].search(_read_head(path)))
 
 

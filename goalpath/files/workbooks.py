@@ -1,7 +1,7 @@
 """XLSX and XLS workbooks.
 
 calamine reads the cells. It does not report a sheet's size before loading it, uncomputed formulas, or formats that add
-zeros, so XLSX sheets first get one pass with an XML parser. openpyxl reports these too, but is over twice as slow.
+zeros or %, so XLSX sheets first get one pass with an XML parser. openpyxl reports these too, but is over twice as slow.
 """
 
 import io
@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache, reduce
 from string import digits
 from xml.etree import ElementTree
@@ -24,6 +25,8 @@ from goalpath.schemas.errors import InputError
 Cell = tuple[int, int]
 """Row and column, from 0."""
 
+_BUILT_IN_FORMATS: dict[str | None, str] = {"9": "0%", "10": "0.00%"}
+_PERCENT_FORMAT = re.compile(r"[^0\";]*0+(?:\.(0*)#*)?\\?\s?%")
 _DAMAGE = (BadZipFile, zlib.error, ElementTree.ParseError, expat.ExpatError, EOFError, RuntimeError)
 
 
@@ -51,8 +54,8 @@ def _read_visible_sheets(data: bytes, where: str) -> dict[str, list[GridRow]]:
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
-        padded = _scan_sheets(data, names, where) if is_xlsx else {}
-        return {name: _read_sheet(book.get_sheet_by_name(name), padded.get(name, {}), where) for name in names}
+        formats = _scan_sheets(data, names, where) if is_xlsx else {}
+        return {name: _read_sheet(book.get_sheet_by_name(name), formats.get(name, {}), where) for name in names}
     except BaseException as error:
         # A panic in calamine's Rust code arrives as a BaseException whose class cannot be imported.
         if not isinstance(error, CalamineError | OSError | ValueError) and type(error).__name__ != "PanicException":
@@ -75,18 +78,28 @@ def _format_sheet_cell(value: object, row: int, where: str) -> str:
     return text
 
 
-def _read_sheet(sheet: CalamineSheet, padded: dict[Cell, int], where: str) -> list[GridRow]:
+def _read_sheet(sheet: CalamineSheet, formats: dict[Cell, str], where: str) -> list[GridRow]:
     values = enumerate(sheet.to_python(skip_empty_area=False), 1)
     rows = [[_format_sheet_cell(value, number, where) for value in row] for number, row in values]
-    for (row, column), width in padded.items():
-        if row < len(rows) and column < len(rows[row]) and rows[row][column].isdigit():
-            rows[row][column] = rows[row][column].zfill(width)
+    for (row, column), code in formats.items():
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = _apply_format(rows[row][column], code)
     # A cell merged down over several rows belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for cells in rows[top + 1 : bottom + 1]:
             if left < len(cells) and any(cells):
                 cells[left] = rows[top][left]
     return [GridRow(number, cells) for number, cells in enumerate(rows, 1) if any(cells)]
+
+
+def _apply_format(text: str, code: str) -> str:
+    """A number as it is shown: 501 as 00501 under `00000`, and 0.15 as 15.0% under `0.0%`."""
+    if not (percent := _PERCENT_FORMAT.match(code)):
+        return text.zfill(len(code)) if text.isdigit() else text
+    if not re.fullmatch(r"-?[0-9.]+", text):
+        return text
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(text):.{len(percent[1] or '')}%}"
 
 
 def _check_archive(data: bytes, where: str) -> None:
@@ -102,14 +115,14 @@ def _check_archive(data: bytes, where: str) -> None:
             raise BadZipFile(f"wrong checksum in {damaged}")
 
 
-def _scan_sheets(data: bytes, names: Sequence[str], where: str) -> dict[str, dict[Cell, int]]:
-    """By sheet name, the cells with a format such as `00000`, which shows 501 as 00501, and their count of digits.
+def _scan_sheets(data: bytes, names: Sequence[str], where: str) -> dict[str, dict[Cell, str]]:
+    """By sheet name, the cells whose format adds zeros or %, with that format.
 
     Refuses a sheet with too many cells, or with a formula that would be read as an empty cell.
     """
-    padded = {}
+    formats = {}
     with _open_archive(data, where) as archive:
-        members, styles = _find_sheet_members(archive), _find_padding_styles(archive)
+        members, styles = _find_sheet_members(archive), _find_format_styles(archive)
         for name in names:
             scanner = _SheetScanner(styles, where)
             parser = expat.ParserCreate()
@@ -117,16 +130,16 @@ def _scan_sheets(data: bytes, names: Sequence[str], where: str) -> dict[str, dic
             parser.CharacterDataHandler = scanner.add_text
             with archive.open(members[name]) as stream:
                 parser.ParseFile(stream)
-            padded[name] = scanner.padded
-    return padded
+            formats[name] = scanner.formats
+    return formats
 
 
 class _SheetScanner:
     """Handles the XML events of a sheet: `<row r="2"><c r="A2" s="STYLE" t="TYPE"><f>FORMULA</f><v>VALUE</v></c>`."""
 
-    def __init__(self, padding_styles: dict[str, int], where: str) -> None:
-        self.padded: dict[Cell, int] = {}
-        self._padding_styles = padding_styles
+    def __init__(self, format_styles: dict[str, str], where: str) -> None:
+        self.formats: dict[Cell, str] = {}
+        self._format_styles = format_styles
         self._where = where
         self._row = self._column = self._height = self._width = 0
         self._cell: dict[str, str] = {}
@@ -167,8 +180,8 @@ class _SheetScanner:
                 f"{self._where}: a sheet spans {self._height:,} rows and {self._width:,} columns, more than "
                 f"{MAX_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
             )
-        if attributes.get("s") in self._padding_styles and attributes.get("t", "n") == "n":
-            self.padded[self._row - 1, self._column - 1] = self._padding_styles[attributes["s"]]
+        if attributes.get("s") in self._format_styles and attributes.get("t", "n") == "n":
+            self.formats[self._row - 1, self._column - 1] = self._format_styles[attributes["s"]]
 
 
 @contextmanager
@@ -198,11 +211,16 @@ def _find_sheet_members(archive: ZipFile) -> dict[str, str]:
     return members
 
 
-def _find_padding_styles(archive: ZipFile) -> dict[str, int]:
-    """By a style's number, how many digits it pads to."""
+def _find_format_styles(archive: ZipFile) -> dict[str, str]:
+    """By a style's number, its format, if that adds zeros or %."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = {form.get("numFmtId"): form.get("formatCode", "") for form in styles.iterfind("{*}numFmts/{*}numFmt")}
+    codes = _BUILT_IN_FORMATS | codes
     used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {str(index): len(code) for index, code in enumerate(used) if re.fullmatch("0{2,255}", code)}
+    return {
+        str(index): code
+        for index, code in enumerate(used)
+        if re.fullmatch("0{2,255}", code) or _PERCENT_FORMAT.match(code)
+    }
