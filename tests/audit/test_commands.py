@@ -101,6 +101,6 @@ def test_an_option_for_the_other_kind_of_labels_is_refused(cli, tmp_path):
     (tmp_path / "key.csv").write_text("input,expected\nCapital of Norway?,Oslo\n")
     for_cases = cli("audit", "challenge", tmp_path / "key.csv", "--tools", "tools.py")
     assert (for_cases.exit_code, "--tools is for cases" in for_cases.stderr) == (2, True)
-    (tmp_path / "cases").mkdir()
+    write(tmp_path / "cases" / "pay.json", pay_case(5))
     for_table = cli("audit", "challenge", tmp_path / "cases", tmp_path / "runs", "--template", "exact_match")
     assert (for_table.exit_code, "--template is for a table" in for_table.stderr) == (2, True)
