@@ -9,6 +9,7 @@ import os
 import re
 import threading
 import urllib.request
+import warnings
 from enum import Enum, auto
 from time import sleep
 from typing import Any
@@ -42,6 +43,8 @@ def import_litellm() -> Any:
             os.environ.setdefault(variable, "True")
         os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
         _keep_loopback_from_proxy()
+        # pydantic warns about litellm's own types, on their first use.
+        warnings.filterwarnings("ignore", r"Items? .* on TypedDict class .* `ReadOnly` qualifier")
         import litellm
 
         litellm.suppress_debug_info = True
