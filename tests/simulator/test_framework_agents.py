@@ -182,6 +182,42 @@ def test_an_answer_that_is_no_text_is_the_reply(verdict):
         assert verdict(openai_agent(server, tool_use_behavior="stop_on_first_tool"), STATUS).verdict == "pass"
 
 
+def test_an_answer_that_a_validator_sent_back_is_no_reply(verdict):
+    def validate(answer: str) -> str:
+        if "shipped" in answer:
+            raise pydantic_ai.ModelRetry("Say less.")
+        return answer
+
+    with ScriptedModel(LOOKS, "It has shipped.", "I cannot say.") as server:
+        agent = pydantic_agent(server)
+        agent.output_validator(validate)
+        assert verdict(agent, STATUS).verdict == "fail"
+
+
+def test_a_tool_that_fails_is_the_models_to_handle(verdict):
+    def refund(id: str) -> str:
+        raise pydantic_ai.ModelRetry("The bank is closed.")
+
+    for build, tool in ((openai_agent, agents.function_tool(refund)), (pydantic_agent, refund)):
+        with ScriptedModel(calls(("refund", {"id": "A17"})), LOOKS, "It has shipped.") as server:
+            assert verdict(build(server, tools=[tool]), STATUS).verdict == "pass"
+
+
+@both
+def test_a_declined_call_is_no_write(build, verdict):
+    with ScriptedModel(CANCELS, "I kept it.") as server:
+        case = case_data(text("summarize", "kept")) | {"user_prompts": ["No"]}
+        assert verdict(build(server, approval=True), case).verdict == "pass"
+
+
+def test_approvals_follow_each_other_after_a_hand_over(verdict, saved):
+    with ScriptedModel(calls(("transfer_to_billing", {})), CANCELS, CANCELS, "Done.", "Bye.") as server:
+        agent = openai_agent(server, handoffs=[openai_agent(server, "billing", approval=True)])
+        assert verdict(agent, CANCEL | {"user_prompts": ["No", "Yes", "Thanks"]}).verdict == "pass"
+    assert cancelled == ["A17"]
+    assert steps(saved()).count("cancel_order@billing") == 2
+
+
 @both
 def test_a_crash_is_an_error_that_keeps_the_calls(build, verdict, saved):
     with ScriptedModel(CANCELS, Status(400, "no credit")) as server:

@@ -129,7 +129,7 @@ def test_an_edit_to_the_agents_modules_is_seen_by_the_next_evaluation(verdict, s
         ("python:absent.py:agent", "absent.py: no such file"),
         ("python:absent:agent", "No module named 'absent'"),
         ("python:bot.py:agnet", "Did you mean 'agent'"),
-        ("python:bot.py:agent", "neither a function nor"),
+        ("python:bot.py:agent", "is not an agent"),
         ("python:broken.py:agent", r"KeyError: 'key' \(broken.py, line 2\)"),
         ("orchestrate:localhost", "invalid URL"),
         ("model:openai/x", "Name them with --tools"),

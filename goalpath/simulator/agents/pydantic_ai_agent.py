@@ -43,11 +43,7 @@ class _Session(AgentSession):
         turn = FrameworkTurn(on_message, self._agent.name)
         result = await turn.run(self._code, partial(self._run, text), pydantic_ai.UsageLimitExceeded)
         self._history, self._awaiting_approval = result.all_messages(), []
-        try:
-            converted = pydantic_ai_messages.read(json.loads(result.new_messages_json()))
-        except ValueError as error:
-            raise AgentError(f"What the agent returned cannot be read: {error}.") from None
-        messages = turn.add_nested_calls([message for message in converted if message["role"] in ("assistant", "tool")])
+        messages = turn.add_nested_calls(_read_new_messages(result))
         if isinstance(result.output, pydantic_ai.DeferredToolRequests):
             if external := result.output.calls:
                 raise AgentError(
@@ -66,6 +62,18 @@ class _Session(AgentSession):
         decision = is_approval(text) or pydantic_ai.ToolDenied(f"The user did not approve this call, and said: {text}")
         approvals = {call.tool_call_id: decision for call in self._awaiting_approval}
         return await run(deferred_tool_results=pydantic_ai.DeferredToolResults(approvals=approvals))
+
+
+def _read_new_messages(result: pydantic_ai.AgentRunResult[Any]) -> list[Message]:
+    try:
+        converted = pydantic_ai_messages.read(json.loads(result.new_messages_json()))
+    except ValueError as error:
+        raise AgentError(f"What the agent returned cannot be read: {error}.") from None
+    messages = [message for message in converted if message["role"] in ("assistant", "tool")]
+    for message in messages[:-1]:
+        if message["role"] == "assistant" and "tool_calls" not in message:
+            message["internal"] = True  # The run went on, so a validator sent this answer back.
+    return messages
 
 
 class _WatchTools(AbstractCapability[Any]):
