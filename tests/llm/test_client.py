@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
@@ -8,7 +9,8 @@ from goalpath import Tool, Usage
 from goalpath.llm import endpoint
 from goalpath.llm.client import connect
 from goalpath.llm.meter import Meter, meter_process
-from goalpath.llm.model import BudgetError, ModelError, UnusableReplyError
+from goalpath.llm.model import EXAMPLE_MODEL, BudgetError, ModelError, UnusableReplyError
+from scripts.reference import DOCS
 from tests.builders import user
 from tests.scripted_model import Reply, ScriptedModel, Status, calls, schema_of
 
@@ -149,3 +151,9 @@ def test_a_budget_is_not_taken_for_kept_when_the_price_is_unknown():
         model.chat(user("Hi"))
         with pytest.raises(BudgetError, match="price is unknown"):
             model.chat(user("Hi"))
+
+
+def test_the_docs_name_the_example_model_or_a_sibling_of_it():
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md")]
+    named = {name for page in pages for name in re.findall(r"openai/gpt[\w.-]*\w", page.read_text(encoding="utf-8"))}
+    assert {name.rpartition("-")[0] for name in named} == {EXAMPLE_MODEL.rpartition("-")[0]}

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import write
+from tests.llm.provider_server import ProviderServer, Rejected, call, completion
 from tests.scripted_model import Reply, ScriptedModel, Status, calls
 from tests.simulator.shop import CANCEL, STATUS
 
@@ -49,3 +50,22 @@ def test_a_model_outage_or_a_tool_without_code_is_no_fault_of_the_agent(with_mod
         (verdict,), _ = with_model([reply], STATUS, tools, resume=True)
         assert verdict.verdict == "error"
         assert reason in verdict.reasons[0]
+
+
+@pytest.mark.filterwarnings("ignore:Cases with writes")
+def test_the_models_reasoning_is_sent_back_in_later_steps_and_turns_and_is_not_stored(play):
+    steps = [{"content": "Which order?"}, {"tool_calls": [call("cancel_order", {"id": "A17"})]}, {"content": "Done."}]
+
+    def respond(path, request):
+        replies = [message for message in request["messages"] if message["role"] == "assistant"]
+        if [reply.get("reasoning_content") for reply in replies] != [f"Thought {n}" for n in range(len(replies))]:
+            raise Rejected("The `reasoning_content` in the thinking mode must be passed back to the API.")
+        return completion(reasoning_content=f"Thought {len(replies)}", **steps[len(replies)])
+
+    Path("tools.py").write_text(TOOLS)
+    with ProviderServer(respond) as server:
+        verdicts = play("model:deepseek/mock", {"one": CANCEL}, tools="tools.py", api_base=server.origin)
+    assert [verdict.verdict for verdict in verdicts.values()] == ["pass"]
+    stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    assert b"Which order?" in stored
+    assert b"Thought 1" not in stored

@@ -36,7 +36,7 @@ class ModelAgent(Agent):
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
         toolbox = self._idle_toolboxes.pop() if self._idle_toolboxes else await run_in_thread(self._new_toolbox)
-        await run_in_thread(toolbox.reset)
+        await run_in_thread(partial(toolbox.reset, options.context))
         context = f"Context: {json.dumps(options.context, ensure_ascii=False)}" if options.context else None
         try:
             yield ModelSession(self._model, toolbox, "\n\n".join(filter(None, (self._system_prompt, context))))
