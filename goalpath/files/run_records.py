@@ -147,7 +147,7 @@ def _read_inspect_samples(path: Path) -> Iterator[RunRecord]:
 def _join_as_list(lines: Iterable[RunRecord]) -> bytes:
     """The lines as one JSON list, each still on its own line so that an error is reported there.
 
-    One bad line spoils the list, since a run that lacks a message or a span would get a wrong verdict.
+    One bad line makes the list unreadable, since a run that lacks a message or a span would get a wrong verdict.
     """
     joined, number = bytearray(b"["), 1
     for record in lines:

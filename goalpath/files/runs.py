@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from goalpath.files.disk import ORCHESTRATE_SIDE_FILES, StrPath, reading, write_json
+from goalpath.files.disk import ORCHESTRATE_SIDE_FILES, StrPath, read_bytes, reading, write_json
 from goalpath.files.own_reports import is_own_report
 from goalpath.files.run_records import INSPECT_SUFFIX, JSON_LINES_SUFFIXES, RunRecord, read_records
 from goalpath.formats.logs import convert_log, is_run
+from goalpath.formats.message_lists import is_message
 from goalpath.formats.openai_messages import are_plain
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
@@ -82,12 +83,13 @@ def list_run_files(path: StrPath) -> list[Path]:
         place.stat()
         if not place.is_dir():
             return [place]
-        place = find_runs_folder(place)
-        files = [
+        outer, place = place, find_runs_folder(place)
+        files = [file for file in sorted(outer.glob("*.json")) if outer != place and _contains_run(file)]
+        files += [
             file
             for file in sorted(place.rglob("*"))
             if file.suffix.lower() in (".json", INSPECT_SUFFIX, *JSON_LINES_SUFFIXES)
-            and not file.name.removesuffix(".json").endswith(ORCHESTRATE_SIDE_FILES)
+            and (not file.name.removesuffix(".json").endswith(ORCHESTRATE_SIDE_FILES) or _contains_run(file))
             and not any(part.startswith(".") for part in file.relative_to(place).parts)
             and file.is_file()
             and not is_own_report(file)
@@ -95,6 +97,16 @@ def list_run_files(path: StrPath) -> list[Path]:
     if not files:
         raise InputError(f"{place}: contains no runs. Name a folder with *.json or *.jsonl files.")
     return files
+
+
+def _contains_run(file: Path) -> bool:
+    """Whether a file is a run, though its name or its place suggests that it is something else."""
+    try:
+        value = None if is_own_report(file) else parse_json(read_bytes(file), str(file))
+    except InputError:
+        return False
+    first = value[0] if isinstance(value, list) and value else value
+    return is_run(first) or is_message(first)
 
 
 def find_runs_folder(folder: Path) -> Path:

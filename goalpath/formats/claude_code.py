@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from goalpath.formats.message_lists import convert_messages
-from goalpath.formats.messages import convert_each, extract_text
+from goalpath.formats.message_lists import MESSAGE_KEYS, convert_messages
+from goalpath.formats.messages import UNNAMED_AGENT, convert_each, extract_text
 from goalpath.schemas.run import Message
 
 Entry = dict[str, Any]
 
-_ENTRY_KEYS = ("parentUuid", "leafUuid", "sessionId", "session_id", "snapshot")
+_ENTRY_KEYS = ("parentUuid", "sessionId", "session_id", "summary", "snapshot")
 _NOT_TYPED_BY_THE_USER = re.compile(
     r"<(system-reminder|ide_\w+|local-command-\w+|bash-\w+|task-notification|[\w-]+-hook)>.*?(</\1>|\Z)"
     r"|\[Request interrupted by user[^]]*]",
@@ -21,7 +21,7 @@ _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 def recognises(value: Any) -> bool:
     """An entry of a session, or a list that starts with one."""
     first = value[0] if isinstance(value, list) and value else value
-    is_entry = isinstance(first, dict) and isinstance(first.get("type"), str) and "messages" not in first
+    is_entry = isinstance(first, dict) and isinstance(first.get("type"), str) and first.keys().isdisjoint(MESSAGE_KEYS)
     return is_entry and any(key in first for key in _ENTRY_KEYS)
 
 
@@ -46,7 +46,7 @@ def _is_spoken(entry: Entry) -> bool:
 
 def _get_sub_agent(entry: Entry) -> str | None:
     if entry.get("isSidechain") or entry.get("parent_tool_use_id"):
-        return str(entry.get("agentId") or entry.get("parent_tool_use_id") or "sub-agent")
+        return str(entry.get("agentId") or entry.get("parent_tool_use_id") or UNNAMED_AGENT)
     return None
 
 

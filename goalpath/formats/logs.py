@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from goalpath.formats import adk_evalsets, claude_code, inspect_logs, tau_results
-from goalpath.formats.message_lists import MESSAGE_FORMATS, convert_messages, is_message
+from goalpath.formats.message_lists import MESSAGE_FORMATS, MESSAGE_KEYS, convert_messages, is_message
 from goalpath.formats.messages import extract_text, system_messages
 from goalpath.formats.traces import langfuse, langsmith
 from goalpath.formats.traces.spans import Span, contains_spans, parse_spans
 
 _DATE_KEYS = ("started_at", "date", "timestamp", "created_at")
-_MESSAGE_KEYS = ("contents", "items", "conversations", "conversation", "input", "output")
 
 
 class LogFormat(NamedTuple):
@@ -89,7 +88,7 @@ def _unwrap(value: dict[str, Any]) -> Any:
         return value["runs"]
     if isinstance(state := value.get("values"), dict) and "messages" in state:
         return {key: item for key, item in value.items() if key != "values"} | {"messages": state["messages"]}
-    keys = [key for key in _MESSAGE_KEYS if isinstance(value.get(key), list)]
+    keys = [key for key in MESSAGE_KEYS if isinstance(value.get(key), list)]
     messages = [item for key in keys for item in value[key]]
     if not (messages and is_message(messages[0])):
         return None

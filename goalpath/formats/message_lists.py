@@ -14,6 +14,9 @@ from goalpath.formats.orchestrate_messages import from_orchestrate, is_orchestra
 from goalpath.formats.part_messages import from_parts
 from goalpath.schemas.run import Message
 
+MESSAGE_KEYS = ("messages", "contents", "items", "conversations", "conversation", "input", "output")
+"""The keys under which a record of one conversation has its messages."""
+
 _RESPONSES_ITEMS = (
     *("function_call", "function_call_output", "custom_tool_call"),
     *("mcp_call", "reasoning", "web_search_call"),
@@ -71,7 +74,7 @@ def _is_responses(raw: list[Any]) -> bool:
 
 
 def _is_gemini(raw: list[Any]) -> bool:
-    return all(isinstance(item, dict) and "parts" in item for item in raw) and all(
+    return all(isinstance(item, dict) and isinstance(item.get("parts", ""), list | None) for item in raw) and all(
         "type" not in part and (not part or any(key in _GEMINI_KEYS or is_left_out(key) for key in part))
         for part in list_parts(raw)
     )
@@ -85,9 +88,9 @@ def _from_gemini(raw: list[Any]) -> list[Message]:
 
 MESSAGE_FORMATS = (
     MessageFormat("Orchestrate", is_orchestrate_log, from_orchestrate),
+    MessageFormat("OpenAI chat", lambda _: True, from_openai),
     MessageFormat("ShareGPT", sharegpt.recognises, sharegpt.read),
     MessageFormat("Vercel AI SDK", vercel.recognises, vercel.read),
-    MessageFormat("OpenAI chat", lambda _: True, from_openai),
     MessageFormat("LangChain", _is_langchain, from_langchain),
     MessageFormat("Pydantic AI", pydantic_ai_messages.recognises, pydantic_ai_messages.read),
     MessageFormat("Anthropic", _is_anthropic, from_anthropic),

@@ -10,6 +10,9 @@ from goalpath.schemas.run import Message, ToolCall
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 """What reading JSON of an unexpected shape raises."""
 
+UNNAMED_AGENT = "sub-agent"
+"""The `agent` of a sub-agent that its log does not name."""
+
 TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _TEXT_KEYS = ("content", "value", *TEXT_PARTS)
 _LEFT_OUT = re.compile(
@@ -148,7 +151,7 @@ def mark_sub_agents(messages: list[Message]) -> list[Message]:
     The first agent to speak is the lead. Another agent's text is internal if the lead speaks again before the user.
     """
     replies = (message for message in messages if message["role"] == "assistant" and not message.get("internal"))
-    lead = next((message.get("agent") for message in replies), None)
+    lead = next((message.get("agent") for message in replies if message.get("agent") != UNNAMED_AGENT), None)
     lead_follows = False
     for message in reversed(messages):
         if message.get("agent") == lead:

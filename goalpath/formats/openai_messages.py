@@ -89,13 +89,17 @@ def _convert_message(item: Any) -> Message:
             "has no role that goalpath knows. Make it system, user, assistant or tool"
         ) from None
     content = item.get("content")
+    if type(content) is str and role == item["role"] and len(item) == 2:
+        return cast(Message, item)
+    if item.get("parts") is not None:
+        raise NotOpenAIMessageError("is in a format that goalpath does not read. Convert it to OpenAI messages")
     if not _USUAL_KEYS.issuperset(item):
         has_content_key = "content" in item
         item = _normalize_keys(item)
         content = item.get("content")
-        if not (content or "parts" in item):
+        if not content:
             content = _find_other_content(item, is_required=not has_content_key) or content
-    if "parts" in item or (type(content) is list and _is_other_format(content, role)):
+    if type(content) is list and _is_other_format(content, role):
         raise NotOpenAIMessageError("is in a format that goalpath does not read. Convert it to OpenAI messages")
     message = {key: value for key, value in item.items() if value is not None}
     message["role"] = role

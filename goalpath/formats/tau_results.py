@@ -12,7 +12,7 @@ _STOP_WORD = re.compile(r"\s*###(STOP|TRANSFER|OUT-OF-SCOPE)###")
 
 
 def is_simulation(value: dict[str, Any]) -> bool:
-    return "task_id" in value and ("traj" in value or ("termination_reason" in value and "case" not in value))
+    return "task_id" in value and ("traj" in value or ("termination_reason" in value and "reward_info" in value))
 
 
 def recognises(value: Any) -> bool:

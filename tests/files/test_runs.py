@@ -7,6 +7,9 @@ import pytest
 
 from goalpath import InputError, load_runs
 from goalpath.files.runs import RunRecord, parse_runs, read_runs
+from goalpath.formats.logs import convert_log
+from goalpath.formats.openai_messages import are_plain
+from goalpath.schemas.run import Run
 from tests.builders import call, reply, user, write
 from tests.formats.test_logs import FORMS
 from tests.spans import calls, execution
@@ -41,6 +44,13 @@ def test_a_folder_gives_its_runs_named_after_their_files(tmp_path):
     write(tmp_path / "messages/pay.run2.metrics.json", {})
     write(tmp_path / "messages/two.json", [MESSAGES, MESSAGES])
     assert [(run.id, run.trial) for run in load_runs(tmp_path)] == [("pay.run2", 2), ("two-1", None), ("two-2", None)]
+
+
+def test_a_run_is_not_skipped_for_its_name_or_for_lying_beside_the_runs_folder(tmp_path):
+    write(tmp_path / "runs/a.metrics.json", RUNS[0])
+    write(tmp_path / "b.json", RUNS[1])
+    write(tmp_path / "tools.json", [{"name": "pay"}])
+    assert sorted(run.id for run in load_runs(tmp_path)) == ["a", "b"]
 
 
 def test_a_broken_line_is_reported_and_hides_no_other_run(tmp_path):
@@ -129,6 +139,8 @@ def damaged(value, rng):
 
 def test_a_damaged_log_in_any_format_is_read_or_refused_and_never_crashes():
     traces = [list(map(json.loads, path.read_text().splitlines()))[:4] for path in sorted(RECORDED.glob("*.jsonl"))]
+    exports = sorted(RECORDED.parents[1].glob("*/*.json*"))
+    traces += [list(map(json.loads, path.read_text().splitlines()[:3])) for path in exports]
     rng, refused = random.Random(1), 0
     for value in [*json.loads(json.dumps(list(FORMS.values()))), *traces] * 30:
         try:
@@ -137,3 +149,20 @@ def test_a_damaged_log_in_any_format_is_read_or_refused_and_never_crashes():
             assert str(error).startswith("log.json: ")
             refused += 1
     assert refused
+
+
+def test_messages_that_skip_conversion_are_those_that_it_would_not_change():
+    call = {"id": "c", "type": "function", "function": {"name": "pay", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "Pay"},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "content": "paid", "tool_call_id": "c", "name": "pay"},
+    ]
+    rng = random.Random(1)
+    changed = [damaged(messages, rng) for _ in range(3000)]
+    plain = [raw for raw in changed if isinstance(raw, list) and are_plain(raw)]
+    assert are_plain(messages)
+    assert 0 < len(plain) < len(changed) / 2
+    for raw in plain:
+        run = {"id": "r", "system": "Be brief", "messages": raw}
+        assert parse_runs(RunRecord(Path("log.json"), None, json.dumps(run))) == [Run(**convert_log(run)[0])]

@@ -151,3 +151,37 @@ def test_what_a_worker_tells_its_supervisor_is_not_a_reply():
 def test_langchain_is_not_imported_for_other_formats():
     code = f"import sys; from goalpath.formats.logs import convert_log; convert_log({OPENAI}); print(*sys.modules)"
     assert "langchain_core" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": [{"type": "text", "value": "Done"}]},
+        {"content": [{"type": "output_text", "content": "Done", "id": "p"}]},
+        {"content": [{"type": "text", "text": {"value": "Done", "annotations": []}}]},
+        {"content": [{"type": "text", "value": "Done"}, {"type": "tool_use", "id": "c", "name": "pay", "input": {}}]},
+        {"parts": [{"content": "Done"}]},
+        {"parts": "Done"},
+        {"text": "Done"},
+        {"content": None, "audio": {"id": "a", "transcript": "Done"}},
+        {"type": "ai", "additional_kwargs": {}, "content": [{"type": "text", "value": "Done"}, "", {"type": "image"}]},
+    ],
+)
+def test_text_under_another_key_is_read(message):
+    assert replies(only_run([{"role": "assistant"} | message])) == ["Done"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": [{"type": "text", "body": "Done"}]},
+        {"content": [{"type": "markdown", "markdown": "Done"}]},
+        {"content": [{"type": "card", "title": "Done"}, {"type": "tool_use", "id": "c", "name": "pay", "input": {}}]},
+        {"parts": [{"said": "Done"}]},
+        {"parts": [{"type": "tool-search_files", "input": {}}]},
+        {"utterance": "Done"},
+    ],
+)
+def test_content_that_is_not_understood_is_refused(message):
+    with pytest.raises(ValueError, match=r"messages\[0\] has .*\. (Put|Write)"):
+        convert_log([{"role": "assistant"} | message])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 
+from goalpath.formats.messages import UNNAMED_AGENT
 from goalpath.formats.traces.attributes import ModelCall
 from goalpath.formats.traces.spans import Span
 from goalpath.schemas.run import Message
@@ -24,7 +25,7 @@ def mark_delegated(calls: list[ModelCall]) -> list[ModelCall]:
         if _thread(call) == _thread(lead):
             lead = call
         elif (brief := _user_texts(call)[0]) not in _user_texts(lead):
-            agent = call.agent if call.agent != lead.agent else "sub-agent"
+            agent = call.agent if call.agent != lead.agent else UNNAMED_AGENT
             changed[call] = replace(call, container=containers.setdefault(_thread(call), call.span), agent=agent)
             if _has_written(lead, brief):
                 changed[lead] = replace(lead, output=[_hide(message) for message in lead.output])

@@ -16,7 +16,7 @@ _TYPES = (
     *("SPAN", "GENERATION", "EVENT", "AGENT", "TOOL"),
     *("CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"),
 )
-_TRACE_KEYS = ("observations", "htmlPath", "html_path", "bookmarked", "projectId", "project_id")
+_TRACE_KEYS = ("htmlPath", "bookmarked", "projectId", "project_id", "sessionId", "session_id")
 # The API cuts long metadata short, so only these short attributes of the original span are taken from it.
 _ATTRIBUTES = (
     *("gen_ai.tool.name", "gen_ai.tool.call.id", "tool.name", "ai.toolCall.name", "ai.toolCall.id"),
@@ -51,7 +51,8 @@ def _is_observation(row: Row) -> bool:
 
 
 def _is_trace(row: Row) -> bool:
-    return "id" in row and "timestamp" in row and any(key in row for key in _TRACE_KEYS)
+    is_named = "name" in row and any(key in row for key in _TRACE_KEYS)
+    return "id" in row and "timestamp" in row and (is_named or "observations" in row)
 
 
 def _find_rows(value: Any, trace_id: str | None = None) -> Iterator[Row]:
@@ -100,11 +101,12 @@ def _read_attributes(row: Row, kind: str) -> dict[str, Any]:
     metadata = _decode(row.get("metadata"))
     metadata = metadata if isinstance(metadata, dict) else {}
     original = _decode(metadata.get("attributes"))
+    metadata = {key: unquote(value) for key, value in metadata.items()}
     given = metadata | (original if isinstance(original, dict) else {})
     sent = _decode(row.get("input"))
     if kind == "GENERATION" and isinstance(sent, list):
         sent = [message for message in sent if not _is_tool_definition(message)]
-    attributes = {key: given.get(key) or given.get(f"attributes.{key}") for key in _ATTRIBUTES} | {
+    attributes = {key: unquote(given.get(key) or given.get(f"attributes.{key}")) for key in _ATTRIBUTES} | {
         "langfuse.observation.type": kind,
         "langfuse.observation.input": sent,
         "langfuse.observation.output": unquote(row.get("output")),

@@ -204,3 +204,77 @@ def test_messages_may_appear_in_log_records_beside_their_span():
     logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
     [run] = runs(span("chat", 1, 2, {"gen_ai.operation.name": "chat"}), logs)
     assert (user_turns(run), replies(run)) == (["Hi"], ["Hello"])
+
+
+def as_client(original):
+    """The span that a second instrumentation writes for the same event."""
+    return original | {"name": "client", "span_id": f"client-{original['span_id']}"}
+
+
+@pytest.mark.parametrize("trace", ["t1", "another trace"])
+def test_two_instrumentations_give_each_call_once(trace):
+    [run] = runs(*PAYMENT, *(as_client(one) | {"trace_id": trace} for one in PAYMENT))
+    assert (calls(run), replies(run)) == ([("pay", {"id": 7})], ["Done"])
+
+
+def test_equal_spans_of_one_instrumentation_are_separate_calls():
+    [run] = runs(PAYMENT[1], PAYMENT[1] | {"span_id": "twin"})
+    assert calls(run) == [("pay", {"id": 7})] * 2
+
+
+@pytest.mark.parametrize(
+    ("asked", "ran", "is_edit"),
+    [
+        ({"id": 7, "to": "A"}, {"id": 8, "to": "A"}, True),
+        ({"id": 7, "to": "A"}, {"id": 7}, True),
+        ({"id": "007"}, {"id": "7"}, True),
+        ({"to": ["A", "B"]}, {"to": ["A"]}, True),
+        ({"id": "7", "on": "2026-01-05"}, {"id": 7.0, "on": "2026-01-05T00:00:00", "default": 1}, False),
+        ({"note": "A long text", "key": "abc"}, {"note": "A lo...", "key": "[REDACTED]"}, False),
+        ({"id": 7}, {"request": {"id": 7}}, False),
+    ],
+)
+def test_a_call_has_the_arguments_that_ran_if_they_were_edited(asked, ran, is_edit):
+    [run] = runs(chat(1, [PAY], asks("pay", asked)), execution(3, "pay", ran))
+    assert calls(run) == [("pay", ran if is_edit else asked)]
+
+
+def test_a_reviewer_may_change_a_lone_argument_or_the_tool():
+    request = chat(1, [PAY], asks("pay", {"id": 7}))
+    [lone] = runs(request, span("pay", 3, 4, {"tool.name": "pay", "input.value": "8"}))
+    [other] = runs(request, span("hold", 3, 4, {"tool.name": "hold", "tool.id": "c1", "input.value": "{'id': 7}"}))
+    assert (calls(lone), calls(other)) == ([("pay", {"id": 8})], [("hold", {"id": 7})])
+
+
+def test_a_brief_is_not_the_users_request_when_the_worker_has_the_last_word():
+    request = text("user", "Settle my bill")
+    [planned] = runs(chat(-5, [text("system", "Plan"), request], text("assistant", "Pay invoice 7")), *PAYMENT)
+    [nested] = runs(
+        agent("boss", -1, 9, {"input.value": "Settle my bill"}),
+        agent("clerk", 0, 8, parent="boss"),
+        *(one | {"parent_span_id": "clerk"} for one in PAYMENT),
+    )
+    for run in (planned, nested):
+        assert (user_turns(run), replies(run)) == (["Settle my bill"], ["Done"])
+
+
+@pytest.mark.parametrize(
+    ("output", "more", "tools", "said"),
+    [
+        ([text("assistant", "A"), text("assistant", "B")], {}, [], ["A"]),
+        ([asks("pay", {}), asks("hold", {}, "c2")], {"gen_ai.request.choice.count": 2}, ["pay"], []),
+        ([asks("pay", {}), asks("hold", {}, "c2")], {}, ["pay", "hold"], []),
+    ],
+)
+def test_only_the_first_of_several_choices_counts(output, more, tools, said):
+    choices = json.dumps([message | {"finish_reason": "stop"} for message in output])
+    [run] = runs(chat(1, [PAY], None, {"gen_ai.output.messages": choices} | more))
+    assert ([tool for tool, _ in calls(run)], replies(run)) == (tools, said)
+
+
+def test_a_models_bare_text_is_its_reply_and_unknown_calls_are_an_error():
+    model = {"openinference.span.kind": "LLM", "input.value": "Pay"}
+    [plain] = runs(span("llm", 1, 2, model | {"output.value": '"Done"'}))
+    [unknown] = runs(span("llm", 1, 2, model | {"output.value": '{"step": {"toolCalls": [{"do": "pay"}]}}'}))
+    assert (user_turns(plain), replies(plain)) == (["Pay"], ["Done"])
+    assert "calls in a format" in unknown.error
