@@ -41,7 +41,7 @@ def read(value: Any) -> list[dict[str, Any]]:
 
 
 def _is_spoken(entry: Entry) -> bool:
-    return entry.get("type") in ("user", "assistant") and not (entry.get("isMeta") or entry.get("isCompactSummary"))
+    return isinstance(entry.get("message"), dict) and not (entry.get("isMeta") or entry.get("isCompactSummary"))
 
 
 def _get_sub_agent(entry: Entry) -> str | None:
@@ -86,7 +86,7 @@ def _join_blocks(entries: list[Entry]) -> list[Entry]:
 def _convert_entry(entry: Entry, has_lead: bool) -> list[Message]:
     if entry.get("isApiErrorMessage") or entry["message"].get("model") == "<synthetic>":
         return []
-    messages = convert_messages([{"role": entry["type"], "content": entry["blocks"]}])
+    messages = convert_messages([{"role": entry["message"].get("role", entry["type"]), "content": entry["blocks"]}])
     for message in messages:
         if message["role"] == "user":
             message["content"] = _NOT_TYPED_BY_THE_USER.sub("", message["content"] or "").strip()

@@ -18,6 +18,7 @@ from goalpath.schemas.run import Message, ToolCall
 Part = dict[str, Any]
 
 _ROLES = {"model": "assistant", "ai": "assistant", "human": "user", "developer": "system", "function": "tool"}
+_ROLES |= {role: role for role in _ROLES.values()}
 _CALLS = ("tool_call", "tool-call", "tool_use", "toolUse")
 _RESULTS = ("tool_call_response", "tool-result", "tool_result", "toolResult")
 _IDS = ("id", "toolCallId", "toolUseId", "tool_use_id", "tool_call_id")
@@ -40,7 +41,7 @@ def unwrap_result(value: Any) -> str | None:
 
 def _convert_message(item: dict[str, Any]) -> list[Message]:
     item = (item.get("additional_kwargs") or {}) | item  # Where LangChain keeps a provider's own fields.
-    role = _ROLES.get(item["role"], item["role"])
+    role = _ROLES[item["role"].strip().lower()]
     content = first_value(item, ("parts", "content", "text", "value"))
     if content is None and item.keys().isdisjoint(("parts", "content", "tool_calls", "function_call")):
         return from_openai([item | {"role": role}])
@@ -57,6 +58,8 @@ def _convert_message(item: dict[str, Any]) -> list[Message]:
         requested = requested or [part for part in parts if part["type"] in _CALLS]
         calls = [_convert_call(call | (call.get("function") or {})) for call in requested]
         return assistant_messages(_join_text(parts), calls) + results
+    if item.get("tool_calls") or any(part["type"] in _CALLS for part in parts):
+        raise ValueError(f"has calls, but its role is {role}. Make it assistant")
     text = _join_text(parts)
     if role == "system":
         return system_messages(text)

@@ -162,6 +162,7 @@ def test_langchain_is_not_imported_for_other_formats():
         {"content": [{"type": "text", "value": "Done"}, {"type": "tool_use", "id": "c", "name": "pay", "input": {}}]},
         {"parts": [{"content": "Done"}]},
         {"parts": "Done"},
+        {"role": "Assistant", "parts": [{"type": "text", "content": "Done"}]},
         {"text": "Done"},
         {"content": None, "audio": {"id": "a", "transcript": "Done"}},
         {"type": "ai", "additional_kwargs": {}, "content": [{"type": "text", "value": "Done"}, "", {"type": "image"}]},
@@ -180,8 +181,9 @@ def test_text_under_another_key_is_read(message):
         {"parts": [{"said": "Done"}]},
         {"parts": [{"type": "tool-search_files", "input": {}}]},
         {"utterance": "Done"},
+        {"role": "user", "content": [{"type": "tool-call", "toolName": "pay", "input": {}}]},
     ],
 )
 def test_content_that_is_not_understood_is_refused(message):
-    with pytest.raises(ValueError, match=r"messages\[0\] has .*\. (Put|Write)"):
+    with pytest.raises(ValueError, match=r"messages\[0\] has .*\. (Put|Write|Make)"):
         convert_log([{"role": "assistant"} | message])

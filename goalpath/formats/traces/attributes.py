@@ -12,7 +12,7 @@ from goalpath.formats.langchain_messages import from_langchain, is_langchain
 from goalpath.formats.messages import extract_text, first_value, system_messages
 from goalpath.formats.part_messages import from_parts, unwrap_result
 from goalpath.formats.traces.payloads import convert_span_messages, read_payload
-from goalpath.formats.traces.spans import Attributes, Span, parse_if_json, unquote
+from goalpath.formats.traces.spans import Attributes, CutShortError, Span, parse_if_json, unquote
 from goalpath.formats.traces.tree import SpanKind, SpanTree, langchain_metadata, read_tool_name
 from goalpath.schemas.run import Message
 from goalpath.text import values as literals
@@ -127,7 +127,7 @@ def read_answer(span: Span) -> str | None:
 def _decode_attribute(attributes: Attributes, key: str) -> Any:
     value = parse_if_json(attributes.get(key))
     if isinstance(value, str) and value:
-        raise ValueError(f"{key} is not complete JSON, so the exporter may have cut it short")
+        raise CutShortError(key)
     return [parse_if_json(item) for item in value] if isinstance(value, list) else value
 
 

@@ -21,7 +21,7 @@ from goalpath.formats.traces.attributes import (
 from goalpath.formats.traces.delegation import hide_brief, mark_delegated
 from goalpath.formats.traces.duplicates import merge_executions, merge_model_calls
 from goalpath.formats.traces.mlflow import normalize_spans
-from goalpath.formats.traces.spans import Span
+from goalpath.formats.traces.spans import CutShortError, Span
 from goalpath.formats.traces.tree import SpanKind, SpanTree
 from goalpath.schemas.run import Message
 
@@ -45,7 +45,7 @@ def read_trace(spans: list[Span]) -> Trace | None:
     model_calls = merge_model_calls(_read_model_calls(tree, tree.of_kind(SpanKind.MODEL)))
     # Where models have no spans, an agent's span may record the messages. A chain's does if it has the whole history.
     model_calls = model_calls or _read_model_calls(tree, tree.of_kind(SpanKind.AGENT))
-    model_calls = model_calls or [call for call in _read_model_calls(tree, outer) if executions or _has_history(call)]
+    model_calls = model_calls or [call for call in _read_model_calls(tree, outer) if _tells_all(call, executions)]
     if not (model_calls or executions or tree.of_kind(SpanKind.AGENT)):
         return None
     question = next(filter(None, map(read_question, outer)), None)
@@ -57,8 +57,11 @@ def read_trace(spans: list[Span]) -> Trace | None:
     return Trace(spans, model_calls, executions, question, answer)
 
 
-def _has_history(call: ModelCall) -> bool:
-    return not call.error and any(message["role"] == "user" for message in read_output(call.span, is_model=False))
+def _tells_all(chain: ModelCall, executions: list[ToolExecution]) -> bool:
+    """Whether a chain's messages can stand for the model's: its output is the whole history, or tools have spans."""
+    if chain.error:
+        return False
+    return bool(executions) or any(message["role"] == "user" for message in read_output(chain.span, is_model=False))
 
 
 def _faces_user(span: Span, tree: SpanTree) -> bool:
@@ -73,22 +76,26 @@ def _read_model_calls(tree: SpanTree, spans: list[Span]) -> list[ModelCall]:
     has_tools = bool(tree.of_kind(SpanKind.TOOL))
     for span in spans:
         is_model = tree.kinds[span] is SpanKind.MODEL
-        prompt, prompt_error = _try_reading(partial(read_prompt, is_model=is_model), span)
-        output, error = _try_reading(partial(read_output, is_model=is_model), span)
+        # Long prompts are often cut short. That loses results only where tools have no spans of their own.
+        prompt, prompt_error = _try_reading(partial(read_prompt, span, is_model=is_model), span, may_be_cut=has_tools)
+        output, error = _try_reading(partial(read_output, span, is_model=is_model), span, may_be_cut=False)
+        error = error or prompt_error
         # A graph's final state repeats its input.
         if asked := [place for place, message in enumerate(output) if not is_model and message["role"] == "user"]:
             prompt, output = output[: asked[-1] + 1], output[asked[-1] + 1 :]
-        # Long prompts are often cut short. That loses results only where tools have no spans of their own.
-        error = error or (None if has_tools else prompt_error)
         if error or output or (prompt and span.error is None):
             model_calls.append(ModelCall(span, prompt, output, tree.container(span), tree.agent(span), error))
     return _keep_innermost(model_calls, tree)
 
 
-def _try_reading(read: Callable[[Span], list[Message]], span: Span) -> tuple[list[Message], str | None]:
+def _try_reading(
+    read: Callable[[], list[Message]], span: Span, *, may_be_cut: bool
+) -> tuple[list[Message], str | None]:
     try:
-        return read(span), None
+        return read(), None
     except MALFORMED as error:
+        if may_be_cut and isinstance(error, CutShortError):
+            return [], None
         cause = str(error).split(". ")[0]
         return [], f"span {span.id} has messages that cannot be read ({cause}). Export it with complete attributes."
 

@@ -8,7 +8,7 @@ from goalpath.formats.langchain_messages import is_langchain
 from goalpath.formats.message_lists import convert_messages, is_message
 from goalpath.formats.messages import assistant_messages, extract_text, first_value, list_parts, system_messages
 from goalpath.formats.part_messages import from_parts
-from goalpath.formats.traces.spans import parse_if_json, unquote
+from goalpath.formats.traces.spans import CutShortError, parse_if_json, unquote
 from goalpath.schemas.run import Message
 
 _ROLES = ("system", "developer", "user", "human", "assistant", "model", "ai", "tool", "function")
@@ -58,7 +58,7 @@ def _find_messages(value: Any) -> list[Any] | None:
 def _read_bare_content(value: Any, role: str) -> list[Message]:
     """Plain text, or a structured answer. JSON that was cut short or that may hide a call is refused."""
     if isinstance(value, str) and re.match(r'\s*(\[\s*)*\{\s*"', value):
-        raise ValueError("its input or output is not complete JSON, so the exporter may have cut it short")
+        raise CutShortError("its input or output")
     if role == "user":
         text = first_value(value, ("prompt", "input")) if isinstance(value, dict) else value
         return [{"role": "user", "content": text}] if isinstance(text, str) else []

@@ -39,6 +39,13 @@ class Span:
     """What the span's status says, if that is an error."""
 
 
+class CutShortError(ValueError):
+    """An attribute is JSON whose end the exporter cut off."""
+
+    def __init__(self, attribute: str) -> None:
+        super().__init__(f"{attribute} is not complete JSON, so the exporter may have cut it short")
+
+
 def contains_spans(value: Any) -> bool:
     """Whether a JSON value is a span, or an envelope or list that starts with one."""
     if isinstance(value, list):

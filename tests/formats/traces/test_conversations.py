@@ -278,3 +278,9 @@ def test_a_models_bare_text_is_its_reply_and_unknown_calls_are_an_error():
     [unknown] = runs(span("llm", 1, 2, model | {"output.value": '{"step": {"toolCalls": [{"do": "pay"}]}}'}))
     assert (user_turns(plain), replies(plain)) == (["Pay"], ["Done"])
     assert "calls in a format" in unknown.error
+
+
+def test_a_prompt_that_is_not_understood_is_an_error():
+    card = {"role": "user", "parts": [{"type": "card", "title": "Pay invoice 7"}]}
+    [run] = runs(chat(1, [card], asks("pay", {"id": 7})), PAYMENT[1])
+    assert "a part of the type 'card'" in run.error
