@@ -32,6 +32,7 @@ class Instance:
     """
 
     def __init__(self, address: str) -> None:
+        self._adk_name: str | None
         self._adk_name, settings = _read_adk_environment() if address == ADK_ADDRESS else (None, {})
         self.url: str = settings.get("wxo_url", address)
         self._token = "" if self._adk_name else os.environ.get(TOKEN_VARIABLE, "").strip()

@@ -34,7 +34,7 @@ class HttpStatusError(AgentError):
         self.status = status
 
 
-def open_http_session(url: str = "http://localhost") -> aiohttp.ClientSession:
+def open_http_session(url: str) -> aiohttp.ClientSession:
     """Open a session with the bearer token, if there is one."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     return open_session(url, headers={"Authorization": f"Bearer {token}"} if token else {}, **SESSION_OPTIONS)
