@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
@@ -173,8 +173,12 @@ def _describe(traffic: Traffic) -> str:
 def _find_credentials(traffic: Traffic) -> list[str]:
     """The keys in a request's headers and query. Those are never stored, but a result or a reply may quote a key."""
     pairs = [*traffic.headers.items(), *(parse_qsl(traffic.query) if traffic.query else ())]
-    values = (value for name, value in pairs if _CREDENTIAL_NAME.search(name))
-    return [found for value in values for found in _CREDENTIAL_VALUE.findall(value) if _looks_random(found)]
+    return [found for name, value in pairs for found in _find_keys(name, value)]
+
+
+@lru_cache(256)
+def _find_keys(name: str, value: str) -> tuple[str, ...]:
+    return tuple(filter(_looks_random, _CREDENTIAL_VALUE.findall(value))) if _CREDENTIAL_NAME.search(name) else ()
 
 
 def _looks_random(value: str) -> bool:

@@ -41,9 +41,6 @@ CREATE INDEX by_verbatim ON entries (verbatim, open);
 CREATE INDEX by_exact ON entries (exact, open) WHERE verbatim != exact;
 CREATE INDEX by_plain ON entries (plain, open);
 CREATE INDEX by_trace ON entries (trace, plain, open) WHERE trace IS NOT NULL;
-CREATE INDEX by_asked ON entries (asked) WHERE open;
-CREATE INDEX by_turn ON entries (turn) WHERE open;
-CREATE INDEX by_reply ON entries (reply) WHERE open AND reply IS NOT NULL;
 CREATE TABLE names (name PRIMARY KEY, number) WITHOUT ROWID;
 CREATE TABLE toolsets (definitions PRIMARY KEY, toolset) WITHOUT ROWID;
 """
@@ -110,7 +107,7 @@ class Stitcher:
             if not reply:
                 return
         else:
-            forms = [real] if masked == real else [real, masked]
+            forms = [real] if masked is real else [real, masked]
             histories = [HistoryDigests(form[:length], info.session or "", prompt) for form in forms]
             keys = [h.compute_keys(length, f[-1] if reply else None) for h, f in zip(histories, forms, strict=True)]
             found = self._find_by_history(histories, info)
@@ -231,6 +228,8 @@ class Stitcher:
         return next((entry for entry in same_request if is_edited_reply(echo, entry.reply[-1])), None)
 
     def _list_open(self, column: str, key: str | None) -> Iterator[Entry]:
+        # Most clients never rewrite a history, and need not pay for this index with each request.
+        self._index.execute(f"CREATE INDEX IF NOT EXISTS by_{column} ON entries ({column}) WHERE open")
         query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_MAX_CANDIDATES}"
         entries = (self._journal.read(number) for (number,) in self._index.execute(query, (key,)).fetchall())
         return (entry for entry in entries if entry and entry.reply)
