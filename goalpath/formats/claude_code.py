@@ -26,7 +26,7 @@ def recognises(value: Any) -> bool:
 
 
 def read(value: Any) -> list[dict[str, Any]]:
-    """One run. Entries that are no part of the conversation, such as summaries and snapshots, are left out."""
+    """One run. Entries that are no part of the conversation, such as summaries and copies of requests, are left out."""
     entries = [entry for entry in _drop_rewound(value if isinstance(value, list) else [value]) if _is_spoken(entry)]
     if not entries:
         raise ValueError("is a Claude Code session without messages. Remove it")
@@ -41,7 +41,7 @@ def read(value: Any) -> list[dict[str, Any]]:
 
 
 def _is_spoken(entry: Entry) -> bool:
-    return isinstance(entry.get("message"), dict) and not (entry.get("isMeta") or entry.get("isCompactSummary"))
+    return entry.get("type") in ("user", "assistant") and not (entry.get("isMeta") or entry.get("isCompactSummary"))
 
 
 def _get_sub_agent(entry: Entry) -> str | None:
@@ -86,7 +86,7 @@ def _join_blocks(entries: list[Entry]) -> list[Entry]:
 def _convert_entry(entry: Entry, has_lead: bool) -> list[Message]:
     if entry.get("isApiErrorMessage") or entry["message"].get("model") == "<synthetic>":
         return []
-    messages = convert_messages([{"role": entry["message"].get("role", entry["type"]), "content": entry["blocks"]}])
+    messages = convert_messages([{"role": entry["type"], "content": entry["blocks"]}])
     for message in messages:
         if message["role"] == "user":
             message["content"] = _NOT_TYPED_BY_THE_USER.sub("", message["content"] or "").strip()

@@ -161,6 +161,13 @@ def test_a_managers_brief_and_its_helpers_answer_stay_between_them():
     assert owners(run) == ["sub-agent"]
 
 
+def test_claude_codes_parallel_calls_are_one_message_and_its_copies_of_requests_are_none():
+    [run] = load_runs(HERE / "recorded/claude_code.jsonl")
+    first, second = made(run)
+    assert (user_turns(run), replies(run)) == (["Which orders shipped?"], ["Looking.", "One shipped."])
+    assert (first.message, first.result.split()[1], second.result.split()[1]) == (second.message, "shipped", "open")
+
+
 def test_a_claude_code_session_has_only_what_the_user_and_the_agents_said(tmp_path):
     def entry(uuid, parent, kind, content, response=None, **more):
         message = {"role": kind, "content": content, "id": response}
