@@ -60,7 +60,7 @@ class _Session(AgentSession):
         if not self._awaiting_approval:
             return await run(text)
         decision = is_approval(text) or pydantic_ai.ToolDenied(f"The user did not approve this call, and said: {text}")
-        approvals = {call.tool_call_id: decision for call in self._awaiting_approval}
+        approvals: dict[str, Any] = {call.tool_call_id: decision for call in self._awaiting_approval}
         return await run(deferred_tool_results=pydantic_ai.DeferredToolResults(approvals=approvals))
 
 
