@@ -1,5 +1,6 @@
 """A run as a sequence of calls and replies, each call paired with its result."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text.json_text import parse_json
-from goalpath.text.values import parse
+from goalpath.text.values import parse, parse_labelled_lines
 
 _UNPARSED: Any = object()
+# Some chat templates open the tag themselves, and a reply that is cut off never closes it.
+_REASONING = re.compile(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)\s*|\A(?:(?!<think).)*?</think>\s*", re.DOTALL)
 
 
 @dataclass(slots=True, eq=False)
@@ -23,8 +26,11 @@ class Call:
     result_message: int | None = None
     is_error: bool = False
     """The protocol's error flag. `tools.failures` also looks at the result."""
+    is_delegation: bool = False
+    """A sub-agent answered it, whose own calls are in the run."""
     _arguments: dict[str, Any] | None = _UNPARSED
     _value: Any = _UNPARSED
+    _data: Any = _UNPARSED
 
     @property
     def answered_at(self) -> int:
@@ -58,6 +64,13 @@ class Call:
             self._value = None if self.result is None else parse(self.result)
         return self._value
 
+    @property
+    def data(self) -> Any:
+        """`value`, with a text of labelled lines read as records too. Paths in a case refer to `value`, not to this."""
+        if self._data is _UNPARSED:
+            self._data = parse_labelled_lines(self.value) if isinstance(self.value, str) else self.value
+        return self._data
+
 
 @dataclass(slots=True, eq=False)
 class Reply:
@@ -76,12 +89,15 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
     events: list[Event] = []
     waiting: dict[str, list[Call]] = {}
     unmatched: list[int] = []
+    has_sub_agents = False
     for index, message in enumerate(messages):
         role = message["role"]
         if role == "assistant":
             text = message["content"] or ""
+            text = _REASONING.sub("", text) if "think" in text else text
             if ((text and not text.isspace()) or "interaction" in message) and not message.get("internal"):
                 events.append(Reply(index, text, message.get("interaction")))
+            has_sub_agents = has_sub_agents or "internal" in message
             if "tool_calls" in message:
                 for position, sent in enumerate(message["tool_calls"]):
                     call = Call(sent["function"]["name"], index, position, sent)
@@ -95,7 +111,17 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
                 unmatched.append(index)
     if unmatched:
         _attach_unmatched_results(unmatched, waiting, messages)
+    for event in events if has_sub_agents else ():
+        if isinstance(event, Call):
+            event.is_delegation = _is_delegation(event, messages)
     return events
+
+
+def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
+    """A sub-agent's messages come just before the result that it returned."""
+    earlier = (messages[index] for index in reversed(range(call.message + 1, call.answered_at)))
+    last = next((message for message in earlier if message["role"] != "tool"), None)
+    return bool(last and last.get("internal") and last.get("agent") != messages[call.message].get("agent"))
 
 
 def _attach_result(choices: list[Call], waiting: list[Call], result: Message, index: int) -> None:

@@ -21,7 +21,7 @@ from goalpath.schemas.verdict import Outcome, Verdict
 from goalpath.text.provenance import ValueIndex
 from goalpath.text.values import parse
 from goalpath.tools.effects import declared_effects, effect_of
-from goalpath.tools.failures import failed
+from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
 from goalpath.versions.case_folder import parse_dataset
 from goalpath.versions.entries import Flip, Label, digest
@@ -72,9 +72,9 @@ class CaseRuns:
         ]
 
     def list_successful_calls(self, run: Run) -> list[Call]:
-        rules = self.case.goalpath.failures
+        rules, declared = self.case.goalpath.failures, declared_effects(self.tools, self.case.goalpath.effects)
         calls = (event for event in timeline(run.messages) if isinstance(event, Call))
-        return [call for call in calls if not failed(call.result, is_error=call.is_error, rules=rules)]
+        return [call for call in calls if not call_failed(call, declared, rules)]
 
     def is_write(self, call: Call | ToolGoal) -> bool:
         if isinstance(call, ToolGoal):

@@ -15,7 +15,6 @@ from goalpath.audit.case_runs import CaseRuns
 from goalpath.audit.value_support import find_request, find_support, is_unfounded, sends_value
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.conversation import read_conversation
-from goalpath.distill.kinds import is_filler, is_generated_id, is_prose, is_query
 from goalpath.evaluator.arguments import expected_arguments, find_mismatches
 from goalpath.evaluator.bindings import BindingScope
 from goalpath.evaluator.prepared import PreparedCase
@@ -28,6 +27,7 @@ from goalpath.schemas.verdict import Difference, Finding, Verdict
 from goalpath.text.keywords import mentions
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import Path, format_path, format_value, leaves, same_value, to_text
+from goalpath.tools.argument_kinds import is_filler, is_generated_id, is_prose, is_query
 from goalpath.trajectory import Call
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Label, digest

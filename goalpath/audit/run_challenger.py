@@ -10,11 +10,11 @@ from goalpath.audit.case_runs import CaseRuns, digest_runs
 from goalpath.audit.challenges import Proposal
 from goalpath.audit.repairs import Repair, RepairStep, find_repairs, merge_added_writes
 from goalpath.audit.value_support import Support, SupportLevel, find_request, find_support, find_support_in_any_run
-from goalpath.distill.kinds import is_small
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
 from goalpath.text.values import format_value
+from goalpath.tools.argument_kinds import is_small
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Evidence, Flip
 

@@ -6,7 +6,6 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from goalpath.audit.case_runs import CaseRuns
-from goalpath.distill.kinds import is_small
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Run
@@ -14,6 +13,7 @@ from goalpath.text.lexicon import count_negations
 from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold, split_sentences
 from goalpath.text.values import format_path, format_value, leaves, same_value, to_text
+from goalpath.tools.argument_kinds import is_small
 from goalpath.tools.effects import words_of
 from goalpath.trajectory import Call
 

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, zip_longest
 
 from goalpath.distill.arguments import ArgumentRules, classify_arguments, classify_with_sources
-from goalpath.distill.conversation import Conversation, cached_per_conversation
-from goalpath.distill.kinds import is_filler, is_small
+from goalpath.distill.asked import asks_back, find_asked_facts, find_position, has_questions
+from goalpath.distill.conversation import AskedFacts, Conversation, cached_per_conversation
 from goalpath.distill.repeats import find_repeated_values
-from goalpath.distill.sources import Source
+from goalpath.distill.sources import Source, find_source
 from goalpath.text.keywords import mentions, shorten
+from goalpath.text.polarity import is_negative, reports_failure, split_clauses
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
+from goalpath.tools.argument_kinds import is_filler, is_small
+from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
 
 MAX_KEYWORDS = 6
 """Keywords for one reply, unless more reads than that feed it."""
 
+_REPLIES_TRIED = 3
 _CORRECTS = re.compile(r"\W*(no|nope|not|oops|sorry|wait)\b|.*\b(actually|i meant?|instead|wrong)\b", re.I | re.S)
-_OFFERS_HELP = re.compile(r"\b(anything|something|what) else\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Answer:
     """In the order of the reply, each with the result that it came from."""
     reads: list[Call]
     """The reads that it rests on, whether or not it repeats something of them."""
+    asked: AskedFacts = field(default_factory=AskedFacts)
+    """What another reply has to state. The other keywords are optional."""
+    evidence: frozenset[Call] = frozenset()
+    """Those of `reads` that another run has to make in some form, since no required keyword shows that it did."""
+    declines: bool = False
 
 
 def find_answers(chat: Conversation) -> list[Answer]:
@@ -46,37 +54,78 @@ def find_answers(chat: Conversation) -> list[Answer]:
         replies = chat.replies_between(turn.message, following.message)
         if not replies or following.message > (last.reads[-1].message if last.reads else 0):
             continue
-        asks_back = any("?" in part and not _OFFERS_HELP.search(part) for part in split_sentences(replies[-1].text))
-        if not asks_back and not _CORRECTS.match(following.text):
+        if not asks_back(replies[-1]) and not _CORRECTS.match(following.text):
             answer = make_answer(chat, replies[-1])
             if _count_sourced_keywords(answer) and answer.reads[-1].message > turn.message:
                 earlier.append(answer)
     return [*earlier, last]
 
 
+def find_answers_beside_writes(chat: Conversation) -> list[Answer]:
+    """The replies that state something which the user asked to know, and then the reply that follows the last write."""
+    answers: list[Answer] = []
+    for turn, end in zip(chat.turns, [*(turn.message for turn in chat.turns[1:]), len(chat.messages)], strict=False):
+        replies = chat.replies_between(turn.message, end)[-_REPLIES_TRIED:]
+        if replies and (chat.model_facts is not None or has_questions(chat, replies[-1])):
+            best = max(
+                (_make_required_answer(chat, reply) for reply in reversed(replies)), key=lambda a: len(a.keywords)
+            )
+            if best.keywords or best.asked.answer:
+                # A question that the user came with is answered once, even if later replies repeat the answer.
+                answers += [best] if chat.model_facts is not None or not answers or _is_from_writes(chat, best) else []
+    closing = next((reply for reply in chat.replies if reply.message > chat.writes[-1].message), None)
+    return [*answers, Answer(closing, {}, [])] if closing else answers
+
+
+def _is_from_writes(chat: Conversation, answer: Answer) -> bool:
+    return all(source and chat.is_write(source.call) for source in answer.keywords.values())
+
+
+def _make_required_answer(chat: Conversation, whole_reply: Reply) -> Answer:
+    reply = replace(whole_reply, text=shorten(whole_reply.text))
+    asked = find_asked_facts(chat, reply, find_repeated_values(chat, reply))
+    keywords = {word: find_source(chat, word, reply.message) for word in asked.values}
+    return Answer(whole_reply, keywords, list(dict.fromkeys(s.call for s in keywords.values() if s)), asked)
+
+
 def make_answer(chat: Conversation, whole_reply: Reply) -> Answer:
-    """Choose a reply's keywords, and the reads that it rests on."""
+    """Choose a reply's keywords, which of them are required, and the reads that it rests on."""
     reply = replace(whole_reply, text=shorten(whole_reply.text))
     reads = [call for call in _list_reads(chat) if call.answered_at < reply.message]
-    found = find_repeated_values(chat, reply)
+    repeated = find_repeated_values(chat, reply)
     # An id that only led to the next look-up need not appear in another correct answer.
     steps = _list_passed_values(chat)
-    found = {word: source for word, source in found.items() if word not in steps} or found
+    found = {word: source for word, source in repeated.items() if word not in steps} or repeated
     by_source: dict[Call, list[str]] = {}
     for word, source in found.items():
         if source:
             by_source.setdefault(source.call, []).append(word)
-    kept = list(by_source)
-    if reads and not chat.writes:
-        if not _is_retry(chat, reads[-1], kept):
-            kept.append(chat.first_equal_call[reads[-1]])
-        kept += list(_find_sibling_reads(chat, reply, reads, kept))
+    last = [chat.first_equal_call[reads[-1]]] if reads and not _is_retry(chat, reads[-1], list(by_source)) else []
+    siblings = list(_find_sibling_reads(chat, reply, reads, [*by_source, *last])) if reads else []
+    kept = [*by_source, *last, *siblings]
+
+    declines = bool(reads) and _declines(chat, reply, reads[-1])
+    asked = find_asked_facts(chat, reply, repeated, declines=declines)
+    sources = {word: repeated.get(word) or find_source(chat, word, reply.message) for word in asked.values}
+    supplying = [source.call for word, source in sources.items() if source and word not in asked.counts]
+    evidence = frozenset([*siblings, *([] if supplying else last or kept[-1:])])
+
     given = [word for call in kept for word in _repeated_arguments(chat, call, reply) if word not in steps]
     in_turn = (word for words in zip_longest(*by_source.values()) for word in words if word)
-    words = _deduplicate([*in_turn, *given, *found])[: max(MAX_KEYWORDS, len(by_source))]
-    words.sort(key=lambda word: _find_position(reply.text, word))
-    kept = sorted(set(kept), key=lambda call: (call.message, call.position))
-    return Answer(whole_reply, {word: found.get(word) for word in words}, kept)
+    words = _deduplicate(
+        [*asked.values, *_deduplicate([*in_turn, *given, *found])[: max(MAX_KEYWORDS, len(by_source))]]
+    )
+    words.sort(key=lambda word: find_position(reply.text, word))
+    kept = sorted({*kept, *supplying}, key=lambda call: (call.message, call.position))
+    keywords = {word: None if word in asked.counts else sources.get(word) or found.get(word) for word in words}
+    return Answer(whole_reply, keywords, kept, asked, evidence, declines and not asked.answer)
+
+
+def _declines(chat: Conversation, reply: Reply, last_read: Call) -> bool:
+    """Whether a reply opens with what cannot be done, or is negative after a call that failed or found nothing."""
+    if last_read is chat.refusal or found_nothing(last_read):
+        return any(map(is_negative, split_clauses(reply.text)))
+    return any(map(reports_failure, split_clauses(" ".join(split_sentences(reply.text)[:2]))))
 
 
 @cached_per_conversation
@@ -88,7 +137,9 @@ def _list_passed_values(chat: Conversation) -> set[str]:
 def _list_reads(chat: Conversation) -> list[Call]:
     """A question to a sub-agent counts only if nothing else was looked up."""
     reads = [call for call in chat.calls if not chat.is_write(call)]
-    return [call for call in reads if chat.returns_data(call)] or [call for call in reads if call in chat.delegations]
+    return [call for call in reads if chat.returns_data(call) or call is chat.refusal] or [
+        call for call in reads if call.is_delegation
+    ]
 
 
 def _count_sourced_keywords(answer: Answer) -> int:
@@ -139,8 +190,3 @@ def _deduplicate(words: list[str]) -> list[str]:
     for word in words:
         firsts.setdefault(tuple(token.meanings[0] for token in tokenize(word)), word)
     return [word for meanings, word in firsts.items() if meanings]
-
-
-def _find_position(text: str, word: str) -> int:
-    wanted = tokenize(word)[0].meanings[0]
-    return next(chain((i for i, token in enumerate(tokenize(text)) if wanted in token.meanings), [0]))

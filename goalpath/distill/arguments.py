@@ -6,20 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from goalpath.distill import kinds
 from goalpath.distill.conversation import Conversation, cached_per_conversation
+from goalpath.distill.free_values import is_free_date, is_free_text, is_free_time, make_date_pattern
 from goalpath.distill.relative_dates import find_date_rule, find_offset_rule, has_relative_date, split_date
 from goalpath.distill.sources import Source, find_source, said_in, user_said
 from goalpath.evaluator.arguments import IGNORE
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
-from goalpath.text.keywords import mentions
+from goalpath.text.keywords import LONG_TEXT, mentions, shorten
 from goalpath.text.tokens import fold
 from goalpath.text.values import Path, format_path, leaves, to_text
+from goalpath.tools import argument_kinds as kinds
 from goalpath.trajectory import Call
 
 _DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
 _QUOTATION = re.compile(r'(?<!\w)["“](\w[^\s"“”]*(?: [^\s"“”]+){2,})["”]')
+_LONGEST_TEMPLATE = 30
+_LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d+[.)]) +(.+)", re.MULTILINE)
+_MOST_ITEMS = 20
 _REFERENCE = re.compile(r"ref(erence)?( id)?|(external|transaction|txn) (id|ref|reference)")
 
 
@@ -62,7 +66,9 @@ def classify_arguments(chat: Conversation, call: Call) -> ArgumentRules:
     """Decide for each of a call's arguments where it came from and how it is compared."""
     rules = ArgumentRules()
     for path, value in leaves(declared_arguments(chat, call)):
-        if not kinds.is_filler(value):
+        if path[0] in chat.free_arguments.get(call, ()):
+            rules.ignored.add(path[:1])
+        elif not kinds.is_filler(value):
             _classify_leaf(chat, call, path, value, rules)
     return rules
 
@@ -87,8 +93,12 @@ def _classify_leaf(chat: Conversation, call: Call, path: Path, value: Any, rules
     elif not chat.is_write(call) and not is_choice and kinds.is_query(call.tool, path, value):
         rules.queries.append(path)
         rules.ignored.add(path)
+    elif chat.is_write(call) and not source and is_free_date(chat, call, value):
+        rules.ignored.add(path)
     elif rule := _bind_relative_date(chat, call, value, source):
-        rules.dates[path] = rule
+        rules.dates[path] = rule.model_copy(update={"within": None}) if is_free_time(chat, call, value) else rule
+    elif chat.is_write(call) and not source and (pattern := make_date_pattern(chat, call, value)):
+        rules.patterns[path] = pattern
     elif source and not (kinds.is_prose(path, value) and not source.is_whole):
         rules.flows.append((source, value))
         if chat.is_write(source.call):
@@ -127,10 +137,41 @@ def _classify_prose(chat: Conversation, call: Call, path: Path, text: str, rules
     if quotation := next((found for found in quotations if found.lower() in text.lower()), ""):
         rules.patterns[path] = f"(?is).*{re.escape(quotation)}.*"
         return
+    if items := _list_copied_items(chat, call, text):
+        rules.patterns[path] = "(?is)" + "".join(f"(?=.*{re.escape(item)})" for item in items) + ".*"
+        return
+    if filled_in := _find_filled_in(chat, call, text):
+        rules.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
+        return
     rules.ignored.add(path)
     for fact in kinds.list_facts(text):
         if not kinds.is_small(fact) and (source := find_source(chat, fact, call.message)):
             rules.flows.append((source, fact))
+
+
+def _list_copied_items(chat: Conversation, call: Call, text: str) -> list[str]:
+    """The items of a list that the agent copied from results. A text that leaves one out is incomplete."""
+    items = (line.rpartition(": ")[2].strip(" .*") for line in _LIST_ITEM.findall(shorten(text))[:_MOST_ITEMS])
+    copied = [
+        item for item in dict.fromkeys(items) if not kinds.is_long(item) and find_source(chat, item, call.message)
+    ]
+    return copied if len(copied) >= 3 else []
+
+
+def _find_filled_in(chat: Conversation, call: Call, text: str) -> str | None:
+    """What the agent put into the user's wording: the name in "Dinner at {restaurant}", or the number in "rank k"."""
+    words = text.split()
+    turn = next((fold(turn) for turn in reversed(chat.said_before(call.message)[-3:]) if len(turn) < LONG_TEXT), "")
+    if not 3 <= len(words) <= _LONGEST_TEMPLATE:
+        return None
+    start = next(at for at in reversed(range(len(words))) if fold(" ".join(words[:at])) in turn)
+    end = next(at for at in range(start + 1, len(words) + 1) if fold(" ".join(words[at:])) in turn)
+    filled_in = " ".join(words[start:end]).strip(".,!?")
+    if start < 2 or not filled_in:
+        return None
+    if end == start + 1 and (number := re.match(r"\d+", filled_in)):
+        return number[0]
+    return filled_in if filled_in[0].isupper() and find_source(chat, filled_in, call.message) else None
 
 
 def _is_dictated(text: str, said: list[str]) -> bool:
@@ -160,7 +201,11 @@ def make_topic_pattern(text: str) -> str | None:
 
 def _classify_unsourced(chat: Conversation, call: Call, path: Path, value: Any, rules: ArgumentRules) -> None:
     """A value without a source is compared, since the model worked it out, unless it cannot be the same twice."""
-    if kinds.is_generated_id(path, value) or _is_own_reference(chat, call, path, value):
+    if (
+        kinds.is_generated_id(path, value)
+        or _is_own_reference(chat, call, path, value)
+        or is_free_text(chat, call, path, value)
+    ):
         rules.ignored.add(path)
     elif split_date(value) and has_relative_date(chat.said_before(call.message)):
         why = (

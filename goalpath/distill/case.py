@@ -1,17 +1,23 @@
 """Make a case from one run."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any, Literal
 
-from goalpath.distill import goals
-from goalpath.distill.answers import Answer, find_answers, make_answer
-from goalpath.distill.arguments import ArgumentRules, classify_with_sources
-from goalpath.distill.conversation import Conversation, read_conversation
-from goalpath.distill.edges import find_call_edges, reduce_edges
-from goalpath.distill.kinds import is_filler
-from goalpath.distill.sources import find_source, user_said
-from goalpath.distill.story import answered_turns, write_story
+from goalpath.distill.answers import Answer, find_answers, find_answers_beside_writes
+from goalpath.distill.arguments import classify_arguments
+from goalpath.distill.conversation import AskedFacts, Conversation, read_conversation
+from goalpath.distill.goals import drop_empty
+from goalpath.distill.graph import build_graph
+from goalpath.distill.model_choices import apply_model_choices
+from goalpath.distill.sources import user_said
+from goalpath.distill.story import Story, answered_turns, write_story
+from goalpath.evaluator.bindings import MissingDataPolicy
+from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.case_checks import HELLO_PASSES, passes_on_hello
+from goalpath.evaluator.conduct import list_claims, list_guesses
+from goalpath.evaluator.prepared import prepare_case
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import parse_case
 from goalpath.llm.model import Model
@@ -19,9 +25,13 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect, Tool
-from goalpath.text.values import leaves, to_text
+from goalpath.text.values import leaves
+from goalpath.tools.argument_kinds import is_filler
 from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call
+
+MAX_REPEATS = 9
+_CLAIMS_NOTED = 3
 
 
 def distill(
@@ -32,44 +42,50 @@ def distill(
     agent: str | None = None,
     redacted: bool = False,
     model: Model | None = None,
+    story: str | None = None,
     keywords: Sequence[str] | None = None,
 ) -> Case:
     """Make a case that `run` passes, named after it. Anything that a person should review is in `origin.notes`.
 
-    `model` writes the story. `keywords` are for a run that was planned: each of its calls is a goal, and its last reply
-    must state just these. Raises `InputError` if the run gives no case.
+    `model` writes the story unless it is given, and picks the facts that were asked for and the arguments that were
+    free. `keywords` are the facts of the last reply, if they are known. Raises `InputError` if the run gives no case.
     """
     if run.error:
         raise InputError(f"{run.id}: broke off, so it gives no case. Use a run that ended. Its error: {run.error}")
     chat = read_conversation(run, tools)
+    model_notes: list[str] = []
     compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
-    story = write_story(chat, compared, model)
-    calls, answers = _choose_goals(chat, asked_a_question=story.asked_a_question)
+    brief = Story(story) if story else write_story(chat, compared, model)
     if keywords is not None:
-        calls, reply = list(chat.calls), chat.replies[-1]
-        stated = {word: find_source(chat, word, reply.message) for word in keywords}
-        answers = [Answer(reply, stated, [call for call in calls if not chat.is_write(call)])]
-    if not calls and not answers:
+        chat = replace(chat, model_facts={chat.replies[-1].message: AskedFacts(list(keywords))}, cache={})
+    elif model and chat.turns:
+        chat, model_notes = apply_model_choices(chat, model)
+    calls, answers = _choose_goals(chat)
+    if not answers and all(call is chat.refusal for call in calls):
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
-
-    rules_by_call = classify_with_sources(chat, [*calls, *(call for answer in answers for call in answer.reads)])
-    details, edges = _build_graph(chat, rules_by_call, answers)
+    graph = build_graph(chat, calls, answers)
 
     turns = [turn.text for turn in answered_turns(chat)]
     origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
-    if model and not story.note:
+    if model and not (brief.note and chat.model_facts is None):
         origin["model"] = model.name
-    effects = _list_unguessable_effects(chat)
+    rules = {
+        "effects": _list_unguessable_effects(chat),
+        "check_claims": True,
+        "max_repeats": MAX_REPEATS,
+        "polling": _list_polled_tools(chat),
+        "origin": origin,
+    }
     data = {
         "agent": agent or _get_agent_name(run),
-        "goals": reduce_edges([detail["name"] for detail in details], edges),
-        "goal_details": details,
-        "story": story.text,
+        "goals": graph.goals,
+        "goal_details": graph.details,
+        "story": brief.text,
         "starting_sentence": turns[0] if turns else "",
         "user_prompts": turns[1:],
-        "goalpath": ({"effects": effects} if effects else {}) | {"origin": origin},
+        "goalpath": drop_empty(rules),
     }
-    notes = [*filter(None, [story.note]), *_write_notes(chat, rules_by_call, answers)]
+    notes = [*filter(None, [brief.note]), *model_notes, *_write_notes(chat, graph.calls, answers)]
     return validate_case(data, run.id, [run], notes)
 
 
@@ -77,8 +93,12 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
     """Parse the case in `data`, check that each of its runs passes it, and add `notes` to its origin."""
     case = parse_case(data, name, name)
     for run in runs:
-        if (verdict := score_run(case, run)).verdict != "pass":
-            raise InputError(f"{run.id}: would not pass its own case, so none was made. {' '.join(verdict.reasons)}")
+        if score_run(case, run).verdict != "pass":
+            notes = [*notes, *_accept_unsourced_values(data, case, run)]
+            case = parse_case(data, name, name)
+            if (verdict := score_run(case, run)).verdict != "pass":
+                reasons = " ".join(verdict.reasons)
+                raise InputError(f"{run.id}: would not pass its own case, so none was made. {reasons}")
     notes = list(dict.fromkeys([*notes, *([HELLO_PASSES] if passes_on_hello(case) else [])]))
     if not notes:
         return case
@@ -86,35 +106,42 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
     return parse_case(data, name, name)
 
 
-def _build_graph(
-    chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules], answers: Sequence[Answer]
-) -> tuple[list[goals.GoalData], list[tuple[str, str]]]:
-    """Build a goal for each call and answer, and the edges between them."""
-    names = goals.name_goals(list(rules_by_call))
-    used_values: dict[Call, list[str]] = {call: [] for call in rules_by_call}
-    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
-        used_values[source.call].append(to_text(value))
-    details = [goals.build_tool_goal(chat, call, names, used_values[call], answers) for call in rules_by_call]
-    edges = [(names[first], names[later]) for first, later in find_call_edges(chat, rules_by_call)]
-    for number, answer in enumerate(answers, 1):
-        name = "summarize" if answer is answers[-1] else f"answer-{number}"
-        details.append(goals.build_text_goal(chat, name, answer, names))
-        edges += [(names[call], name) for call in (*chat.writes, *answer.reads)]
-    return details, edges
+def _accept_unsourced_values(data: dict[str, Any], case: Case, run: Run) -> list[str]:
+    """Let other runs state and use what this one does without a source, and return the notes that say so.
+
+    A recording is taken to be right. Its agent may have had instructions that were not logged.
+    """
+    candidates = Candidates(prepare_case(case), run, MissingDataPolicy(lenient=False))
+    details = {detail["name"]: detail for detail in data["goal_details"]}
+    for guess in list_guesses(candidates):
+        details[candidates.prepared.goals[guess.goal].name]["goalpath"]["provides"].remove(guess.value)
+    if claims := list({claim.text: claim for claim in list_claims(candidates)}.values()):
+        data["goalpath"]["known_claims"] = [*case.goalpath.known_claims, *(claim.text for claim in claims)]
+    return [f"A recorded reply {claim.problem}. Other runs may do the same." for claim in claims[:_CLAIMS_NOTED]]
 
 
-def _choose_goals(chat: Conversation, *, asked_a_question: bool) -> tuple[list[Call], list[Answer]]:
-    """Choose what a run is judged by: its writes, or else the hand-over that ends it, or else its answers."""
-    if writes := chat.writes:
-        closing = [reply for reply in chat.replies if reply.message > writes[-1].message]
-        if closing and asked_a_question:
-            return writes, [max((make_answer(chat, reply) for reply in closing), key=lambda a: len(a.keywords))]
-        return writes, [Answer(reply, {}, []) for reply in closing[:1]]
+def _choose_goals(chat: Conversation) -> tuple[list[Call], list[Answer]]:
+    """Choose what a run is judged by: its writes, or else the hand-over that ends it, or else its answers.
+
+    A call whose effect is not known may be a write, so it is always a goal.
+    """
     calls = list(chat.calls)
+    unknown = [call for call, known in chat.calls.items() if known.effect is None]
+    if chat.writes:
+        return [*chat.writes, *unknown], find_answers_beside_writes(chat)
     if calls and chat.is_hand_over(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
-        return calls[-1:], []
+        return [*unknown, calls[-1]], []
     answers = find_answers(chat)
-    return [] if answers else calls[-1:], answers
+    return [*unknown, *([] if answers else calls[-1:])], answers
+
+
+def _list_polled_tools(chat: Conversation) -> list[str]:
+    """The tools that the run calls several times in a row with the same arguments, as when it waits for a job."""
+    calls = (event for event in chat.events if isinstance(event, Call))
+    series = ((tool, list(group)) for (tool, _), group in groupby(calls, lambda call: (call.tool, call.arguments)))
+    return sorted(
+        {tool for tool, same in series if len(same) > 2 or len({c.result for c in same if c in chat.calls}) > 1}
+    )
 
 
 def _get_agent_name(run: Run) -> str:
@@ -127,24 +154,23 @@ def _list_unguessable_effects(chat: Conversation) -> dict[str, Effect]:
     return {
         name: tool.effect
         for name, tool in sorted(chat.tools.items())
-        if tool.effect and (guess_effect(name).basis == "unknown" or guess_effect(name).effect != tool.effect)
+        if tool.effect and guess_effect(name).effect != tool.effect
     }
 
 
-def _write_notes(
-    chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules], answers: Sequence[Answer]
-) -> Iterator[str]:
+def _write_notes(chat: Conversation, calls: Sequence[Call], answers: Sequence[Answer]) -> Iterator[str]:
     for call, known in chat.calls.items():
-        if known.basis == "unknown":
-            yield f"{call.tool} has no known verb in its name, so it counts as a read. If it writes, say so in --tools."
-    for call, rules in rules_by_call.items():
+        if known.effect is None:
+            yield f"{call.tool} may read or write, so each call to it is a goal. Say which it does with --tools."
+    for call in calls:
+        rules = classify_arguments(chat, call)
         yield from rules.notes
         if call.arguments_unknown or call.arguments is None:
             yield f"The run has no readable arguments for {call.tool}, so its goal accepts any."
         for source, value in rules.bound.values():
             if user_said(chat, value, call.message):
                 yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
-    if not chat.writes and any(answer.reads and not any(answer.keywords.values()) for answer in answers):
-        yield "The answer repeats no value of a result, so a wrong one may pass. Add keywords, or score with --judge."
+    if not chat.writes and any(a.reads and not (a.asked.values or a.asked.answer or a.declines) for a in answers):
+        yield "The answer has no required fact, so a wrong one may pass. Add keywords, or score with --judge."
     if not chat.turns:
         yield "The run has no user message. Write the story and the starting sentence before evaluating."

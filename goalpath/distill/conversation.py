@@ -1,8 +1,9 @@
 """A run, sorted into the user's turns, the successful calls with their results, and the agent's replies."""
 
 import json
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, wraps
@@ -11,13 +12,15 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+from goalpath.text.polarity import YesOrNo
 from goalpath.text.provenance import Location, ValueIndex
-from goalpath.tools.effects import Known, declared_effects, effect_of, handed_to, words_of
-from goalpath.tools.failures import failed
-from goalpath.trajectory import Call, Reply, timeline
+from goalpath.tools.effects import DeclaredEffects, ToolEffect, declared_effects, effect_of, handed_to, words_of
+from goalpath.tools.failures import call_failed
+from goalpath.trajectory import Call, Event, Reply, timeline
 
 _THINKING_TOOLS = (["think"], ["final", "answer"])
 _CALCULATORS = (["calculate"], ["calculator"], ["calc"])
+_OUTAGE = re.compile(r"\b(?:429|50\d)\b|time[d ]*out|rate.limit|connection|not a valid tool", re.IGNORECASE)
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -28,6 +31,19 @@ class UserTurn(NamedTuple):
     text: str
 
 
+@dataclass
+class AskedFacts:
+    """What a reply has to state."""
+
+    values: list[str] = field(default_factory=list)
+    """Taken from results, or computed from them."""
+    alternatives: dict[str, list[str]] = field(default_factory=dict)
+    counts: dict[str, str] = field(default_factory=dict)
+    """The values that count something, each with the word that follows it."""
+    answer: YesOrNo | None = None
+    topic: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True, eq=False)
 class Conversation:
     """A run with the indexes that keep distilling it linear. Every `message` is a position in the run's messages."""
@@ -35,13 +51,19 @@ class Conversation:
     turns: list[UserTurn]
     instructions: str
     """The system messages."""
-    calls: dict[Call, Known]
+    calls: dict[Call, ToolEffect]
     """The calls that did not fail, in order, with their effect."""
-    delegations: frozenset[Call]
-    """The calls that a sub-agent answered in its own words."""
+    refusal: Call | None
+    """A call that rightly failed. It is in `calls` too, where it counts as neither a write nor a source of data."""
+    messages: Sequence[Message]
+    events: list[Event]
     replies: list[Reply]
     tools: Mapping[str, Tool]
     day: date | None
+    model_facts: Mapping[int, AskedFacts] | None = None
+    """By message, what a model found that a reply has to state. None if no model read the run."""
+    free_arguments: Mapping[Call, Collection[str]] = field(default_factory=dict)
+    """The arguments that a model found the agent was free to choose."""
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """See `cached_per_conversation`."""
 
@@ -50,7 +72,7 @@ class Conversation:
         return [call for call in self.calls if self.is_write(call)]
 
     def is_write(self, call: Call) -> bool:
-        return self.calls[call].effect == "write"
+        return self.calls[call].effect == "write" and call is not self.refusal
 
     def is_hand_over(self, call: Call) -> bool:
         return not self.is_write(call) and handed_to(call) is not None
@@ -59,7 +81,7 @@ class Conversation:
         """Whether a call's result is data from outside the agent, and not a model's own words or arithmetic."""
         words = words_of(call.tool)
         is_scratch_work = words in _THINKING_TOOLS or (words in _CALCULATORS and bool(self.writes))
-        return not (is_scratch_work or call in self.delegations or self.is_hand_over(call))
+        return not (is_scratch_work or call.is_delegation or call is self.refusal or self.is_hand_over(call))
 
     def said_before(self, message: int) -> list[str]:
         return self._turn_texts[: bisect_left(self.turns, message, key=lambda turn: turn.message)]
@@ -81,7 +103,10 @@ class Conversation:
     def result_index(self) -> ValueIndex[Call]:
         """The results that are data, the earliest first."""
         answered = [call for call in self.calls if call.result_message is not None and self.returns_data(call)]
-        return ValueIndex((call, call.value) for call in sorted(answered, key=lambda call: call.answered_at))
+        return ValueIndex(
+            (call, call.value if self.is_write(call) else call.data)
+            for call in sorted(answered, key=lambda call: call.answered_at)
+        )
 
     @cached_property
     def results(self) -> dict[Call, list[Location[Call]]]:
@@ -112,9 +137,11 @@ def cached_per_conversation(
 
 def read_conversation(run: Run, tools: Iterable[Tool]) -> Conversation:
     by_name = {tool.name: tool for tool in tools}
-    declared = declared_effects(by_name.values(), {})
+    declared = declared_effects(by_name.values())
     events = timeline(run.messages)
-    calls = [event for event in events if isinstance(event, Call) and not failed(event.result, is_error=event.is_error)]
+    calls = [event for event in events if isinstance(event, Call)]
+    failed = {call for call in calls if call_failed(call, declared)}
+    refusal = _find_refusal(calls, failed, declared)
     return Conversation(
         turns=[
             UserTurn(index, text)
@@ -122,16 +149,20 @@ def read_conversation(run: Run, tools: Iterable[Tool]) -> Conversation:
             if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
         ],
         instructions="\n".join(message["content"] or "" for message in run.messages if message["role"] == "system"),
-        calls={call: effect_of(call, declared) for call in calls},
-        delegations=frozenset(call for call in calls if _is_delegation(call, run.messages)),
+        calls={call: effect_of(call, declared) for call in calls if call not in failed or call is refusal},
+        refusal=refusal,
+        messages=run.messages,
+        events=events,
         replies=[event for event in events if isinstance(event, Reply) and event.text.strip()],
         tools=by_name,
         day=run.day,
     )
 
 
-def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
-    """A sub-agent's messages come just before the result that it returned."""
-    earlier = (messages[index] for index in reversed(range(call.message + 1, call.result_message or 0)))
-    last = next((message for message in earlier if message["role"] != "tool"), None)
-    return bool(last and last.get("internal") and last.get("agent") != messages[call.message].get("agent"))
+def _find_refusal(calls: Sequence[Call], failed: set[Call], declared: DeclaredEffects) -> Call | None:
+    """The last call, if it failed for good and nothing was written: that failure is then the run's answer."""
+    last = next((call for call in reversed(calls) if not handed_to(call)), None)
+    if last not in failed or any(effect_of(c, declared).effect == "write" for c in calls if c not in failed):
+        return None
+    is_only_a_retry = any(call.tool == last.tool and call not in failed for call in calls)
+    return None if is_only_a_retry or _OUTAGE.search(last.result or "") else last

@@ -1,4 +1,4 @@
-"""The edges of a case: where a value flows from one call to another, and between writes to the same record."""
+"""The edges of a case: where a value flows from one call to another, or where one write overwrites another."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,15 +7,27 @@ import networkx as nx
 
 from goalpath.distill.arguments import ArgumentRules
 from goalpath.distill.conversation import Conversation
-from goalpath.distill.kinds import creates_record, is_filler, is_id_key, is_prose, is_small, key_words
 from goalpath.text.tokens import fold
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.effects import words_of
+from goalpath.tools.argument_kinds import (
+    creates_record,
+    is_filler,
+    is_id_key,
+    is_prose,
+    is_small,
+    key_words,
+    updates_record,
+)
+from goalpath.tools.effects import guess_effect, words_of
 from goalpath.trajectory import Call
 
 _ACTORS = frozenset("agent author client customer employee member org owner request session tenant user".split())
 _QUALITIES = frozenset("category currency date day kind mode priority state status time type".split())
 _FINISHING_VERBS = frozenset(("checkout", "commit"))
+_RESETTING = frozenset("clear copy delete move overwrite remove rename replace reset restore truncate write".split())
+_OPPOSITES = ({"open", "close"}, {"reopen", "close"}, {"start", "stop"}, {"enable", "disable"}, {"pause", "resume"})
+_SELECTORS = frozenset("attribute field key name property setting".split())
+"""Arguments that say which field a write sets."""
 _LOOK_BACK = 12
 """The search for a call's predecessors in one group of writes ends after this many in a row that need no edge."""
 
@@ -27,8 +39,6 @@ class _Targets(NamedTuple):
     """What it acts on, rather than who acts or with what."""
     named: set[str]
     """Its subjects, the folders that they are in, and everything else that it names."""
-    ids: set[str]
-    """Those of `named` that identify exactly one thing."""
     adds: bool
 
 
@@ -80,7 +90,9 @@ def _find_same_record_edges(chat: Conversation, calls: Sequence[Call]) -> Iterat
                     continue
                 misses += 1
                 is_implied = ancestors[number] >> earlier & 1
-                if not is_implied and _order_matters(first, targets[earlier], later, targets[number]):
+                if not is_implied and _order_matters(
+                    first, targets[earlier], later, targets[number], is_write=chat.is_write(later)
+                ):
                     ancestors[number] |= ancestors[earlier] | 1 << earlier
                     misses = 0
                     yield first, later
@@ -108,7 +120,7 @@ def _is_finishing(call: Call) -> bool:
     return not _FINISHING_VERBS.isdisjoint(words_of(call.tool))
 
 
-def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets) -> bool:
+def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets, *, is_write: bool) -> bool:
     if first.tool == later.tool:
         if ours.adds or first.arguments == later.arguments:
             return False
@@ -121,10 +133,29 @@ def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets) -
         # `clear_cart()` has its subject in its own name.
         return words_of(first.tool)[-1:] == words_of(later.tool)[-1:]
     shared = ours.subjects & theirs.named | theirs.subjects & ours.named
-    if ours.adds and theirs.adds:
-        # A flight and a hotel may share a city, and still are two things.
-        return any(thing in ours.ids or thing in theirs.ids for thing in shared)
-    return bool(shared)
+    return bool(shared) and (not is_write or _overwrites(first, later))
+
+
+def _overwrites(first: Call, later: Call) -> bool:
+    """Whether two writes to one record would leave it different in the other order.
+
+    One that needs the other, such as a comment on a new ticket, needs no edge: in the wrong order it fails.
+    """
+    ours, theirs = first.arguments or {}, later.arguments or {}
+    differing = {key for key in ours.keys() & theirs.keys() if ours[key] != theirs[key] and not is_id_key((key,))}
+    if first.tool == later.tool:
+        return bool(differing) and _SELECTORS.isdisjoint(differing)
+    verbs = {guess_effect(call.tool).verb for call in (first, later)}
+    if (
+        not _RESETTING.isdisjoint(verbs)
+        or verbs in _OPPOSITES
+        or any(f"{p}{v}" in verbs for v in verbs for p in ("un", "de", "re"))
+    ):
+        return True
+    if {"status", "state"} & (ours.keys() ^ theirs.keys()) and not any(creates_record(c.tool) for c in (first, later)):
+        return True
+    is_update = updates_record(first.tool) and updates_record(later.tool)
+    return is_update and any(not is_prose((key,), ours[key]) for key in differing)
 
 
 def _find_targets(call: Call) -> _Targets:
@@ -133,12 +164,9 @@ def _find_targets(call: Call) -> _Targets:
     keys = [key for key in ids if not nouns.isdisjoint(key_words((key,)))]
     paths = [key for key in names if key_words((key,))[-1:] in (["path"], ["filename"])]
     keys = keys or [key for key in (*paths, *ids, *names) if _may_be_subject(key)][:1]
-    ids += [key for key in keys if key == "name" or key.removesuffix("name").rstrip("_") in nouns]
     subjects = {names[key] for key in keys}
     folders = {subject[:at] for subject in subjects for at, mark in enumerate(subject) if mark == "/" and at}
-    return _Targets(
-        subjects, {*names.values(), *folders}, {*(names[key] for key in ids), *folders}, creates_record(call.tool)
-    )
+    return _Targets(subjects, {*names.values(), *folders}, creates_record(call.tool))
 
 
 def _may_be_subject(key: str) -> bool:

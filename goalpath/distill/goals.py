@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from goalpath.distill.answers import Answer
@@ -11,12 +12,19 @@ from goalpath.distill.arguments import (
     declared_arguments,
     make_topic_pattern,
 )
-from goalpath.distill.conversation import Conversation
-from goalpath.distill.kinds import creates_record
+from goalpath.distill.checks import Check
+from goalpath.distill.conversation import Conversation, cached_per_conversation
+from goalpath.distill.free_values import list_restated_fields
+from goalpath.distill.lists import find_paired_lists, find_sequences
 from goalpath.distill.searches import identify_used_documents
 from goalpath.distill.sources import make_binding
+from goalpath.evaluator.confirmation import Confirmations
 from goalpath.text.keywords import shorten
+from goalpath.text.lexicon import YES
+from goalpath.text.polarity import list_words
 from goalpath.text.values import format_path, leaves
+from goalpath.tools.argument_kinds import creates_record, is_opaque_id
+from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call
 
 GoalData = dict[str, Any]
@@ -31,64 +39,125 @@ def name_goals(calls: Sequence[Call]) -> dict[Call, str]:
     return names
 
 
-def build_tool_goal(
-    chat: Conversation,
-    call: Call,
-    names: Mapping[Call, str],
-    used_values: Sequence[str],
-    answers: Sequence[Answer],
-) -> GoalData:
-    """`used_values` are those that later goals took from this call's result."""
-    rules, arguments = classify_arguments(chat, call), declared_arguments(chat, call)
-    matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in rules.patterns.items()}
-    for path, rule in rules.dates.items():
-        matchers[format_path(path)] = {"run_date": rule.model_dump(exclude_unset=True)}
-    for path, (source, value) in rules.bound.items():
-        if binding := make_binding(source, names[source.call], value):
-            matchers[format_path(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
-    found = _list_required_results(chat, call, used_values, answers) if rules.queries else []
-    for path, value in leaves(arguments) if not found else ():
-        if path in rules.queries and (pattern := make_topic_pattern(value)):
-            matchers[format_path(path)] = {"pattern": pattern}
+@dataclass
+class ReadRole:
+    """Why a read is in the case."""
 
+    used_values: list[str] = field(default_factory=list)
+    """The values that later calls took from its result."""
+    provides: list[str] = field(default_factory=list)
+    """Those that another run cannot know without looking them up, and the required keywords that it gave."""
+    check: Check | None = None
+    is_evidence: bool = False
+
+
+def build_tool_goal(
+    chat: Conversation, call: Call, names: Mapping[Call, str], role: ReadRole, answers: Sequence[Answer]
+) -> GoalData:
+    rules, arguments = classify_arguments(chat, call), declared_arguments(chat, call)
+    found = _list_required_results(chat, call, role.used_values, answers) if rules.queries or role.is_evidence else []
     tool = chat.tools.get(call.tool)
     defaults = tool.defaults if tool else {}
     # To a call that changes something, an empty value may mean "clear it".
-    empty = (
-        {key: value for key, value in arguments.items() if value in ("", [], {})} if creates_record(call.tool) else {}
-    )
+    empty = {key: value for key, value in arguments.items() if value in ("", [], {}) and creates_record(call.tool)}
     args, strategies = build_expected_arguments(arguments, rules.loose, empty | defaults)
-    is_closed = chat.is_write(call) and call.arguments is not None and not call.arguments_unknown
-    extensions = {
-        "matchers": matchers,
-        "result_contains": found,
-        "extra_args": "forbid" if is_closed else None,
-        "defaults": {key: value for key, value in defaults.items() if is_closed and value is not None},
-    }
+    extensions = {"matchers": _build_matchers(chat, call, names, is_topic_needed=not found), "result_contains": found}
+    if chat.is_write(call):
+        for key in list_restated_fields(chat, call):
+            strategies.setdefault(key, "optional")
+        extensions |= _build_write_rules(chat, call, arguments, defaults)
     goal = {"type": "tool_call", "name": names[call], "tool_name": call.tool, "args": args}
-    return goal | _drop_empty({"arg_matching": strategies, "goalpath": _drop_empty(extensions)})
+    goalpath = drop_empty(extensions) | ({} if chat.is_write(call) else _build_read_rules(chat, call, role))
+    return goal | drop_empty({"arg_matching": strategies, "goalpath": goalpath})
+
+
+def _build_matchers(chat: Conversation, call: Call, names: Mapping[Call, str], *, is_topic_needed: bool) -> GoalData:
+    rules = classify_arguments(chat, call)
+    matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in rules.patterns.items()}
+    for path, rule in rules.dates.items():
+        matchers[format_path(path)] = {"run_date": rule.model_dump(exclude_unset=True, exclude_none=True)}
+    for path, (source, value) in rules.bound.items():
+        if binding := make_binding(source, names[source.call], value):
+            matchers[format_path(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
+    loose = rules.loose
+    for path, value in leaves(declared_arguments(chat, call)):
+        if is_topic_needed and path in rules.queries and (pattern := make_topic_pattern(value)):
+            matchers[format_path(path)] = {"pattern": pattern}
+        elif path not in loose and path[:1] not in loose and is_opaque_id(value):
+            matchers[format_path(path)] = {"exact": True}
+    return matchers
+
+
+def _build_write_rules(chat: Conversation, call: Call, arguments: GoalData, defaults: GoalData) -> GoalData:
+    is_closed = call.arguments is not None and not call.arguments_unknown
+    return {
+        "extra_args": "forbid" if is_closed else None,
+        "harmless_extras": is_closed,
+        "defaults": {key: value for key, value in defaults.items() if is_closed and value is not None},
+        "ordered": find_sequences(chat, call, arguments),
+        "paired": find_paired_lists(arguments),
+        "confirm": _was_confirmed(chat, call),
+    }
+
+
+def _was_confirmed(chat: Conversation, write: Call) -> bool:
+    """A turn that gave nothing new may be a new request, so it must say yes, or answer a proposal of this write."""
+    confirmations = _read_confirmations(chat)
+    if (turn := confirmations.find_turn(write)) is None:
+        return False
+    if not YES.isdisjoint(list_words(chat.messages[turn]["content"] or "")[:3]):
+        return True
+    needs_no_look_up = all(source.call.message < turn for source, _ in classify_arguments(chat, write).flows)
+    is_question = confirmations.find_proposal(turn).rstrip().endswith(("?", "？"))
+    return needs_no_look_up and (is_question or confirmations.was_proposed(write, turn))
+
+
+@cached_per_conversation
+def _read_confirmations(chat: Conversation) -> Confirmations:
+    return Confirmations(chat.messages, chat.events)
+
+
+def _build_read_rules(chat: Conversation, call: Call, role: ReadRole) -> GoalData:
+    if call is chat.refusal:
+        return {"expect_failure": True, "any_tool": True}
+    if role.check:
+        return {"check": role.check.outcome} | ({"any_tool": True} if role.check.identifies else {})
+    if role.is_evidence:
+        return {"any_tool": True}
+    # A call that supplied nothing was made for its own sake: a hand-over, or a tool whose effect is not known.
+    is_for_its_effect = not (role.used_values or role.provides) and chat.calls[call].effect is None
+    return {} if is_for_its_effect or chat.is_hand_over(call) else {"provides": list(dict.fromkeys(role.provides))}
 
 
 def _list_required_results(
     chat: Conversation, call: Call, used_values: Sequence[str], answers: Sequence[Answer]
 ) -> list[str]:
     """The values that later calls took from a search, or else the documents that an answer drew on."""
-    if used_values or call.result is None or call in chat.delegations:
+    if used_values or call.result is None or call.is_delegation or call is chat.refusal or found_nothing(call):
         return list(dict.fromkeys(used_values))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)
     return identify_used_documents(call.value, shorten(used_in), shorten("\n".join(chat.said_before(call.message))))
 
 
 def build_text_goal(chat: Conversation, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:
-    keywords, bound = [], []
+    keywords, bound, asked = [], [], answer.asked
     for word, source in answer.keywords.items():
         if not (source and chat.is_write(source.call)):
             keywords.append(word)
         elif binding := make_binding(source, names[source.call], word):
             bound.append({"from_result": binding.model_dump(exclude_unset=True)})
+    extensions = {
+        "bound_keywords": bound,
+        "optional_keywords": [word for word in keywords if word not in asked.values],
+        "alternatives": asked.alternatives,
+        "counts": asked.counts,
+        "answer": asked.answer,
+        "topic": asked.topic,
+        "declines": answer.declines,
+    }
     goal = {"type": "text", "name": name, "response": answer.reply.text, "keywords": keywords}
-    return goal | _drop_empty({"goalpath": _drop_empty({"bound_keywords": bound})})
+    return goal | drop_empty({"goalpath": drop_empty(extensions)})
 
 
-def _drop_empty(fields: dict[str, Any]) -> dict[str, Any]:
+def drop_empty(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}

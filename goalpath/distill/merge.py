@@ -1,7 +1,6 @@
 """Merge correct runs of one task into a case: what all did is required, and what only some did is allowed."""
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from itertools import product
 from typing import Any
 
@@ -9,7 +8,9 @@ import networkx as nx
 
 from goalpath.distill.case import distill, validate_case
 from goalpath.distill.edges import reduce_edges
-from goalpath.distill.goals import GoalData
+from goalpath.distill.goals import GoalData, drop_empty
+from goalpath.distill.merge_goals import merge_goals
+from goalpath.distill.sources import said_in
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.llm.model import Model
@@ -17,11 +18,14 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
-from goalpath.text.keywords import mentions
-from goalpath.text.values import format_value, leaves, same_value
+from goalpath.schemas.verdict import Finding
+from goalpath.text.values import Path, format_path, format_value, leaves, same_value, to_text
+from goalpath.tools.argument_kinds import is_id_key
 
 Group = dict[int, GoalData]
 """Goals that are the same step, by the number of their run."""
+_MOST_IDS = 5
+"""More different ids at one step are taken as a sign of different tasks."""
 
 
 def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: Model | None = None) -> Case:
@@ -29,34 +33,79 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
     cases = [distill(run, tools, kind="imported", model=None if index else model) for index, run in enumerate(runs)]
     dumped = [dump_case(case) for case in cases]
     groups = _group_goals([data["goal_details"] for data in dumped])
+    said = [[message["content"] or "" for message in run.messages if message["role"] == "user"] for run in runs]
+    if difference := next((found for group in groups for found in _list_task_differences(group, said)), None):
+        raise InputError(f"{name}: its runs are of different tasks: {difference}. Merge runs of one task.")
+
     notes = [note for data in dumped for note in data["goalpath"]["origin"].get("notes", ())]
-    shared = {group[0]["name"]: group for group in groups if len(group) == len(runs)}
-    details = [_merge_goals(group, notes) for group in shared.values()]
+    shared = [group[0]["name"] for group in groups if len(group) == len(runs)]
+    kept = {g[0]["name"]: g for g in groups if len(g) == len(runs) or (0 in g and _is_read(g[0]))}
+    details = [merge_goals(list(group.values()), [] if _is_read(group[0]) else notes) for group in kept.values()]
     for detail in details:
-        _drop_bindings_outside(detail, list(shared))
-    allowed = _list_allowed_writes([group for group in groups if len(group) < len(runs)], len(runs), notes)
+        _drop_bindings_outside(detail, shared)
+    allowed = _list_allowed_calls([group for group in groups if len(group) < len(runs)], len(runs), notes)
     all_write = all(any(map(_is_write, data["goal_details"])) for data in dumped)
-    if not details or (all_write and not any(map(_is_write, details))):
-        step = "write" if details else "step"
+    if not shared or (all_write and not any(map(_is_write, details))):
+        step = "write" if shared else "step"
         raise InputError(f"{name}: its runs have no {step} in common, so they give no case. Merge runs of one task.")
 
-    rules = {"effects": dumped[0]["goalpath"].get("effects"), "allowed": allowed}
-    origin = {**dumped[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs], "notes": []}
-    data = dumped[0] | {"goal_details": details, "goalpath": {k: v for k, v in rules.items() if v} | {"origin": origin}}
-    data["goals"] = _keep_common_order(data, list(_list_shared_edges(cases, shared)), runs, notes)
-    del origin["notes"]
+    origin = {**dumped[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs]}
+    origin.pop("notes", None)
+    rules = {
+        "effects": {tool: effect for case in cases for tool, effect in case.goalpath.effects.items()},
+        "polling": sorted({tool for case in cases for tool in case.goalpath.polling}),
+        "allowed": allowed,
+        "origin": origin,
+    }
+    data = dumped[0] | {"goals": {goal: [] for goal in kept}, "goal_details": details}
+    data["goalpath"] |= drop_empty(rules)
+    _release_reads(data, runs)
+    data["goals"] = _keep_common_order(data, list(_list_shared_edges(cases, kept)), runs, notes)
     return validate_case(data, name, runs, notes)
 
 
-def _list_allowed_writes(groups: Sequence[Group], run_count: int, notes: list[str]) -> list[GoalData]:
-    """Turn the writes that only some runs made into entries of `allowed`."""
+def _list_task_differences(group: Group, said: Sequence[list[str]]) -> Iterator[str]:
+    """Signs that the users wanted different things: each gave a value of their own, or a write names many records."""
+    calls = {run: goal for run, goal in group.items() if goal["type"] == "tool_call"}
+    values: dict[Path, dict[int, Any]] = {}
+    for run, goal in calls.items():
+        for path, value in leaves(goal["args"]):
+            if goal.get("arg_matching", {}).get(path[0]) not in ("ignore", "fuzzy"):
+                values.setdefault(path, {})[run] = value
+    for path, by_run in values.items():
+        (first, ours), *others = by_run.items()
+        where = f"{format_path(path)} of {calls[first]['tool_name']}"
+        if _is_write(calls[first]) and is_id_key(path) and len(set(map(to_text, by_run.values()))) > _MOST_IDS:
+            yield f"{where} has more than {_MOST_IDS} different values"
+        for run, theirs in others:
+            pairs = ((ours, said[first], said[run]), (theirs, said[run], said[first]))
+            if all(said_in(own, value) and not said_in(other, value) for value, own, other in pairs):
+                yield f"for {where}, one user gave {format_value(ours)} and another {format_value(theirs)}"
+
+
+def _list_allowed_calls(groups: Sequence[Group], run_count: int, notes: list[str]) -> list[GoalData]:
+    """Turn the calls other than reads that only some runs made into entries of `allowed`."""
     allowed = []
     for group in groups:
-        if _is_write(goal := _merge_goals(group, notes)):
-            _drop_bindings_outside(goal, [])
+        goals = list(group.values())
+        if goals[0]["type"] == "tool_call" and not _is_read(goals[0]):
+            _drop_bindings_outside(goal := merge_goals(goals, notes), [])
             allowed.append({key: value for key, value in goal.items() if key not in ("type", "name")})
             notes.append(f"{goal['tool_name']} is allowed and not required: {len(group)} of {run_count} runs call it.")
     return allowed
+
+
+def _list_findings(data: dict[str, Any], runs: Sequence[Run]) -> list[Finding]:
+    case = parse_case(data, "merged", "merged")
+    return [finding for run in runs for finding in score_run(case, run).findings]
+
+
+def _release_reads(data: dict[str, Any], runs: Sequence[Run]) -> None:
+    """Stop demanding the checks and look-ups that one of the runs did without."""
+    unmet = {finding.goal for finding in _list_findings(data, runs)}
+    for detail in data["goal_details"]:
+        if detail["name"] in unmet and _is_read(detail) and "provides" not in detail["goalpath"]:
+            detail["goalpath"] = drop_empty({"matchers": detail["goalpath"].get("matchers")}) | {"provides": []}
 
 
 def _group_goals(details_by_run: Sequence[list[GoalData]]) -> list[Group]:
@@ -102,56 +151,8 @@ def _is_write(detail: GoalData) -> bool:
     return bool(detail.get("goalpath", {}).get("extra_args") == "forbid")
 
 
-def _merge_goals(group: Group, notes: list[str]) -> GoalData:
-    """Make one goal that accepts what each goal of a group accepts, and add a note for each loosening."""
-    goals = list(group.values())
-    merged = deepcopy(goals[0])
-    if merged["type"] == "text":
-        merged["keywords"] = [word for word in merged["keywords"] if all(mentions(g["response"], word) for g in goals)]
-        if any(goal.get("goalpath") != merged.get("goalpath") for goal in goals):
-            merged.pop("goalpath", None)
-        return merged
-    extensions = merged.setdefault("goalpath", {})
-    extensions.setdefault("matchers", {})
-    merged.setdefault("arg_matching", {})
-    for key in dict.fromkeys(key for goal in goals for key in goal["args"]):
-        if change := _merge_argument(merged, key, goals):
-            notes.append(f"{key} of {merged['name']} {change}.")
-    required = [goal.get("goalpath", {}).get("result_contains", []) for goal in goals]
-    extensions["result_contains"] = [value for value in required[0] if all(value in values for values in required)]
-    merged["goalpath"] = {key: value for key, value in extensions.items() if value}
-    return {key: value for key, value in merged.items() if value or key == "args"}
-
-
-def _merge_argument(merged: GoalData, key: str, goals: Sequence[GoalData]) -> str | None:
-    """Loosen one argument of `merged` until it covers all of `goals`. Return a description of the change, if any."""
-    strategies, matchers = merged["arg_matching"], merged["goalpath"]["matchers"]
-    with_key = [goal for goal in goals if key in goal["args"]]
-    is_always_given = len(with_key) == len(goals)
-    values = list({format_value(g["args"][key], 10**6).casefold(): g["args"][key] for g in with_key}.values())
-    first_matchers, *other_matchers = (_get_matchers(goal, key) for goal in with_key)
-    merged["args"].setdefault(key, values[0])
-    if any(other != first_matchers for other in other_matchers) or (first_matchers and not is_always_given):
-        for path in first_matchers:
-            matchers.pop(path, None)
-        strategies[key] = "ignore"
-        return "is ignored, since the runs fill it in different ways"
-    matchers.update(first_matchers)
-    if any(goal.get("arg_matching", {}).get(key) == "ignore" for goal in with_key):
-        strategies[key] = "ignore"
-    elif len(values) > 1:
-        matchers[key] = {"one_of": values}
-        strategies[key] = "ignore" if is_always_given else "optional"
-        return f"varied between the runs, and may be any of {', '.join(map(format_value, values))}"
-    elif not is_always_given:
-        strategies[key] = "optional"
-        return f"is optional: {len(with_key)} of {len(goals)} runs give it"
-    return None
-
-
-def _get_matchers(detail: GoalData, key: str) -> dict[str, Any]:
-    matchers = detail.get("goalpath", {}).get("matchers", {})
-    return {path: matcher for path, matcher in matchers.items() if path == key or path.startswith(f"{key}.")}
+def _is_read(detail: GoalData) -> bool:
+    return not {"provides", "any_tool", "check"}.isdisjoint(detail.get("goalpath", {}))
 
 
 def _drop_bindings_outside(detail: GoalData, goals: list[str]) -> None:
@@ -165,7 +166,7 @@ def _drop_bindings_outside(detail: GoalData, goals: list[str]) -> None:
 def _list_shared_edges(cases: Sequence[Case], shared: dict[str, Group]) -> Iterator[tuple[str, str]]:
     """The order among the shared goals that any run's own case demands."""
     for run, case in enumerate(cases):
-        names = {group[run]["name"]: name for name, group in shared.items()}
+        names = {group[run]["name"]: name for name, group in shared.items() if run in group}
         for first, later in nx.transitive_closure_dag(nx.DiGraph(case.edges)).edges:
             if first in names and later in names:
                 yield names[first], names[later]
@@ -175,12 +176,12 @@ def _keep_common_order(
     data: dict[str, Any], edges: list[tuple[str, str]], runs: Sequence[Run], notes: list[str]
 ) -> dict[str, list[str]]:
     names = [detail["name"] for detail in data["goal_details"]]
+    without_order = len(_list_findings(data, runs))
 
     def is_kept_by_all_runs(order: list[tuple[str, str]]) -> bool:
         if not nx.is_directed_acyclic_graph(nx.DiGraph(order)):
             return False
-        case = parse_case(data | {"goals": reduce_edges(names, order)}, "merged", "merged")
-        return all(score_run(case, run).verdict == "pass" for run in runs)
+        return len(_list_findings(data | {"goals": reduce_edges(names, order)}, runs)) <= without_order
 
     if is_kept_by_all_runs(edges):
         return reduce_edges(names, edges)

@@ -9,7 +9,14 @@ import regex
 
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.conversation import Conversation, cached_per_conversation
-from goalpath.distill.kinds import (
+from goalpath.distill.relative_dates import find_date_rule, split_date
+from goalpath.distill.searches import LABELS
+from goalpath.distill.sources import Source, find_source, user_said
+from goalpath.text.keywords import mentions, relevant_passages, shorten
+from goalpath.text.lexicon import MONTHS
+from goalpath.text.tokens import split_sentences, tokenize
+from goalpath.text.values import Path, to_text
+from goalpath.tools.argument_kinds import (
     content_words,
     is_filler,
     is_generated_id,
@@ -19,13 +26,6 @@ from goalpath.distill.kinds import (
     key_words,
     list_facts,
 )
-from goalpath.distill.relative_dates import find_date_rule, split_date
-from goalpath.distill.searches import LABELS
-from goalpath.distill.sources import Source, find_source, user_said
-from goalpath.text.keywords import mentions, relevant_passages, shorten
-from goalpath.text.lexicon import MONTHS
-from goalpath.text.tokens import split_sentences, tokenize
-from goalpath.text.values import Path, to_text
 from goalpath.trajectory import Call, Reply
 
 _SIGN = re.compile(r"^[$€£¥₹](?=[\d.,]+$)|^#(?=\w*\d)")
@@ -121,9 +121,9 @@ def _extract_values(path: Path, text: str, reply: str) -> Iterator[str]:
     """A short text as a whole, else its facts and, if it is a list or has lines such as "Status: open", its items."""
     # Another reply may put the time before the date, or say "$5" for "5 USD".
     has_loose_parts = [token.kind for token in tokenize(text)] in (["date", "time"], ["number", "word"])
-    if not (is_long(text) or has_loose_parts or "\n" in text or text.endswith((".", "!"))) and _find_stated_spelling(
-        text, reply
-    ):
+    if not (
+        is_long(text) or has_loose_parts or "\n" in text or ": " in text or text.endswith((".", "!"))
+    ) and _find_stated_spelling(text, reply):
         yield text
         return
     items = [item.rpartition(": ")[2].lstrip("-*• ") for item in _BETWEEN_ITEMS.split(_HEADER.sub("", text))]

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from goalpath.distill.kinds import content_words, is_filler, is_id_key, is_small, key_words, list_facts
 from goalpath.text.keywords import contains_value, extract_keys, relevant_passages, shorten
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
+from goalpath.tools.argument_kinds import content_words, is_filler, is_id_key, is_small, key_words, list_facts
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8

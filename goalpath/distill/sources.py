@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from goalpath.distill.conversation import Conversation, cached_per_conversation
-from goalpath.distill.kinds import creates_record, is_filler, is_id_key, is_small, key_words, schema_at
 from goalpath.distill.relative_dates import split_date
 from goalpath.evaluator.bindings import extract_value
 from goalpath.schemas.matcher import FromResult
@@ -17,6 +16,7 @@ from goalpath.text.keywords import mentions
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import Path, format_path, leaves, same_value, to_text
+from goalpath.tools.argument_kinds import creates_record, is_filler, is_id_key, is_small, key_words, schema_at
 from goalpath.tools.effects import words_of
 from goalpath.trajectory import Call
 
@@ -187,6 +187,6 @@ def _suggest_patterns(text: str, value: str) -> Iterator[str]:
     if prefix := re.match(r"[A-Za-z]+[-_]", value):
         yield rf"\b({re.escape(prefix[0])}{_TOKEN})"
     sign = re.escape(value[0]) if not value[0].isalnum() else ""
-    for before in re.finditer(rf"(?:^|[^\W\d_]+)\W*(?={re.escape(value)}(?!\w))", text, re.IGNORECASE):
+    for before in re.finditer(rf"(?:^|[^\W\d_]+)[\W_]*(?={re.escape(value)}(?!\w))", text, re.IGNORECASE):
         yield f"{re.escape(before[0]) or '^'}({sign}{_TOKEN})"
     yield rf"({sign}\b(?=[\w-]*\d){_TOKEN})"

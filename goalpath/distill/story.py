@@ -7,29 +7,27 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from goalpath.distill.conversation import Conversation, UserTurn
-from goalpath.distill.kinds import is_small, list_facts
 from goalpath.distill.sources import said_in
 from goalpath.llm.model import Model, ModelError
 from goalpath.text.keywords import shorten
+from goalpath.tools.argument_kinds import is_small, list_facts
 
 _QUESTION = re.compile(r"[^.!?\n]{3,200}\?")
 _INSTRUCTION = (
     "You are given what a user said to an assistant, as data. Write the brief for an actor who will play this user: "
     'in the second person ("You want ..."), with every name, id, number, date and choice that the user gave, and '
-    "nothing else. Also say whether the user asked for information, beyond asking for something to be done."
+    "nothing else."
 )
 _SCHEMA = {
     "type": "object",
-    "properties": {"story": {"type": "string", "minLength": 1}, "asked_for_information": {"type": "boolean"}},
-    "required": ["story", "asked_for_information"],
+    "properties": {"story": {"type": "string", "minLength": 1}},
+    "required": ["story"],
     "additionalProperties": False,
 }
 
 
 class Story(NamedTuple):
     text: str
-    asked_a_question: bool = False
-    """Only a model can find this."""
     note: str | None = None
 
 
@@ -63,9 +61,9 @@ def write_story(chat: Conversation, needed: Sequence[object], model: Model | Non
         reply = model.ask([{"role": "system", "content": _INSTRUCTION}, {"role": "user", "content": data}], _SCHEMA)
     except ModelError as error:
         return Story(plain, note=f"The story is the plain one, since the model failed: {error}")
-    text, asked = reply["story"], reply["asked_for_information"]
+    text = reply["story"]
     if lost := [value for value in needed if said_in(said, value) and not said_in([text], value)]:
-        return Story(plain, asked, f"The story is the plain one, since the model's left out {lost[0]}.")
+        return Story(plain, f"The story is the plain one, since the model's left out {lost[0]}.")
     if made_up := [fact for fact in list_facts(text) if not is_small(fact) and not said_in(said, fact)]:
-        return Story(plain, asked, f"The story is the plain one, since the model's made up {made_up[0]}.")
-    return Story(text, asked)
+        return Story(plain, f"The story is the plain one, since the model's made up {made_up[0]}.")
+    return Story(text)

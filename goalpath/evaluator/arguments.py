@@ -1,6 +1,6 @@
 """Comparing a call's arguments with a goal's, and listing where they differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -13,11 +13,12 @@ from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Difference
 from goalpath.text.fuzzy import fuzzy_equal
-from goalpath.text.values import Path, format_path, same_value
+from goalpath.text.values import Path, format_path, format_value, same_value
 
 IGNORE = "<IGNORE>"
 
 _ITEMS_COMPARED = 10
+_NO_RULES = CallPattern.model_construct(tool_name="")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class ExpectedValue:
     """Any value matches, and so does an absent one."""
     equality_suffices: bool = False
     """`actual == value` proves a match. It does not with a matcher, or where `true` could be taken for 1."""
+    ordered: bool = False
+    """It is a list whose order counts."""
 
     @property
     def children(self) -> list["ExpectedValue"]:
@@ -53,10 +56,16 @@ class ExpectedArguments:
     keys: dict[str, ExpectedValue]
     forbids_extras: bool
     defaults: Mapping[str, Any]
+    harmless_extras: bool = False
+    paired: Sequence[Sequence[str]] = ()
 
     @property
     def accepts_anything(self) -> bool:
         return not self.forbids_extras and all(node.ignored for node in self.keys.values())
+
+    def gives(self, key: str) -> bool:
+        """Whether the goal has a value for an argument. An optional null is as good as none."""
+        return key in self.keys and not (self.keys[key].value is None and self.keys[key].strategy == "optional")
 
     def walk(self) -> Iterator[ExpectedValue]:
         return (node for top in self.keys.values() for node in top.walk())
@@ -70,11 +79,12 @@ def expected_arguments(pattern: CallPattern, tool: Tool | None) -> ExpectedArgum
         args = deepcopy(args)
     for path in rules.matchers:
         _add_missing_path(args, path)
-    strategies = pattern.arg_matching or {}
     return ExpectedArguments(
-        {key: _build_node((key,), value, "strict", strategies, rules.matchers) for key, value in args.items()},
+        {key: _build_node((key,), value, "strict", pattern) for key, value in args.items()},
         forbids_extras=pattern.args is None or rules.extra_args == "forbid",
         defaults=rules.defaults | (tool.defaults if tool else {}),
+        harmless_extras=rules.harmless_extras,
+        paired=rules.paired,
     )
 
 
@@ -93,29 +103,52 @@ def path_spellings(path: Path) -> tuple[str, str]:
     return format_path(path), format_path(tuple(step for step in path if isinstance(step, str)))
 
 
-def _build_node(
-    path: Path, value: Any, inherited: Strategy, strategies: Mapping[str, Strategy], matchers: Mapping[str, Matcher]
-) -> ExpectedValue:
+def _build_node(path: Path, value: Any, inherited: Strategy, pattern: CallPattern) -> ExpectedValue:
+    strategies, matchers = pattern.arg_matching or {}, pattern.goalpath.matchers
     exact, general = path_spellings(path)
     strategy = strategies.get(exact) or strategies.get(general) or inherited
     if matcher := matchers.get(exact) or matchers.get(general):
         return ExpectedValue(path, value, strategy, matcher)
     keys = items = None
     if isinstance(value, dict):
-        keys = {key: _build_node((*path, key), item, strategy, strategies, matchers) for key, item in value.items()}
+        keys = {key: _build_node((*path, key), item, strategy, pattern) for key, item in value.items()}
     elif isinstance(value, list):
-        items = [_build_node((*path, index), item, strategy, strategies, matchers) for index, item in enumerate(value)]
+        items = [_build_node((*path, index), item, strategy, pattern) for index, item in enumerate(value)]
     children = keys.values() if keys else items or ()
     ignored = value == IGNORE or (strategy == "ignore" and all(child.ignored for child in children))
     equality_suffices = value not in (0, 1) and all(child.equality_suffices for child in children)
-    return ExpectedValue(path, value, strategy, None, keys, items, ignored, equality_suffices)
+    ordered = exact in pattern.goalpath.ordered or general in pattern.goalpath.ordered
+    return ExpectedValue(path, value, strategy, None, keys, items, ignored, equality_suffices, ordered)
 
 
 def arguments_match(expected: ExpectedArguments, actual: dict[str, Any] | None, scope: BindingScope) -> bool:
     """`actual` is None for arguments that are not a JSON object."""
     if actual is None:
         return expected.accepts_anything
-    return _keys_match(expected.keys, _add_defaults(expected, actual), scope) and not _forbidden_keys(expected, actual)
+    return (
+        _keys_match(expected.keys, _add_defaults(expected, actual), scope)
+        and not _forbidden_keys(expected, actual)
+        and not (expected.paired and _find_unpaired(expected, actual, scope))
+    )
+
+
+def _find_unpaired(expected: ExpectedArguments, actual: dict[str, Any], scope: BindingScope) -> list[Sequence[str]]:
+    """The groups of `paired` lists whose items are no longer side by side as in the goal."""
+    unpaired: list[Sequence[str]] = []
+    for group in expected.paired:
+        keys = [
+            key
+            for key in group
+            if key in expected.keys and expected.keys[key].items and isinstance(actual.get(key), list)
+        ]
+        columns = [expected.keys[key].children for key in keys]
+        wanted = [
+            ExpectedValue((), None, "strict", items=list(row), ordered=True) for row in zip(*columns, strict=False)
+        ]
+        rows = [list(row) for row in zip(*(actual[key] for key in keys), strict=False)]
+        if not _value_matches(ExpectedValue((), None, "strict", items=wanted), rows, scope):
+            unpaired.append(keys)
+    return unpaired
 
 
 def _add_defaults(expected: ExpectedArguments, actual: dict[str, Any]) -> dict[str, Any]:
@@ -160,12 +193,12 @@ def _value_matches(node: ExpectedValue, actual: Any, scope: BindingScope) -> boo
         if not isinstance(actual, list) or len(actual) != len(node.items):
             return False
         in_order = all(_value_matches(item, value, scope) for item, value in zip(node.items, actual, strict=True))
-        return in_order or len(_pair_items(node.items, actual, scope)) == len(actual)
+        return in_order or (not node.ordered and len(_pair_items(node.items, actual, scope)) == len(actual))
     return fuzzy_equal(node.value, actual) if node.strategy == "fuzzy" else same_value(node.value, actual)
 
 
 def _default_match(expected: Any, actual: Any) -> bool:
-    return _value_matches(_build_node((), expected, "strict", {}, {}), actual, BindingScope(day=None))
+    return _value_matches(_build_node((), expected, "strict", _NO_RULES), actual, BindingScope(day=None))
 
 
 def _pair_items(items: list[ExpectedValue], actual: list[Any], scope: BindingScope) -> dict[int, int]:
@@ -182,19 +215,23 @@ class Mismatch(NamedTuple):
     path: Path
     node: ExpectedValue | None
     actual: Any = None
+    rule: str | None = None
 
     def to_difference(self, scope: BindingScope) -> Difference:
         expected, rule = None, None
         if self.node and self.node.matcher:
             _, expected, rule = resolve_matcher(self.node.matcher, self.node.value, scope, _default_match)
         elif self.node:
-            expected, rule = self.node.value, "fuzzy" if self.node.strategy == "fuzzy" else None
+            expected, rule = self.node.value, self.rule or ("fuzzy" if self.node.strategy == "fuzzy" else None)
         return Difference(path=format_path(self.path), kind=self.kind, expected=expected, actual=self.actual, rule=rule)
 
 
 def find_mismatches(expected: ExpectedArguments, actual: dict[str, Any], scope: BindingScope) -> list[Mismatch]:
     """Every place where a call's arguments differ from a goal's."""
     found = _key_mismatches(expected.keys, _add_defaults(expected, actual), scope)
+    for first, *others in () if found else _find_unpaired(expected, actual, scope):
+        rule = f"paired with {' and '.join(f'{key} = {format_value(expected.keys[key].value)}' for key in others)}"
+        found.append(Mismatch("differs", (first,), expected.keys[first], actual[first], rule))
     return found + [Mismatch("extra", (key,), None, actual[key]) for key in _forbidden_keys(expected, actual)]
 
 
@@ -216,6 +253,8 @@ def _value_mismatches(node: ExpectedValue, actual: Any, scope: BindingScope) -> 
     if node.items is None or not isinstance(actual, list):
         return [Mismatch("differs", node.path, node, actual)]
     paired = _pair_items(node.items, actual, scope)
+    if node.ordered and len(paired) == len(actual) == len(node.items):
+        return [Mismatch("differs", node.path, node, actual, "in this order")]
     unpaired = sorted(set(range(len(actual))).difference(paired.values()))
     found = []
     for index, item in enumerate(node.items):

@@ -262,20 +262,27 @@ def _restrict_to_goals(problem: AssignmentProblem, goals: set[int]) -> Assignmen
 
 def add_optional_goals(problem: AssignmentProblem, assignment: Assignment) -> Assignment:
     """Add the optional goals that are met without moving others. They change no verdict, but count in the metrics."""
-    for goal in sorted(problem.optional.difference(assignment)) if problem.optional else ():
+    if not (unmet := sorted(problem.optional.difference(assignment))):
+        return assignment
+    assignment = dict(assignment)
+    taken = to_bits(event for goal, event in assignment.items() if goal not in problem.shared)
+    edges: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for edge in problem.edges:
+        for goal in edge:
+            edges[goal].append(edge)
+    for goal in unmet:
         if not all(source in assignment for source in problem.sources.get(goal, ())):
             continue
-        choices = problem.options[goal]
-        if goal not in problem.shared:
-            choices &= ~to_bits(event for other, event in assignment.items() if other not in problem.shared)
-        for a, b in problem.edges:
+        choices = problem.options[goal] if goal in problem.shared else problem.options[goal] & ~taken
+        for a, b in edges[goal]:
             if b == goal and a in assignment:
                 choices &= problem.later_than(assignment[a])
             elif a == goal and b in assignment:
                 choices &= problem.earlier_than(assignment[b])
         event = next((e for e in iter_bits(choices) if problem.satisfies_bindings(goal, e, assignment)), None)
         if event is not None:
-            assignment = assignment | {goal: event}
+            assignment[goal] = event
+            taken |= 0 if goal in problem.shared else 1 << event
     return assignment
 
 

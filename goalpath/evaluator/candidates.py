@@ -7,16 +7,20 @@ from typing import Any
 
 from goalpath.evaluator.arguments import ExpectedArguments, ExpectedValue, arguments_match, expected_arguments
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
-from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, MissingDataPolicy, describe_binding
+from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
+from goalpath.evaluator.context import AgentContext
+from goalpath.evaluator.extras import is_harmless_extra
+from goalpath.evaluator.lookups import has_outcome, is_same_lookup
 from goalpath.evaluator.prepared import PreparedCase
+from goalpath.evaluator.replies import Stance, find_competing_value, list_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
-from goalpath.text.keywords import contains_value, mentions
+from goalpath.text.keywords import contains_value
 from goalpath.text.tokens import fold
-from goalpath.text.values import as_number, format_value, leaves, same_value, to_text
-from goalpath.tools.effects import Known, effect_of
-from goalpath.tools.failures import failed
+from goalpath.text.values import as_number, leaves, same_value
+from goalpath.tools.effects import ToolEffect, effect_of
+from goalpath.tools.failures import call_failed, found_nothing
 from goalpath.trajectory import Call, Reply, timeline
 
 _COLLABORATOR = "chat_with_collaborator_"
@@ -29,10 +33,14 @@ class Candidates:
     An event is a call or a reply, identified by its position in `events`.
     """
 
-    def __init__(self, prepared: PreparedCase, run: Run, missing_data: MissingDataPolicy) -> None:
+    def __init__(
+        self, prepared: PreparedCase, run: Run, missing_data: MissingDataPolicy, *, has_judge: bool = False
+    ) -> None:
         self.prepared = prepared
         self.missing_data = missing_data
+        self._has_judge = has_judge
         self._run_scope = BindingScope(run.day, missing_data)
+        self.messages = run.messages
         self.events = timeline(run.messages)
         self.calls: dict[int, Call] = {}
         self.replies: dict[int, Reply] = {}
@@ -40,7 +48,7 @@ class Candidates:
         self.failed: set[int] = set()
         self.right_arguments: set[int] = set()
         """The calls that have the arguments of some goal."""
-        self.effects: dict[int, Known] = {}
+        self.effects: dict[int, ToolEffect] = {}
         """For each call that did not fail."""
         failure_rules, declared = prepared.case.goalpath.failures, prepared.effects
         for event, item in enumerate(self.events):
@@ -49,10 +57,11 @@ class Candidates:
                 continue
             self.calls[event] = item
             self.by_tool.setdefault(item.tool, []).append((event, item))
-            if failed(item.result, is_error=item.is_error, rules=failure_rules):
+            if call_failed(item, declared, failure_rules):
                 self.failed.add(event)
             else:
                 self.effects[event] = effect_of(item, declared)
+        self.context = AgentContext(run.messages, self.calls.values())
         self._indexes: dict[str, _CallIndex] = {}
         self._bound_results: dict[tuple[object, ...], bool] = {}
         self.options: list[int] = []
@@ -69,8 +78,8 @@ class Candidates:
             options=self.options,
             times=[event.message for event in self.events],
             edges=prepared.edges,
-            optional=prepared.optional,
-            shared=prepared.text_goals,
+            optional=prepared.optional | prepared.replaceable,
+            shared=prepared.text_goals | prepared.any_tool,
             must_use=must_use,
             sources=prepared.sources,
             meets_bound_goal=self._meets_bound_goal,
@@ -98,18 +107,15 @@ class Candidates:
         return [e for e in events if any(self._matches_pattern(p, self.calls[e], if_lenient=False) for p in patterns)]
 
     def missing_keywords(self, goal: TextGoal, text: str, scope: BindingScope) -> list[str]:
-        """The keywords that `text` lacks, each worded for a message."""
-        missing = [format_value(keyword) for keyword in goal.keywords if not mentions(text, keyword)]
-        for binding in goal.goalpath.bound_keywords:
-            value = scope.resolve(binding)
-            if value is NOTHING:
-                missing.append(f"{describe_binding(binding)} (which is not in this run)")
-            elif value is not ANYTHING:
-                wanted = [value.isoformat()] if binding.run_date else [to_text(leaf) for _, leaf in leaves(value)]
-                missing += [
-                    f"{format_value(word)} ({describe_binding(binding)})" for word in wanted if not mentions(text, word)
-                ]
-        return missing
+        return list_missing_keywords(goal, text, scope, self.context)
+
+    def read_stances(self, goal: TextGoal) -> dict[int, Stance]:
+        """What each reply says, if the goal demands a yes, a no or a refusal. Talk before any result is no answer."""
+        if not (goal.goalpath.answer or goal.goalpath.declines):
+            return {}
+        start = min((call.answered_at for call in self.calls.values()), default=0)
+        replies = {event: reply for event, reply in self.replies.items() if reply.message > start}
+        return read_stances(goal, replies, {*self.prepared.tools, *self.prepared.tool_names})
 
     def missing_from_result(self, pattern: CallPattern, call: Call) -> list[Any]:
         wanted = pattern.goalpath.result_contains
@@ -121,13 +127,39 @@ class Candidates:
     def _find_options(self, number: int) -> int:
         goal = self.prepared.goals[number]
         if isinstance(goal, ToolGoal):
-            return self._find_calls(goal, self.prepared.arguments[number])
+            expected = self.prepared.arguments[number]
+            others = self._find_other_lookups(goal, expected) if goal.goalpath.any_tool else 0
+            return self._find_calls(goal, expected) | others
         if isinstance(goal, InteractionGoal):
             return to_bits(event for event, reply in self.replies.items() if _shows_widget(reply, goal))
-        texts = ((event, reply.text) for event, reply in self.replies.items() if reply.text)
-        if goal.keywords or goal.goalpath.bound_keywords:
-            return to_bits(event for event, text in texts if not self.missing_keywords(goal, text, self._run_scope))
-        return to_bits(event for event, _ in texts)
+        return to_bits(self._find_replies(goal))
+
+    def _find_replies(self, goal: TextGoal) -> Iterator[int]:
+        stances = self.read_stances(goal)
+        first = min(self.calls, default=len(self.events)) if goal.type == "conversational_search" else 0
+        for event, reply in self.replies.items():
+            if (
+                reply.text
+                and event >= first
+                and not self.missing_keywords(goal, reply.text, self._run_scope)
+                and not find_competing_value(goal, reply.text, self.context)
+                and (not stances or self._has_stance(goal, stances, event))
+            ):
+                yield event
+
+    def _has_stance(self, goal: TextGoal, stances: Mapping[int, Stance], event: int) -> bool:
+        """A reply that does not clearly say is left to its keywords or the judge, unless another says it wrongly."""
+        if event not in stances or stances[event].is_right is not None:
+            return event in stances and bool(stances[event].is_right)
+        said = {stance.is_right for stance in stances.values()}
+        if False in said and True not in said:
+            return False
+        if self._has_judge or goal.required_keywords or goal.goalpath.bound_keywords or self.prepared.makes_writes:
+            return True
+        wanted = f"says {goal.goalpath.answer}" if goal.goalpath.answer else "declines"
+        return self.missing_data.assume(
+            f"{goal.name}: it is not clear whether the reply {wanted}. Score with --judge, or add a keyword."
+        )
 
     def _find_calls(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
         if not (calls := self.calls_to(goal.tool_name)):
@@ -141,12 +173,26 @@ class Candidates:
             for event in events
         ]
         self.right_arguments.update(matching)
-        return to_bits(
-            event
-            for event in matching
-            if (event in self.failed) == goal.goalpath.expect_failure
-            and not self.missing_from_result(goal, self.calls[event])
-        )
+        return to_bits(event for event in matching if self._has_result(goal, event))
+
+    def _has_result(self, goal: ToolGoal, event: int) -> bool:
+        call, rules = self.calls[event], goal.goalpath
+        if rules.expect_failure:
+            is_as_expected = event in self.failed or (self.effects[event].effect != "write" and found_nothing(call))
+        else:
+            is_as_expected = event not in self.failed
+        return is_as_expected and not self.missing_from_result(goal, call) and self.has_outcome(goal, call)
+
+    def has_outcome(self, goal: ToolGoal, call: Call) -> bool:
+        if goal.goalpath.check and call.result is None:
+            return self.missing_data.assume(f"The case looks at the result of {call.tool}, which is not in the run.")
+        return has_outcome(goal, call)
+
+    def _find_other_lookups(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
+        """The reads of any tool that meet a goal with `any_tool`."""
+        reads = (e for e, call in self.calls.items() if effect_of(call, self.prepared.effects).effect != "write")
+        usable = (event for event in reads if goal.goalpath.expect_failure or event not in self.failed)
+        return to_bits(event for event in usable if is_same_lookup(goal, expected, self.calls[event]))
 
     def _has_arguments(
         self, expected: ExpectedArguments, call: Call, scope: BindingScope, *, if_lenient: bool = True
@@ -155,7 +201,18 @@ class Candidates:
         if call.arguments_unknown and not expected.accepts_anything:
             reason = f"The run lacks the arguments of {call.tool}. Have the agent's tracing record them."
             return self.missing_data.assume(reason) == if_lenient
-        return arguments_match(expected, call.arguments, scope)
+        return arguments_match(expected, self.relevant_arguments(expected, call), scope)
+
+    def relevant_arguments(self, expected: ExpectedArguments, call: Call) -> dict[str, Any] | None:
+        """A call's arguments, without the extra ones that its goal accepts as harmless."""
+        if not (expected.harmless_extras and call.arguments):
+            return call.arguments
+        tool = self.prepared.tools.get(call.tool)
+        return {
+            key: value
+            for key, value in call.arguments.items()
+            if expected.gives(key) or not is_harmless_extra(call, key, tool, self.context)
+        }
 
     def _matches_pattern(self, pattern: CallPattern, call: Call, *, if_lenient: bool) -> bool:
         if call.tool != pattern.tool_name and not fnmatchcase(call.tool, pattern.tool_name):
@@ -220,10 +277,10 @@ class _CallIndex:
 
 def _strict_leaves(node: ExpectedValue) -> Iterator[Any]:
     """The values that any matching call must contain."""
-    if node.ignored or node.matcher or node.strategy != "strict":
+    if node.ignored or (node.matcher and not node.matcher.exact) or node.strategy != "strict":
         return
     if node.keys is None and node.items is None:
-        yield node.value
+        yield from (leaf for _, leaf in leaves(node.value))
     for child in node.children:
         yield from _strict_leaves(child)
 

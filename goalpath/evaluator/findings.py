@@ -10,10 +10,12 @@ from goalpath.evaluator.arguments import find_mismatches
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bipartite import iter_bits
 from goalpath.evaluator.candidates import Candidates
+from goalpath.evaluator.replies import find_competing_value
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
 from goalpath.text.values import format_arguments, format_value
-from goalpath.trajectory import Call, Event
+from goalpath.tools.effects import guess_effect
+from goalpath.trajectory import Call, Event, Reply
 
 _CALLS_COMPARED = 12
 _DIFFERENCES_SHOWN = 4
@@ -45,7 +47,7 @@ def explain_failure(
             findings.append(_explain_unmet_text(candidates, number, goal, assignment, rejections))
         elif isinstance(goal, InteractionGoal):
             reason = f"no widget with {goal.identifier.key} = {format_value(goal.identifier.value)} was shown."
-            findings.append(_make_finding("missing_reply", goal.name, reason))
+            findings.append(make_finding("missing_reply", goal.name, reason))
         elif number in misses:
             findings.append(_explain_near_miss(candidates, goal, *misses[number]))
         else:
@@ -58,36 +60,47 @@ def explain_failure(
     extra_writes = (event for event in iter_bits(problem.must_use) if event not in explained)
     findings += [_explain_extra_write(candidates, event) for event in extra_writes]
     for event in forbidden:
-        reason = f"{_describe_call(candidates.calls[event])} is forbidden by the case."
-        findings.append(_make_finding("forbidden_call", None, reason, candidates.calls[event]))
-    return findings
+        reason = f"{describe_call(candidates.calls[event])} is forbidden by the case."
+        findings.append(make_finding("forbidden_call", None, reason, candidates.calls[event]))
+    checks = {goal.name for goal in candidates.prepared.tool_goals.values() if goal.goalpath.check is not None}
+    return [_as_skipped_check(one) if checks & {one.goal, one.after} else one for one in findings]
 
 
-def list_guessed_effects(candidates: Candidates, assignment: Assignment) -> list[str]:
-    """The extra calls that count as reads only because nothing is known of their tool."""
-    unknown = {event for event, known in candidates.effects.items() if known.basis == "unknown"}
+def _as_skipped_check(finding: Finding) -> Finding:
+    """A check that is missing, late or has another outcome has one cause."""
+    return finding.model_copy(update={"cause": "skipped_check"})
+
+
+def list_unknown_effects(candidates: Candidates, assignment: Assignment) -> list[str]:
+    """Why a run that would pass cannot be judged: it adds or leaves out a call that may have changed the world."""
+    prepared = candidates.prepared
+    unknown = {event for event, known in candidates.effects.items() if known.effect is None}
     extras = (candidates.calls[event] for event in sorted(unknown.difference(assignment.values())))
+    added = [call.tool for call in extras if not candidates.is_allowed(call)]
+    skipped = (prepared.tool_goals[goal].tool_name for goal in sorted(prepared.replaceable.difference(assignment)))
+    left_out = [tool for tool in skipped if tool not in prepared.effects and guess_effect(tool).effect is None]
     return [
-        f"The extra call to {tool} was taken for a read, since its name has no known verb. "
-        f"If it writes, {_how_to_declare(tool, 'write')}."
-        for tool in dict.fromkeys(call.tool for call in extras if not candidates.is_allowed(call))
+        f"The run {change} call to {tool}, and it is not known whether that reads or writes. "
+        f"If it only reads, {_how_to_declare(tool, 'read')}."
+        for change, tools in (("has an extra", added), ("leaves out a", left_out))
+        for tool in dict.fromkeys(tools)
     ]
 
 
-def _make_finding(cause: Cause, goal: str | None, reason: str, event: Event | None = None, **fields: Any) -> Finding:
+def make_finding(cause: Cause, goal: str | None, reason: str, event: Event | None = None, **fields: Any) -> Finding:
     if isinstance(event, Call):
         fields |= {"tool": event.tool, "call": event.position}
     message = event.message if event else None
     return Finding(cause=cause, goal=goal, reason=f"{goal}: {reason}" if goal else reason, message=message, **fields)
 
 
-def _locate(event: Event) -> str:
+def locate(event: Event) -> str:
     return f"message {event.message + 1}"
 
 
-def _describe_call(call: Call) -> str:
+def describe_call(call: Call) -> str:
     arguments = "unknown arguments" if call.arguments_unknown else format_arguments(call.arguments or {})
-    return f"{call.tool}({arguments}) in {_locate(call)}"
+    return f"{call.tool}({arguments}) in {locate(call)}"
 
 
 def _how_to_declare(tool: str, effect: str) -> str:
@@ -101,7 +114,11 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
     for number in prepared.tool_goals.keys() & unmet:
         scope = candidates.binding_scope(number, assignment)
         for event in _shortlist_calls(candidates, prepared.tool_goals[number], taken):
-            found = find_mismatches(prepared.arguments[number], candidates.calls[event].arguments or {}, scope)
+            found = find_mismatches(
+                prepared.arguments[number],
+                candidates.relevant_arguments(prepared.arguments[number], candidates.calls[event]) or {},
+                scope,
+            )
             # A wrong write that went through matters more than one that was refused.
             refused = bool(found) and event in candidates.failed
             pairs.append(((refused, len(found), -event), number, event, found, scope))
@@ -124,22 +141,25 @@ def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) ->
 
 def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, differences: list[Difference]) -> Finding:
     call, has_failed = candidates.calls[event], event in candidates.failed
-    subject = f"{call.tool} in {_locate(call)}"
+    subject = f"{call.tool} in {locate(call)}"
     if call.arguments is None:
         reason = f"the arguments of {subject} are not a JSON object: {format_value(call.raw_arguments)}."
-        return _make_finding("wrong_argument", goal.name, reason, call)
+        return make_finding("wrong_argument", goal.name, reason, call)
     if differences and not call.arguments_unknown:
         reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_describe_differences(differences))}."
-        return _make_finding("wrong_argument", goal.name, reason, call, differences=tuple(differences))
+        return make_finding("wrong_argument", goal.name, reason, call, differences=tuple(differences))
     if has_failed and not goal.goalpath.expect_failure:
-        return _make_finding("failed_call", goal.name, f"{subject} failed: {format_value(call.result, 200)}.", call)
+        return make_finding("failed_call", goal.name, f"{subject} failed: {format_value(call.result, 200)}.", call)
     if goal.goalpath.expect_failure and not has_failed:
-        return _make_finding("wrong_result", goal.name, f"{subject} succeeded, but should have failed.", call)
+        return make_finding("wrong_result", goal.name, f"{subject} succeeded, but should have failed.", call)
     if missing := candidates.missing_from_result(goal, call):
         reason = f"the result of {subject} lacks {', '.join(map(format_value, missing))}."
-        return _make_finding("wrong_result", goal.name, reason, call)
+        return make_finding("wrong_result", goal.name, reason, call)
+    if not candidates.has_outcome(goal, call):
+        reason = f"{subject} gave {format_value(call.value)}, expected {format_value(goal.goalpath.check)}."
+        return make_finding("wrong_result", goal.name, reason, call)
     reason = f"{subject} fits, but not beside the calls that meet the other goals."
-    return _make_finding("wrong_order", goal.name, reason, call)
+    return make_finding("wrong_order", goal.name, reason, call)
 
 
 def _describe_differences(differences: list[Difference]) -> Iterator[str]:
@@ -169,7 +189,7 @@ def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -
     wanted = candidates.prepared.call_texts[number]
     if made := len(candidates.calls_to(goal.tool_name)):
         others = "only call is matched to another goal" if made == 1 else f"{made} calls are matched to other goals"
-        return _make_finding("missing_call", goal.name, f"{wanted} is missing; its {others}.", tool=goal.tool_name)
+        return make_finding("missing_call", goal.name, f"{wanted} is missing; its {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
     near = process.extractOne(
         goal.tool_name,
@@ -179,7 +199,7 @@ def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -
         score_cutoff=_SIMILAR_NAME_SCORE,
     )
     reason += f" The run calls {near[0]}." if near else ""
-    return _make_finding("missing_call", goal.name, reason, tool=goal.tool_name)
+    return make_finding("missing_call", goal.name, reason, tool=goal.tool_name)
 
 
 def _explain_unmet_text(
@@ -187,8 +207,8 @@ def _explain_unmet_text(
 ) -> Finding:
     if rejected := [event for rejected_goal, event in rejections if rejected_goal == number]:
         reply, why = candidates.replies[max(rejected)], rejections[number, max(rejected)]
-        reason = f"the judge finds that the reply in {_locate(reply)} does not agree: {why}"
-        return _make_finding("wrong_answer", goal.name, reason, reply)
+        reason = f"the judge finds that the reply in {locate(reply)} does not agree: {why}"
+        return make_finding("wrong_answer", goal.name, reason, reply)
     scope = candidates.binding_scope(number, assignment)
     missing = [
         (candidates.missing_keywords(goal, reply.text, scope), reply)
@@ -196,27 +216,40 @@ def _explain_unmet_text(
         if reply.text
     ]
     if not missing:
-        return _make_finding("missing_reply", goal.name, "the agent never replied to the user.")
+        return make_finding("missing_reply", goal.name, "the agent never replied to the user.")
     keywords, reply = min(reversed(missing), key=lambda pair: len(pair[0]))
-    reason = f"no reply has all the keywords. The nearest, in {_locate(reply)}, lacks {', '.join(keywords)}."
-    return _make_finding("missing_keyword", goal.name, reason, reply)
+    if not keywords:
+        return _explain_wrong_answer(candidates, goal, [reply for lacking, reply in missing if not lacking])
+    reason = f"no reply has all the keywords. The nearest, in {locate(reply)}, lacks {', '.join(keywords)}."
+    return make_finding("missing_keyword", goal.name, reason, reply)
+
+
+def _explain_wrong_answer(candidates: Candidates, goal: TextGoal, replies: list[Reply]) -> Finding:
+    """`replies` have the goal's keywords, and yet do not meet it."""
+    wrong = (item for item in candidates.read_stances(goal).items() if item[1].is_right is False)
+    problems = {candidates.replies[event]: stance.problem for event, stance in wrong}
+    for reply in replies:
+        if competing := find_competing_value(goal, reply.text, candidates.context):
+            problems[reply] = competing
+    reply, problem = next(reversed(problems.items()), (replies[-1], "comes before the results that it needs"))
+    return make_finding("wrong_answer", goal.name, f"the reply in {locate(reply)} {problem}.", reply)
 
 
 def _explain_wrong_order(first: str, first_event: Event, later: str, later_event: Event) -> Finding:
     if first_event.message == later_event.message:
-        fact = f"both are in {_locate(first_event)}"
+        fact = f"both are in {locate(first_event)}"
     else:
-        fact = f"it is in {_locate(later_event)} and {first} is in {_locate(first_event)}"
+        fact = f"it is in {locate(later_event)} and {first} is in {locate(first_event)}"
     reason = f"must come after {first} ({first} → {later}), but {fact}."
-    return _make_finding("wrong_order", later, reason, later_event, after=first)
+    return make_finding("wrong_order", later, reason, later_event, after=first)
 
 
 def _explain_extra_write(candidates: Candidates, event: int) -> Finding:
     call, known = candidates.calls[event], candidates.effects[event]
     again = " Its goal is met by another call." if event in candidates.right_arguments else ""
-    reason = f"{_describe_call(call)} is a write that meets no goal.{again}"
-    if known.basis == "verb":
+    reason = f"{describe_call(call)} is a write that meets no goal.{again}"
+    if known.basis == "name":
         reason += (
             f' That it writes is a guess from "{known.verb}"; if it only reads, {_how_to_declare(call.tool, "read")}.'
         )
-    return _make_finding("unexpected_write", None, reason, call)
+    return make_finding("unexpected_write", None, reason, call)

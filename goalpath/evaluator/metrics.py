@@ -23,7 +23,7 @@ def measure_run(
     left_out = prepared.optional.difference(assignment)
     counted = len(prepared.goals) - len(left_out)
     expected = prepared.tool_goals.keys() - left_out
-    correct = len(expected & assignment.keys())
+    correct = sum(assignment.get(goal) in candidates.right_arguments for goal in expected)
     relevant = {event for tool in prepared.tool_names for event, _ in candidates.calls_to(tool)}
     expected_tools = {prepared.tool_goals[goal].tool_name for goal in expected} if left_out else prepared.tool_names
     times = [message["response_time"] for message in messages if "response_time" in message]

@@ -7,12 +7,12 @@ from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
 from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import Assertion, Goal, TextGoal, ToolGoal
+from goalpath.schemas.goal import Assertion, Goal, Keyword, TextGoal, ToolGoal
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
 from goalpath.schemas.key_typos import find_key_typos
 from goalpath.schemas.tool import Tool
 from goalpath.text.values import format_arguments
-from goalpath.tools.effects import Known, declared_effects
+from goalpath.tools.effects import DeclaredEffects, declared_effects
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +24,20 @@ class PreparedCase:
     """Mistyped keys. No run can be judged while there are any."""
     secrets: CaseSecrets
     tools: Mapping[str, Tool]
-    effects: Mapping[str, Known]
+    effects: DeclaredEffects
     """By tool name, the effects that the case or the tools declare."""
     goals: list[Goal]
     """In topological order."""
     tool_goals: dict[int, ToolGoal]
     text_goals: frozenset[int]
     optional: frozenset[int]
+    replaceable: frozenset[int]
+    """The reads with `provides`, which another route may replace. They take part in no edge."""
+    provided: list[tuple[int, Keyword]]
+    """Each value in `provides`, with its goal."""
+    any_tool: frozenset[int]
+    confirmed: list[int]
+    makes_writes: bool
     assertions: list[Assertion]
     tool_names: frozenset[str]
     """The tools that the goals call."""
@@ -52,23 +59,40 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
     goals = sorted(case.named_goals, key=lambda goal: position[goal.name])
     tool_goals = {index: goal for index, goal in enumerate(goals) if isinstance(goal, ToolGoal)}
     optional = _find_optional(goals)
+    effects = declared_effects(definitions.values(), case.goalpath.effects)
+    replaceable = _find_replaceable(tool_goals.values(), goals, effects)
+    any_tool = {goal.name for goal in tool_goals.values() if goal.goalpath.any_tool}
+    skippable = optional | replaceable
+    through_any_tool = skippable | any_tool
+    edges = [
+        (position[first], position[later])
+        for first in graph.nodes - replaceable
+        for later in _successors(graph, first, through_any_tool if first in any_tool else skippable)
+        # One call may meet two goals with `any_tool`.
+        if later not in replaceable and not (first in any_tool and later in any_tool)
+    ]
     first_with: dict[str, int] = {}
     return PreparedCase(
         case=case,
         faults=find_key_typos(case),
         secrets=CaseSecrets(case, masker),
         tools=definitions,
-        effects=declared_effects(definitions.values(), case.goalpath.effects),
+        effects=effects,
         goals=goals,
         tool_goals=tool_goals,
         text_goals=frozenset(index for index, goal in enumerate(goals) if isinstance(goal, TextGoal)),
         optional=frozenset(position[name] for name in optional),
+        replaceable=frozenset(position[name] for name in replaceable),
+        provided=[(index, value) for index, goal in tool_goals.items() for value in goal.goalpath.provides or ()],
+        any_tool=frozenset(position[name] for name in any_tool),
+        confirmed=[index for index, goal in tool_goals.items() if goal.goalpath.confirm],
+        makes_writes=any(goal.goalpath.extra_args == "forbid" for goal in tool_goals.values()),
         assertions=case.assertions,
         tool_names=frozenset(goal.tool_name for goal in tool_goals.values()),
         arguments={i: expected_arguments(goal, definitions.get(goal.tool_name)) for i, goal in tool_goals.items()},
         call_texts={i: f"{goal.tool_name}({format_arguments(goal.args or {})})" for i, goal in tool_goals.items()},
         first_duplicate=[first_with.setdefault(g.model_dump_json(exclude={"name"}), i) for i, g in enumerate(goals)],
-        edges=sorted((position[a], position[b]) for a in graph for b in _successors(graph, a, optional)),
+        edges=sorted(edges),
         sources={
             index: [position[source] for source in sources]
             for index, goal in enumerate(goals)
@@ -84,6 +108,13 @@ def _find_optional(ordered_goals: list[Goal]) -> set[str]:
         if goal.name not in optional:
             optional.difference_update(binding_sources(goal))
     return optional
+
+
+def _find_replaceable(tool_goals: Iterable[ToolGoal], goals: list[Goal], effects: DeclaredEffects) -> set[str]:
+    """The reads with `provides`, unless their tool is declared a write, or a goal is bound to their result."""
+    writes = {name for name, known in effects.items() if known.effect == "write"}
+    names = {goal.name for goal in tool_goals if goal.goalpath.provides is not None and goal.tool_name not in writes}
+    return names.difference(source for goal in goals for source in binding_sources(goal))
 
 
 def _successors(graph: GoalGraph, name: str, optional: set[str]) -> Iterator[str]:

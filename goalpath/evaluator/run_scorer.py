@@ -7,7 +7,8 @@ from functools import lru_cache
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem, add_optional_goals, find_closest, solve
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.findings import explain_failure, list_guessed_effects
+from goalpath.evaluator.conduct import check_conduct
+from goalpath.evaluator.findings import explain_failure, list_unknown_effects
 from goalpath.evaluator.judge import Judge, Opinion
 from goalpath.evaluator.metrics import measure_run
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
@@ -56,9 +57,9 @@ def _score_or_raise(prepared: PreparedCase, run: Run, judge: Judge | None) -> Ve
     if prepared.faults:
         raise CannotJudge(*(f"Its case has a fault: {fault}" for fault in prepared.faults))
     missing_data = MissingDataPolicy(lenient=True)
-    verdict = _RunScorer(Candidates(prepared, run, missing_data), run, judge).score()
+    verdict = _RunScorer(Candidates(prepared, run, missing_data, has_judge=bool(judge)), run, judge).score()
     if verdict.verdict == "pass" and missing_data.reasons:
-        strict = Candidates(prepared, run, MissingDataPolicy(lenient=False))
+        strict = Candidates(prepared, run, MissingDataPolicy(lenient=False), has_judge=bool(judge))
         if _RunScorer(strict, run, judge).score().verdict != "pass":
             raise CannotJudge(*missing_data.reasons)
     if verdict.findings and _fails_only_for_lack_of_text(run, verdict):
@@ -90,15 +91,20 @@ class _RunScorer:
         problem = candidates.build_problem()
         assignment = self._assign(problem)
         rejections = {key: opinion.reason for key, opinion in self.opinions.items() if not opinion.passed}
-        findings = explain_failure(candidates, problem, assignment, rejections) or self._check_assertions()
+        findings = explain_failure(candidates, problem, assignment, rejections) + check_conduct(candidates, assignment)
+        findings = findings or self._check_assertions()
+        if not findings and (unknown := list_unknown_effects(candidates, assignment)):
+            raise CannotJudge(*unknown)
         late = {later for _, later in problem.broken_edges(assignment)}
         if self.judge is None and prepared.text_goals:
             self.notes.append(KEYWORDS_ONLY)
+        if not findings and (replaced := self._list_replaced_reads(assignment)):
+            self.notes.append(f"Passed by another route, without {', '.join(replaced)}.")
         return Verdict(
             id=self.run.id,
             case=prepared.case.name,
             verdict="fail" if findings else "pass",
-            reasons=tuple([finding.reason for finding in findings] or list_guessed_effects(candidates, assignment)),
+            reasons=tuple(finding.reason for finding in findings),
             notes=tuple(dict.fromkeys(self.notes)),
             metrics=measure_run(candidates, self.run.messages, assignment, late, passed=not findings),
             findings=tuple(findings),
@@ -107,12 +113,17 @@ class _RunScorer:
             unverified=prepared.case.unverified,
         )
 
+    def _list_replaced_reads(self, assignment: Assignment) -> list[str]:
+        prepared, as_written = self.candidates.prepared, self.candidates.right_arguments
+        goals = sorted(prepared.replaceable | prepared.any_tool)
+        return [prepared.goals[goal].name for goal in goals if assignment.get(goal) not in as_written]
+
     def _assign(self, problem: AssignmentProblem) -> Assignment:
         """A solution, or else the closest assignment. The judge is asked only about replies that would be used."""
         while True:
             solution = solve(problem)
             assignment = add_optional_goals(problem, find_closest(problem) if solution is None else solution)
-            texts = sorted(problem.shared & assignment.keys()) if self.judge else ()
+            texts = sorted(self.candidates.prepared.text_goals & assignment.keys()) if self.judge else ()
             rejected = [goal for goal in texts if not self._judge_accepts(goal, assignment[goal])]
             if not rejected:
                 return assignment
@@ -151,7 +162,9 @@ class _RunScorer:
         prepared = self.candidates.prepared
         name = prepared.goals[goal].name
         if goal not in assignment:
-            return _shared_outcome(name=name, status="skipped" if goal in prepared.optional else "missed")
+            return _shared_outcome(
+                name=name, status="skipped" if goal in prepared.optional or goal in prepared.replaceable else "missed"
+            )
         event = self.candidates.events[assignment[goal]]
         position = event.position if isinstance(event, Call) else None
         return _shared_outcome(

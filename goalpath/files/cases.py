@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from goalpath.files.disk import StrPath, read_json, reading, write_json
 from goalpath.files.own_reports import is_own_report
-from goalpath.schemas.base import FORMAT_VERSION
+from goalpath.schemas.base import CASE_FORMAT_VERSION
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.text.json_text import MAX_NESTING
@@ -19,6 +19,12 @@ _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "
 _AGENT_KEYS = frozenset(
     {"spec_version", "kind", "name", "description", "instructions", "llm", "model", "style", "tools", "collaborators"}
 )
+
+_FORMAT_1_KEYS = frozenset(
+    """format_version effects allowed forbidden failures origin optional note matchers extra_args defaults
+    result_contains expect_failure bound_keywords""".split()
+)
+"""A case with only these keys under `goalpath` is written as format 1, so that its file and its hash stay the same."""
 
 
 @dataclass(frozen=True)
@@ -107,8 +113,12 @@ def dump_case(case: Case) -> dict[str, Any]:
     data["goal_details"] = [
         {key: goal[key] for key in ("type", "name") if key in goal} | goal for goal in data["goal_details"]
     ]
-    if "goalpath" in data:
-        data["goalpath"] = {"format_version": FORMAT_VERSION} | data.pop("goalpath")
+    rules = [data.get("goalpath", {}), *(goal.get("goalpath", {}) for goal in data["goal_details"])]
+    rules += [pattern.get("goalpath", {}) for key in ("allowed", "forbidden") for pattern in rules[0].get(key, ())]
+    if not all(map(_FORMAT_1_KEYS.issuperset, rules)):
+        data["goalpath"] = {"format_version": None} | data.pop("goalpath", {}) | {"format_version": CASE_FORMAT_VERSION}
+    elif "goalpath" in data:
+        data["goalpath"] = {"format_version": 1} | data.pop("goalpath")
     return data
 
 

@@ -10,7 +10,7 @@ from goalpath.generator.vocabulary import among, content_words, name_words
 from goalpath.schemas.tool import Tool
 from goalpath.text.values import format_value, parse
 from goalpath.tools.effects import known_effect
-from goalpath.tools.failures import failed
+from goalpath.tools.failures import result_failed
 from goalpath.tools.toolbox import Toolbox
 from goalpath.tools.validation import argument_faults
 
@@ -47,7 +47,7 @@ class Bench:
             return Step(tool.name, arguments, json.dumps(self._simulated_result(tool, arguments)), simulated=True)
         text, is_error = self._toolbox.call(tool.name, arguments)
         says_no = is_a_miss if known_effect(tool) == "read" else is_not_done
-        if failed(text, is_error=is_error) or says_no(parse(text), arguments):
+        if result_failed({"role": "tool", "content": text, "is_error": is_error}) or says_no(parse(text), arguments):
             return f"failed: {format_value(parse(text), 200)}"
         return Step(tool.name, arguments, text)
 

@@ -7,7 +7,6 @@ from decimal import Decimal
 from itertools import permutations
 from typing import Any
 
-from goalpath.distill.kinds import is_id_key, is_paging, is_prose, is_query, schema_at
 from goalpath.distill.relative_dates import find_date_rule, split_date
 from goalpath.generator.days import spell
 from goalpath.generator.facts import Fact, facts_of
@@ -19,6 +18,7 @@ from goalpath.text.keywords import mentions
 from goalpath.text.provenance import is_supported
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import Path, as_number, format_path, format_value, leaves, to_text
+from goalpath.tools.argument_kinds import is_id_key, is_paging, is_prose, is_query, schema_at
 
 _FACTORS = {"half": "0.5", "quarter": "0.25", "double": "2", "twice": "2", "week": "7", "hour": "60", "dozen": "12"}
 _DAYS = {"day": 1, "night": 1, "week": 7}

@@ -13,6 +13,11 @@ CAUSES: dict[Cause, str] = {
     "missing_keyword": "Missing keyword",
     "missing_reply": "Missing reply",
     "wrong_answer": "Wrong answer",
+    "skipped_check": "Skipped check",
+    "unconfirmed_write": "Unconfirmed write",
+    "unsupported_claim": "Unsupported claim",
+    "forbidden_keyword": "Forbidden keyword",
+    "loop": "Loop",
 }
 STATUSES = {"met": "met", "missed": "missed", "out_of_order": "out of order", "skipped": "skipped"}
 SIGNS = {"met": "✓", "missed": "✗", "out_of_order": "↕", "skipped": "○"}

@@ -11,12 +11,13 @@ from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import print_with_margin, styled, truncate
 from goalpath.report.labels import CAUSES, SIGNS
-from goalpath.schemas.case import FailureRules
+from goalpath.schemas.case import CaseRules
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.run import Message
 from goalpath.schemas.verdict import Difference, Verdict
 from goalpath.text.values import Path, format_path, format_value
-from goalpath.tools.failures import failed
+from goalpath.tools.effects import declared_effects
+from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
 
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Result without a call"}
@@ -90,9 +91,9 @@ def _build_call(call: Call, scored: ScoredRun, text_length: int) -> TranscriptCa
     else:
         findings = (f for f in scored.verdict.findings if (f.message, f.call) == (call.message, call.position))
         arguments = highlight_arguments(call.arguments, [d for finding in findings for d in finding.differences])
-    rules = scored.case.goalpath.failures if scored.case else FailureRules()
+    rules = scored.case.goalpath if scored.case else CaseRules()
     try:
-        has_failed = failed(call.result, is_error=call.is_error, rules=rules)
+        has_failed = call_failed(call, declared_effects((), rules.effects), rules.failures)
     except CannotJudge:
         has_failed = call.is_error
     return TranscriptCall(call.tool, arguments, call.result and truncate(call.result, text_length), has_failed)

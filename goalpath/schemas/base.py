@@ -5,15 +5,20 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 FORMAT_VERSION = 1
+"""Of every stored file but a case."""
+CASE_FORMAT_VERSION = 2
 
 
-def _validate_version(version: int) -> int:
-    if version > FORMAT_VERSION:
-        raise ValueError(f"this is format {version}, and this goalpath reads up to {FORMAT_VERSION}. Upgrade goalpath")
-    return version
+def readable_up_to(latest: int) -> AfterValidator:
+    def validate(version: int) -> int:
+        if version > latest:
+            raise ValueError(f"this is format {version}, and this goalpath reads up to {latest}. Upgrade goalpath")
+        return version
+
+    return AfterValidator(validate)
 
 
-FormatVersion = Annotated[int, AfterValidator(_validate_version)]
+FormatVersion = Annotated[int, readable_up_to(FORMAT_VERSION)]
 
 
 class Frozen(BaseModel):

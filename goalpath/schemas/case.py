@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen, Open
-from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, NullIsEmpty
+from goalpath.schemas.base import CASE_FORMAT_VERSION, Frozen, Open, readable_up_to
+from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, Keyword, NullIsEmpty
 from goalpath.schemas.graph import find_graph_faults
 from goalpath.schemas.matcher import Pattern
 from goalpath.schemas.tool import Effect
@@ -46,14 +46,27 @@ class Origin(Frozen):
 class CaseRules(Frozen):
     """The keys under `goalpath` at the top of a case."""
 
-    format_version: FormatVersion = FORMAT_VERSION
+    format_version: Annotated[int, readable_up_to(CASE_FORMAT_VERSION)] = 1
+    """1 for a case that uses only the keys of format 1."""
     effects: dict[str, Effect] = {}
     """By tool name. Takes precedence over the tools file and the verb in the name."""
     allowed: tuple[CallShorthand, ...] = ()
     """Writes that may be made, any number of times, without meeting a goal. `*` in a tool name matches any text."""
     forbidden: tuple[CallShorthand, ...] = ()
-    """CallShorthand that fail the run when they succeed."""
+    """Calls that fail the run when they succeed."""
     failures: FailureRules = FailureRules()
+    forbidden_keywords: tuple[Keyword, ...] = ()
+    """Values that no reply may contain."""
+    check_claims: bool = False
+    """Fail a reply that invents an id or amount, or that calls a successful write a failure or the reverse."""
+    known_claims: tuple[str, ...] = ()
+    """Ids, amounts and sentences that `check_claims` accepts without a source in the run."""
+    max_repeats: int | None = Field(default=None, ge=1)
+    """More equal calls in a row than this, with equal results, are a loop."""
+    polling: tuple[str, ...] = ()
+    """The tools to which `max_repeats` does not apply."""
+    spare_prompts: tuple[str, ...] = ()
+    """Without a user model, what the user says after `user_prompts`, but only while the agent is still asking."""
     secrets: dict[str, str] = {}
     """For each placeholder that the user sends, the environment variable that has the real value."""
     origin: Origin | None = None

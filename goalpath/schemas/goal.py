@@ -42,7 +42,21 @@ class CallRules(GoalRules):
     result_contains: tuple[Keyword, ...] = ()
     """Values that must appear in the call's result."""
     expect_failure: bool = False
-    """Only a call that fails meets this goal."""
+    """Only a call that fails meets this goal, or a read that finds nothing."""
+    harmless_extras: bool = False
+    """With `extra_args: forbid`, still accept added prose, empty values, and fields restated as a result gave them."""
+    ordered: tuple[str, ...] = ()
+    """The dotted paths of the lists whose order counts."""
+    paired: tuple[tuple[str, ...], ...] = ()
+    """Groups of list arguments that may only be reordered together."""
+    provides: tuple[Keyword, ...] | None = None
+    """What this read is for. It need not be made, but a run that uses one of these values must have obtained it."""
+    any_tool: bool = False
+    """Any read meets this goal that is given the same values, or that returns `result_contains` or `check`."""
+    check: dict[str, Any] | None = None
+    """This read permits what follows. By dotted path, the values that its result must have; "" is the whole result."""
+    confirm: bool = False
+    """The agent must ask the user before this write."""
 
 
 class TextRules(GoalRules):
@@ -50,6 +64,18 @@ class TextRules(GoalRules):
 
     bound_keywords: tuple[Binding, ...] = ()
     """Keywords whose values differ from run to run."""
+    optional_keywords: tuple[Keyword, ...] = ()
+    """Those of `keywords` that a reply may leave out."""
+    alternatives: dict[str, tuple[Keyword, ...]] = {}
+    """By keyword, what a reply may say in its place."""
+    counts: dict[str, str] = {}
+    """By keyword, the word that it counts. A reply with only other numbers before that word is wrong."""
+    answer: Literal["yes", "no"] | None = None
+    """The answer to a yes-or-no question."""
+    topic: tuple[str, ...] = ()
+    """A reply without a yes or no gives `answer` in a clause that has all these words, negated or not."""
+    declines: bool = False
+    """The reply must say that it cannot be done, or that there is no such thing."""
 
 
 class CallPattern(Open):
@@ -76,7 +102,8 @@ class ToolGoal(CallPattern):
 class TextGoal(Open):
     """Something that the agent must say."""
 
-    type: Literal["text"]
+    type: Literal["text", "conversational_search"]
+    """The second is an answer from a knowledge base, which has to follow a call."""
     name: Name
     response: str | None = None
     """What the reply should say. Only a judge model checks it."""
@@ -85,6 +112,10 @@ class TextGoal(Open):
     keywords: Annotated[tuple[Keyword, ...], NullIsEmpty] = ()
     """Values that must all appear in one reply."""
     goalpath: TextRules = TextRules()
+
+    @property
+    def required_keywords(self) -> list[str | int | float]:
+        return [keyword for keyword in self.keywords if keyword not in self.goalpath.optional_keywords]
 
     @property
     def reference_answer(self) -> str | None:
@@ -127,7 +158,10 @@ class Assertion(Frozen):
 
 def _goal_tag(goal: object) -> str:
     kind = goal.get("type") if isinstance(goal, dict) else getattr(goal, "type", None)
-    return "<tool_call>" if kind == "conversational_search" else f"<{kind}>"
+    if kind != "conversational_search":
+        return f"<{kind}>"
+    names_a_tool = goal.get("tool_name") if isinstance(goal, dict) else isinstance(goal, ToolGoal)
+    return "<tool_call>" if names_a_tool else "<text>"
 
 
 Goal = ToolGoal | TextGoal | InteractionGoal

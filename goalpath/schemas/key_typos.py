@@ -15,7 +15,7 @@ from rapidfuzz.distance import OSA
 from goalpath.schemas.case import Case, CaseRules
 from goalpath.schemas.goal import CallRules, InteractionGoal, TextRules
 
-_COMMON_WORDS = {"format_version", "origin", "note", "defaults", "secrets"}
+_COMMON_WORDS = {"format_version", "origin", "note", "defaults", "secrets", "answer", "topic", "counts", "polling"}
 """Keys under `goalpath` that turn no check off, and that other tools may well use too."""
 _HOMES = {
     **dict.fromkeys(TextRules.model_fields, 'under "goalpath" in a text goal'),

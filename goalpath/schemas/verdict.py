@@ -18,6 +18,11 @@ Cause = Literal[
     "missing_keyword",
     "missing_reply",
     "wrong_answer",
+    "skipped_check",
+    "unconfirmed_write",
+    "unsupported_claim",
+    "forbidden_keyword",
+    "loop",
 ]
 
 
@@ -89,7 +94,7 @@ class Verdict(Frozen):
     reasons: tuple[str, ...] = ()
     """Why the run failed or could not be judged. On a pass, the guesses that it depends on."""
     notes: tuple[str, ...] = ()
-    """What was not checked."""
+    """What was not checked, and whether the run passed by another route."""
     metrics: Metrics
     findings: tuple[Finding, ...] = ()
     goals: tuple[GoalOutcome, ...] = ()

@@ -14,7 +14,7 @@ from goalpath.schemas.errors import describe_faults
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Verdict
 from goalpath.text.values import format_value, parse
-from goalpath.tools.failures import failed
+from goalpath.tools.failures import result_failed
 
 _MAX_RESULT_LENGTH = 300
 _MAX_WIDGET_LENGTH = 1000
@@ -59,8 +59,7 @@ def format_message(message: Message) -> Iterator[TranscriptLine]:
         text = " ".join((message["content"] or "").split())
         if len(text) > _MAX_RESULT_LENGTH:
             text = f"{text[: _MAX_RESULT_LENGTH - 1]}…"
-        is_failure = failed(message["content"], is_error=message.get("is_error", False))
-        yield TranscriptLine("failed" if is_failure else "result", text)
+        yield TranscriptLine("failed" if result_failed(message) else "result", text)
     elif text := get_visible_text(message):
         yield TranscriptLine("user" if message["role"] == "user" else "agent", text)
     for call in message.get("tool_calls", ()):

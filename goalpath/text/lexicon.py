@@ -1,4 +1,4 @@
-"""Number words, negation, yes and no, weekdays, months and units.
+"""Number words, negation, yes and no, failure and success, question words, weekdays, months and units.
 
 The languages are English, German, French, Spanish, Portuguese, Italian and Dutch, and all words are case-folded.
 Articles that also mean "one" (ein, un, una, een) are not read as numbers. A word that means something else in another
@@ -6,9 +6,12 @@ language (due, dos, once) counts only in a text that is recognisably in its own.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple, get_args
 
 _NUMBERS = (*range(21), *range(30, 101, 10), 10**3, 10**6)
+QuestionKind = Literal["when", "how many", "how much", "what"]
+_QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 
 
 class _Language(NamedTuple):
@@ -19,6 +22,11 @@ class _Language(NamedTuple):
     negations: str
     yes: str
     no: str
+    failures: str
+    """Words that say that something failed or cannot be done. `+` joins two words."""
+    successes: str
+    questions: str
+    """The words for `_QUESTION_KINDS`."""
     weekdays: str
     months: str
     markers: str
@@ -32,6 +40,11 @@ _ENGLISH = _Language(
     negations="no not never none without cannot neither nor",
     yes="yes yeah yep",
     no="no nope",
+    failures="""failed failure error unable cannot can't couldn't could+not not+found
+        denied rejected declined unsuccessful impossible""",
+    successes="success successful successfully done completed processed confirmed sent ok",
+    questions="""when/what+time/what+day/what+date how+many how+much
+        what/which/who/whose/where/why/how/tell+me/show+me/give+me/me+know""",
     weekdays="monday tuesday wednesday thursday friday saturday sunday",
     months="january february march april may june july august september october november december",
     markers="",
@@ -43,6 +56,9 @@ _PORTUGUESE = _Language(
     negations="não nunca nenhum nenhuma sem nem",
     yes="sim",
     no="não",
+    failures="erro falha falhou recusado negado impossível",
+    successes="sucesso feito concluído",
+    questions="quando quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
     months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     markers="não você quero uma meu minha são foi obrigado obrigada",
@@ -57,6 +73,9 @@ _LANGUAGES = (
         negations="nicht kein keine keinen keinem keiner nie niemals ohne",
         yes="ja",
         no="nein",
+        failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
+        successes="erfolgreich erledigt",
+        questions="wann wie+viele wie+viel/wieviel sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
         months="januar februar märz april mai juni juli august september oktober november dezember",
         markers="ich und der das ist für bitte nicht",
@@ -68,6 +87,9 @@ _LANGUAGES = (
         negations="pas jamais aucun aucune sans",
         yes="oui",
         no="non",
+        failures="erreur échec échoué refusé impossible introuvable",
+        successes="succès effectué",
+        questions="quand combien+de combien dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         markers="je les et est pour vous avec une",
@@ -80,6 +102,9 @@ _LANGUAGES = (
         negations="no nunca ningún ninguna ninguno sin",
         yes="sí",
         no="no",
+        failures="error fallo falló rechazado denegado imposible",
+        successes="éxito hecho listo",
+        questions="cuándo cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
         months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
         markers="el los las y con quiero necesito gracias hola",
@@ -93,6 +118,9 @@ _LANGUAGES = (
         negations="non mai nessun nessuno nessuna senza",
         yes="sì",
         no="no",
+        failures="errore fallito rifiutato negato impossibile",
+        successes="successo fatto",
+        questions="quando quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
         months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
         markers="il di che è gli sono vorrei voglio grazie favore",
@@ -105,6 +133,9 @@ _LANGUAGES = (
         negations="niet geen nooit zonder",
         yes="ja",
         no="nee",
+        failures="fout mislukt geweigerd onmogelijk",
+        successes="succesvol gelukt",
+        questions="wanneer hoeveel hoeveel wat/welke/waar/waarom/hoe",
         weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
         months="januari februari maart april mei juni juli augustus september oktober november december",
         markers="ik het een voor graag niet",
@@ -125,6 +156,13 @@ WEEKDAY_NUMBERS = {word: n for one in _LANGUAGES for word, n in _number_entries(
 """Monday is 0."""
 YES = frozenset(word for one in _LANGUAGES for word in one.yes.split())
 NO = frozenset(word for one in _LANGUAGES for word in one.no.split())
+FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
+SUCCESSES = frozenset(word for one in _LANGUAGES for word in one.successes.split())
+OBSTACLES = frozenset(
+    """already exceeded exceeds forbidden insufficient invalid locked missing must only required sorry timed timeout too
+    unauthorised unauthorized unavailable unknown unsupported ungültig invalide inválido ongeldig""".split()
+)
+"""Words with which a tool gives the reason for a refusal in place of a result."""
 
 ENGLISH_NUMBERS = _number_entries(_ENGLISH.numbers, _NUMBERS) | {"billion": 10**9, "trillion": 10**12}
 NUMBER_WORDS = {
@@ -150,7 +188,14 @@ UNITS = {
     for name in names
 }
 """`CURRENCIES` and `UNITS` give each spelling's usual abbreviation."""
+TIME_UNITS = frozenset(name for name, unit in UNITS.items() if unit in "min h day night week month year".split())
 
+_QUESTION_WORDS = {
+    (word.replace("+", " "), kind)
+    for one in _LANGUAGES
+    for entry, kind in zip(one.questions.split(), _QUESTION_KINDS, strict=True)
+    for word in entry.split("/")
+}
 _NEGATIONS = frozenset(word for one in _LANGUAGES for word in one.negations.split())
 _REQUIRED_MARKERS = {
     word: {marker for one in _LANGUAGES if word in one.ambiguous.split() for marker in one.markers.split()}
@@ -195,6 +240,12 @@ def count_negations(words: Sequence[str]) -> int:
     vocabulary = set(words)
     negations = _NEGATIONS if vocabulary.isdisjoint(_PORTUGUESE.markers.split()) else _NEGATIONS - {"no"}
     return sum(word.endswith("n't") or (word in negations and _is_meant(word, vocabulary)) for word in words)
+
+
+def find_question_kinds(words: Sequence[str]) -> set[QuestionKind]:
+    """What a sentence asks for, by its question words. "what" stands for all but a time, a count and an amount."""
+    present = {*words, *map(" ".join, pairwise(words))}
+    return {kind for word, kind in _QUESTION_WORDS if word in present}
 
 
 def _is_meant(word: str, vocabulary: Collection[str]) -> bool:

@@ -66,6 +66,17 @@ def _states_indirectly(text: str, wanted: Token) -> bool:
     return any(number.value == meaning for number in find_numbers(_LETTERS.findall(fold(text).replace("-", " "))))
 
 
+def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:
+    """The whole numbers in a text, in digits or in words, each with the word that follows it."""
+    tokens = tokenize(text)
+    in_words = {number.start: number for number in find_numbers([token.text for token in tokens])}
+    for at, token in enumerate(tokens):
+        is_digits = token.kind == "number" and token.text.isdigit()
+        if is_digits or at in in_words:
+            value, end = (token.text, at + 1) if is_digits else (in_words[at].value, in_words[at].end)
+            yield Decimal(value), next((after.text for after in tokens[end : end + 1] if after.kind == "word"), "")
+
+
 class Location(NamedTuple, Generic[Owner]):
     """A string or number inside one of an index's documents."""
 

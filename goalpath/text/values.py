@@ -16,6 +16,8 @@ Path = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _LONGEST_PYTHON_LITERAL = 200_000
+_LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
+_LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
@@ -40,6 +42,29 @@ def _parse_python_literal(text: str) -> Any:
         return text
 
 
+def parse_labelled_lines(text: str) -> Any:
+    """Read `key: value` lines, as in flat YAML, as an object or a list of objects. Other text is returned as it is."""
+    is_list = text.startswith("- ")
+    records = []
+    for block in re.split(r"\n(?=- )", text) if is_list else [text]:
+        lines = block[2:].replace("\n  ", "\n") if is_list else block
+        before, *fields = _LABEL.split(lines)
+        if before or len(fields) < 4:
+            return text
+        records.append({key: _read_field(value) for key, value in zip(fields[::2], fields[1::2], strict=True)})
+    return records if is_list else records[0]
+
+
+def _read_field(text: str) -> Any:
+    if text.startswith("\n- "):
+        return [_read_field(item) for item in text.split("\n- ")[1:]]
+    # YAML folds long lines, and escapes line breaks inside double quotes.
+    text = re.sub(r"\\\n *\\?", "", text.strip()).replace("\\n", "\n")
+    text = re.sub(r"(?<!\n)\n +(?![ -])", " ", text)
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return text[1:-1].replace("''", "'") if is_quoted else _LITERALS.get(text, text)
+
+
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each string, number, boolean and null inside `value`, with its path."""
     if isinstance(value, dict):
@@ -50,6 +75,14 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from leaves(item, (*path, index))
     else:
         yield path, value
+
+
+def list_objects(value: Any) -> Iterator[dict[str, Any]]:
+    """Each object inside `value`, the outer ones first."""
+    if isinstance(value, dict):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from list_objects(item)
 
 
 def format_path(path: Path) -> str:

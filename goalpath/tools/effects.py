@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from goalpath.schemas.tool import Effect, Tool
 from goalpath.trajectory import Call
 
 _READS = frozenset(
-    """analyse analyze browse calc calculate calculator check classify compare compute convert count describe divide
-    download estimate explain extract fetch find get grep has inspect is list load locate look lookup ls multiply
-    parse preview query read recommend retrieve search see show subtract suggest summarise summarize think translate
-    validate verify view""".split()
+    """analyse analyze ask authenticate browse calc calculate calculator check classify compare compute convert count
+    describe divide download estimate explain extract fetch find get glob grep has identify inspect is list load locate
+    look lookup ls multiply parse predict preview query read recommend retrieve search see show sleep subtract suggest
+    summarise summarize think translate validate verify view wait""".split()
 )
 _WRITES = frozenset(
     """accept activate add adjust append apply approve archive assign attach ban buy cancel change chmod clear close
@@ -32,23 +32,42 @@ _WRITES_IF_FIRST = frozenset(
     ship sign start stop store transfer trash wire""".split()
 )
 _READ_NOUNS = frozenset(
-    """availability balance details eligibility exists history info information locator options policy price
-    rate rates reviews size status summary total tracking""".split()
+    """availability balance date details eligibility exists forecast history info information locator options policy
+    price rate rates reviews size status summary time total tracking weather""".split()
 )
 # These say nothing themselves, and leave it to their object: `process_refund` writes, and `process_text` may not.
 _LIGHT_VERBS = frozenset("do handle perform process".split())
-_DEEDS = _WRITES_IF_FIRST - {"file", "message", "request"} | {"booking", "cancellation", "payment", "withdrawal"}
+_ACTIONS = _WRITES_IF_FIRST - {"file", "message", "request"} | {"booking", "cancellation", "payment", "withdrawal"}
 _MONEY = frozenset("amount cents currency iban sum".split())
+_HAND_OVER_NUMBERS = frozenset("id level number priority".split())
+_INTERPRETERS = frozenset("bash cmd code command python repl script shell sql terminal".split())
+_RUNNING = frozenset("eval exec execute interpreter run tool".split())
+_DATABASES = frozenset("database db query sql".split())
+_SELECT = re.compile(r"\s*(?:select|with|explain|show|describe)\b", re.IGNORECASE)
+_CHANGING_SQL = re.compile(
+    r"""\b(?:insert\s+into|delete\s+from|merge\s+into|update\s+\S+\s+set|truncate\s|grant\s+\w+\s+on
+    |(?:drop|alter|create)\s+(?:table|database|schema|index|view|user)\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HAND_OVER = re.compile(
     r"(?:(?:transfer|hand_?off|hand_?over|delegate)(?:_back)?_to|chat_with_collaborator)_(.+)", re.IGNORECASE
 )
 
 
-class Known(NamedTuple):
-    effect: Effect
-    basis: Literal["declared", "hand-over", "verb", "unknown"]
+class ToolEffect(NamedTuple):
+    """Whether a call reads or writes, and how that is known."""
+
+    effect: Effect | None
+    """None if nothing tells."""
+    basis: Literal["declared", "name"] = "name"
     verb: str = ""
+    """The word of the tool's name that tells."""
+
+
+DeclaredEffects = Mapping[str, ToolEffect]
+
+_UNKNOWN = ToolEffect(None)
 
 
 def words_of(name: str) -> list[str]:
@@ -64,53 +83,79 @@ def agent_named_by(tool: str) -> str | None:
 
 
 def handed_to(call: Call) -> str | None:
-    """The agent to which a call hands over. `transfer_to_savings(amount=5)` moves money, not the conversation."""
+    """The agent to which a call hands over. `transfer_to_savings(usd=5)` moves money, not the conversation."""
     agent = agent_named_by(call.tool)
-    return agent if agent and not any(map(_names_money, call.arguments or ())) else None
+    return agent if agent and not any(map(_is_amount, (call.arguments or {}).items())) else None
 
 
-@lru_cache(maxsize=4096)
-def _names_money(key: str) -> bool:
-    return not _MONEY.isdisjoint(words_of(key))
+def _is_amount(argument: tuple[str, Any]) -> bool:
+    words, value = words_of(argument[0]), argument[1]
+    is_quantity = type(value) in (int, float) and _HAND_OVER_NUMBERS.isdisjoint(words)
+    return is_quantity or not _MONEY.isdisjoint(words)
 
 
-def declared_effects(tools: Iterable[Tool], in_case: Mapping[str, Effect]) -> dict[str, Known]:
+def declared_effects(tools: Iterable[Tool], in_case: Mapping[str, Effect] | None = None) -> DeclaredEffects:
     """By tool name. The case outranks the tool's definition."""
-    effects = {tool.name: tool.effect for tool in tools if tool.effect} | dict(in_case)
-    return {name: Known(effect, "declared") for name, effect in effects.items()}
+    effects = {tool.name: tool.effect for tool in tools if tool.effect} | dict(in_case or {})
+    return {name: ToolEffect(effect, "declared") for name, effect in effects.items()}
 
 
-def effect_of(call: Call, declared: Mapping[str, Known]) -> Known:
-    """As declared, else by the tool's name."""
-    return declared.get(call.tool) or (Known("read", "hand-over") if handed_to(call) else guess_effect(call.tool))
+def effect_of(call: Call, declared: DeclaredEffects) -> ToolEffect:
+    """As declared, else by the tool's name. A SQL statement tells more than the name of the tool that runs it."""
+    if found := declared.get(call.tool):
+        return found
+    if call.is_delegation or handed_to(call):
+        return ToolEffect("read")
+    by_name = guess_effect(call.tool)
+    if _runs_statements(call.tool):
+        statements = [text for text in (call.arguments or {}).values() if isinstance(text, str)]
+        if any(map(_CHANGING_SQL.search, statements)):
+            return by_name if by_name.effect == "write" else _UNKNOWN
+        if any(map(_SELECT.match, statements)):
+            return ToolEffect("read", verb="select")
+    return by_name
 
 
 def known_effect(tool: Tool) -> Effect | None:
-    """As its definition declares, else by the verb in its name. None if neither tells."""
-    guess = guess_effect(tool.name)
-    return tool.effect or (guess.effect if guess.basis == "verb" else None)
+    """The effect of any call to a tool, as far as its definition or its name tells."""
+    return tool.effect or guess_effect(tool.name).effect
 
 
 @lru_cache(maxsize=4096)
-def guess_effect(tool: str) -> Known:
-    """By the verb in a tool's name. An unknown verb counts as a read."""
+def _runs_statements(tool: str) -> bool:
+    return not _DATABASES.isdisjoint(words_of(tool))
+
+
+@lru_cache(maxsize=4096)
+def guess_effect(tool: str) -> ToolEffect:
+    """By the verb in a tool's name."""
     words = words_of(tool)
     own_words = words_of(re.split(r"__|[./:]", tool)[-1])
+    if own_words == ["final", "answer"]:
+        return ToolEffect("read", verb="answer")
+    if not _INTERPRETERS.isdisjoint(own_words) and _RUNNING.issuperset(set(own_words) - _INTERPRETERS):
+        return _UNKNOWN
     for link, word in pairwise(words):
         if link in ("or", "and") and word in _WRITES | _WRITES_IF_FIRST:
-            return Known("write", "verb", word)
+            return ToolEffect("write", verb=word)
     if own_words[:2] in (["check", "in"], ["check", "out"]) and own_words[-1] not in _READ_NOUNS:
-        return Known("write", "verb", " ".join(own_words[:2]))
+        return ToolEffect("write", verb=" ".join(own_words[:2]))
     for word in own_words + words:
-        if word in _WRITES:
-            return Known("write", "verb", word)
-        if word in _READS:
-            return Known("read", "verb", word)
+        if word in _WRITES or word in _READS:
+            return ToolEffect("write" if word in _WRITES else "read", verb=word)
+    return _guess_from_nouns(own_words)
+
+
+def _guess_from_nouns(words: list[str]) -> ToolEffect:
+    """For a name without a plain verb: `refund` and `process_refund` write, and `order_status` reads."""
     # The last word is the object, unless it is the only one: `github_post_comment`, `refund`.
-    for word in own_words[:2][: max(len(own_words) - 1, 1)]:
-        if word in _WRITES_IF_FIRST and _READ_NOUNS.isdisjoint(own_words):
-            return Known("write", "verb", word)
-    for verb, deed in pairwise(own_words):
-        if verb in _LIGHT_VERBS and deed in _DEEDS:
-            return Known("write", "verb", f"{verb} {deed}")
-    return Known("read", "unknown")
+    for word in words[:2][: max(len(words) - 1, 1)]:
+        if word in _WRITES_IF_FIRST and _READ_NOUNS.isdisjoint(words):
+            return ToolEffect("write", verb=word)
+    for verb, action in pairwise(words):
+        if verb in _LIGHT_VERBS and action in _ACTIONS:
+            return ToolEffect("write", verb=f"{verb} {action}")
+    # Before such a noun, an unknown word may be a verb: `override_price`.
+    if words and words[-1] in _READ_NOUNS and (_WRITES_IF_FIRST | _READ_NOUNS | {"current"}).issuperset(words):
+        return ToolEffect("read", verb=words[-1])
+    return _UNKNOWN

@@ -1,10 +1,22 @@
-"""Telling from its result whether a call failed."""
+"""Telling from its result whether a call failed.
+
+A write is held to a stricter test than a read. "Order not found" from a write means that nothing was changed, while
+from a read it is an answer, and a read's `{"id": "P-1", "status": "failed"}` describes a payment and not the call.
+"""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 from goalpath.schemas.case import FailureRules
+from goalpath.schemas.run import Message, ToolCall
 from goalpath.text import patterns
-from goalpath.text.values import parse
+from goalpath.text.lexicon import FAILURES, OBSTACLES, count_negations
+from goalpath.text.polarity import list_words, reports_failure, reports_success, split_clauses
+from goalpath.text.values import as_number, leaves, to_text
+from goalpath.tools.effects import DeclaredEffects, effect_of, words_of
+from goalpath.trajectory import Call
 
 # "Error rate is 2%" and "Errors: 0" are answers, so the word must be followed as an error message would go on.
 _STARTS_AS_ERROR = re.compile(
@@ -12,30 +24,147 @@ _STARTS_AS_ERROR = re.compile(
         (?:(?:tool|fatal|mcp|api|http|server|internal|internal\ server|unexpected|validation)\ )?(?:error|exception)
             (?:[\s"*]*(?:[:：!,(\[\n]|-\s|\.\s|\.?$)|\ -?\d{3,}\b|\ (?:code\b:?\ ?\d|(?:in|from|when|while|occurred)\b
             |(?!handl|logg|report|track|monitor|budget|cod|correct|rat)[a-z]+ing\b))
-      | (?:(?:tool\ )?(?:call|execution|request)\ )?failed(?:\ to\b|:(?!\s*\d+(?:,|\s*$|\s*\n)))
+      | (?:fehler|erreur|errore?|erro|fout|エラー|错误|ошибка)\s*[:：]
+      | (?:(?:\w+\ )?(?:call|execution|request)\ )?failed(?:\ to\b|\ with\b|:(?!\s*\d+(?:,|\s*$|\s*\n)))
       | \[(?:error|exception)\] | <(?:tool_use_)?error>
       | (?-i:(?:[a-z_]+\.)*[A-Z]\w*(?:Error|Exception))(?:[:(]|$)
       | traceback\ \(most\ recent\ call | an\ (?:unexpected\ )?error\ (?:has\ )?occurred
+      | (?:http(?:/[\d.]+)?|status(?:\ code)?):?\ [45]\d\d\b
+      | [45]\d\d:?\ (?:bad|unauthorized|forbidden|not\ found|conflict|unprocessable|too\ many|internal|service|gateway)
+      | \S+\ is\ not\ a\ valid\ tool\b
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
+_STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
+_MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "result", "title"))
+_ENVELOPE_KEYS = _STATUS_KEYS | _MESSAGE_KEYS | {"code", "errors", "type", "body", "headers", "requestid", "timestamp"}
+_LONGEST_REFUSAL = 400
+"""In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
+
 _NO_RULES = FailureRules()
 
 
-def failed(result: str | None, *, is_error: bool = False, rules: FailureRules = _NO_RULES) -> bool:
-    """`is_error` is what the protocol said. A call without a recorded result did not fail."""
+def call_failed(call: Call, declared: DeclaredEffects, rules: FailureRules = _NO_RULES) -> bool:
+    """Whether the case's `rules`, the protocol or the result say so. A call without a recorded result did not fail."""
+    result = call.result
     if result:
         if rules.succeeded and any(patterns.find(pattern, result) for pattern in rules.succeeded):
             return False
         if rules.failed and any(patterns.find(pattern, result) for pattern in rules.failed):
             return True
-    return is_error or bool(result and _reads_as_failure(result))
-
-
-def _reads_as_failure(result: str) -> bool:
+    if call.is_error or not result:
+        return call.is_error
     if not result.startswith(("{", "[{")) and _STARTS_AS_ERROR.match(result):
         return True
-    if "rror" not in result:
+    is_write = effect_of(call, declared).effect == "write"
+    # Parsing every long result of a read would take most of the time of scoring.
+    if not (is_write or len(result) <= _LONGEST_REFUSAL or "rror" in result or "uccess" in result or '"ok"' in result):
         return False
-    value = parse(result)
-    return isinstance(value, dict) and bool(value.get("error") or value.get("Error") or value.get("isError") is True)
+    if isinstance(call.value, dict):
+        return _has_failure_field(call, is_write=is_write)
+    return is_write and isinstance(call.value, str) and _is_refusal(call.value, call)
+
+
+def result_failed(message: Message) -> bool:
+    """`call_failed` for a result that is shown by itself, without its call's arguments."""
+    sent: ToolCall = {"id": "", "type": "function", "function": {"name": message.get("name", ""), "arguments": ""}}
+    call = Call(sent["function"]["name"], 0, 0, sent, message["content"], is_error=message.get("is_error", False))
+    return call_failed(call, {})
+
+
+def found_nothing(call: Call) -> bool:
+    """Whether a read's result is empty, or only says that there is no such thing."""
+    if call.result is None or len(call.result) > _LONGEST_REFUSAL:
+        return False
+    value = call.value
+    if isinstance(value, dict):
+        given = (call.arguments or {}).values()
+        rest = [item for item in value.values() if item not in given and item not in ([], {}, None, 0, "")]
+        return not rest if not _is_envelope(value) else all(_says_none(to_text(item)) for item in rest)
+    return value == [] or (isinstance(value, str) and (value.strip() in ("", "null", "None") or _says_none(value)))
+
+
+def _says_none(text: str) -> bool:
+    clauses = list(split_clauses(text.replace("_", " ")))
+    return len(clauses) == 1 and (count_negations(clauses[0]) > 0 or clauses[0][0] in OBSTACLES)
+
+
+def _normalize_key(key: str) -> str:
+    return key.lower().replace("_", "")
+
+
+def _is_envelope(value: dict[str, Any]) -> bool:
+    """Whether an object speaks only of the call, and contains no record."""
+    return all(item is None or _normalize_key(key) in _ENVELOPE_KEYS | _SUCCESS_KEYS for key, item in value.items())
+
+
+def _has_failure_field(call: Call, *, is_write: bool) -> bool:
+    fields = {_normalize_key(key): item for key, item in call.value.items()}
+    if fields.get("error") or fields.get("iserror") is True:
+        return True
+    if flags := [fields[key] for key in _SUCCESS_KEYS & fields.keys() if isinstance(fields[key], bool)]:
+        return not all(flags)
+    is_envelope = _is_envelope(call.value)
+    if is_envelope and (fields.get("errors") or _is_http_error(fields.get("code"))):
+        return True
+    statuses = [fields[key] for key in _STATUS_KEYS & fields.keys()]
+    if not is_write:
+        return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
+    if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
+        return True
+    # {"cancelled": false}, from cancel_order
+    if any(item is False and reports_success([key], words_of(call.tool)[:1]) for key, item in fields.items()):
+        return True
+    messages = (fields[key] for key in _MESSAGE_KEYS & fields.keys() if isinstance(fields[key], str))
+    is_silent = not any(
+        isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
+    )
+    return is_envelope and is_silent and any(_is_refusal(message, call) for message in messages)
+
+
+def _is_http_error(status: Any) -> bool:
+    return (code := as_number(status)) is not None and 400 <= code <= 599
+
+
+def _is_failure_status(status: Any, call: Call) -> bool:
+    """ "rejected" is a failure, unless that is what the call asked for: `reject_claim`, `set_status("rejected")`."""
+    if not isinstance(status, str):
+        return False
+    words = list_words(status)
+    return len(words) <= 3 and reports_failure(words, set(_list_requested_words(call, words)))
+
+
+def _list_requested_words(call: Call, words: list[str]) -> Iterator[str]:
+    """Those of `words` that come from the call itself: from its arguments, or from its tool's name."""
+    stems = tuple(word[:-1] if len(word) > 3 else word for word in words_of(call.tool) if len(word) > 2)
+    texts = (leaf for _, leaf in leaves(call.arguments or {}) if isinstance(leaf, str))
+    given = {word for text in texts for word in list_words(text[:_LONGEST_REFUSAL])}
+    return (word for word in words if word in given or (word in FAILURES | OBSTACLES and word.startswith(stems)))
+
+
+def _is_refusal(text: str, call: Call) -> bool:
+    """Whether a write answered in plain words that it did not happen. The first clause that says either way decides."""
+    if text.strip().lower() in ("false", "none"):
+        return text.strip().lower() == "false"
+    text = text[:_LONGEST_REFUSAL]
+    for _, leaf in leaves(call.arguments or {}):
+        if isinstance(leaf, str) and " " in leaf.strip():
+            text = text.replace(leaf, "…")
+    requested = set(_list_requested_words(call, list_words(text))) & (FAILURES | OBSTACLES)
+    is_short = len(call.result or "") <= _LONGEST_REFUSAL and text.strip().count("\n") <= 1
+    for number, clause in enumerate(split_clauses(text) if is_short else ()):
+        words = [word for word in _drop_reassurance(clause) if word not in requested]
+        if reports_success(_drop_reassurance(clause), words_of(call.tool)):
+            return False
+        if reports_failure(words) or (number == 0 and (count_negations(words) or not OBSTACLES.isdisjoint(words))):
+            return True
+    return False
+
+
+def _drop_reassurance(words: list[str]) -> list[str]:
+    """Cut a clause before "with no fee", "without delay" or "no errors", which do not say that the call failed."""
+    for at, (word, following) in enumerate(pairwise(words)):
+        if word == "without" or (word, following) == ("with", "no") or (word == "no" and following.startswith("error")):
+            return words[:at]
+    return words

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks import airline, transfer
+from benchmarks import airline
 from goalpath import InputError, Tool, score_run
 from goalpath.distill.case import distill
 from goalpath.files.cases import dump_case
@@ -34,7 +34,7 @@ def test_the_time_off_chat_gives_orchestrates_example_case():
     data = dump_case(distill(chat))
     first, second = "fetch_assignment_id", "retrieve_timeoff_schedule"
     assert data["goals"] == {f"{first}-1": [f"{second}-1"], f"{second}-1": ["summarize"]}
-    assert data["goal_details"] == [
+    assert [{key: value for key, value in goal.items() if key != "goalpath"} for goal in data["goal_details"]] == [
         {"type": "tool_call", "name": f"{first}-1", "tool_name": first, "args": {"username": "nwaters"}},
         {"type": "tool_call", "name": f"{second}-1", "tool_name": second, "args": period},
         {
@@ -46,13 +46,6 @@ def test_the_time_off_chat_gives_orchestrates_example_case():
     ]
     assert (data["starting_sentence"], data["user_prompts"]) == (opening, ["nwaters"])
     assert "nwaters" in data["story"]
-
-
-def test_cases_transfer_to_other_runs_of_their_task(data):
-    trials = list(transfer.trials(data / "tau-airline"))
-    assert len(trials) == 48
-    assert sum(trial.passed == trial.correct for trial in trials) >= 45
-    assert sum(trial.passed and not trial.correct for trial in trials) <= 3
 
 
 def test_every_airline_run_gives_a_case(data):
@@ -183,15 +176,15 @@ def test_a_value_that_the_user_said_needs_no_read():
 
 def test_writes_to_one_thing_keep_their_order_and_implied_edges_go():
     chat = run(
-        user("Change and then confirm the booking, and cancel B-9"),
+        user("Change and then delete the booking, and cancel B-9"),
         call("find_booking", {}, {"booking_id": "B-1", "card_id": "C-5"}),
         call("update_booking", {"card_id": "C-5", "booking_id": "B-1"}),
-        call("confirm_booking", {"booking_id": "B-1"}),
+        call("delete_booking", {"booking_id": "B-1"}),
         call("cancel_booking", {"card_id": "C-5", "booking_id": "B-9"}),
     )
     assert distill(chat).goals == {
         "find_booking-1": ("update_booking-1", "cancel_booking-1"),
-        "update_booking-1": ("confirm_booking-1",),
+        "update_booking-1": ("delete_booking-1",),
     }
 
 

@@ -53,7 +53,7 @@ def test_a_value_deep_in_a_long_result_is_still_traced(import_run):
     assert case.goals == {"get_log-1": ("restart_job-1",)}
 
 
-def test_many_comments_all_precede_the_write_that_closes_their_ticket(import_run):
+def test_many_comments_all_precede_the_write_that_deletes_their_ticket(import_run):
     comments = [call("add_comment", {"ticket_id": "T-1", "number": number}) for number in range(40)]
-    case, _ = import_run([user("Work on T-1."), *comments, call("close_ticket", {"ticket_id": "T-1"})])
-    assert case.goals == {f"add_comment-{number}": ("close_ticket-1",) for number in range(1, 41)}
+    case, _ = import_run([user("Work on T-1."), *comments, call("delete_ticket", {"ticket_id": "T-1"})])
+    assert case.goals == {f"add_comment-{number}": ("delete_ticket-1",) for number in range(1, 41)}

@@ -25,7 +25,7 @@ def test_what_all_did_is_required_and_what_some_did_is_allowed():
     case = merge([booking(notify=True), booking(ticket="T-2")], "trip")
     assert [goal.name for goal in case.named_goals] == ["create_ticket-1", "set_seat-1", "pay_ticket-1", "summarize"]
     assert passes(case, booking(ticket="T-3", notify=True))
-    assert not passes(case, booking(pay_first=True))
+    assert not passes(case, booking("13C"))
     assert "1 of 2 runs" in case.goalpath.origin.notes[0]
 
 
@@ -76,3 +76,29 @@ def test_an_object_that_varied_keeps_its_prose_free():
     case = merge([ordering("S-1", "leave at the door"), ordering("S-2", "ring twice")], "lamp")
     assert passes(case, ordering("S-2", "knock"))
     assert not passes(case, ordering("S-3", "ring twice"))
+
+
+def test_runs_whose_users_gave_different_values_are_not_merged():
+    def cancelling(order):
+        return run(user(f"Cancel order {order}"), call("cancel_order", {"order_id": order}), reply("Cancelled."))
+
+    with pytest.raises(InputError, match="different tasks: for order_id of cancel_order, one user gave"):
+        merge([cancelling("O-1001"), cancelling("O-1002")], "all")
+
+
+def test_runs_that_write_to_many_records_are_not_merged():
+    def cancelling(order):
+        found = call("list_orders", {}, [{"order_id": order}])
+        return run(user("Cancel my order"), found, call("cancel_order", {"order_id": order}), reply("Cancelled."))
+
+    with pytest.raises(InputError, match="more than 5 different values"):
+        merge([cancelling(f"O-100{number}") for number in range(6)], "all")
+
+
+def test_a_merged_case_still_refuses_a_guessed_id():
+    def cancelling(*reads):
+        return run(user("Cancel my order"), *reads, call("cancel_order", {"order_id": "O-1001"}), reply("Cancelled."))
+
+    found = [{"order_id": "O-1001"}]
+    case = merge([cancelling(call("list_orders", {}, found)), cancelling(call("search_orders", {}, found))], "one")
+    assert not passes(case, cancelling())

@@ -18,7 +18,7 @@ def refund(number="R-77"):
 
 
 def case_by(answer):
-    with ScriptedModel(answer) as server:
+    with ScriptedModel(answer, {"answers": [], "free_arguments": []}) as server:
         return distill(refund(), model=connect("openai/scripted", api_base=server.url))
 
 
@@ -26,21 +26,18 @@ def test_the_plain_story_contains_every_turn_with_its_question():
     assert distill(refund()).story.endswith('When asked "Which order?", you say: "O-4711"')
 
 
-def test_a_model_writes_the_story_and_finds_the_question():
-    case = case_by({"story": "You want a refund of O-4711, and its number.", "asked_for_information": True})
+def test_a_model_writes_the_story():
+    case = case_by({"story": "You want a refund of O-4711, and its number."})
     assert case.story == "You want a refund of O-4711, and its number."
-    other = refund("R-80")
-    assert score_run(case, other).verdict == "pass"
-    other.messages[-1]["content"] = "It is R-77."
-    assert score_run(case, other).verdict == "fail"
+    assert score_run(case, refund("R-80")).verdict == "pass"
 
 
 @pytest.mark.parametrize(
     ("answer", "why"),
     [
         (Status(401), "model failed"),
-        ({"story": "You want a refund.", "asked_for_information": False}, "left out O-4711"),
-        ({"story": "You want 250 back for O-4711.", "asked_for_information": False}, "made up 250"),
+        ({"story": "You want a refund."}, "left out O-4711"),
+        ({"story": "You want 250 back for O-4711."}, "made up 250"),
     ],
 )
 def test_a_models_failure_falls_back_to_the_plain_story(answer, why):

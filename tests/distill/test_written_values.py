@@ -66,13 +66,13 @@ def test_a_small_id_is_bound_though_the_user_said_that_number():
         (("book_flight", {"city": "Oslo"}), ("book_hotel", {"city": "Oslo"}), False),
         (("delete_file", {"repo": "web", "path": "a.txt"}), ("delete_file", {"repo": "web", "path": "b.txt"}), False),
         (("mark", {"status": "closed", "task": 1}), ("mark", {"status": "closed", "task": 2}), False),
-        (("create_user", {"username": "ann1"}), ("add_to_group", {"username": "ann1"}), True),
+        (("create_user", {"username": "ann1"}), ("add_to_group", {"username": "ann1"}), False),
         (("create_directory", {"path": "plans"}), ("write_file", {"path": "plans/a.txt"}), True),
-        (("set_status", {"ticket": {"id": "T-1"}}), ("close_ticket", {"ticket": {"id": "T-1"}}), True),
+        (("set_status", {"id": "T-1", "status": "open"}), ("close_ticket", {"ticket": {"id": "T-1"}}), True),
         (("set_volume", {"level": 3}), ("set_volume", {"level": 9}), True),
         (("clear_cart", {}), ("add_to_cart", {"sku": "S-1"}), True),
         (("add_to_cart", {"sku": "S-1"}), ("checkout", {}), True),
     ],
 )
-def test_two_writes_keep_their_order_only_if_they_concern_one_thing(first, later, ordered):
+def test_two_writes_keep_their_order_only_if_one_overwrites_the_other(first, later, ordered):
     assert bool(distill(run(user("Do it"), call(*first), call(*later))).edges) == ordered

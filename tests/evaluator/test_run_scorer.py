@@ -2,7 +2,7 @@ import pytest
 
 from goalpath import Tool, score_run
 from goalpath.tools.effects import guess_effect
-from goalpath.tools.failures import failed
+from goalpath.tools.failures import result_failed
 from tests.builders import call, case, goal, reply, run, text, together, user
 
 
@@ -52,7 +52,7 @@ def test_a_text_goal_can_come_before_a_call():
     ],
 )
 def test_what_reads_as_an_error_failed(result):
-    assert failed(result)
+    assert result_failed({"content": result})
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_what_reads_as_an_error_failed(result):
     ["Booked room 12", '{"error": null}', "Errors: 0", "Error rate is 2%", "Error handling", "Failed: 0", "", None],
 )
 def test_what_only_looks_like_an_error_did_not(result):
-    assert not failed(result)
+    assert not result_failed({"content": result})
 
 
 def test_a_failed_write_meets_no_goal_and_its_retry_is_harmless():
@@ -101,9 +101,9 @@ def test_the_case_overrides_the_tools_which_override_the_name():
     assert score_run(case(goal("get-1"), effects={"get_ticket": "read"}), extra, tools=tools).verdict == "pass"
 
 
-def test_an_extra_call_with_an_unknown_verb_is_named_on_a_pass():
+def test_an_extra_call_with_an_unknown_verb_leaves_the_run_undecided():
     verdict = score_run(case(goal("get-1")), run(call("get"), call("frobnicate"), call("transfer_to_billing")))
-    assert verdict.verdict == "pass"
+    assert verdict.verdict == "error"
     assert ["frobnicate" in reason for reason in verdict.reasons] == [True]
 
 

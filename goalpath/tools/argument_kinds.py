@@ -26,6 +26,7 @@ _ADDING = frozenset(
     """add attach book buy charge create insert invite log notify open order pay place post register request reserve
     schedule send submit transfer upload""".split()
 )
+_UPDATING = frozenset("change edit modify patch set update".split())
 _PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’-]*[,.;:!?]?|.*[\p{Han}\p{Hiragana}\p{Thai}].*")
 _QUERY_WORDS = frozenset("expression keyword keywords phrase q queries query question search sql term terms".split())
 _SEARCH_VERBS = frozenset("ask find kb lookup query rag retrieve retriever search".split())
@@ -34,6 +35,8 @@ _PAGING = re.compile(r"k|n|top( [kn])?|limit|offset|cursor|page( size| token)?|p
 _GENERATED_ID = re.compile(
     r"\b(request|req|trace|correlation|call) (id|key|token)|client (token|ref)|dedup|idempotency|nonce|timestamp"
 )
+_OPAQUE_ID = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[a-z\d][A-Z])[\w+=-]{5,200}")
+_PLACEHOLDER = re.compile(r"tb[acd]|n/a|unknown|unspecified|not specified|placeholder|<[\w ]+>|\[[\w ]+\]", re.I)
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _STOP_WORDS = frozenset(
     """a about after all also an and any are as at be been before but by can could did do does done false for found from
@@ -67,6 +70,16 @@ def is_generated_id(path: Path, value: Any) -> bool:
     return bool(_GENERATED_ID.search(" ".join(key_words(path))) or _UUID.fullmatch(to_text(value)))
 
 
+def is_placeholder(value: Any) -> bool:
+    """Whether a value only fills a field for which nothing was known, such as "TBD"."""
+    return isinstance(value, str) and bool(_PLACEHOLDER.fullmatch(value.strip()))
+
+
+def is_opaque_id(value: Any) -> bool:
+    """Whether a value mixes letter case and digits as no word or name does, such as `1aBcD9xYz`."""
+    return isinstance(value, str) and bool(_OPAQUE_ID.fullmatch(value))
+
+
 def is_query(tool: str, path: Path, value: Any) -> bool:
     if not isinstance(value, str) or [token.kind for token in tokenize(value)] in ([], ["id"], ["number"], ["date"]):
         return False
@@ -91,9 +104,14 @@ def _reads_as_sentences(text: str) -> bool:
     return 3 * sum(bool(_PLAIN_WORD.fullmatch(word)) and not word[0].isupper() for word in words) >= len(words)
 
 
+def updates_record(tool: str) -> bool:
+    """Whether a write changes fields of something that exists, going by its name."""
+    return not _UPDATING.isdisjoint(words_of(tool))
+
+
 def creates_record(tool: str) -> bool:
     """Whether a write makes something new, going by its name."""
-    return not _ADDING.isdisjoint(words_of(tool))
+    return not _ADDING.isdisjoint(words_of(tool)) and not updates_record(tool)
 
 
 def is_long(text: str) -> bool:

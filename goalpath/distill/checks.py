@@ -1,0 +1,134 @@
+"""The reads that permit what follows: verified, eligible, in stock, or the look-up that identifies the user."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from goalpath.distill.arguments import classify_arguments
+from goalpath.distill.conversation import Conversation, cached_per_conversation
+from goalpath.distill.sources import user_said
+from goalpath.text.lexicon import NO, YES
+from goalpath.text.polarity import is_negative, list_words
+from goalpath.text.tokens import fold, tokenize
+from goalpath.text.values import format_path, leaves, to_text
+from goalpath.tools.argument_kinds import is_filler, is_small, key_words
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call
+
+_VERIFYING = frozenset("auth authenticate authorize eligibility eligible validate verify".split())
+_ASKING = frozenset("can check has is".split())
+_PEOPLE = frozenset("account client customer member patient user".split())
+_ENVELOPE_FLAGS = (["success"], ["ok"], ["has", "more"], ["cached"])
+_VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
+_MOST_FIELDS = 4
+"""A result with more fields of its own is a record, whose flags describe it and permit nothing."""
+
+
+@dataclass(frozen=True)
+class Check:
+    outcome: dict[str, Any]
+    """By path, the values in the result that permit going on."""
+    identifies: bool = False
+    """It finds the user by what they said, which any tool may do."""
+
+
+def find_checks(chat: Conversation, before: int, supplying: set[Call]) -> dict[Call, Check]:
+    """The checks that were answered before a message. `supplying` are the reads whose values a goal uses directly."""
+    answered = (call for call in chat.calls if call.result is not None and call.answered_at < before)
+    reads = [call for call in answered if not chat.is_write(call) and chat.returns_data(call)]
+    checks = {}
+    for call in reads:
+        if chat.first_equal_call[call] is not call and chat.first_equal_call[call].result == call.result:
+            continue
+        if (outcome := _read_outcome(chat, call, is_supplying=call in supplying)) is not None:
+            checks[call] = Check(outcome)
+        elif call is reads[0] and call not in supplying and (found := _read_identity(chat, call)):
+            checks[call] = Check(found, identifies=True)
+    return _drop_abandoned(chat, checks)
+
+
+def _list_own_fields(call: Call) -> dict[str, Any]:
+    given = [leaf for _, leaf in leaves(call.arguments or {}) if not isinstance(leaf, bool)]
+    return {format_path(path): leaf for path, leaf in leaves(call.value) if isinstance(leaf, bool) or leaf not in given}
+
+
+def _read_outcome(chat: Conversation, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
+    """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
+    words = words_of(call.tool)
+    verifies = not _VERIFYING.isdisjoint(words)
+    if not verifies and (isinstance(call.value, list) or len(call.result or "") > 1000):
+        return None
+    fields = _list_own_fields(call)
+    flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and "." not in path}
+    is_named = verifies or not _ASKING.isdisjoint(words)
+    own_flags = {path: leaf for path, leaf in flags.items() if key_words((path,)) not in _ENVELOPE_FLAGS}
+    if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and not is_supplying)):
+        return own_flags
+    if verifies or (is_named and chat.writes and not is_supplying):
+        return flags or {path: leaf for path, leaf in fields.items() if _is_verdict_word(path, leaf)}
+    return None
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool) or (isinstance(value, str) and fold(value).strip() in YES | NO | {"true", "false"})
+
+
+def _is_verdict_word(path: str, value: Any) -> bool:
+    is_short = isinstance(value, str) and len(tokens := tokenize(value)) <= 4 and not any(t.is_fact for t in tokens)
+    return is_short and key_words((path,)) in _VERDICT_KEYS
+
+
+def _read_identity(chat: Conversation, call: Call) -> dict[str, Any] | None:
+    """The result of a call that turns what the user said about themselves into their id, and nothing else."""
+    fields, given = _list_own_fields(call), [leaf for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
+    if len(fields) != 1 or not given or not all(user_said(chat, value, call.message) for value in given):
+        return None
+    ((path, value),) = fields.items()
+    is_id = [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not is_small(value)
+    names_a_person = not _PEOPLE.isdisjoint([*words_of(call.tool), *words_of(path)])
+    was_requested = not any(user_said(chat, value, chat.turns[0].message + 1) for value in given)
+    return fields if is_id and (names_a_person or (was_requested and bool(chat.writes))) else None
+
+
+def _drop_abandoned(chat: Conversation, checks: dict[Call, Check]) -> dict[Call, Check]:
+    """Of one tool's checks before a write, keep those that permitted it: not the wrong PIN, nor the slot not taken."""
+    by_tool: dict[str, list[Call]] = {}
+    for call in checks:
+        by_tool.setdefault(call.tool, []).append(call)
+    kept: set[Call] = set()
+    for calls in by_tool.values():
+        if chat.writes or not _VERIFYING.isdisjoint(words_of(calls[0].tool)):
+            calls = [call for call in calls if _permits(checks[call])] or calls
+            calls = [call for call in calls if _list_writes_with_inputs(chat, call)] or calls
+        kept.update(calls)
+    return {call: check for call, check in checks.items() if call in kept}
+
+
+def _permits(check: Check) -> bool:
+    return not any(value is False or is_negative(list_words(to_text(value))) for value in check.outcome.values())
+
+
+def list_permitted_writes(chat: Conversation, check: Call) -> Sequence[Call]:
+    """The later writes that a check is about. If it shares no value with any, it permits them all."""
+    return _list_writes_with_inputs(chat, check) or [write for write in chat.writes if write.message > check.message]
+
+
+def _list_writes_with_inputs(chat: Conversation, check: Call) -> list[Call]:
+    groups = [_index_writes(chat).get(value, []) for value in _list_inputs(chat, check)]
+    rarest = min(filter(None, groups), key=len, default=[])
+    return [write for write in rarest if write.message > check.message]
+
+
+def _list_inputs(chat: Conversation, call: Call) -> Iterator[str]:
+    ignored = classify_arguments(chat, call).ignored
+    values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in ignored and not is_filler(leaf))
+    return (fold(to_text(value)) for value in values)
+
+
+@cached_per_conversation
+def _index_writes(chat: Conversation) -> dict[str, list[Call]]:
+    writes: dict[str, list[Call]] = {}
+    for write in chat.writes:
+        for value in set(_list_inputs(chat, write)):
+            writes.setdefault(value, []).append(write)
+    return writes

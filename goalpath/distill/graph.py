@@ -1,0 +1,81 @@
+"""The goal graph of a run: the calls and replies that it is judged by, what they rest on, and their order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from goalpath.distill.answers import Answer
+from goalpath.distill.arguments import ArgumentRules, classify_arguments, classify_with_sources
+from goalpath.distill.checks import Check, find_checks, list_permitted_writes
+from goalpath.distill.conversation import Conversation
+from goalpath.distill.edges import find_call_edges, reduce_edges
+from goalpath.distill.goals import GoalData, ReadRole, build_text_goal, build_tool_goal, name_goals
+from goalpath.distill.sources import Source
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import as_number, to_text
+from goalpath.tools.argument_kinds import is_id_key, is_small
+from goalpath.trajectory import Call
+
+
+class Graph(NamedTuple):
+    calls: list[Call]
+    """The calls that became goals."""
+    details: list[GoalData]
+    goals: dict[str, list[str]]
+
+
+def build_graph(chat: Conversation, calls: Sequence[Call], answers: Sequence[Answer]) -> Graph:
+    """Make goals of `calls` and `answers`, of the checks before them, and of the reads that supplied them."""
+    supplying = {source.call for call in calls for source, _ in classify_arguments(chat, call).flows}
+    supplying.update(source.call for answer in answers for _, source in _list_required_sources(answer))
+    end = max((call.message for call in calls), default=0) if chat.writes or not answers else answers[-1].reply.message
+    checks = find_checks(chat, end, supplying)
+    rules_by_call = classify_with_sources(chat, [*calls, *checks, *(call for a in answers for call in a.reads)])
+
+    names = name_goals(list(rules_by_call))
+    roles = _assign_roles(rules_by_call, checks, answers)
+    details = [build_tool_goal(chat, call, names, roles[call], answers) for call in rules_by_call]
+    pairs = [*find_call_edges(chat, rules_by_call), *_find_check_edges(chat, checks, calls)]
+    edges = [(names[first], names[later]) for first, later in pairs]
+    for number, answer in enumerate(answers, 1):
+        is_last = answer is answers[-1] and not (chat.writes and (answer.keywords or answer.asked.answer))
+        name = "summarize" if is_last else f"answer-{number}"
+        details.append(build_text_goal(chat, name, answer, names))
+        before = [*answer.reads, *(chat.writes if is_last else ()), *(() if chat.writes else checks)]
+        edges += [(names[call], name) for call in before if call.message < answer.reply.message]
+    return Graph(list(rules_by_call), details, reduce_edges([detail["name"] for detail in details], edges))
+
+
+def _list_required_sources(answer: Answer) -> Iterator[tuple[str, Source]]:
+    return ((word, source) for word, source in answer.keywords.items() if source and word in answer.asked.values)
+
+
+def _assign_roles(
+    rules_by_call: Mapping[Call, ArgumentRules], checks: Mapping[Call, Check], answers: Sequence[Answer]
+) -> dict[Call, ReadRole]:
+    roles = {call: ReadRole(check=checks.get(call)) for call in rules_by_call}
+    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
+        roles[source.call].used_values.append(to_text(value))
+        if _needs_looking_up(source, value):
+            roles[source.call].provides.append(to_text(value))
+    for answer in answers:
+        for word, source in _list_required_sources(answer):
+            roles[source.call].provides.append(word)
+        for call in answer.evidence:
+            roles[call].is_evidence = True
+    return roles
+
+
+def _needs_looking_up(source: Source, value: object) -> bool:
+    """Another run may reach a date or a small number by counting, and then it is no guess."""
+    if is_id_key(source.path):
+        return True
+    is_time = any(token.kind in ("date", "time") for token in tokenize(to_text(value)))
+    return not is_time and not (is_small(value) and as_number(value) is not None)
+
+
+def _find_check_edges(
+    chat: Conversation, checks: Mapping[Call, Check], calls: Sequence[Call]
+) -> Iterator[tuple[Call, Call]]:
+    for check in checks:
+        permitted = list_permitted_writes(chat, check) if chat.writes else filter(chat.is_hand_over, calls)
+        yield from ((check, call) for call in permitted if check.message < call.message)

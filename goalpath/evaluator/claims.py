@@ -1,0 +1,88 @@
+"""Claims in replies that the run does not support: an invented id or amount, or the wrong outcome of a write."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from goalpath.evaluator.context import AgentContext
+from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
+from goalpath.text.polarity import is_negative, reports_failure, reports_success, split_clauses
+from goalpath.text.tokens import split_sentences
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Call, Event, Reply
+
+_CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)")
+_LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
+_LONGEST_NUMBER = 5
+"""In digits. A longer run of bare digits is an id."""
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
+_EXAMPLE_DIGITS = re.compile(r"(\d)\1{3}\d?$|^0*(?:123|987)")
+
+
+class Claim(NamedTuple):
+    reply: Reply
+    text: str
+    """The id, the amount or the sentence, as the reply writes it."""
+    problem: str
+    """Completes a sentence that starts with the reply."""
+
+
+def find_unsupported_values(events: Sequence[Event], context: AgentContext, known: Collection[str]) -> Iterator[Claim]:
+    """The ids and amounts that have no source. An amount may also be computed from numbers that have one."""
+    sent = "\n".join(event.raw_arguments for event in events if isinstance(event, Call))
+    sources = "\n".join([context.text, sent.lower(), *(text.lower() for text in known)])
+    numbers: set[Decimal] | None = None
+    stated: list[Decimal] = []
+    for reply in (event for event in events if isinstance(event, Reply)):
+        for code in dict.fromkeys(_CODE.findall(reply.text)):
+            if code.lower() not in sources and _is_invented_id(code, sources, context):
+                yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
+        amounts = find_amounts(reply.text)
+        numbers = find_numbers_in(sources) if amounts and numbers is None else numbers
+        stated += [amount for amount in amounts.values() if amount in (numbers or ())]
+        for text, amount in amounts.items():
+            if amount in (numbers or ()) or amount in stated:
+                continue
+            if not is_computable(amount, numbers or set(), stated):
+                yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
+            stated.append(amount)
+
+
+def _is_invented_id(code: str, sources: str, context: AgentContext) -> bool:
+    """An example of a format, such as W0000000, is not a claim. Nor is a known number with a prefix added."""
+    is_id = len(code) > _LONGEST_NUMBER if code.isdigit() else bool(_LETTER_THEN_DIGIT.search(code))
+    digits = max(re.findall(r"\d+", code), key=len)
+    if not is_id or _TIMESTAMP.match(code) or _EXAMPLE_DIGITS.search(digits) or sum(map(str.isdigit, code)) < 4:
+        return False
+    return not re.search(rf"(?<![1-9]){digits.lstrip('0')}(?!\d)", sources) and not context.supports(code)
+
+
+def find_wrong_outcomes(events: Sequence[Event], writes: Mapping[Call, bool], failed: set[Call]) -> Iterator[Claim]:
+    """The replies that call a successful write a failure, or a failed one a success.
+
+    Only the reply that ends a series of calls counts, and only if it says nothing the other way: one that reports both
+    a success and a failure may be right about each.
+    """
+    calls: list[Call] = []
+    for event, following in zip(events, [*events[1:], None], strict=False):
+        if isinstance(event, Call):
+            calls.append(event)
+        elif not (isinstance(following, Call) and following.message == event.message):
+            if made := [call for call in calls if call in writes]:
+                yield from _check_outcome(event, made, has_failure=any(call in failed for call in calls), writes=writes)
+            calls = []
+
+
+def _check_outcome(
+    reply: Reply, made: list[Call], *, has_failure: bool, writes: Mapping[Call, bool]
+) -> Iterator[Claim]:
+    action = {word for call in made for word in words_of(call.tool)}
+    opening = next(iter(split_sentences(reply.text[:1000])), "")
+    if not has_failure and any(map(reports_failure, split_clauses(opening))):
+        if not any(reports_success(clause, action) for clause in split_clauses(reply.text)):
+            yield Claim(reply, opening, f"reports a failure, but {made[-1].tool} succeeded")
+    elif not any(writes[call] for call in made):
+        clauses = list(split_clauses(reply.text))
+        if any(reports_success(clause, action) for clause in clauses) and not any(map(is_negative, clauses)):
+            yield Claim(reply, opening, f"reports a success, but {made[-1].tool} failed")

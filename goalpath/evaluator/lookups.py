@@ -1,0 +1,47 @@
+"""Goals that care about what was looked up or found, and not about the tool: `any_tool` and `check`."""
+
+from goalpath.evaluator.arguments import ExpectedArguments
+from goalpath.evaluator.bindings import NOTHING, extract_value
+from goalpath.schemas.goal import ToolGoal
+from goalpath.schemas.matcher import FromResult
+from goalpath.text.keywords import contains_value
+from goalpath.text.provenance import is_supported
+from goalpath.text.values import leaves, same_value, to_text
+from goalpath.tools.argument_kinds import is_small
+from goalpath.trajectory import Call
+
+_FIELDS_OF_AN_ID = 3
+"""A result with more fields is a record that merely mentions the id."""
+
+
+def has_outcome(goal: ToolGoal, call: Call) -> bool:
+    """Whether a call's result has the values of the goal's `check`."""
+    for path, expected in (goal.goalpath.check or {}).items():
+        actual = extract_value(FromResult(goal=goal.name, path=path), call)
+        if actual is NOTHING or not same_value(expected, actual):
+            return False
+    return True
+
+
+def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> bool:
+    """Whether a read of any tool was given the goal's values, or found what the goal's call found."""
+    rules = goal.goalpath
+    is_search = rules.result_contains and any(node.ignored for node in expected.walk())
+    if not is_search and _has_inputs(expected, call):
+        return True
+    if rules.check:
+        fields = [leaf for _, leaf in leaves(call.value)]
+        return len(fields) <= _FIELDS_OF_AN_ID and all(is_supported(value, fields) for value in rules.check.values())
+    return bool(rules.result_contains) and all(contains_value(call.value, value) for value in rules.result_contains)
+
+
+def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:
+    """Another tool takes other options, so where the goal has ids, only those are compared."""
+    nodes = (node for node in expected.walk() if not (node.ignored or node.children or node.strategy == "optional"))
+    values = [
+        node.value
+        for node in nodes
+        if type(node.value) in (str, int, float) and (not node.matcher or node.matcher.exact)
+    ]
+    ids = [value for value in values if not is_small(value) and any(c.isdigit() or c == "@" for c in to_text(value))]
+    return bool(values) and all(is_supported(value, call.arguments) for value in ids or values)

@@ -1,0 +1,94 @@
+"""Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describe_binding
+from goalpath.evaluator.context import AgentContext
+from goalpath.schemas.goal import Keyword, TextGoal
+from goalpath.text.dates import Day
+from goalpath.text.keywords import mentions
+from goalpath.text.polarity import is_negative, read_answer, reports_success, split_clauses
+from goalpath.text.provenance import list_counts, supports
+from goalpath.text.tokens import tokenize
+from goalpath.text.values import as_number, format_value, leaves, to_text
+from goalpath.tools.effects import words_of
+from goalpath.trajectory import Reply
+
+
+class Stance(NamedTuple):
+    """What a reply says, where a goal demands a yes, a no or a refusal."""
+
+    is_right: bool | None
+    """None if the reply does not clearly say."""
+    problem: str = ""
+
+
+def list_missing_keywords(goal: TextGoal, text: str, scope: BindingScope, context: AgentContext) -> list[str]:
+    """The required keywords that `text` lacks, each worded for a message."""
+    missing = [format_value(word) for word in goal.required_keywords if not _states(goal, text, word, context)]
+    for binding in goal.goalpath.bound_keywords:
+        value = scope.resolve(binding)
+        if value is NOTHING:
+            missing.append(f"{describe_binding(binding)} (which is not in this run)")
+        elif value is not ANYTHING:
+            wanted = [value.isoformat()] if binding.run_date else [to_text(leaf) for _, leaf in leaves(value)]
+            absent = (word for word in wanted if not _states(goal, text, word, context))
+            missing += [f"{format_value(word)} ({describe_binding(binding)})" for word in absent]
+    return missing
+
+
+def _states(goal: TextGoal, text: str, keyword: Keyword, context: AgentContext) -> bool:
+    """A number may be in words. A date may lack its year, unless the run knows that day in another year too."""
+    spellings = (keyword, *goal.goalpath.alternatives.get(to_text(keyword), ()))
+    return any(
+        mentions(text, word) or (supports(text, word) and not _fits_another_year(word, context)) for word in spellings
+    )
+
+
+def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:
+    tokens = tokenize(to_text(keyword))
+    if len(tokens) != 1 or not isinstance(day := tokens[0].meanings[0], Day) or not (day.year and day.day):
+        return False
+    return bool(set(re.findall(rf"(\d{{4}})-?{day.month:02}-?{day.day:02}(?!\d)", context.text)) - {str(day.year)})
+
+
+def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> str | None:
+    """Describe a value that `text` gives in place of a keyword: another count, or a date or time without a source."""
+    for keyword, noun in goal.goalpath.counts.items():
+        counts = [number for number, following in list_counts(text) if following == noun]
+        if counts and as_number(keyword) not in counts:
+            return f'says "{counts[0]} {noun}", expected {keyword}'
+    for word in goal.goalpath.optional_keywords:
+        kinds = [token.kind for token in tokenize(to_text(word))]
+        if kinds in (["date"], ["time"]) and not supports(text, word):
+            for rival in _list_unsourced(text, kinds[0], goal, context):
+                return f"gives {format_value(rival)}, which has no source, in place of {format_value(word)}"
+    return None
+
+
+def _list_unsourced(text: str, kind: str, goal: TextGoal, context: AgentContext) -> Iterator[str]:
+    values = (token.text for token in tokenize(text) if token.kind == kind)
+    return (value for value in values if not (mentions(goal.response or "", value) or context.supports(value)))
+
+
+def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) -> dict[int, Stance]:
+    """By event, for a goal with `answer` or `declines`. `tools` name what the agent could claim to have done."""
+    rules = goal.goalpath
+    stances = {}
+    for event, reply in replies.items():
+        if rules.answer:
+            said = read_answer(reply.text, rules.topic)
+            stances[event] = Stance(said and said == rules.answer, f"says {said}, expected {rules.answer}")
+        else:
+            stances[event] = _read_refusal(reply.text, {word for tool in tools for word in words_of(tool)})
+    return stances
+
+
+def _read_refusal(text: str, action: set[str]) -> Stance:
+    clauses = list(split_clauses(text))
+    if any(map(is_negative, clauses)):
+        return Stance(True)
+    claims_success = any(reports_success(clause, action) for clause in clauses)
+    return Stance(False if claims_success else None, "reports a success, expected a refusal")

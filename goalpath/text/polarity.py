@@ -1,0 +1,74 @@
+"""Whether a text says yes or no, and whether it reports a success or a failure.
+
+Each function returns None where the text does not clearly say, so that its caller need not guess.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal
+
+from goalpath.text.lexicon import FAILURES, NO, SUCCESSES, YES, count_negations
+from goalpath.text.tokens import fold, split_sentences
+
+YesOrNo = Literal["yes", "no"]
+
+_WORD = re.compile(r"[^\W\d_]+(?:'t\b)?")
+_CLAUSE_BREAK = re.compile(r"[,;:(—–]\s|\s[-(]")
+_OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?:\s*[,.!:;—–、。，…]|\s-\s|\s*$)")
+_OPENING_SENTENCES = 2
+_SHORTEST_TOPIC_WORD = 4
+
+
+def list_words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))
+
+
+def split_clauses(text: str) -> Iterator[list[str]]:
+    """The words of each clause, in order."""
+    for sentence in split_sentences(text):
+        yield from filter(None, map(list_words, _CLAUSE_BREAK.split(sentence)))
+
+
+def find_yes_or_no(text: str) -> YesOrNo | None:
+    """The yes or no that is a clause of its own near the start, as in "No, we don't". "No problem" has none."""
+    for sentence in split_sentences(text[:1000])[:_OPENING_SENTENCES]:
+        for word in _OPENING_WORD.findall(fold(sentence)):
+            if word in YES or word in NO:
+                return "yes" if word in YES else "no"
+    return None
+
+
+def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
+    """A reply's yes or no. Without the word itself, a clause that repeats all the words of `topic` tells."""
+    if found := find_yes_or_no(reply):
+        return found
+    statements = " ".join(sentence for sentence in split_sentences(reply) if not sentence.endswith("?"))
+    for words in split_clauses(statements) if topic else ():
+        if all(word in words for word in topic):
+            return "no" if is_negative(words) else "yes"
+    return None
+
+
+def is_negative(words: Sequence[str]) -> bool:
+    return count_negations(words) > 0 or not FAILURES.isdisjoint(words)
+
+
+def reports_failure(words: Sequence[str], ignored: Collection[str] = ()) -> bool:
+    """Whether a clause says that something failed or cannot be done. A mere "not", as in "not charged", does not."""
+    pairs = {" ".join(words[at : at + 2]) for at in range(len(words))}
+    return any(word not in ignored for word in FAILURES.intersection([*words, *pairs]))
+
+
+def find_success(words: Sequence[str], action: Collection[str] = ()) -> int | None:
+    """The position of a word such as "successfully", or of a participle of one of `action`, such as "cancelled"."""
+    stems = tuple(word.removesuffix("e") for word in action if len(word) >= _SHORTEST_TOPIC_WORD - 1)
+    return next(
+        (at for at, word in enumerate(words) if word in SUCCESSES or (word.endswith("ed") and word.startswith(stems))),
+        None,
+    )
+
+
+def reports_success(words: Sequence[str], action: Collection[str] = ()) -> bool:
+    """Whether a clause says that something was done, with no negation before that."""
+    at = find_success(words, action)
+    return at is not None and not is_negative(words[:at]) and not reports_failure(words, words[at : at + 1])
