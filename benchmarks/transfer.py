@@ -1,47 +1,124 @@
 """Does a case made from one correct run judge the task's other runs rightly?
 
-GOALPATH_TEST_DATA=... python -m benchmarks.transfer
+python -m venv PEER && PEER/bin/pip install agentevals==0.0.9
+GOALPATH_TEST_DATA=... python -m benchmarks.transfer [--peer PEER/bin/python] [--merge N] [--list] [DOMAIN ...]
 """
 
+import argparse
+import json
+import os
+import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
+import goalpath
 from benchmarks import airline
-from goalpath import score_run
-from goalpath.distill.case import distill
+from goalpath.tools.effects import declared_effects
+from goalpath.tools.failures import call_failed
+from goalpath.trajectory import Call, timeline
+
+DOMAINS = ("tau-airline", "tau-retail", "workbench", "agentdojo")
+PEER = Path(__file__).with_name("agentevals_transfer.py")
 
 
 @dataclass(frozen=True)
 class Trial:
-    recorded: str
-    scored: str
+    recorded: list[goalpath.Run]
+    scored: goalpath.Run
     correct: bool
-    passed: bool
-    reasons: tuple[str, ...]
+    verdict: goalpath.Verdict | None
+    """None if the recording gave no case."""
+
+    @property
+    def outcome(self):
+        """The column that this trial counts in."""
+        if self.verdict is None or self.verdict.verdict == "error":
+            return "undecided"
+        if (self.verdict.verdict == "pass") == self.correct:
+            return "right"
+        if self.correct and {finding.cause for finding in self.verdict.findings} == {"unconfirmed_write"}:
+            return "unconfirmed"
+        return "false fails" if self.correct else "false passes"
 
 
-def trials(folder, *, with_tools=True):
-    tools, outcomes = airline.tools(folder), airline.outcomes(folder)
-    given = tools if with_tools else []
+def list_recordings(folder, outcomes, merged):
+    """The runs that each case is made from, and the runs that are scored against it.
+
+    A task's first `merged` correct runs make its case. The airline has few tasks, so each correct run of a task with
+    writes takes a turn.
+    """
     for task, runs in airline.runs_by_task(folder).items():
-        if not airline.has_writes(folder, task):
-            continue
-        for recorded in (run for run in runs if outcomes[run.id]):
-            case = distill(recorded, given)
-            for other in (run for run in runs if run is not recorded):
-                verdict = score_run(case, other, tools=given)
-                yield Trial(recorded.id, other.id, outcomes[other.id], verdict.verdict == "pass", verdict.reasons)
+        correct = [run for run in runs if outcomes[run.id]]
+        if folder.name == "tau-airline" and merged == 1:
+            recordings = [[run] for run in correct if airline.has_writes(folder, task)]
+        else:
+            recordings = [correct[:merged]] if len(correct) >= merged else []
+        for recorded in recordings:
+            yield recorded, [run for run in runs if all(run is not used for used in recorded)]
+
+
+def run_trials(folder, *, merged=1, used=None, tasks=None, **model):
+    """With `used`, only that many of the `merged` runs make the case, so that both are scored on the same runs."""
+    tools, outcomes = airline.tools(folder), airline.outcomes(folder)
+    for recorded, others in list(list_recordings(folder, outcomes, merged))[:tasks]:
+        recorded = recorded[:used]
+        with tempfile.TemporaryDirectory() as scratch:
+            imported = goalpath.import_runs(recorded, scratch, tools=tools, merge=len(recorded) > 1, **model)
+        case = next(iter(imported.cases.values()), None)
+        for run in others:
+            yield Trial(recorded, run, outcomes[run.id], case and goalpath.score_run(case, run, tools=tools))
+
+
+def describe(trials):
+    outcomes = [trial.outcome for trial in trials]
+    right = outcomes.count("right") + outcomes.count("unconfirmed")
+    return [len(trials), right, *map(outcomes.count, ("false passes", "false fails", "undecided", "unconfirmed"))]
+
+
+def ask_peer(python, folder, trials):
+    """agentevals in its best mode, given only the writes that succeeded."""
+    writers, declared = airline.writing_tools(folder), declared_effects(airline.tools(folder))
+
+    def writes(run):
+        calls = (event for event in timeline(run.messages) if isinstance(event, Call) and event.tool in writers)
+        return [call.sent for call in calls if not call_failed(call, declared)]
+
+    pairs = [(writes(trial.recorded[0]), writes(trial.scored)) for trial in trials]
+    by_mode = json.loads(subprocess.check_output([python, PEER], input=json.dumps(pairs), text=True))
+    figures = []
+    for passes in by_mode:
+        wrong = [passed for passed, trial in zip(passes, trials, strict=True) if passed != trial.correct]
+        figures.append((len(trials) - len(wrong), sum(wrong)))
+    return "{} ({})".format(*max(figures))
 
 
 def main():
-    for with_tools in (True, False):
-        done = list(trials(airline.folder(), with_tools=with_tools))
-        wrong = [trial for trial in done if trial.correct != trial.passed]
-        print(
-            f"{'With' if with_tools else 'Without'} the tools file: {len(done) - len(wrong)} of {len(done)} verdicts "
-            f"equal the outcome, with {sum(trial.passed for trial in wrong)} false passes."
-        )
-        for trial in wrong:
-            print(f"  {trial.scored} against {trial.recorded}: {' '.join(trial.reasons) or 'passed'}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("domains", nargs="*", default=DOMAINS)
+    parser.add_argument("--peer", help="a Python that has agentevals installed")
+    parser.add_argument("--merge", type=int, default=1, help="also compare a case merged from this many runs with one")
+    parser.add_argument("--tasks", type=int, help="only the first tasks of each domain")
+    parser.add_argument("--model", help="a model that reads each recording, as in import --model")
+    parser.add_argument("--api-base")
+    parser.add_argument("--list", action="store_true", help="print each verdict that is not right")
+    given = parser.parse_args()
+    options = {"tasks": given.tasks, "merged": given.merge, "model": given.model, "api_base": given.api_base}
+    print(
+        "| Domain | Runs | Right | False passes | False fails | Undecided | Unconfirmed | agentevals (false passes) |"
+    )
+    print("|---" * 8 + "|")
+    for domain in given.domains:
+        folder = Path(os.environ["GOALPATH_TEST_DATA"], domain)
+        for used in sorted({1, given.merge}):
+            trials = list(run_trials(folder, used=used, **options))
+            name = domain if given.merge == 1 else f"{domain}, from {used} of {given.merge} runs"
+            peer = ask_peer(given.peer, folder, trials) if given.peer else ""
+            print("|", " | ".join(map(str, [name, *describe(trials), peer])), "|")
+            for trial in trials if given.list else ():
+                if trial.outcome != "right":
+                    reasons = " ".join(trial.verdict.reasons) if trial.verdict else "no case"
+                    print(f"  {trial.outcome}: {trial.scored.id}: {reasons}")
 
 
 if __name__ == "__main__":
