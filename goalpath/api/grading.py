@@ -1,22 +1,31 @@
 """Grading tables of outputs, and preparing a reference for it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from goalpath.files.disk import StrPath
-from goalpath.files.reference import Reference, check_variables, load_reference, write_mapping
+from goalpath.files.reference import Reference, check_variables, load_reference, load_rows, write_mapping
 from goalpath.files.tables import Table, table_from_records
 from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex, connect_embedder
 from goalpath.grader.grade_table import grade_table
 from goalpath.grader.grades import Grades
-from goalpath.grader.templates import TEMPLATES, GradeOptions, Template, load_template
+from goalpath.grader.outputs_table import load_outputs
+from goalpath.grader.templates import (
+    TEMPLATES,
+    GradeOptions,
+    Template,
+    combine_templates,
+    load_template,
+    suggest_templates,
+)
 from goalpath.llm.embeddings import Progress, ignore_progress
 from goalpath.llm.model import Model
-from goalpath.report.grade_report import write_grade_reports
+from goalpath.report.grade_files import write_grade_reports
 from goalpath.report.report_files import clear_reports
 from goalpath.schemas.errors import InputError
 from goalpath.versions.table_file import apply_rulings
@@ -26,7 +35,7 @@ TableInput = StrPath | Iterable[Mapping[str, Any]]
 
 def grade(
     outputs: TableInput,
-    template: StrPath,
+    template: StrPath | Sequence[StrPath],
     *,
     reference: TableInput | None = None,
     mapping: Mapping[str, str] | None = None,
@@ -34,6 +43,7 @@ def grade(
     save_mapping: bool = False,
     dataset_version: int | None = None,
     labels: str | None = None,
+    by: str | Sequence[str] = (),
     k: int | None = None,
     threshold: float | None = None,
     tolerance: float | None = None,
@@ -53,6 +63,7 @@ def grade(
 ) -> Grades:
     """Grade each row of a table with a template, given by name or as a file, and return the `Grades`.
 
+    With a list of templates, a row must pass them all. `by` names columns by whose values the figures are broken down.
     `outputs` and `reference` are files, or rows in memory as dictionaries. `mapping` gives the reference's column for
     each variable, and `output_mapping` that of the outputs. `judge` is a litellm name or your own `Model`.
     `output_dir` gets the report files, and `on_progress` is called with the step, the number done and the total. The
@@ -62,8 +73,9 @@ def grade(
     Raises `InputError` if a table or option cannot be used, and `ModelError` if the embeddings that a template needs
     cannot be computed. A judge that fails gives its rows the verdict `error`.
     """
+    names = _list_names(template)
     if output_dir:
-        clear_reports(output_dir, inputs=[outputs, template, reference, sources], overwrite=overwrite)
+        clear_reports(output_dir, inputs=[outputs, *names, reference, sources], overwrite=overwrite)
     if tolerance is not None and threshold is not None:
         raise InputError("--tolerance and --threshold set the same thing. Keep one.")
     if (save_mapping or dataset_version is not None) and not isinstance(reference, str | os.PathLike):
@@ -73,6 +85,7 @@ def grade(
         mapping=mapping or {},
         output_mapping=output_mapping or {},
         labels=labels,
+        by=[by] if isinstance(by, str) else by,
         k=k,
         threshold=threshold if tolerance is None else 1 - tolerance,
         loose=loose,
@@ -87,11 +100,21 @@ def grade(
         allow_missing=allow_missing,
         progress=on_progress or ignore_progress,
     )
-    chosen = load_template(template)
-    table = None if reference is None else _open_reference(reference, mapping, chosen, dataset_version)
+    templates = [load_template(name) for name in names]
+    if len({one.name for one in templates}) < len(templates):
+        raise InputError("Two templates have the same name. Rename one of the files.")
+    source = None if reference is None else resolve_table(reference, "reference")
+    # Without a template, the tables are only read to suggest one.
+    needs = combine_templates(templates or [TEMPLATES["exact_match" if source else "verify_claim"]])
+    table = None if source is None else _open_reference(source, mapping, needs, dataset_version)
+    if not templates:
+        _, joined = load_outputs(resolve_table(outputs, "outputs"), needs, table, options)
+        fits = "".join(f"\n  {name:<20}{reason}" for name, reason in suggest_templates(joined.rows).items())
+        raise InputError(f"Choose a template with --template NAME. --list shows all, and these fit the table:{fits}")
     if table and save_mapping:
         write_mapping(table)
-    grades = grade_table(table, resolve_table(outputs, "outputs"), chosen, options)
+    read_reference = partial(load_rows, source, list(table.columns.values())) if source and table else None
+    grades = grade_table(table, resolve_table(outputs, "outputs"), templates, options, read_reference)
     if output_dir:
         write_grade_reports(Path(output_dir), grades)
     return grades
@@ -106,14 +129,15 @@ def list_templates(template: StrPath | None = None) -> list[Template]:
 
 
 def save_mapping(
-    reference: StrPath, mapping: Mapping[str, str] | None = None, *, template: StrPath | None = None
+    reference: StrPath, mapping: Mapping[str, str] | None = None, *, template: StrPath | Sequence[StrPath] | None = None
 ) -> dict[str, str]:
     """Save a reference's column mapping beside it, where every later use finds it, and return the whole mapping.
 
     `mapping` is merged into one that was saved before. `template` is needed only to map variables of its own.
     Raises `InputError` if the table cannot be used under the mapping.
     """
-    table = _open_reference(reference, mapping, load_template(template) if template else None)
+    templates = [load_template(name) for name in _list_names(template or ())]
+    table = _open_reference(reference, mapping, combine_templates(templates) if templates else None)
     write_mapping(table)
     return table.columns
 
@@ -140,12 +164,15 @@ def embed_reference(
     return len(table.rows)
 
 
+def _list_names(template: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    return [template] if isinstance(template, str | os.PathLike) else list(dict.fromkeys(template))
+
+
 def _open_reference(
-    reference: TableInput, mapping: Mapping[str, str] | None, template: Template | None, version: int | None = None
+    source: StrPath | Table, mapping: Mapping[str, str] | None, template: Template | None, version: int | None = None
 ) -> Reference:
     variables = template.variables if template else ()
     check_variables(mapping or (), variables)
-    source = resolve_table(reference, "reference")
     # Most references have no `output`, so its mapping may name a column of the outputs.
     table = load_reference(source, mapping, variables=variables, optional=["output"] if template else [])
     return table if isinstance(source, Table) else apply_rulings(table, version)

@@ -28,7 +28,8 @@ def command(
 ) -> None:
     """List the cases that are newly failing, newly passing or flaky, and test whether the change is more than noise.
 
-    BEFORE and AFTER are folders that `score -o` or `evaluate -o` wrote, or their results.json files.
+    BEFORE and AFTER are folders that `score -o`, `evaluate -o` or `grade -o` wrote, or their results.json files. Two
+    gradings are compared row by row.
 
     Exit status: 1 on a regression, which is a newly failing case or a drop that is more than noise. 2 if a case that
     was judged before has only errors, or no runs, after.

@@ -10,6 +10,7 @@ from goalpath.api import grading
 from goalpath.cli import options
 from goalpath.files.reference import mapping_path
 from goalpath.grader.grades import Grades
+from goalpath.grader.templates import Template
 from goalpath.llm.cache import cache_dir
 from goalpath.llm.model import ModelError
 from goalpath.report.console import err, pluralize, say, show_progress, styled, warn
@@ -19,9 +20,16 @@ _SHARE = click.FloatRange(0, 1)
 _EMBEDDING_OPTIONS = ("dataset_version", "judge", "api_base", "embedder", "embedder_api_base")
 
 
-@click.command()
+@click.command(cls=options.ReportingCommand)
 @click.argument("outputs", type=options.PATH, required=False)
-@click.option("--template", metavar="NAME|FILE", help="How to grade: a name from --list, or a judge's instructions.")
+@click.option(
+    "--template",
+    "templates",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="How to grade: a name from --list, or a judge's instructions. If repeated, a row must pass them all.",
+)
+@click.option("--by", multiple=True, metavar="COLUMN", help="Break the figures down by this column. May be repeated.")
 @click.option("--list", "listing", is_flag=True, help="List the templates and the variables that each needs.")
 @options.grounding
 @options.dataset_version
@@ -43,36 +51,41 @@ _EMBEDDING_OPTIONS = ("dataset_version", "judge", "api_base", "embedder", "embed
 @options.as_json
 @options.env_file
 def command(
-    outputs: Path | None, template: str | None, listing: bool, reference: Path | None, as_json: bool, **given: Any
+    outputs: Path | None, templates: tuple[str, ...], listing: bool, reference: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Grade each row of OUTPUTS, a table with the columns `input` and `output`.
 
     Rows are joined to those of --reference by id, else by input. Without --reference, OUTPUTS contains `expected` too,
-    and --map names its columns. With --save-mapping, OUTPUTS may be left out.
+    and --map names its columns. Without --template, it says which ones fit. With --save-mapping, OUTPUTS may be
+    left out.
     """
     embedding = {name: given[name] for name in _EMBEDDING_OPTIONS}
     if listing:
-        print_templates(grading.list_templates(template), as_json=as_json)
-    elif outputs and template:
-        grades = grading.grade(outputs, template, reference=reference, on_progress=show_progress, **given)
+        print_templates(_load_templates(templates) or grading.list_templates(), as_json=as_json)
+    elif outputs:
+        grades = grading.grade(outputs, templates, reference=reference, on_progress=show_progress, **given)
         _print_result(grades, given["output_dir"], as_json)
         if reference and given["save_mapping"]:
             err.print(styled(f"Saved the mapping to {mapping_path(reference)}"))
             # For a judge, the rows have been embedded already.
-            if given["examples"] and not grading.list_templates(template)[0].uses_judge:
+            if given["examples"] and not any(template.uses_judge for template in _load_templates(templates)):
                 _embed_in_background(reference, embedding)
         sys.exit(grades.exit_status)
-    elif outputs or not given["save_mapping"]:
+    elif not given["save_mapping"]:
         raise click.UsageError("Give OUTPUTS and --template NAME. --list shows the templates.")
     elif not reference:
         raise click.UsageError("--save-mapping applies to the file of a reference. Add --reference TABLE.")
     else:
-        mapping = grading.save_mapping(reference, given["mapping"], template=template)
+        mapping = grading.save_mapping(reference, given["mapping"], template=templates)
         err.print(styled(f"Saved the mapping to {mapping_path(reference)}"))
         if as_json:
             click.echo(json.dumps({"mapping": mapping}))
         if given["examples"]:
             _embed(reference, embedding)
+
+
+def _load_templates(names: tuple[str, ...]) -> list[Template]:
+    return [grading.list_templates(name)[0] for name in names]
 
 
 def _print_result(grades: Grades, output_dir: Path | None, as_json: bool) -> None:

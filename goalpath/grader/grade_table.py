@@ -1,20 +1,19 @@
-"""Grading every row of a table, and comparing the verdicts with known labels."""
+"""Grading every row of a table under each template, with secrets kept out of the result."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from statistics import fmean
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from goalpath.files.disk import StrPath
-from goalpath.files.reference import Reference, as_text
+from goalpath.files.reference import Reference, ReferenceRow, as_text
 from goalpath.files.tables import Table
+from goalpath.grader.figures import measure_agreement as measure_agreement  # MOVED
+from goalpath.grader.figures import measure_groups, measure_rows
 from goalpath.grader.grades import (
     DuplicateRows,
     Grade,
     Grades,
     GradeSummary,
-    LabelAgreement,
     OutputRow,
     RowName,
     RowVerdict,
@@ -23,7 +22,7 @@ from goalpath.grader.grades import (
     fail_verdict,
 )
 from goalpath.grader.outputs_table import load_outputs
-from goalpath.grader.templates import GradeOptions, GradingJob, RowGrader, Template
+from goalpath.grader.templates import GradeOptions, GradingJob, RowGrader, Template, combine_templates
 from goalpath.llm.model import ModelError, UnusableReplyError
 from goalpath.masking.masker import Masker
 from goalpath.schemas.errors import InputError
@@ -42,47 +41,63 @@ _LABELS = {word: label for label, words in _LABEL_WORDS.items() for word in word
 
 
 def grade_table(
-    reference: Reference | None, outputs: StrPath | Table, template: Template, options: GradeOptions
+    reference: Reference | None,
+    outputs: StrPath | Table,
+    template: Template | Sequence[Template],
+    options: GradeOptions,
+    reference_table: Callable[[], Table] | None = None,
 ) -> Grades:
-    table, joined = load_outputs(outputs, template, reference, options)
-    labels = _read_labels(table, options.labels) if options.labels else None
+    """Under several templates, a row must pass them all. `reference_table` is asked for columns that only it has."""
+    templates = [template] if isinstance(template, Template) else template
+    table, joined = load_outputs(outputs, combine_templates(templates), reference, options)
+    labels = _read_labels(table, options.labels) if options.labels else [None] * len(joined.rows)
+    groups = dict(_read_groups(name, table, joined.rows, reference_table) for name in options.by)
     notes: list[str] = []
-    job = GradingJob(template, options, reference, [row for row in joined.rows if not row.error], notes.append)
-    grader = _ErrorCatchingGrader(template.prepare(job))
-    verdicts = _judge_rows(grader, joined.rows, options) if template.uses_judge else map(grader, joined.rows)
-    masking = _GradeMasker(table, reference, None if template.uses_judge else grader)
-    rows = tuple(map(masking.build_grade, joined.rows, verdicts))
-    outcomes = [row.verdict for row in rows]
-    scores = [row.score for row in rows if row.score is not None]
+    gradable = [row for row in joined.rows if not row.error]
+    # All are prepared first, so that a mistake in the options costs no call to a judge.
+    graders = [_ErrorCatchingGrader(GradingJob(one, options, reference, gradable, notes.append)) for one in templates]
+    verdicts = [_judge_rows(g, joined.rows, options) if g.template.uses_judge else map(g, joined.rows) for g in graders]
+    masking = _GradeMasker(table, reference, graders)
+    rows = tuple(
+        masking.build_grade(row, found, labels[at], {column: cells[at] for column, cells in groups.items()})
+        for at, (row, *found) in enumerate(zip(joined.rows, *verdicts, strict=True))
+    )
     summary = GradeSummary(
-        passed=outcomes.count("pass"),
-        failed=outcomes.count("fail"),
-        errors=outcomes.count("error"),
-        template=template.name,
-        pass_rate=outcomes.count("pass") / len(rows),
-        mean_score=fmean(scores) if scores else None,
+        **dict(measure_rows(rows)),
+        template=", ".join(one.name for one in templates),
+        by_group={column: measure_groups(rows, column) for column in groups},
         missing=masking.mask_keys(joined.missing),
         unmatched=masking.mask_keys(joined.unmatched),
         doubled=masking.mask_keys(joined.duplicates),
-        agreement=measure_agreement(labels, outcomes) if labels else None,
         notes=tuple(notes),
         allow_missing=options.allow_missing,
         min_pass_rate=options.min_pass_rate,
     )
-    return Grades(rows=rows, summary=summary, dataset_version=reference.version if reference else None)
+    shown = {example.row for row in rows for example in row.examples}
+    return Grades(
+        rows=rows,
+        summary=summary,
+        example_rows={row.number: masking.mask_example(row) for row in reference.rows if row.number in shown}
+        if reference
+        else {},
+        dataset_version=reference.version if reference else None,
+    )
 
 
 class _ErrorCatchingGrader:
     """Turns what goes wrong in one row into that row's `error`, and gives up on a judge that cannot be reached."""
 
-    def __init__(self, grader: RowGrader) -> None:
-        self._grader = grader
+    def __init__(self, job: GradingJob) -> None:
+        self.template = job.template
+        self._grader = job.template.prepare(job)
         self._failures: list[ModelError] = []
 
     def __call__(self, row: OutputRow) -> RowVerdict:
         if row.error:
             return error_verdict(row.error)
-        if row.values["output"] == "":
+        if isinstance(output := row.values["output"], str) and output.startswith("<think>"):
+            row = row._replace(values={**row.values, "output": output.partition("</think>")[2].strip()})
+        if row.values["output"] == "" and not self.template.grades_empty:
             return fail_verdict("The output is empty.")
         if len(failures := self._failures) >= MAX_CONNECTION_FAILURES:
             return error_verdict(f"Not tried, after {MAX_CONNECTION_FAILURES} failures in a row: {failures[-1]}")
@@ -112,31 +127,48 @@ def _judge_rows(grader: RowGrader, rows: Sequence[OutputRow], options: GradeOpti
 class _GradeMasker:
     """Keeps secrets out of the results. Rows are graded unmasked, so masking changes no verdict."""
 
-    def __init__(self, table: Table, reference: Reference | None, regrade: RowGrader | None) -> None:
+    def __init__(self, table: Table, reference: Reference | None, graders: Sequence[_ErrorCatchingGrader]) -> None:
         self._cells = {row.number: row.cells for row in table.rows}
         self._reference_columns = reference.columns if reference else {}
-        self._regrade = regrade
+        self._graders = graders
         self._environment = Masker()
 
-    def build_grade(self, row: OutputRow, verdict: RowVerdict) -> Grade:
+    def build_grade(
+        self, row: OutputRow, verdicts: Sequence[RowVerdict], label: Outcome | None, groups: Mapping[str, str]
+    ) -> Grade:
         masker = self._learn_secrets(row)
         values = {variable: masker.mask(value) for variable, value in row.values.items()}
-        reason = verdict.reason
-        if self._regrade and values != row.values:
-            # A comparison quotes excerpts, and half a secret is not recognised. So take the masked row's reason.
-            masked = self._regrade(row._replace(values=values))
-            reason = masked.reason if masked.verdict == verdict.verdict else "The verdict depends on a masked secret."
+        by_template = {}
+        for grader, verdict in zip(self._graders, verdicts, strict=True):
+            reason = verdict.reason
+            if values != row.values and not grader.template.uses_judge:
+                # A comparison quotes excerpts, and half a secret is not recognised. So take the masked row's reason.
+                masked = grader(row._replace(values=values))
+                reason = (
+                    masked.reason if masked.verdict == verdict.verdict else "The verdict depends on a masked secret."
+                )
+            texts = {
+                name: getattr(verdict, name) for name in ("notes", "quotations", "expected_class", "predicted_class")
+            }
+            update = {name: masker.mask(text) for name, text in (texts | {"reason": reason}).items() if text}
+            update["fields"] = {masker.mask(field): is_right for field, is_right in verdict.fields.items()}
+            update["examples"] = self.mask_keys(verdict.examples)
+            by_template[grader.template.name] = verdict.model_copy(update=update)
+        combined = _combine_verdicts(by_template)
         return Grade(
+            **dict(combined) | {"notes": (*masker.mask(row.notes), *combined.notes)},
             row=row.number,
             key=masker.mask(row.name.key),
-            score=verdict.score,
-            verdict=verdict.verdict,
-            reason=masker.mask(reason),
-            notes=masker.mask((*row.notes, *verdict.notes)),
-            examples=self.mask_keys(verdict.examples),
-            quotations=masker.mask(verdict.quotations),
-            **{variable: values.get(variable) for variable in ("input", "output", "expected")},
+            label=label,
+            groups={column: masker.mask(cell) for column, cell in groups.items()},
+            by_template=by_template if len(by_template) > 1 else {},
+            **{variable: values.get(variable) for variable in ("input", "context", "output", "expected")},
         )
+
+    def mask_example(self, row: ReferenceRow) -> dict[str, Any]:
+        cells = ({column: row.values[v]} for v, column in self._reference_columns.items() if v != "id")
+        masker = Masker(self._environment).learn(*cells)
+        return {variable: masker.mask(value) for variable, value in row.values.items() if value != ""}
 
     def mask_keys(self, items: Sequence[_Keyed]) -> tuple[_Keyed, ...]:
         keys = (Masker(self._environment).learn(item.key).mask(item.key) for item in items)
@@ -165,17 +197,30 @@ def _read_labels(table: Table, name: str) -> list[Outcome | None]:
     return [_LABELS.get(word) for word in words]
 
 
-def measure_agreement(labels: Sequence[Outcome | None], verdicts: Sequence[Outcome]) -> LabelAgreement:
-    """Compare verdicts with labels. At least one row must have a label."""
-    pairs = [(label, verdict) for label, verdict in zip(labels, verdicts, strict=True) if label]
-    label_counts, verdict_counts = Counter(label for label, _ in pairs), Counter(verdict for _, verdict in pairs)
-    accuracy = sum(label == verdict for label, verdict in pairs) / len(pairs)
-    chance = sum(label_counts[label] * verdict_counts[label] for label in label_counts) / len(pairs) ** 2
-    return LabelAgreement(
-        labelled=len(pairs),
-        accuracy=accuracy,
-        kappa=(accuracy - chance) / (1 - chance) if chance < 1 else None,
-        false_passes=pairs.count(("fail", "pass")),
-        false_fails=pairs.count(("pass", "fail")),
-        errors=verdict_counts["error"],
+def _read_groups(
+    name: str, table: Table, rows: Sequence[OutputRow], reference_table: Callable[[], Table] | None
+) -> tuple[str, list[str]]:
+    """A column's name and its cell for each row, from the outputs or else from the reference."""
+    if not table.find(name) and reference_table and (column := (reference := reference_table()).find(name)):
+        cells = {row.number: as_text(row.cells[column]) for row in reference.rows}
+        return column, [cells.get(row.reference_rows[0].number, "") if row.reference_rows else "" for row in rows]
+    column = table.column(name)
+    return column, [as_text(row.cells[column]) for row in table.rows]
+
+
+def _combine_verdicts(by_template: Mapping[str, RowVerdict]) -> RowVerdict:
+    """The worst verdict and the lowest score, with the reasons for that verdict and the details of all."""
+    verdicts = list(by_template.values())
+    if len(verdicts) == 1:
+        return verdicts[0]
+    outcome = max((verdict.verdict for verdict in verdicts), key=("pass", "fail", "error").index)
+    details = {name: value for verdict in verdicts for name, value in verdict if value}
+    return RowVerdict(
+        **details
+        | {
+            "verdict": outcome,
+            "score": None if outcome == "error" else min(verdict.score or 0 for verdict in verdicts),
+            "reason": "\n".join(f"{name}: {one.reason}" for name, one in by_template.items() if one.verdict == outcome),
+            "notes": tuple(dict.fromkeys(note for verdict in verdicts for note in verdict.notes)),
+        }
     )

@@ -6,6 +6,8 @@ from goalpath.files.reference import ReferenceRow, RowValues, row_key
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.verdict import Counts, Outcome, Summary
 
+_MAX_KEY_LENGTH = 80
+
 
 class RowName(Frozen):
     """Identifies a row of a table."""
@@ -52,14 +54,26 @@ class RowVerdict(Frozen):
     examples: tuple[RowName, ...] = ()
     """The reference rows that the judge was shown, most similar first."""
     quotations: tuple[Quotation, ...] = ()
+    fields: dict[str, bool] = {}
+    """From `json_fields`: whether each expected field is right."""
+    expected_class: str | None = None
+    predicted_class: str | None = None
+    """From `classification`."""
 
 
 class Grade(RowVerdict, RowName):
-    """A row of the outputs, with its score and verdict."""
+    """A row of the outputs, with its score and verdict. Under several templates, these are the worst of them."""
 
     input: Any = None
+    context: Any = None
     output: Any = None
     expected: Any = None
+    label: Outcome | None = None
+    """The known verdict, from `--labels`."""
+    groups: dict[str, str] = {}
+    """Its cell in each column that `--by` names."""
+    by_template: dict[str, RowVerdict] = {}
+    """Empty unless there are several templates."""
 
 
 class DuplicateRows(Frozen):
@@ -82,20 +96,62 @@ class LabelAgreement(Frozen):
     errors: int
 
 
-class GradeSummary(Counts):
-    """The counts and rates of a graded table, and the rows that could not be joined."""
+class FieldAccuracy(Frozen):
+    """How often a JSON field was right, in the rows that expect it."""
 
-    template: str
+    field: str
+    correct: int
+    total: int
+    accuracy: float
+
+
+class ClassFigures(Frozen):
+    """How well one class was recognised."""
+
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    """The number of rows that expect it."""
+
+
+class ClassificationSummary(Frozen):
+    """The figures of a classifier."""
+
+    accuracy: float
+    macro_f1: float
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+    """The number of rows by expected class, then by predicted class. Zeros are left out."""
+
+
+class GradeFigures(Counts):
+    """The counts and rates of some rows."""
+
     pass_rate: float
-    """Of all rows of the outputs, errors included."""
+    """Errors count as not passed."""
     mean_score: float | None
     """Of the rows that have a score."""
+    agreement: LabelAgreement | None = None
+    fields: tuple[FieldAccuracy, ...] = ()
+    """From `json_fields`, the least accurate first."""
+    classification: ClassificationSummary | None = None
+    by_template: dict[str, "GradeFigures"] = {}
+    """Empty unless there are several templates."""
+
+
+class GradeSummary(GradeFigures):
+    """The figures of a graded table, and the rows that could not be joined."""
+
+    template: str
+    """Its name. Several are joined by commas."""
+    by_group: dict[str, dict[str, GradeFigures]] = {}
+    """For each column that `--by` names, the figures by its values."""
     missing: tuple[RowName, ...] = ()
     """Reference rows without an output. They are in none of the counts."""
     unmatched: tuple[RowName, ...] = ()
     """Outputs without a reference row. Their verdict is `error`."""
     doubled: tuple[DuplicateRows, ...] = ()
-    agreement: LabelAgreement | None = None
     notes: tuple[str, ...] = ()
     allow_missing: bool = False
     """Whether the caller accepts `missing` rows."""
@@ -104,12 +160,14 @@ class GradeSummary(Counts):
 
 
 class Grades(Frozen):
-    """The result of grading a table, and the content of `grade --json`."""
+    """The result of grading a table, and the content of `grade --json` and of its `results.json`."""
 
     format_version: FormatVersion = FORMAT_VERSION
     rows: tuple[Grade, ...]
     """In the order of the outputs."""
     summary: GradeSummary
+    example_rows: dict[int, dict[str, Any]] = {}
+    """By number, the reference rows that a judge was shown."""
     dataset_version: int | None = None
     """The version of the audited reference that was used, if it has a ledger."""
 
@@ -137,3 +195,9 @@ def apply_threshold(threshold: float, score: float, reason: str) -> RowVerdict:
     if score >= threshold - 1e-6:
         return RowVerdict(score=score, verdict="pass", reason=reason)
     return RowVerdict(score=score, verdict="fail", reason=f"{reason} The score {score:.3g} is below {threshold:.3g}.")
+
+
+def shorten_key(key: str) -> str:
+    """A row's key on one short line."""
+    text = " ".join(key.split())
+    return text if len(text) <= _MAX_KEY_LENGTH else f"{text[:_MAX_KEY_LENGTH]}…"

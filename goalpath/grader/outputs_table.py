@@ -131,7 +131,9 @@ def _add_reference_values(output: OutputRow, matches: tuple[ReferenceRow, ...], 
         return output._replace(reference_rows=matches, error=error)
     inputs = {normalize_cell(values.get("input", "")) for values in (output.values, first.values)} - {""}
     notes = (f"Joined by id to reference row {first.number}, which has a different input.",) if len(inputs) > 1 else ()
-    return OutputRow(output.number, {**output.values, **{v: first.values[v] for v in variables}}, matches, notes=notes)
+    context = {"context": first.values["context"]} if "context" in first.values and len(matches) == 1 else {}
+    values = {**context, **output.values, **{variable: first.values[variable] for variable in variables}}
+    return OutputRow(output.number, values, matches, notes=notes)
 
 
 def _find_duplicates(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from goalpath.grader.comparison import GradeComparison
 from goalpath.masking.masker import mask
 from goalpath.report.console import format_percent, pluralize, printable, say, truncate
 from goalpath.schemas.comparison import CaseChange, Change, Comparison
@@ -24,7 +25,7 @@ def print_comparison(comparison: Comparison) -> None:
             say((f"{title} ({len(cases):,})", f"bold {colour}"))
             width = max(len(case.case) for case in cases)
             for case in cases:
-                edited = "  case edited" if case.edited else ""
+                edited = f"  {_name_unit(comparison)} edited" if case.edited else ""
                 passes = f"{_format_passes(case.before)} → {_format_passes(case.after)}"
                 say(f"  {case.case:{width}}  {passes}", (edited, "yellow"))
                 if case.reason and change == "newly_failing":
@@ -43,19 +44,31 @@ def format_markdown(comparison: Comparison) -> str:
         blocks.append(f"> **Warning:** {sentence}{colon}{names and _format_code(names.removesuffix('.'))}")
     for change, (title, _) in _SECTIONS.items():
         if cases := [case for case in comparison.cases if case.change == change]:
-            table = ["| Case | Passed before | Passed after | Why it fails |", "|---|---|---|---|"]
-            blocks += [f"**{title} ({len(cases):,})**", "\n".join([*table, *map(_format_row, cases[:_MAX_ROWS])])]
+            table = [
+                f"| {_name_unit(comparison).title()} | Passed before | Passed after | Why it fails |",
+                "|---|---|---|---|",
+            ]
+            blocks += [
+                f"**{title} ({len(cases):,})**",
+                "\n".join([*table, *(_format_row(case, _name_unit(comparison)) for case in cases[:_MAX_ROWS])]),
+            ]
             if len(cases) > _MAX_ROWS:
                 blocks.append(f"And {len(cases) - _MAX_ROWS:,} more, which `goalpath compare` lists.")
     return "\n\n".join(blocks)
 
 
+def _name_unit(comparison: Comparison) -> str:
+    return "row" if isinstance(comparison, GradeComparison) else "case"
+
+
 def _format_headline(comparison: Comparison) -> str:
+    unit = _name_unit(comparison)
     failing = sum(case.change == "newly_failing" for case in comparison.cases)
     if comparison.regression:
-        return f"Regression: {pluralize(failing, 'case')} newly failing." if failing else "Regression: fewer runs pass."
+        fewer = f"fewer {'rows' if unit == 'row' else 'runs'} pass"
+        return f"Regression: {f'{pluralize(failing, unit)} newly failing' if failing else fewer}."
     if comparison.not_judged:
-        return f"Undecided: {pluralize(len(comparison.not_judged), 'case')} could no longer be judged."
+        return f"Undecided: {pluralize(len(comparison.not_judged), unit)} could no longer be judged."
     return "No regression beyond noise." if failing else "No regression."
 
 
@@ -68,10 +81,12 @@ def _describe_totals(comparison: Comparison) -> list[str]:
         "better": "This gain is more than noise",
         "worse": "This drop is more than noise",
     }[comparison.trend]
+    scores = comparison.mean_scores if isinstance(comparison, GradeComparison) else {}
     return [
-        f"{pluralize(len(comparison.cases), 'case')} compared: {counts}.",
+        f"{pluralize(len(comparison.cases), _name_unit(comparison))} compared: {counts}.",
         f"Pass rate {format_percent(comparison.pass_rate_before)} → {format_percent(comparison.pass_rate_after)}. "
         f"{conclusion} (paired test, {p}).",
+        *(f"Mean score of {name} {before:.3f} → {after:.3f}." for name, (before, after) in scores.items()),
     ]
 
 
@@ -79,8 +94,8 @@ def _format_passes(counts: Counts) -> str:
     return f"{counts.passed:,}/{counts.passed + counts.failed:,}"
 
 
-def _format_row(case: CaseChange) -> str:
-    name = _format_code(case.case) + (" (case edited)" if case.edited else "")
+def _format_row(case: CaseChange, unit: str) -> str:
+    name = _format_code(case.case) + (f" ({unit} edited)" if case.edited else "")
     cells = [
         name,
         _format_passes(case.before),

@@ -32,8 +32,9 @@ def warn(text: str) -> None:
 
 def styled(*parts: str | tuple[str, str]) -> Text:
     """Text that is safe to print, from plain parts and (text, style) pairs."""
-    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*((printable(mask(text)), style) for text, style in pairs))
+    pairs = [(part, "") if isinstance(part, str) else part for part in parts]
+    texts = mask([text for text, _ in pairs])
+    return Text.assemble(*((printable(text), style) for text, (_, style) in zip(texts, pairs, strict=True)))
 
 
 def print_with_margin(first_margin: Text, other_margin: Text, lines: Sequence[Text]) -> None:

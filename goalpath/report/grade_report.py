@@ -1,27 +1,16 @@
-"""Graded rows in the terminal, and in the reports that runs get."""
+"""Graded rows and their figures in the terminal."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
-from goalpath.evaluator.dataset_scorer import ScoredRun
-from goalpath.evaluator.metrics import VerdictCounter
-from goalpath.files.cases import case_hash
-from goalpath.files.reference import as_text
-from goalpath.grader.grades import Grade, Grades, GradeSummary, LabelAgreement, RowName
+from goalpath.grader.grades import Grade, GradeFigures, Grades, GradeSummary, LabelAgreement, RowName, shorten_key
 from goalpath.grader.templates import Template
-from goalpath.report.console import pluralize, say
-from goalpath.report.report_files import write_reports
-from goalpath.report.score_report import MAX_LISTED, MAX_LISTED_WITH_PASSES, print_verdict
-from goalpath.schemas.case import Case
-from goalpath.schemas.goal import TextGoal
-from goalpath.schemas.run import Message, Run
-from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Results, Verdict
+from goalpath.report.console import format_percent, pluralize, say
+from goalpath.report.score_report import MAX_LISTED, MAX_LISTED_WITH_PASSES, VERDICT_STYLES
 
-_GOAL = "answer"
 _MAX_NAMED = 5
-_MAX_NAME_LENGTH = 80
+_MAX_TABLE_ROWS = 40
+_MAX_MATRIX_CLASSES = 8
 
 
 def print_templates(templates: Iterable[Template], *, as_json: bool) -> None:
@@ -38,100 +27,101 @@ def print_grades(grades: Grades) -> None:
     summary = grades.summary
     listed = [row for row in grades.rows if summary.total <= MAX_LISTED_WITH_PASSES or row.verdict != "pass"]
     for row in listed[:MAX_LISTED]:
-        score = "" if row.score is None else f"  {row.score:.2f}"
-        title = f"row {row.row}{score}" + ("" if row.key == f"row {row.row}" else f"  {_shorten_key(row.key)}")
-        print_verdict(_convert_to_verdict(row).model_copy(update={"id": title, "case": None}))
+        _print_row(row)
     if len(listed) > MAX_LISTED:
         say(f"… and {len(listed) - MAX_LISTED:,} more that did not pass. -o DIR or --json gives them all.")
     say()
     errors = pluralize(summary.errors, "error")
     missing = f". {len(summary.missing):,} more had no output." if summary.missing else ""
     say(f"{pluralize(summary.total, 'row')}: {summary.passed:,} passed, {summary.failed:,} failed, {errors}{missing}")
-    if summary.mean_score is not None:
+    if summary.mean_score is not None and not summary.by_template:
         scored = f" over the {pluralize(summary.total - summary.errors, 'row')} with a score" if summary.errors else ""
         say(f"Mean score of {summary.template}: {summary.mean_score:.3f}{scored}")
     if grades.dataset_version is not None:
         say(f"Dataset version {grades.dataset_version}")
     if summary.agreement:
         say(_format_agreement(summary.agreement))
+    _print_breakdowns(summary)
 
 
-def list_warnings(grades: Grades) -> Iterator[str]:
+def list_warnings(grades: Grades, limit: int = _MAX_NAMED) -> Iterator[str]:
     """What the counts do not show: rows that could not be joined, and what could not be done."""
     summary = grades.summary
     if summary.missing:
-        yield f"Missing, and not counted: no output for {_format_rows(summary.missing, 'reference row')}"
+        yield f"Missing, and not counted: no output for {_format_rows(summary.missing, 'reference row', limit)}"
         if not summary.allow_missing:
             yield "The result is incomplete. Add the missing outputs, or pass --allow-missing."
     if summary.unmatched:
-        yield f"Unmatched: no reference row for {_format_rows(summary.unmatched, 'output')}"
-    for duplicate in summary.doubled[:_MAX_NAMED]:
-        rows = ", ".join(map(str, duplicate.rows[:_MAX_NAMED])) + (", …" if len(duplicate.rows) > _MAX_NAMED else "")
-        yield f"Duplicates in the {duplicate.table}: rows {rows} ({_shorten_key(duplicate.key)})"
-    if len(summary.doubled) > _MAX_NAMED:
-        yield f"… and {len(summary.doubled) - _MAX_NAMED:,} more duplicates. --json gives them all."
+        yield f"Unmatched: no reference row for {_format_rows(summary.unmatched, 'output', limit)}"
+    for duplicate in summary.doubled[:limit]:
+        rows = ", ".join(map(str, duplicate.rows[:limit])) + (", …" if len(duplicate.rows) > limit else "")
+        yield f"Duplicates in the {duplicate.table}: rows {rows} ({shorten_key(duplicate.key)})"
+    if len(summary.doubled) > limit:
+        yield f"… and {len(summary.doubled) - limit:,} more duplicates. --json gives them all."
     yield from summary.notes
     rows_by_note: dict[str, list[int]] = {}
     for row in grades.rows:
         for note in row.notes:
             rows_by_note.setdefault(note, []).append(row.row)
-    for note, numbers in list(rows_by_note.items())[:MAX_LISTED_WITH_PASSES]:
+    for note, numbers in list(rows_by_note.items())[: 4 * limit]:
         yield f"Row {numbers[0]}{f' and {len(numbers) - 1:,} more' if numbers[1:] else ''}: {note}"
+    if len(rows_by_note) > 4 * limit:
+        yield f"… and {len(rows_by_note) - 4 * limit:,} more notes. --json gives them all."
 
 
-def write_grade_reports(folder: Path, grades: Grades) -> None:
-    """Each row becomes a run of two messages, whose case has the expected output as its only goal."""
-    counter, hashes = VerdictCounter(), {}
-
-    def convert_rows() -> Iterator[ScoredRun]:
-        for row in grades.rows:
-            scored_run = _convert_to_run(row, grades.summary)
-            counter.add(scored_run.verdict)
-            if scored_run.case:
-                hashes[scored_run.case.name] = case_hash(scored_run.case)
-            yield scored_run
-
-    def finish() -> Results:
-        missing = tuple(_case_name(row.key) for row in grades.summary.missing)
-        settings = grades.summary.model_dump(include={"allow_missing", "min_pass_rate"})
-        summary = counter.summary().model_copy(update={"cases_without_runs": missing, **settings})
-        return Results(runs=(), summary=summary, case_hashes=hashes, dataset_version=grades.dataset_version)
-
-    write_reports(folder, convert_rows(), finish)
+def _print_row(row: Grade) -> None:
+    score = "" if row.score is None else f"  {row.score:.2f}"
+    key = "" if row.key == f"row {row.row}" else f"  {shorten_key(row.key)}"
+    say((f"{row.verdict.upper():<6}", VERDICT_STYLES[row.verdict]), f"row {row.row}{score}{key}")
+    if row.verdict != "pass":
+        say("      ", row.reason.replace("\n", "\n      "))
 
 
-def _convert_to_run(row: Grade, summary: GradeSummary) -> ScoredRun:
-    verdict, question = _convert_to_verdict(row), as_text(row.input or row.key)
-    notes = [f"Score of {summary.template}: {row.score:.3g}."] if row.score is not None else []
-    if row.verdict == "pass":
-        notes.append(row.reason)
-    if row.examples:
-        notes.append(f"The judge was shown these reference rows: {', '.join(str(e.row) for e in row.examples)}.")
-    messages: list[Message] = [
-        {"role": "user", "content": question},
-        {"role": "assistant", "content": as_text(row.output)},
+def _print_breakdowns(summary: GradeSummary) -> None:
+    for title, groups in (("Template", summary.by_template), *summary.by_group.items()):
+        header = [title, "Passed", "Pass rate", "Mean score", *["Agreement"] * bool(summary.agreement)]
+        _print_table(header, [_list_figures(name, figures)[: len(header)] for name, figures in groups.items()])
+    fields = [[f.field, f"{f.correct:,}/{f.total:,}", format_percent(f.accuracy)] for f in summary.fields]
+    _print_table(["Field", "Right", "Accuracy"], fields)
+    if not (result := summary.classification):
+        return
+    classes = [
+        [label, f"{c.precision:.2f}", f"{c.recall:.2f}", f"{c.f1:.2f}", f"{c.support:,}"]
+        for label, c in result.classes.items()
     ]
-    goal = TextGoal(type="text", name=_GOAL, response=None if row.expected is None else as_text(row.expected))
-    case = Case(goals={_GOAL: ()}, goal_details=(goal,), story=question).named(_case_name(row.key))
-    run = Run(id=verdict.id, case=case.name, messages=messages)
-    return ScoredRun(verdict.model_copy(update={"notes": (*notes, *row.notes)}), run, case)
+    _print_table(["Class", "Precision", "Recall", "F1", "Rows"], classes)
+    say(f"Accuracy {format_percent(result.accuracy)}, macro F1 {result.macro_f1:.2f}")
+    if len(result.classes) <= _MAX_MATRIX_CLASSES:
+        columns = list(dict.fromkeys([*result.classes, *(label for row in result.confusion.values() for label in row)]))
+        matrix = [
+            [label, *(f"{row.get(column, 0):,}" for column in columns)] for label, row in result.confusion.items()
+        ]
+        _print_table(["Expected \\ predicted", *columns], matrix)
 
 
-def _convert_to_verdict(row: Grade) -> Verdict:
-    passed, error = row.verdict == "pass", row.verdict == "error"
-    finding = Finding(cause="wrong_answer", reason=row.reason, goal=_GOAL, message=1)
-    outcome = GoalOutcome(name=_GOAL, status="met", message=1) if passed else GoalOutcome(name=_GOAL, status="missed")
-    return Verdict(
-        id=f"row-{row.row}",
-        case=_case_name(row.key),
-        verdict=row.verdict,
-        reasons=() if passed else (row.reason,),
-        metrics=Metrics(
-            total_steps=2, llm_steps=1, text_match=passed, journey_completion=passed, is_success=passed, is_error=error
-        ),
-        findings=(finding,) if row.verdict == "fail" else (),
-        goals=() if error else (outcome,),
-    )
+def _list_figures(name: str, figures: GradeFigures) -> list[str]:
+    score = "" if figures.mean_score is None else f"{figures.mean_score:.3f}"
+    agreement = format_percent(figures.agreement.accuracy) if figures.agreement else ""
+    return [
+        name or "(empty)",
+        f"{figures.passed:,}/{figures.total:,}",
+        format_percent(figures.pass_rate),
+        score,
+        agreement,
+    ]
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Names on the left and numbers on the right. Nothing is printed without rows."""
+    if not rows:
+        return
+    lines = [[shorten_key(cell) for cell in line] for line in (header, *rows[:_MAX_TABLE_ROWS])]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    say()
+    for at, (name, *cells) in enumerate(lines):
+        say(("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]), "" if at else "bold"))
+    if len(rows) > _MAX_TABLE_ROWS:
+        say(f"… and {len(rows) - _MAX_TABLE_ROWS:,} more. --json gives them all.")
 
 
 def _format_agreement(agreement: LabelAgreement) -> str:
@@ -143,17 +133,6 @@ def _format_agreement(agreement: LabelAgreement) -> str:
     )
 
 
-def _format_rows(rows: Sequence[RowName], noun: str) -> str:
-    named = "".join(f"\n  row {row.row}  {_shorten_key(row.key)}" for row in rows[:_MAX_NAMED])
-    return pluralize(len(rows), noun) + named + ("\n  …" if len(rows) > _MAX_NAMED else "")
-
-
-def _shorten_key(key: str) -> str:
-    text = " ".join(key.split())
-    return text if len(text) <= _MAX_NAME_LENGTH else f"{text[:_MAX_NAME_LENGTH]}…"
-
-
-def _case_name(key: str) -> str:
-    """Short, and different for different keys."""
-    short = _shorten_key(key)
-    return key if short == key else f"{short} {hashlib.sha256(key.encode(errors='replace')).hexdigest()[:8]}"
+def _format_rows(rows: Sequence[RowName], noun: str, limit: int) -> str:
+    named = "".join(f"\n  row {row.row}  {shorten_key(row.key)}" for row in rows[:limit])
+    return pluralize(len(rows), noun) + named + ("\n  …" if len(rows) > limit else "")

@@ -1,26 +1,21 @@
-"""`report.html`: one file that needs no network.
+"""The `report.html` of runs.
 
 Python renders the summary and embeds the runs as JSON. The scripts in `assets` draw the list of cases and each run from
 that, and put data into the page only as text nodes. Values reach them as text, since JavaScript rounds long numbers.
 """
 
-import base64
-import hashlib
 import heapq
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.resources import files
 from typing import Any, TextIO
-
-import jinja2
 
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
-from goalpath.report.console import format_percent, pluralize, printable, truncate
+from goalpath.report.console import truncate
 from goalpath.report.diagram import lay_out_goals, list_rules
 from goalpath.report.labels import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
+from goalpath.report.pages import render_page, to_json
 from goalpath.report.spool import ByteRange, Spool
 from goalpath.report.top_k import Key, SizeLimit, TopK
 from goalpath.report.transcript import MAX_VALUE_LENGTH, build_transcript, mask_scored_run, wildcard_path
@@ -84,8 +79,11 @@ class HtmlWriter:
         runs = self._runs.kept()
         transcripts = {number: location for number, location in self._transcripts.kept().items() if number in runs}
         counts = _select_case_counts(results.summary)
-        script, style = _read_assets(*_SCRIPTS), _read_assets(*_STYLES)
-        parts = _load_template().generate(
+        parts = render_page(
+            "page.html",
+            scripts=_SCRIPTS,
+            styles=_STYLES,
+            causes=CAUSES,
             summary=results.summary,
             dataset_version=results.dataset_version,
             failures=self._failures,
@@ -93,15 +91,12 @@ class HtmlWriter:
             has_calls=self._has_calls,
             kept={"runs": len(runs), "transcripts": len(transcripts), "cases": len(counts)},
             data={
-                "labels": [_to_json(_LABELS)],
-                "counts": [_to_json(counts)],
+                "labels": [to_json(_LABELS)],
+                "counts": [to_json(counts)],
                 "runs": self._stream_entries(runs),
                 "transcripts": self._stream_entries(transcripts),
                 "cases": self._stream_entries(self._cases.kept()),
             },
-            script=script,
-            style=style,
-            policy=f"default-src 'none'; img-src data:; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}",
         )
         stream.writelines(parts)
 
@@ -109,7 +104,7 @@ class HtmlWriter:
         """A JSON list of [key, record] pairs, in pieces."""
         yield "["
         for number, (key, location) in enumerate(locations.items()):
-            yield f"{',' if number else ''}\n[{_to_json(key)},{self._spool.read(location)}]"
+            yield f"{',' if number else ''}\n[{to_json(key)},{self._spool.read(location)}]"
         yield "]"
 
 
@@ -143,37 +138,10 @@ def _select_case_counts(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
     return [(name, counts.model_dump()) for name, counts in selected]
 
 
-def _load_template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_read_assets),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"percent": format_percent, "pluralize": pluralize, "printable": printable}
-    environment.filters["number"] = "{:,}".format
-    return environment.get_template("page.html", globals={"causes": CAUSES})
-
-
-def _read_assets(*names: str) -> str:
-    return "\n".join((files(__package__) / "assets" / name).read_text(encoding="utf-8") for name in names)
-
-
-def _csp_hash(source: str) -> str:
-    """What lets this inline script or style, and no other, run under the page's Content Security Policy."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _to_json(value: Any) -> str:
-    """JSON that can neither end the script element around it nor open a comment there."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=vars).replace("<", "\\u003c")
-
-
 def _encode_run(scored: ScoredRun) -> str:
     verdict = scored.verdict
     opening = next((message["content"] for message in scored.run.messages if message["role"] == "user"), None)
-    return _to_json(
+    return to_json(
         {
             "id": verdict.id,
             "case": verdict.case,
@@ -192,11 +160,11 @@ def _encode_run(scored: ScoredRun) -> str:
 
 
 def _encode_transcript(scored: ScoredRun) -> str:
-    return _to_json(build_transcript(scored, _MAX_TEXT_LENGTH))
+    return to_json(build_transcript(scored, _MAX_TEXT_LENGTH))
 
 
 def _encode_case(case: Case) -> str:
-    return _to_json(
+    return to_json(
         {"story": truncate(case.story, _MAX_TEXT_LENGTH), "nodes": lay_out_goals(case), "rules": list_rules(case)}
     )
 

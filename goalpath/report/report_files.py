@@ -10,7 +10,6 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from html import escape
 from operator import attrgetter
 from pathlib import Path
 from typing import Protocol, TextIO
@@ -24,6 +23,7 @@ from goalpath.files.own_reports import REPORT_NAMES, is_own_report
 from goalpath.masking.masker import mask
 from goalpath.report.console import printable
 from goalpath.report.html_page import HtmlWriter
+from goalpath.report.junit import format_output, format_result, format_suite, format_test
 from goalpath.report.labels import MISSING, REUSED, UNVERIFIED
 from goalpath.report.spool import Spool, open_spool
 from goalpath.schemas.errors import InputError
@@ -95,10 +95,10 @@ class CsvWriter:
 
     def _add_row(self, case: str, number: int, metrics: Metrics, note: str) -> None:
         self._has_notes |= bool(note)
-        self._rows.writerow([_escape_cell(case), number, *_metric_values(metrics), note and _escape_cell(note)])
+        self._rows.writerow([escape_cell(case), number, *_metric_values(metrics), note and escape_cell(note)])
 
 
-def _escape_cell(text: str) -> str:
+def escape_cell(text: str) -> str:
     """One line that no spreadsheet runs as a formula, even one that splits rows at semicolons or tabs."""
     cell = printable(text).replace("\t", "\\t").replace("\n", "\\n")
     return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_SIGNS) else part for part in cell.split(";"))
@@ -117,49 +117,28 @@ class JUnitWriter:
         if verdict.verdict == "pass":
             body, remarks = "", [*verdict.reasons, *remarks]
         elif verdict.verdict == "fail":
-            body = _format_result("failure", verdict.findings[0].cause if verdict.findings else "fail", verdict.reasons)
+            body = format_result("failure", verdict.findings[0].cause if verdict.findings else "fail", verdict.reasons)
         else:
-            body = _format_result("error", "not_judged", verdict.reasons)
-        if remarks:
-            body += f"<system-out>{_escape_xml(*remarks)}</system-out>"
+            body = format_result("error", "not_judged", verdict.reasons)
+        body += format_output(remarks)
         self._counts[verdict.verdict] += 1
-        self._spool.write(_format_test(verdict.case or "unknown case", verdict.id, body))
+        self._spool.write(format_test(verdict.case or "unknown case", verdict.id, body))
 
     def write(self, stream: TextIO, results: Results) -> None:
         for test in _format_unscored_tests(results.summary):
             self._counts["error"] += 1
             self._spool.write(test)
-        stream.writelines(_format_suite(self._counts, self._spool.read_lines()))
+        stream.writelines(format_suite(self._counts, self._spool.read_lines()))
 
 
 def _format_unscored_tests(summary: Summary) -> Iterator[str]:
     """An error for everything that makes the result incomplete and is not a run."""
     for case in summary.missing:
-        yield _format_test(case, "missing", _format_result("error", "missing", [MISSING]))
+        yield format_test(case, "missing", format_result("error", "missing", [MISSING]))
     for number, problem in enumerate(summary.problems, 1):
-        yield _format_test("unreadable input", f"problem {number}", _format_result("error", "not_read", [problem]))
+        yield format_test("unreadable input", f"problem {number}", format_result("error", "not_read", [problem]))
     if not (summary.total or summary.missing or summary.problems):
-        yield _format_test("goalpath", "runs", _format_result("error", "missing", ["There are no runs."]))
-
-
-def _format_suite(counts: Counter[Outcome], tests: Iterable[str]) -> Iterator[str]:
-    totals = f'name="goalpath" tests="{counts.total()}" failures="{counts["fail"]}" errors="{counts["error"]}"'
-    yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {totals}>\n  <testsuite {totals} skipped="0">\n'
-    yield from tests
-    yield "  </testsuite>\n</testsuites>\n"
-
-
-def _format_test(case: str, run: str, body: str) -> str:
-    return f'    <testcase classname="{_escape_xml(case)}" name="{_escape_xml(run)}">{body}</testcase>\n'
-
-
-def _format_result(element: str, kind: str, reasons: Sequence[str]) -> str:
-    return f'<{element} type="{kind}" message="{_escape_xml(*reasons[:1])}">{_escape_xml(*reasons)}</{element}>'
-
-
-def _escape_xml(*lines: str) -> str:
-    """XML cannot contain most control characters, U+FFFE or U+FFFF, so they are spelled out."""
-    return escape(printable("\n".join(lines))).replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
+        yield format_test("goalpath", "runs", format_result("error", "missing", ["There are no runs."]))
 
 
 WRITERS: dict[str, Callable[[Spool], ReportWriter]] = {
@@ -212,8 +191,8 @@ def clear_reports(
 
 def _clear_report(path: Path) -> None:
     if path.name == "junit.xml":
-        body = _format_result("error", "unfinished", ["goalpath did not finish. Its output says why."])
-        write_text(path, "".join(_format_suite(Counter(["error"]), [_format_test("goalpath", "finished", body)])))
+        body = format_result("error", "unfinished", ["goalpath did not finish. Its output says why."])
+        write_text(path, "".join(format_suite(Counter(["error"]), [format_test("goalpath", "finished", body)])))
         return
     try:
         path.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ MAX_LISTED = 200
 MAX_LISTED_WITH_PASSES = 20
 """With no more runs than this, passes are listed too."""
 
-_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
+VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _MAX_REASONS = 8
 
 
@@ -40,10 +40,9 @@ class VerdictDigest:
 def print_verdict(verdict: Verdict) -> None:
     case = f"  case {verdict.case}" if verdict.case and verdict.case != verdict.id else ""
     remarks = case + "  (unverified case)" * verdict.unverified + "  (reused)" * verdict.reused
-    say((f"{verdict.verdict.upper():<6}", _STYLES[verdict.verdict]), verdict.id, (remarks, "dim"))
     reasons = () if verdict.verdict == "pass" else verdict.reasons
-    for reason in reasons[:_MAX_REASONS]:
-        say("      ", reason.replace("\n", "\n      "))
+    lines = (f"\n{reason}".replace("\n", "\n      ") for reason in reasons[:_MAX_REASONS])
+    say((f"{verdict.verdict.upper():<6}", VERDICT_STYLES[verdict.verdict]), verdict.id, (remarks, "dim"), *lines)
     if len(reasons) > _MAX_REASONS:
         say((f"      … and {len(reasons) - _MAX_REASONS} more", "dim"))
 
@@ -57,14 +56,17 @@ def print_digest(digest: VerdictDigest, summary: Summary, version: int | None = 
     counts = {"pass": f"{summary.passed:,} passed", "fail": f"{summary.failed:,} failed"}
     counts["error"] = pluralize(summary.errors, "error")
     totals = (summary.passed, summary.failed, summary.errors)
-    parts = [(text, _STYLES[kind] if total else "") for (kind, text), total in zip(counts.items(), totals, strict=True)]
+    parts = [
+        (text, VERDICT_STYLES[kind] if total else "")
+        for (kind, text), total in zip(counts.items(), totals, strict=True)
+    ]
     say(f"{pluralize(summary.total, 'run')}: ", parts[0], ", ", parts[1], ", ", parts[2])
     for line in _format_figures(digest, summary, version):
         say(line)
     for remark in digest.remarks:
         say((remark, "dim"))
     if summary.missing:
-        say(("The result is incomplete. Add the missing runs, or pass --allow-missing.", _STYLES["error"]))
+        say(("The result is incomplete. Add the missing runs, or pass --allow-missing.", VERDICT_STYLES["error"]))
 
 
 def _format_figures(digest: VerdictDigest, summary: Summary, version: int | None) -> Iterable[str]:

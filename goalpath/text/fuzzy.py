@@ -3,10 +3,10 @@
 `compare_texts` gives a similarity, and names the differences that a similarity cannot see:
 
 - a *conflict* is another number, date, id, currency, unit, time zone or negation;
-- a *substitution* is another name or label, or two parts that changed places;
-- a *rewording* is one ordinary word in place of another, which may be a synonym.
+- a *substitution* is another name or label, or two parts that changed places.
 
-A tool's argument may be reworded. The grader compares answers, where that one word may be the answer, and fails it.
+A tool's argument may be reworded. The grader compares answers, where that one word may be the answer, so it also asks
+`find_changed_words`.
 """
 
 import re
@@ -30,6 +30,7 @@ from goalpath.text.lexicon import (
     count_negations,
     find_numbers,
 )
+from goalpath.text.spelling import is_typo, list_ascii_spellings
 from goalpath.text.tokens import Token, fold, tokenize
 from goalpath.text.values import as_number, same_value, to_text
 
@@ -38,14 +39,14 @@ MIN_SIMILARITY = 0.8
 _ROUNDING = Decimal("0.001")
 _OPPOSITE_PREFIXES = (
     *(("", prefix) for prefix in ("un", "non", "non-", "dis", "in", "im", "de")),
-    *(("en", "dis"), ("in", "de"), ("in", "ex"), ("im", "ex"), ("up", "down")),
+    *(("en", "dis"), ("in", "de"), ("in", "ex"), ("im", "ex"), ("up", "down"), ("hyper", "hypo"), ("over", "under")),
 )
 _FACT_WORDS = frozenset(("half", "today", "tomorrow", "yesterday")).union(
     ORDINALS, MONTH_NUMBERS, WEEKDAY_NUMBERS, "〇零一二两三四五六七八九十百千万亿億"
 )
 _FUNCTION_WORDS = frozenset(
     """a an the this that it its i we you my our your their is are was were be been has have had do does did will shall
-    of at for by as""".split()
+    of at for by as very""".split()
 )
 _SYMMETRIC_WORDS = frozenset("and or is are und oder ist et ou est y o es e é è en".split())
 """The parts on both sides of these may change places."""
@@ -60,6 +61,7 @@ _NAME = regex.compile(r"(?<=[\p{L}\d,] )\p{Lu}\p{L}*|\b\p{Lu}{2,}\b|^\p{Lu}\p{L}
 """A capitalised word that does not merely start a sentence."""
 _MAX_SWAPPED_WORDS = 3
 _MAX_WORDS_SHOWN = 6
+_MAX_TYPOS = 200
 
 
 class TextComparison(NamedTuple):
@@ -67,7 +69,6 @@ class TextComparison(NamedTuple):
     """From 0 to 1, ignoring case, punctuation and word order."""
     conflict: str | None
     substitution: str | None
-    rewording: str | None
 
 
 def fuzzy_equal(expected: Any, actual: Any) -> bool:
@@ -90,20 +91,35 @@ def compare_texts(expected: str, actual: str) -> TextComparison:
     similarity, conflict = _measure_similarity(expected, actual), _find_conflict(expected, actual)
     # Looking for typos compares words pairwise, which is only quick for texts that are much alike.
     if similarity <= 0.5:
-        return TextComparison(similarity, conflict, None, None)
+        return TextComparison(similarity, conflict, None)
     ours, theirs = (_list_words(_INNER_PUNCTUATION.sub("", text)) for text in (expected, actual))
     only_ours, only_theirs = _subtract(ours, theirs), _subtract(theirs, ours)
     missing, added = _drop_harmless(only_ours, only_theirs), _drop_harmless(only_theirs, only_ours)
     difference = f"A word differs: {', '.join([*missing[:_MAX_WORDS_SHOWN], *added[:_MAX_WORDS_SHOWN]])}."
     # "A" and "I" are function words, so a label counts even if nothing seems to replace it.
     has_other_label = any(_LABEL.fullmatch(word) and word in names[0] | names[1] for word in (*missing, *added))
-    is_reworded = (missing and added) or any(map(_LABEL.fullmatch, (*missing, *added)))
     substitution = None
     if has_other_label or (names[0].intersection(missing) and names[1].intersection(added)):
         substitution = difference
     elif _has_swap(ours, theirs, may_be_list="," in expected):
         substitution = "Two parts have changed places."
-    return TextComparison(similarity, conflict, substitution, difference if is_reworded else None)
+    return TextComparison(similarity, conflict, substitution)
+
+
+def find_changed_words(expected: str, actual: str) -> tuple[list[str], list[str]]:
+    """The words that only `expected` has, and those that only `actual` has, apart from function words and typos."""
+    ours, theirs = (_list_words(_INNER_PUNCTUATION.sub("", _standardize(text))) for text in (expected, actual))
+    missing, added = _subtract(ours, theirs), _subtract(theirs, ours)
+    for word, typed in product(missing[:_MAX_TYPOS], added[:_MAX_TYPOS]):
+        if word in missing and typed in added and _is_variant(word, typed) and is_typo(word, typed, ours):
+            missing.remove(word)
+            added.remove(typed)
+    return _drop_joined(missing, added), _drop_joined(added, missing)
+
+
+def is_look_alike(first: str, second: str) -> bool:
+    """Whether two words differ in a few letters, and not just in their ending, as "ileum" and "ilium" do."""
+    return first[-2:] == second[-2:] and OSA.normalized_distance(first, second) <= 0.25
 
 
 def _standardize(text: str) -> str:
@@ -195,11 +211,20 @@ def _drop_harmless(words: list[str], others: list[str]) -> list[str]:
     return [word for word in words if word not in harmless and not any(_is_variant(word, other) for other in spellings)]
 
 
+def _drop_joined(words: list[str], others: list[str]) -> list[str]:
+    """Drop function words, and words that `others` have run together or apart."""
+    harmless = {*_FUNCTION_WORDS, *map("".join, pairwise(others))}
+    harmless.update(*(pair for pair in pairwise(words) if "".join(pair) in others))
+    return [word for word in words if word not in harmless and word not in CURRENCIES]
+
+
 def _is_variant(first: str, second: str) -> bool:
     """One letter may be wrong, or one in five of a long word. In a short word or a numeral, every letter counts."""
     shorter, longer = sorted((first, second), key=len)
     if len(longer) < 3 or all(map(_LABEL.fullmatch, (first, second))):
         return first == second
+    if list_ascii_spellings(first) & list_ascii_spellings(second):
+        return True
     return OSA.distance(first, second) <= max(1, len(shorter) // 5)
 
 

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -5,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from goalpath import Results
+from goalpath import Grades
 from goalpath.grader.templates import TEMPLATES
 from tests.grader.tables import FAQ, table
 from tests.scripted_embedder import ScriptedEmbedder
@@ -57,12 +58,57 @@ def test_the_exit_status_follows_the_verdicts(grade, outputs):
     assert grade(*MAP).exit_code == 2
 
 
-def test_the_reports_are_those_of_score(grade, tmp_path):
-    grade(*MAP, "-o", tmp_path / "r")
-    results = Results.model_validate_json((tmp_path / "r" / "results.json").read_bytes())
-    assert [(run.case, run.verdict) for run in results.runs] == [(FAQ[4][0], "pass"), (FAQ[0][0], "fail")]
-    assert (results.runs[1].findings[0].cause, len(results.summary.cases_without_runs)) == ("wrong_answer", 3)
-    assert {"summary_metrics.csv", "junit.xml", "report.html"} < {path.name for path in (tmp_path / "r").iterdir()}
+def test_the_report_files_have_an_entry_for_each_row(cli, tmp_path):
+    rows = [("Same?", "a", "a", "x"), ("Same?", "b", "=1+1", "y")]
+    outputs = table(tmp_path / "out.csv", "input expected output context", *rows)
+    for _ in range(2):  # The second time, the files must be recognised as goalpath's own.
+        result = cli("grade", outputs, "--template", "exact_match", "-o", tmp_path / "r", "--json")
+    assert json.loads((tmp_path / "r" / "results.json").read_bytes()) == json.loads(result.stdout)
+    lines = csv.DictReader((tmp_path / "r" / "summary_metrics.csv").read_text().splitlines())
+    cells = [[line[name] for name in ("row", "verdict", "score", "expected", "output", "context")] for line in lines]
+    assert cells == [["2", "pass", "1", "a", "a", "x"], ["3", "fail", "0", "b", "'=1+1", "y"]]
+    tests = ElementTree.parse(tmp_path / "r" / "junit.xml").findall("*/testcase")
+    assert [(test.get("classname"), test.get("name")) for test in tests] == [
+        ("exact_match", f"row {n}: Same?") for n in (2, 3)
+    ]
+    assert "Expected: b" in tests[1].find("failure").text
+
+
+def test_repeated_templates_must_all_pass_and_each_has_its_figures(cli, tmp_path):
+    outputs = table(tmp_path / "out.csv", "expected output", ("Paris", "Paris"), ("Rome", "It is Rome."))
+    command = ["grade", outputs, "--template", "exact_match", "--template", "contains_answer"]
+    grades = Grades.model_validate_json(cli(*command, "--json").stdout)
+    assert [row.verdict for row in grades.rows] == ["pass", "fail"]
+    assert {name: one.passed for name, one in grades.summary.by_template.items()} == {
+        "exact_match": 1,
+        "contains_answer": 2,
+    }
+    assert re.search(r"contains_answer +2/2 +100%", cli(*command).stdout)
+
+
+def test_figures_are_broken_down_by_a_column_of_either_table(cli, tmp_path):
+    reference = table(tmp_path / "key.csv", "id expected Topic", (1, "a", "tax"), (2, "b", "leave"))
+    outputs = table(tmp_path / "out.csv", "id output model", (2, "b", "old"), (1, "x", "old"), (1, "a", "new"))
+    command = ["grade", outputs, "--template", "exact_match", "--reference", reference]
+    groups = json.loads(cli(*command, "--by", "topic", "--by", "model", "--json").stdout)["summary"]["by_group"]
+    rates = {column: {value: one["pass_rate"] for value, one in found.items()} for column, found in groups.items()}
+    assert rates == {"Topic": {"leave": 1, "tax": 0.5}, "model": {"old": 0.5, "new": 1}}
+    assert "Did you mean 'model'?" in cli(*command, "--by", "modle").stderr
+
+
+@pytest.mark.parametrize(
+    ("expected", "output", "best"),
+    [
+        (["Paris", "Rome"], "It is Rome.", "contains_answer"),
+        (["spam", "ham"] * 2, "spam", "classification"),
+        (['{"a": 1}'], '{"a": 1}', "json_fields"),
+        (['["d1", "d2"]'], '["d2"]', "recall_at_k"),
+        (["You get the money back within a few days."], "Soon.", "ground_truth_match"),
+    ],
+)
+def test_without_a_template_those_that_fit_are_named(cli, tmp_path, expected, output, best):
+    result = cli("grade", table(tmp_path / "out.csv", "expected output", *[(cell, output) for cell in expected]))
+    assert result.exit_code == 2 and result.stderr.partition("fit the table:")[2].split()[0] == best
 
 
 @pytest.fixture
@@ -82,10 +128,10 @@ def test_missing_outputs_give_status_2_and_show_in_every_report(grade_one_of_100
     result = grade_one_of_100(*flags)
     assert result.exit_code == 2 and "99 reference rows" in result.stderr and "--allow-missing" in result.stderr
     folder = tmp_path / "r"
-    results = Results.model_validate_json((folder / "results.json").read_bytes())
+    results = Grades.model_validate_json((folder / "results.json").read_bytes())
     assert (len(results.summary.missing), results.exit_status, junit_errors(folder)) == (99, 2, 99)
-    assert (folder / "summary_metrics.csv").read_text().count(",missing\n") == 99
-    assert "Incomplete: 99 cases" in (folder / "report.html").read_text(encoding="utf-8")
+    assert (folder / "summary_metrics.csv").read_text().count(",missing,") == 99
+    assert "Incomplete: 99 reference rows" in (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_missing_outputs_can_be_allowed(grade_one_of_100, tmp_path):
@@ -121,7 +167,7 @@ def test_a_saved_mapping_does_not_replace_a_foreign_file(grade, tmp_path, conten
     assert (result.exit_code, path.read_text()) == (2, content) and path.name in result.stderr
 
 
-@pytest.mark.parametrize("template", ["exact_match", "fuzzy_match", "recall_at_k"])
+@pytest.mark.parametrize("template", ["exact_match", "fuzzy_match", "recall_at_k", "contains_answer", "classification"])
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_no_part_of_a_secret_is_printed_or_written(cli, tmp_path, template, flags):
     key = "ghp_" + "Zq7Lw2Xc9Vb4Nm1As8Df5Gh3Jk6Pt0Ry2Ue4"
@@ -131,8 +177,8 @@ def test_no_part_of_a_secret_is_printed_or_written(cli, tmp_path, template, flag
     result = cli("grade", outputs, "--template", template, "--reference", reference, "-o", tmp_path / "r", *flags)
     for text in [result.output, *(path.read_text("utf-8") for path in (tmp_path / "r").iterdir())]:
         assert key[4:10] not in text
-    runs = json.loads((tmp_path / "r" / "results.json").read_bytes())["runs"]
-    assert (runs[0]["verdict"], runs[2]["verdict"]) == ("pass", "error")
+    rows = json.loads((tmp_path / "r" / "results.json").read_bytes())["rows"]
+    assert (rows[0]["verdict"], rows[2]["verdict"]) == ("pass", "error")
 
 
 def test_a_password_column_is_masked_and_an_id_is_not(cli, tmp_path):

@@ -1,6 +1,7 @@
+import openpyxl
 import pytest
 
-from goalpath import grade
+from goalpath import grade, list_templates
 from goalpath.grader.matching import exact_match, fuzzy_match
 from tests.grader.tables import table
 
@@ -33,6 +34,8 @@ def test_a_reason_shows_the_place_where_long_texts_differ():
         ("The order has been shipped", "The ordr has been shiped!"),
         ("U.S.A.", "USA"),
         ("e-mail", "Email"),
+        ("Müllerstraße 5", "Muellerstrasse 5"),
+        ('{"city": "Oslo", "note": "has been shipped"}', '{"note": "has been shiped", "city": "oslo"}'),
         ("Smith, John", "John Smith"),
         ("It takes five days", "It takes 5 days"),
         ("$1,000.00", "1000"),
@@ -73,6 +76,8 @@ def test_fuzzy_match_ignores_case_punctuation_and_typos(expected, output):
         ("Take 5 g daily", "Take 5 mg daily"),
         ("The meeting is on Sunday", "The meeting is on Monday"),
         ("Australia", "Austria"),
+        ("The trial starts at noon", "The trail starts at noon"),
+        ("Bring a passport and a pen", "Bring a passport, a visa and a pen"),
         ("Henry VIII", "Henry VII"),
         ("World War I", "World War II"),
         ("Turn the router on", "Turn the router off"),
@@ -99,7 +104,27 @@ def test_no_tolerance_lets_another_number_through():
     assert fuzzy_match("Refund is 100 USD", "Refund is 900 USD", 0).verdict == "fail"
 
 
-def test_answer_similarity_goes_by_meaning_and_warns_of_what_it_cannot_see(tmp_path):
+WRONG = [
+    ('{"from": "Oslo", "to": "Bern"}', '{"from": "Bern", "to": "Oslo"}'),
+    ('{"name": "Ida Berg", "city": "Oslo", "role": "Nurse"}', '{"name": "Ida Berg", "city": "Oslo"}'),
+    ("Pack a tent, a stove and a sleeping bag.", "Pack a tent and a sleeping bag."),
+    ("hyperkalemia", "hypokalemia"),
+    ("The biopsy is from the ileum", "The biopsy is from the ilium"),
+    ("The office is in Iraq", "The office is in Iran"),
+    ("Es gibt eine Frist.", "Es gibt keine Frist."),
+    ("from Oslo to Bern", "from Bern to Oslo"),
+    ("24 months", "12 months"),
+    ("approved", "not approved"),
+]
+
+
+@pytest.mark.parametrize("template", [one.name for one in list_templates() if not one.uses_judge])
+def test_no_template_passes_a_wrong_answer_that_looks_right(template):
+    rows = grade([{"expected": expected, "output": output} for expected, output in WRONG], template).rows
+    assert [row.output for row in rows if row.verdict == "pass"] == []
+
+
+def test_answer_similarity_goes_by_meaning_and_keeps_the_score_of_a_wrong_number(tmp_path):
     outputs = table(
         tmp_path / "out.csv",
         "expected output",
@@ -108,5 +133,28 @@ def test_answer_similarity_goes_by_meaning_and_warns_of_what_it_cannot_see(tmp_p
         ("Refund is 100 USD", "Refund is 900 USD"),
     )
     alike, unlike, number = grade(outputs, "answer_similarity").rows
-    assert (alike.verdict, alike.notes, unlike.verdict) == ("pass", (), "fail")
-    assert "number" in number.notes[0]
+    assert (alike.verdict, unlike.verdict, number.verdict) == ("pass", "fail", "fail")
+    assert number.score > 0.75 and "number" in number.reason
+
+
+@pytest.mark.parametrize("template", ["exact_match", "fuzzy_match", "contains_answer", "classification"])
+def test_expected_may_list_acceptable_answers_unless_the_output_is_a_list(template):
+    rows = [{"expected": '["Bern", "Berne"]', "output": output} for output in ("Berne", "Basel", '["Bern"]')]
+    assert [row.verdict for row in grade(rows, template).rows] == ["pass", "fail", "fail"]
+
+
+def test_reasoning_in_think_tags_is_no_answer():
+    rows = [{"expected": expected, "output": "<think>It is Bern.</think>Basel"} for expected in ("Bern", "Basel")]
+    assert [row.verdict for row in grade(rows, "contains_answer").rows] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"), [(0.15, "0%", "15%"), (0.125, "0%", "13%"), (-0.07, "0.0%", "-7.0%")]
+)
+def test_a_cell_that_shows_a_percentage_equals_that_text(tmp_path, value, code, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["expected", "output"])
+    book.active.append([value, shown])
+    book.active["A2"].number_format = code
+    book.save(tmp_path / "rates.xlsx")
+    assert grade(tmp_path / "rates.xlsx", "exact_match").exit_status == 0
