@@ -17,7 +17,7 @@ from typing import Any
 from tenacity import RetryCallState, Retrying, wait_exponential_jitter
 
 from goalpath.llm.meter import Meter, stated_price
-from goalpath.llm.model import EXAMPLE_MODEL, ModelError
+from goalpath.llm.model import EXAMPLE_MODEL, ModelError, UnusableReplyError
 from goalpath.llm.provider_errors import ProviderError
 from goalpath.llm.reasoning import REASONING_KEYS
 from goalpath.masking.masker import mask
@@ -109,7 +109,7 @@ class Endpoint:
             if not isinstance(result, ProviderError):
                 self._quirks |= quirks
                 if not result.choices:
-                    raise ModelError(f"{self._where} sent no reply. Check its address.")
+                    raise UnusableReplyError(f"{self._where} sent an empty response. Try another model.")
                 return result.choices[0]
             if not (new := _find_quirks(result, request) - quirks):
                 raise result.explain(self._where, self._timeout)

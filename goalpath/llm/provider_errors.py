@@ -39,8 +39,9 @@ class ProviderError:
 
     @property
     def reason(self) -> str:
-        """The provider's own message on one line, without litellm's prefixes or the JSON around it."""
+        """The provider's own message on one line, without what litellm adds or the JSON around it."""
         text = re.sub(r"\A(litellm\.\w+: |\w+Error: )*([\w ]*(Exception|Error)[\w ]* - )?", "", str(self.error))
+        text = re.split(r"Traceback \(most recent call last\)|Handle with `litellm", text)[0]
         with suppress(ValueError):
             body = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
             text = _find_message(body) or text
@@ -49,7 +50,7 @@ class ProviderError:
     @property
     def attempts(self) -> int:
         """How often in all the request is worth sending."""
-        if self._lacks_credit:
+        if self._lacks_credit or self._lacks_key:
             return 1
         if self.status == 429:
             return RATE_LIMIT_ATTEMPTS
@@ -84,7 +85,7 @@ class ProviderError:
             return UnusableReplyError, "refused the prompt", "Try another model."
         if self.status == 429:
             return ModelError, "keeps limiting the rate of requests", "Try later, or with fewer jobs."
-        if self.status in (401, 403) or "api_key" in self.reason.lower():
+        if self._lacks_key:
             return ModelError, "needs a valid key", "Set it in the environment or with --env-file."
         if "CERTIFICATE_VERIFY_FAILED" in self._full_text:
             return ModelError, "is not trusted", "Set SSL_CERT_FILE to the PEM file of its certificate authority."
@@ -95,6 +96,11 @@ class ProviderError:
         if self.is_rejection:
             return RejectedError, "rejected the request", "Check the model's name, or try another model."
         return ModelError, "failed", "Check the model's name and address, and that its server is up."
+
+    @property
+    def _lacks_key(self) -> bool:
+        """litellm gives the status 500 to a key that is not set."""
+        return self.status in (401, 403) or (self.status != 429 and "api_key" in self.reason.lower())
 
     @property
     def _lacks_credit(self) -> bool:

@@ -38,7 +38,8 @@ class ToolMapping:
         schema = _add_missing_items(_as_plain_object(tool.parameters, tool.parameters))
         names = self._arguments[tool.name] = _legal_names(schema["properties"])
         schema["properties"] = {
-            names[key]: _with_real_name(part, key, names[key]) for key, part in schema["properties"].items()
+            names[key]: _with_real_name(part, key, names[key]) if isinstance(part, dict) else part
+            for key, part in schema["properties"].items()
         }
         if required := schema.pop("required"):
             schema["required"] = [names[key] for key in required if key in names]
@@ -59,9 +60,9 @@ def _legal_names(names: Collection[str]) -> dict[str, str]:
     return legal
 
 
-def _with_real_name(part: Any, real: str, legal: str) -> Any:
+def _with_real_name(part: dict[str, Any], real: str, legal: str) -> dict[str, Any]:
     """Prompts and other descriptions use the real name, and a name in another script has no legal letters at all."""
-    if real == legal or not isinstance(part, dict):
+    if real == legal:
         return part
     return part | {"description": f"({real}) {part.get('description', '')}".rstrip()}
 

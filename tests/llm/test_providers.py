@@ -26,7 +26,9 @@ SIGNATURE = "RXBVQkNwSUJBZEh0aW0rT3h5Q2Z3a1o3" * 4
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     """The seconds that would have been slept."""
-    for variable in [name for name in os.environ if re.search("^AWS_|_API_KEY$|_BASE_URL$|_API_BASE$", name)]:
+    for variable in [
+        name for name in os.environ if re.search("^AWS_|^ANTHROPIC_|_API_KEY$|_BASE_URL$|_API_BASE$", name)
+    ]:
         monkeypatch.delenv(variable)
     for variable in ("OPENROUTER_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.setenv(variable, "none")
@@ -272,7 +274,6 @@ def test_half_a_reply_is_an_error_and_is_not_cached(finish_reason, said, tmp_pat
     [
         ("gemini/mock", Rejected("API key not valid.", status=400), 1, r"needs a valid key \(API key not valid\)"),
         ("gemini/mock", Rejected("Bad field\nin tools."), 1, r"rejected the request \(Bad field in tools\)"),
-        ("gemini/mock", gemini(finish_reason="MALFORMED_FUNCTION_CALL"), 3, "malformed tool calls"),
         ("groq/mock", Rejected("Failed to call a function.", code="tool_use_failed"), 3, "malformed tool calls"),
         ("anthropic/mock", Rejected("Your credit balance is too low."), 1, r"no credit left \(Your credit"),
         ("anthropic/mock", Rejected("Overloaded", 529, type="overloaded_error"), 3, r"\(Overloaded\). Try later"),
@@ -285,6 +286,25 @@ def test_an_error_gives_the_providers_reason(name, response, requests, said):
         connect(name, api_base=server.origin).chat(user("Pay"), [PAY])
     assert len(server.requests) == requests
     assert isinstance(raised.value, UnusableReplyError) == ("malformed" in said)
+
+
+def test_geminis_malformed_call_is_no_outage():
+    """Older releases of litellm drop the reason."""
+    with always(gemini(finish_reason="MALFORMED_FUNCTION_CALL")) as server:
+        model = connect("gemini/mock", api_base=server.origin)
+        with pytest.raises(UnusableReplyError, match=r"malformed tool calls|empty response"):
+            model.chat(user("Pay"), [PAY])
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini"])
+def test_a_key_that_is_not_set_is_named_at_once(provider, monkeypatch):
+    with always(Rejected("No key", 401)) as server, pytest.raises(ModelError, match="needs a valid key") as raised:
+        monkeypatch.setenv(f"{provider.upper()}_API_BASE", server.origin)
+        model = connect(f"{provider}/mock")
+        model.chat(user("Hi"))
+    assert f"{provider.upper()}_API_KEY" in str(raised.value)
+    assert "Traceback" not in str(raised.value)
+    assert model.usage.requests == 1
 
 
 def test_geminis_delay_is_read_from_the_body(waits):
