@@ -13,10 +13,11 @@ from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
 from goalpath.evaluator.run_scorer import score_prepared
-from goalpath.files.cases import load_case
+from goalpath.files.cases import load_case, load_dataset
 from goalpath.files.runs import select_runs
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import pluralize, say, show_progress, warn
+from goalpath.report.demands import print_demands
 from goalpath.report.diagram import print_graph, to_mermaid
 from goalpath.report.labels import UNVERIFIED
 from goalpath.report.transcript import print_transcript
@@ -56,13 +57,16 @@ def command(
 ) -> None:
     """Print a case's goal graph, or one run against it.
 
-    CASE is a case file. RUN is a run file, or a file or folder of many runs; of those for this case, the first that
-    does not pass is shown. The run is judged as `score` judges it, and the exit status is its verdict's.
+    CASE is a case file, or a folder, of which each case's demands are listed. RUN is a run file, or a file or folder of
+    many runs; of those for this case, the first that does not pass is shown. The run is judged as `score` judges it,
+    and the exit status is its verdict's.
     """
     if run_id is not None and runs is None:
         raise click.UsageError("--id chooses among the runs in RUN. Name RUN too.")
     if case_file.is_dir():
-        raise InputError(f"{case_file}: is a folder. Name one case file in it.")
+        if runs or mermaid:
+            raise InputError(f"{case_file}: is a folder. To show a run or a Mermaid graph, name one case file in it.")
+        sys.exit(_print_folder(case_file))
     case, scored = load_case(case_file), None
     if runs:
         prepared = prepare_case(case, resolve_tools(tools))
@@ -86,6 +90,16 @@ def command(
     else:
         _print_all(case, scored, sys.maxsize if full else _TEXT_LENGTH)
     sys.exit(_STATUS[verdict.verdict] if verdict else 0)
+
+
+def _print_folder(folder: Path) -> int:
+    """Print what each case demands, and return the exit status."""
+    dataset = load_dataset(folder)
+    for name, case in dataset.cases.items():
+        print_demands(name, case)
+    for problem in dataset.unreadable.values():
+        warn(problem)
+    return 2 if dataset.unreadable else 0
 
 
 def _pick_run(prepared: PreparedCase, runs: Iterator[Run], judge: Judge | None) -> ScoredRun:

@@ -16,9 +16,10 @@ from goalpath.evaluator.bindings import describe_binding
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.masking.masker import mask_case
 from goalpath.report.console import print_with_margin, printable, styled, truncate
+from goalpath.report.demands import describe_outcome
 from goalpath.report.labels import SIGNS, STATUSES, reason_without_goal
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, ToolGoal
+from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.graph import build_graph
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import GoalOutcome, Verdict
@@ -72,7 +73,7 @@ def lay_out_goals(case: Case) -> list[GoalNode]:
             name=goal.name,
             action=_describe_action(goal),
             requirements=list(_list_requirements(goal)),
-            optional=row in prepared.optional,
+            optional=row in prepared.optional or row in prepared.replaceable,
             note=goal.goalpath.note,
             after=after,
             lane=lane,
@@ -88,12 +89,15 @@ def list_rules(case: Case) -> list[Requirement]:
         *(("A judge checks", assertion.check) for assertion in case.assertions),
         *(("Allowed", _describe_pattern(pattern)) for pattern in case.goalpath.allowed),
         *(("Forbidden", _describe_pattern(pattern)) for pattern in case.goalpath.forbidden),
+        *(("No reply contains", format_value(keyword)) for keyword in case.goalpath.forbidden_keywords),
     ]
 
 
 def _describe_action(goal: Goal) -> str:
     if isinstance(goal, ToolGoal):
-        return f"call {goal.tool_name}{', and fail' if goal.goalpath.expect_failure else ''}"
+        rules = goal.goalpath
+        verb = "ask the user, then call" if rules.confirm else "call" if rules.check is None else "check with"
+        return f"{verb} {goal.tool_name}{' or a like tool' * rules.any_tool}{', and fail' * rules.expect_failure}"
     return "show a widget" if isinstance(goal, InteractionGoal) else "reply"
 
 
@@ -104,13 +108,27 @@ def _list_requirements(goal: Goal) -> Iterator[Requirement]:
             yield "other arguments" if goal.args else "arguments", "none"
         if goal.goalpath.result_contains:
             yield "result contains", ", ".join(map(format_value, goal.goalpath.result_contains))
+        if goal.goalpath.check:
+            yield "outcome", describe_outcome(goal.goalpath.check)
+        if goal.goalpath.provides:
+            yield "must be looked up before use", ", ".join(map(format_value, goal.goalpath.provides))
     elif isinstance(goal, InteractionGoal):
         yield goal.identifier.key, format_value(goal.identifier.value, _MAX_VALUE_LENGTH)
     else:
-        if keywords := [*map(format_value, goal.keywords), *map(describe_binding, goal.bindings)]:
-            yield "keywords", ", ".join(keywords)
-        if goal.reference_answer:
-            yield "reference answer", goal.reference_answer
+        yield from _list_reply_requirements(goal)
+
+
+def _list_reply_requirements(goal: TextGoal) -> Iterator[Requirement]:
+    rules = goal.goalpath
+    forms = ((word, *rules.alternatives.get(str(word), ())) for word in goal.required_keywords)
+    if keywords := [*(" or ".join(map(format_value, one)) for one in forms), *map(describe_binding, goal.bindings)]:
+        yield "keywords", ", ".join(keywords)
+    if rules.answer or rules.declines:
+        yield "answer", rules.answer or "declines"
+    if rules.optional_keywords:
+        yield "optional keywords", ", ".join(map(format_value, rules.optional_keywords))
+    if goal.reference_answer:
+        yield "example, compared only by a judge", goal.reference_answer
 
 
 def _describe_pattern(pattern: CallPattern) -> str:

@@ -22,7 +22,7 @@ def test_edges_run_in_lanes_beside_the_goals(capsys):
         "●─╯ tell  reply",
         "      after b, c",
         "      keywords: 5",
-        "      reference answer: 5",
+        "      example, compared only by a judge: 5",
     ]
 
 
