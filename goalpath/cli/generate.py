@@ -11,10 +11,12 @@ from goalpath.api.generating import generate
 from goalpath.cli import options
 from goalpath.generator.job import Generated, StoryOutcome
 from goalpath.llm.client import HOW_TO_NAME_A_MODEL
+from goalpath.llm.model import EXAMPLE_MODEL
 from goalpath.report.console import err, out, pluralize, say, styled
 from goalpath.schemas.errors import InputError
 
 COUNT = click.IntRange(min=1, max=100)
+DOLLARS = click.FloatRange(min=0, min_open=True)
 SECONDS = click.FloatRange(min=0, max=86_400, min_open=True)
 
 
@@ -30,14 +32,18 @@ SECONDS = click.FloatRange(min=0, max=86_400, min_open=True)
     help="CSV, TSV, XLSX or JSON with the columns story and agent. Other columns become tags.",
 )
 @options.tools
+@click.option(
+    "--policy", type=options.PATH, metavar="FILE", help="The agent's instructions: text, or its Orchestrate YAML."
+)
 @options.output_dir("Write cases/ and runs/ here.")
-@click.option("--model", metavar="MODEL", help="Any litellm model, such as openai/gpt-4o-mini.")
+@click.option("--model", metavar="MODEL", help=f"Any litellm model, such as {EXAMPLE_MODEL}.")
 @options.api_base
 @options.env_file
 @click.option("--variants", type=COUNT, default=2, show_default=True, metavar="N", help="Cases for each story.")
 @click.option("--jobs", type=COUNT, default=4, show_default=True, metavar="N", help="Stories to work on at once.")
 @click.option("--allow-writes", is_flag=True, help="Really make writes on an HTTP or MCP server, one story at a time.")
 @click.option("--overwrite", is_flag=True, help="Replace cases that are there already.")
+@click.option("--max-cost", type=DOLLARS, metavar="USD", help="Start no request once this much is spent.")
 @click.option("--timeout", type=SECONDS, default=300, show_default=True, metavar="SECONDS", help="For a model's reply.")
 @click.option("--tool-timeout", type=SECONDS, default=30, show_default=True, metavar="SECONDS", help="For a tool call.")
 @options.as_json
@@ -88,11 +94,6 @@ def _summarise(generated: Generated, output_dir: Path) -> None:
         say("Cases that were there already were kept. --overwrite replaces them.")
     if any(story.unverified for story in generated.stories):
         say("Unverified cases rest on simulated results. Give tools that can be run, and --allow-writes for a server.")
-    cost = f"${generated.cost:.4f}" if generated.cost else "none known"
-    say(
-        f"{pluralize(generated.requests, 'request')} and {generated.cached_replies:,} from the cache, "
-        f"{generated.prompt_tokens:,} tokens in and {generated.completion_tokens:,} out, cost {cost}."
-    )
 
 
 def _counts(story: StoryOutcome) -> tuple[str, str]:

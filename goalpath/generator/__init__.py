@@ -1,7 +1,8 @@
-"""Stories to verified cases.
+"""Stories to verified cases. The model does the language, and code runs the tools and verifies.
 
-A story becomes a `Plan`: calls that were really made, and an answer. In `planner` the model calls the tools as an agent
-would, and `grounding` sends an invented value back before it is used. `openings` gives the user's turns of each
-variant, `cases` distills the run, and `mutants` shows that the case fails wrong runs.
-`job` does this for each story.
+`scenarios` has the model write the user's brief. In `play`, a simulated user talks to the model as the agent, whose
+calls go through `world`. `review` has the model read the result. `cases` distills it, and `mutants` shows that the case
+fails wrong runs. Start at `variants`, which does all this for one story; `job` does it for many, within a `budget`.
+
+Nothing here reads the words of a story. A prompt starts with what all stories share, so that providers can cache it.
 """

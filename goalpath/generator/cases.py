@@ -1,103 +1,114 @@
-"""From a plan and an opening to a case that passes its own run and fails that run's mutants."""
+"""From a reviewed play to a case that passes it, and fails its mutants."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any
 
 from goalpath.distill.case import distill
-from goalpath.distill.relative_dates import has_relative_date, split_date
+from goalpath.evaluator.judge import ModelJudge
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
-from goalpath.files.stories import Story
-from goalpath.generator.facts import facts_of
-from goalpath.generator.mutants import messages_of, mutants_of
-from goalpath.generator.openings import Opening
-from goalpath.generator.plan import Plan, Refusal, Step
-from goalpath.generator.requests import clauses_of
+from goalpath.generator.mutants import list_mutants
+from goalpath.generator.play import Play
+from goalpath.generator.review import Outcome, find_identity_check
+from goalpath.generator.task import Refusal, Task
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.run import Message, Run
-from goalpath.schemas.tool import Tool
-from goalpath.text.keywords import contains_value
+from goalpath.schemas.goal import ToolGoal
+from goalpath.schemas.verdict import Verdict
+from goalpath.text.provenance import is_supported
 from goalpath.text.values import leaves
-from goalpath.tools.effects import known_effect
+from goalpath.tools.effects import declared_effects, effect_of
+from goalpath.trajectory import Call
 
-ASKING_BACK = "Certainly. Could you give me the details?"
-
-
-def _is_dated(value: Any) -> bool:
-    return bool(split_date(value) or re.fullmatch(r"(?:19|20)\d\d(?:-\d\d)?", str(value)))
+SPARE_CONSENTS = 3
+"""How many more confirmations than the play had an agent may ask for, when no model plays the user."""
 
 
-@dataclass(frozen=True)
-class CaseMaker:
-    story: Story
-    tools: Sequence[Tool]
-    model: str
-    today: date
-
-    def verified(self, name: str, plan: Plan, opening: Opening) -> tuple[Case, Run]:
-        if self._depends_on_the_day(plan):
-            plan = replace(plan, keywords=())
-        run = self._run(name, opening, [*plan.steps, plan.answer])
-        tools = [tool.model_copy(update={"effect": self._effect(tool, plan)}) for tool in self.tools]
-        try:
-            distilled = distill(run, tools, kind="generated", agent=self.story.agent, keywords=plan.keywords)
-        except InputError as error:
-            raise Refusal(str(error).removeprefix(f"{name}: ")) from None
-        case = parse_case(self._completed(dump_case(distilled), plan, opening), name, name)
-        if (verdict := score_run(case, run)).verdict != "pass":
-            raise Refusal(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
-        for change, steps in mutants_of(plan, case, {tool.name for tool in tools if tool.effect == "write"}):
-            if score_run(case, self._run(name, opening, steps)).verdict != "fail":
-                raise Refusal(f"The case would pass a run {change}.")
-        return case, run
-
-    def _depends_on_the_day(self, plan: Plan) -> bool:
-        """What the tools say about "tomorrow" will be different tomorrow. "I moved last month" changes no answer.
-
-        The usage "this month", from a tool that takes no date, is as steady as any other result.
-        """
-        clauses = clauses_of(self.story.text)
-        facts = facts_of(self.story.text, clauses, self.today)
-        days = [str(fact.value) for fact in facts if fact.kind == "date" and has_relative_date([fact.text])]
-        is_used = any(contains_value([step.arguments, step.value], day) for step in plan.steps for day in days)
-        requests = [clause.text for clause in clauses if clause.is_request]
-        values = [*(leaf for step in plan.steps for _, leaf in leaves(step.arguments)), *plan.keywords]
-        return is_used or (has_relative_date(requests) and any(_is_dated(value) for value in values))
-
-    def _effect(self, tool: Tool, plan: Plan) -> str | None:
-        """A tool of unknown effect that was called for no answer of its own was called for its effect."""
-        own = [step for step in plan.steps if step.tool == tool.name]
-        for_effect = (
-            own and own[-1] is plan.steps[-1] and not any(contains_value(own[-1].value, k) for k in plan.keywords)
+def make_case(task: Task, play: Play, outcome: Outcome) -> Case:
+    """Raises a `Refusal` if the case would fail the play, or pass a wrong run."""
+    run, scenario, declared = play.run, play.scenario, declared_effects(task.tools)
+    try:
+        case = distill(
+            run, task.tools, kind="generated", agent=task.story.agent, model=task.model, story=scenario.brief
         )
-        return known_effect(tool) or ("write" if for_effect else None)
+    except InputError as error:
+        raise Refusal(f"The conversation {str(error).removeprefix(f'{run.id}: ')}") from None
+    data = dump_case(case)
+    data["tags"] = [*task.story.tags, f"variant:{play.name}", f"outcome:{outcome}"]
+    data["goalpath"]["spare_prompts"] = [scenario.consent] * SPARE_CONSENTS if scenario.consent.strip() else []
+    has_check = any(isinstance(goal, ToolGoal) and goal.goalpath.check is not None for goal in case.goal_details)
+    if not has_check and (identity_check := find_identity_check(task, play)):
+        _demand_check(data, identity_check)
+    texts = [goal for goal in data["goal_details"] if goal["type"] == "text"]
+    simulated = [call for call in play.calls if (call.tool, call.result) in play.simulated]
+    if simulated:
+        _forget_simulated_results(data, task, play, simulated)
+    is_dated = outcome == "answered" and any(b.run_date for goal in case.named_goals for b in goal.bindings)
+    is_answer_known = not is_dated and all(effect_of(call, declared).effect == "write" for call in simulated)
+    if not is_answer_known:
+        for goal in texts:
+            goal.update(keywords=[], goalpath={})
+        _add_note(data, "The answer depends on the day or on a simulated result, so its facts are not demanded.")
+    elif outcome in ("declined", "not_found") and texts and "answer" not in texts[-1].setdefault("goalpath", {}):
+        # `distill` has only the reply's words to go by, while the review knows that the request was turned down.
+        texts[-1]["goalpath"]["declines"] = True
+    if score_run(parse_case(data, run.id, run.id), run).verdict == "error":
+        _add_note(data, "Only a model can tell what a reply in these words says. Score this case with --judge.")
+    case = parse_case(data, run.id, run.id)
 
-    def _run(self, name: str, opening: Opening, steps: Sequence[Step | str]) -> Run:
-        messages: list[Message] = [{"role": "user", "content": opening.line}]
-        if opening.details:
-            messages += [*messages_of([ASKING_BACK]), {"role": "user", "content": opening.details}]
-        return Run(id=name, case=name, started_at=self.today.isoformat(), messages=[*messages, *messages_of(steps)])
+    if (verdict := score_play(task, case, play)).verdict != "pass":
+        raise Refusal(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
+    is_judged_by_reply = is_answer_known and outcome != "done"
+    for change, messages in list_mutants(case, play, verdict, declared, is_judged_by_reply=is_judged_by_reply):
+        if score_run(case, run.model_copy(update={"messages": messages}), tools=task.tools).verdict == "pass":
+            raise Refusal(f"The case would pass a run {change}.")
+    return case
 
-    def _completed(self, data: dict[str, Any], plan: Plan, opening: Opening) -> dict[str, Any]:
-        origin = data["goalpath"]["origin"]
-        origin["model"] = self.model
-        if simulated := [step for step in plan.steps if step.simulated]:
-            names = ", ".join(dict.fromkeys(step.tool for step in simulated))
-            origin["unverified"] = True
-            origin["notes"] = [*origin.get("notes", ()), f"Not run, so the result is simulated: {names}."]
-            made_up = [step.value for step in simulated]
-            for goal in data["goal_details"][: len(plan.steps)]:
-                for key, value in goal["args"].items():
-                    if any(
-                        contains_value(made_up, leaf)
-                        for _, leaf in leaves(value)
-                        if not contains_value(self.story.text, leaf)
-                    ):
-                        goal.setdefault("arg_matching", {})[key] = "ignore"
-                        goal.get("goalpath", {}).get("matchers", {}).pop(key, None)
-                goal.get("goalpath", {}).pop("result_contains", None)
-        return data | {"story": self.story.text, "tags": [*self.story.tags, f"variant:{opening.style}"]}
+
+def score_play(task: Task, case: Case, play: Play) -> Verdict:
+    """The model judges only what cannot be decided without it, such as a refusal in a language outside the lexicon."""
+    verdict = score_run(case, play.run, tools=task.tools)
+    if verdict.verdict != "error":
+        return verdict
+    return score_run(case, play.run, tools=task.tools, judge=ModelJudge(task.model))
+
+
+def _demand_check(data: dict[str, Any], call: Call) -> None:
+    """`distill` goes by the flow of data, which does not show that the policy demands a look-up before all else."""
+    goals = data["goal_details"]
+    goal = next(
+        (goal for goal in goals if (goal.get("tool_name"), goal.get("args")) == (call.tool, call.arguments)), None
+    )
+    if goal is None:
+        goal = {"type": "tool_call", "name": "identify", "tool_name": call.tool, "args": call.arguments}
+        goals.insert(0, goal)
+    goal["goalpath"] = {"check": {}, "any_tool": True}
+    later = [other["name"] for other in goals if "extra_args" in other.get("goalpath", {})] or [goals[-1]["name"]]
+    edges = [*data["goals"].get(goal["name"], ()), *(name for name in later if name != goal["name"])]
+    data["goals"][goal["name"]] = list(dict.fromkeys(edges))
+
+
+def _add_note(data: dict[str, Any], note: str) -> None:
+    origin = data["goalpath"]["origin"]
+    origin["notes"] = [*origin.get("notes", ()), note]
+
+
+def _forget_simulated_results(data: dict[str, Any], task: Task, play: Play, simulated: list[Call]) -> None:
+    """The real tools will return other values, in another shape."""
+    tools, made_up = sorted({call.tool for call in simulated}), [call.value for call in simulated]
+    real = [play.scenario.brief, task.policy, *(call.value for call in play.calls if call not in simulated)]
+
+    def is_made_up(value: Any) -> bool:
+        return any(is_supported(leaf, made_up) and not is_supported(leaf, real) for _, leaf in leaves(value))
+
+    for goal in data["goal_details"]:
+        rules = goal.get("goalpath", {})
+        rules.pop("bound_keywords", None)
+        if is_made_up(goal.get("keywords", [])):
+            goal.update(keywords=[], goalpath={})
+        for key in (key for key, value in (goal.get("args") or {}).items() if is_made_up(value)):
+            goal.setdefault("arg_matching", {})[key] = "ignore"
+            rules["matchers"] = {at: m for at, m in rules.get("matchers", {}).items() if at.split(".")[0] != key}
+        for key in ("provides", "result_contains", "check", "any_tool") if goal.get("tool_name") in tools else ():
+            rules.pop(key, None)
+    data["goalpath"]["origin"]["unverified"] = True
+    _add_note(data, f"Not run, so the result is simulated: {', '.join(tools)}.")

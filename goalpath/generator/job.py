@@ -2,25 +2,31 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from queue import SimpleQueue
 
 from goalpath.distill.writer import DatasetWriter
-from goalpath.files.cases import load_case
+from goalpath.files.cases import dump_case, load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.stories import Story
-from goalpath.generator.plan import Refusal
+from goalpath.generator.budget import MAX_REQUESTS_PER_VARIANT, BudgetedModel, BudgetSpent, JobError
+from goalpath.generator.task import Refusal, Task
 from goalpath.generator.variants import Variants
+from goalpath.generator.world import World, settle_effects
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask
 from goalpath.schemas.base import Frozen
+from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
-from goalpath.tools.toolbox import Toolbox, open_toolbox
+from goalpath.tools.runner import Runner
+from goalpath.tools.sources import open_runner
+from goalpath.tools.toolbox import Toolbox
 
 
 class StoryOutcome(Frozen):
@@ -45,80 +51,92 @@ class Generated(Frozen):
     cached_replies: int
     prompt_tokens: int
     completion_tokens: int
-    cost: float
-    """In US dollars, as far as litellm knows the model's price."""
+    cost: float | None
+    """In US dollars. None if the model's price is not known."""
 
     @property
     def refused(self) -> list[StoryOutcome]:
         return [story for story in self.stories if not story.made and not story.kept]
 
 
-def generate_cases(
-    rows: Sequence[Story],
-    tools: StrPath | list[Tool],
-    folder: Path,
-    model: Model,
-    *,
-    variants: int,
-    jobs: int,
-    allow_writes: bool,
-    overwrite: bool,
-    tool_timeout: float,
-    progress: Callable[[int, int], None] | None,
-) -> tuple[StoryOutcome, ...]:
-    """The outcome of each story, in order."""
-    # A story that is given twice is worked on once.
-    firsts = {_stem(story): story for story in reversed(rows)}
-    todo = [story for story in rows if firsts[_stem(story)] is story]
-    with ExitStack() as stack:
-        job = _Job(DatasetWriter(folder), model, variants, overwrite, allow_writes, SimpleQueue())
-        # Stories that write to one server could disturb each other.
-        workers = 1 if allow_writes else min(jobs, len(todo))
-        for _ in range(workers):
-            job.toolboxes.put(stack.enter_context(open_toolbox(tools, allow_writes=allow_writes, timeout=tool_timeout)))
-        report = progress or (lambda done, total: None)
-        report(0, len(todo))
-        # These threads are daemons, so an interrupt need not wait for a model's reply.
-        pool = stack.enter_context(ThreadPool(workers))
-        outcomes: dict[int, StoryOutcome] = {}
-        for outcome in pool.imap_unordered(job.outcome, todo):
-            outcomes[outcome.row] = outcome
-            report(len(outcomes), len(todo))
-    return tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows)
-
-
-@dataclass(frozen=True)
-class _Job:
+@dataclass
+class Job:
+    tools: StrPath | list[Tool]
     writer: DatasetWriter
     model: Model
+    policy: str
     variants: int
-    overwrite: bool
     allow_writes: bool
-    toolboxes: SimpleQueue[Toolbox]
+    overwrite: bool
+    tool_timeout: float
+    _idle_runners: list[Runner] = field(default_factory=list)
+    _open_runners: ExitStack = field(default_factory=ExitStack)
 
-    def names(self, story: Story) -> list[str]:
-        return [f"{_stem(story)}-{number}" for number in range(1, self.variants + 1)]
+    def run(self, rows: Sequence[Story], jobs: int, progress: Callable[[int, int], None]) -> tuple[StoryOutcome, ...]:
+        """The outcome of each story, in order. A story that is given twice is worked on once."""
+        firsts = {_stem(story): story for story in reversed(rows)}
+        todo = [story for story in rows if firsts[_stem(story)] is story]
+        outcomes: dict[int, StoryOutcome] = {}
+        # Stories that write to one server could disturb each other. The threads are daemons, so an interrupt is quick.
+        with self._open_runners, ThreadPool(1 if self.allow_writes else min(jobs, len(todo))) as pool:
+            with self._borrow_runner() as runner:
+                tools, toolbox = runner.tools, Toolbox(runner, allow_writes=self.allow_writes)
+                overlap = not (self.allow_writes or runner.is_server) and all(toolbox.can_run(t.name) for t in tools)
+            progress(0, len(todo))
+            try:
+                if any(map(self._list_missing, todo)):
+                    with suppress(Refusal, BudgetSpent):
+                        tools = settle_effects(tools, self._limit_model())
+                for outcome in pool.imap_unordered(lambda story: self._work_on(story, tools, overlap), todo):
+                    outcomes[outcome.row] = outcome
+                    progress(len(outcomes), len(todo))
+            except JobError as stop:
+                raise stop.error from None
+        return tuple(_for_row(outcomes[firsts[_stem(story)].row], story) for story in rows)
 
-    def missing(self, story: Story) -> list[str]:
-        return [name for name in self.names(story) if self.overwrite or self.writer.is_free(name)]
-
-    def outcome(self, story: Story) -> StoryOutcome:
-        names, missing = self.names(story), self.missing(story)
+    def _work_on(self, story: Story, tools: list[Tool], plays_overlap: bool) -> StoryOutcome:
+        names, missing = self._list_names(story), self._list_missing(story)
         kept = [self.writer.case_path(name) for name in names if name not in missing]
+        task = Task(story, self.policy, tools, self._limit_model(), date.today())
+        variants = Variants(task, World(self.allow_writes), self._borrow_runner, plays_overlap)
         made, reason = [], None
-        toolbox = self.toolboxes.get()
         try:
-            for case, run in Variants(story, toolbox, self.model, self.allow_writes).made(names) if missing else ():
-                if case.name in missing:
-                    made.append(self.writer.add(case, [run], overwrite=self.overwrite))
+            needed = names[: names.index(missing[-1]) + 1] if missing else []
+            for name, (case, run) in zip(needed, variants.make(), strict=False):
+                if name in missing:
+                    made.append(self._save(name, case, run))
             if (count := len(made) + len(kept)) < len(names):
-                reason = f"Only {count} of {len(names)} variants differ enough and agree with the story."
-        except (Refusal, InputError) as error:
+                reason = " ".join([f"Only {count} of {len(names)} variants differ and hold.", *variants.dropped])
+        except (Refusal, BudgetSpent, InputError) as error:
             reason = str(error)
-        finally:
-            self.toolboxes.put(toolbox)
         unverified = any(map(_is_unverified, [*made, *kept]))
         return StoryOutcome(row=story.row, story=story.text, made=made, kept=kept, unverified=unverified, reason=reason)
+
+    def _save(self, name: str, case: Case, run: Run) -> Path:
+        data = dump_case(case)
+        data["goalpath"]["origin"]["runs"] = [name]
+        named_run = run.model_copy(update={"id": name, "case": name})
+        return self.writer.add(parse_case(data, name, name), [named_run], overwrite=self.overwrite)
+
+    def _list_names(self, story: Story) -> list[str]:
+        return [f"{_stem(story)}-{number}" for number in range(1, self.variants + 1)]
+
+    def _list_missing(self, story: Story) -> list[str]:
+        return [name for name in self._list_names(story) if self.overwrite or self.writer.is_free(name)]
+
+    def _limit_model(self) -> Model:
+        return BudgetedModel(self.model, MAX_REQUESTS_PER_VARIANT * self.variants)
+
+    @contextmanager
+    def _borrow_runner(self) -> Iterator[Runner]:
+        try:
+            runner = self._idle_runners.pop()
+        except IndexError:
+            runner = self._open_runners.enter_context(closing(open_runner(self.tools, self.tool_timeout)))
+        try:
+            yield runner
+        finally:
+            self._idle_runners.append(runner)
 
 
 def _is_unverified(path: Path) -> bool:

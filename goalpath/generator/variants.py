@@ -1,96 +1,111 @@
-"""The cases of one story."""
+"""The cases of one story.
 
-from collections.abc import Collection, Iterator, Sequence
+Each scenario is played twice, independently: once with everything said at once, and once with facts given only when
+asked. A case made from either play must pass the other. So the two default variants verify each other.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import date
+from typing import NamedTuple
 
-from goalpath.files.stories import Story
-from goalpath.generator.bench import Bench
-from goalpath.generator.cases import CaseMaker
-from goalpath.generator.grounding import Grounds
-from goalpath.generator.openings import Opening, Openings
-from goalpath.generator.plan import Plan, Refusal, Step
-from goalpath.generator.planner import make_plan
-from goalpath.generator.verification import verify
-from goalpath.llm.model import Model
+from goalpath.generator.cases import make_case, score_play
+from goalpath.generator.play import Play, play_scenario
+from goalpath.generator.review import Outcome, review_play
+from goalpath.generator.scenarios import Scenario, plan_scenario, plan_twists
+from goalpath.generator.task import Refusal, Task, map_at_once
+from goalpath.generator.world import World
 from goalpath.schemas.case import Case
+from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
-from goalpath.text.keywords import contains_value
-from goalpath.tools.effects import known_effect
-from goalpath.tools.toolbox import Toolbox
+from goalpath.tools.argument_kinds import is_prose
+from goalpath.tools.runner import Runner
 
-ROUTE_VARIANT = 5
-"""Another route is looked for from this variant on, or sooner if the styles run out."""
+STYLES = ("complete", "when-asked")
+
+
+class _Reviewed(NamedTuple):
+    play: Play
+    outcome: Outcome
 
 
 @dataclass
 class Variants:
-    story: Story
-    toolbox: Toolbox
-    model: Model
-    writes_last: bool
-    """Writes may reach a server, where they cannot be taken back."""
-    today: date = field(default_factory=date.today)
+    task: Task
+    world: World
+    borrow_runner: Callable[[], AbstractContextManager[Runner]]
+    plays_overlap: bool
+    """Each play has tools of its own, so two may run at once."""
+    dropped: list[str] = field(default_factory=list)
+    """Why each variant that was played gave no case."""
 
-    def __post_init__(self) -> None:
-        self._grounds = Grounds(self.story.text, self.today)
-
-    def made(self, names: Sequence[str]) -> Iterator[tuple[Case, Run]]:
-        """A case for each name, or as many as differ. Raises a `Refusal` if there is not even one."""
-        maker = CaseMaker(self.story, self.toolbox.tools, self.model.name, self.today)
-        left = list(names)
-        for plan, opening in self._ways(self._plan()):
-            try:
-                yield maker.verified(left[0], plan, opening)
-            except Refusal:
-                if len(left) == len(names):
-                    raise
-                continue
-            if not (left := left[1:]):
-                return
-
-    def _ways(self, plan: Plan) -> Iterator[tuple[Plan, Opening]]:
-        routes = self._other_routes(plan)
-        openings = Openings(self._grounds, plan, self.model, self._acts_unasked(plan))
-        for number, opening in enumerate(openings, 1):
-            is_routes_turn = number >= ROUTE_VARIANT or opening.style == "vague"
-            if is_routes_turn and (route := next(routes, None)):
-                yield route, opening._replace(style="route")
+    def make(self) -> Iterator[tuple[Case, Run]]:
+        """Verified cases that differ in their turns or goals. Each is paid for when it is taken."""
+        seen: list[object] = []
+        for case, play in self._list_verified():
+            if (shape := _describe_trajectory(case, play)) in seen:
+                self.dropped.append(f"{play.name}: It has the same turns and goals as another.")
             else:
-                yield plan, opening
+                seen.append(shape)
+                yield case, play.run
 
-    def _acts_unasked(self, plan: Plan) -> bool:
-        """Whether a write comes before any required argument that only the user knows."""
-        tools = {tool.name: tool for tool in self.toolbox.tools}
-        for step in plan.steps:
-            tool = tools[step.tool]
-            required = [step.arguments.get(key) for key in tool.parameters.get("required", ())]
-            if any(contains_value(required, fact.text) for fact in self._grounds.facts if fact.is_firm):
-                return False
-            if known_effect(tool) != "read":
-                return True
-        return False
-
-    def _plan(self, without: Collection[str] = ()) -> Plan:
-        bench = Bench(self.toolbox, without=without)
-        plan = make_plan(self._grounds, bench, self.model)
-        verify(plan, self._grounds, bench)
-        return plan
-
-    def _other_routes(self, plan: Plan) -> Iterator[Plan]:
-        """Plans that do without one of the reads, and yet make the same writes and find the same answer."""
-        if (self.writes_last and self._writes(plan.steps)) or not (plan.keywords or self._writes(plan.steps)):
-            return
-        reads = [tool.name for tool in self.toolbox.tools if known_effect(tool) == "read"]
-        for name in [name for name in dict.fromkeys(step.tool for step in plan.steps) if name in reads][:3]:
+    def _list_verified(self) -> Iterator[tuple[Case, Play]]:
+        """Raises a `Refusal` if the story as it is gives no case."""
+        pair = self._play_twice(plan_scenario(self.task))
+        yield from self._verify_each(pair)
+        for scenario in plan_twists(self.task, pair[0].play.transcript):
             try:
-                other = self._plan(without=[name])
-            except Refusal:
-                continue
-            if self._writes(other.steps) == self._writes(plan.steps) and {*other.keywords} == {*plan.keywords}:
-                yield other
-                return
+                yield next(self._verify_each(self._play_twice(scenario)))
+            except Refusal as refusal:
+                self.dropped.append(f"{scenario.twist}: {refusal}")
 
-    def _writes(self, steps: Sequence[Step]) -> set[str]:
-        names = {tool.name for tool in self.toolbox.tools if known_effect(tool) != "read"}
-        return {str(step) for step in steps if step.tool in names}
+    def _play_twice(self, scenario: Scenario) -> list[_Reviewed]:
+        if self.plays_overlap:
+            return map_at_once(lambda style: self._play_until_approved(scenario, style), STYLES)
+        return [self._play_until_approved(scenario, style) for style in STYLES]
+
+    def _play_until_approved(self, scenario: Scenario, style: str) -> _Reviewed:
+        """The review's objection goes back for one repair."""
+        advice: dict[str, str] = {}
+        while True:
+            with self.borrow_runner() as runner:
+                play = play_scenario(self.task, scenario, style, runner, self.world, advice)
+            is_first = style == STYLES[0] and not advice and not scenario.twist
+            review = review_play(self.task, play, test_reviewer=is_first)
+            if review.at_fault == "nobody":
+                return _Reviewed(play, review.outcome)
+            if review.at_fault == "story":
+                raise Refusal(f"The story cannot be played: {review.objection:.400}")
+            if advice:
+                raise Refusal(f"The review still objects after a repair: {review.objection:.400}")
+            advice = {review.at_fault: f"An earlier attempt went wrong. {review.objection}"}
+
+    def _verify_each(self, pair: list[_Reviewed]) -> Iterator[tuple[Case, Play]]:
+        """The case of each play that passes the other play. Raises a `Refusal` if neither does."""
+        faults = []
+        for (play, outcome), (other, _) in (pair, pair[::-1]):
+            try:
+                case = make_case(self.task, play, outcome)
+                verdict = score_play(self.task, case, other)
+                if verdict.verdict != "pass":
+                    raise Refusal(f"The story is ambiguous: a second play differs. {' '.join(verdict.reasons):.600}")
+            except Refusal as refusal:
+                faults.append(str(refusal))
+                if len(faults) == len(pair):
+                    raise Refusal(faults[0]) from None
+                self.dropped.append(f"{play.name}: {refusal}")
+            else:
+                yield case, play
+
+
+def _describe_trajectory(case: Case, play: Play) -> object:
+    """The tools that are called in each turn, and the calls that the case demands. Wording is no part of it."""
+    turns: list[set[str]] = []
+    for message in play.run.messages:
+        if message["role"] == "user":
+            turns.append(set())
+        elif message["role"] == "tool":
+            turns[-1].add(message["name"])
+    goals = [goal for goal in case.goal_details if isinstance(goal, ToolGoal)]
+    calls = [(g.tool_name, sorted((k, v) for k, v in (g.args or {}).items() if not is_prose((k,), v))) for g in goals]
+    return turns[: 1 + len(case.user_prompts or ())], sorted(map(str, calls))

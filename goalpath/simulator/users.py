@@ -17,7 +17,8 @@ from goalpath.text.tokens import fold
 _MAX_ATTEMPTS = 3
 _SYSTEM_PROMPT = """You are a person who is chatting with a support agent. You are not the agent. Reply in JSON.
 - "message" is your short answer to the agent. Give a fact only when it is asked for. Use only facts from your story \
-and the chat; if you lack one, say so. Ask for all that your story wants, and for nothing else.
+and the chat; if you lack one, say so. Ask for all that your story wants, and for nothing else. Write in the language \
+of your story. If you would only say thanks or goodbye, leave the message empty.
 - "done" is true only if the agent has already done all that you want, or has made clear that it cannot. While you \
 answer a question or confirm something, it is false.
 
@@ -39,13 +40,23 @@ class SimulatedUser(Protocol):
 
 
 class ScriptedUser(SimulatedUser):
-    """Says its lines in order, whatever the agent asks."""
+    """Says its lines in order, whatever the agent asks. It goes on with `spare_lines` while `is_agent_waiting`."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(
+        self,
+        lines: Iterable[str],
+        spare_lines: Iterable[str] = (),
+        is_agent_waiting: Callable[[Sequence[Message]], bool] = lambda messages: False,
+    ) -> None:
         self._lines = iter(lines)
+        self._spare_lines = iter(spare_lines)
+        self._is_agent_waiting = is_agent_waiting
 
     def next_message(self, messages: Sequence[Message]) -> str | None:
-        return next(self._lines, None)
+        if (line := next(self._lines, None)) is not None:
+            return line
+        spare = next(self._spare_lines, None)
+        return spare if spare and self._is_agent_waiting(messages) else None
 
 
 class ModelUser(SimulatedUser):

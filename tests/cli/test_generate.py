@@ -7,8 +7,9 @@ import pytest
 
 import goalpath
 from goalpath.files.tool_file import save_tools
-from tests.generator.scripts import TOOLSETS, planner, stories_file
-from tests.scripted_model import ScriptedModel, Status, calls, schema_of
+from goalpath.llm.model import EXAMPLE_MODEL
+from tests.generator.scripts import TOOLSETS, roles, stories_file
+from tests.scripted_model import ScriptedModel, Status, calls, filled, schema_of
 
 REPORTS = "My username is rsingh. I want to find out who reports to me."
 ADDRESS = "My username is rsingh. I want to update my Home address to 9 Elm St, Dover."
@@ -18,17 +19,22 @@ LOOK_UP = ("fetch_assignment_id", {"username": "rsingh"})
 def model(request):
     """Serves the two stories, and takes the assignment id from the look-up's result, real or simulated."""
     messages = request["messages"]
-    results = [message["content"] for message in messages if message["role"] == "tool"]
-    found = re.search(r"\d+", results[0])[0] if results else None
-    if REPORTS in messages[1]["content"]:
-        reports = ("list_direct_reports", {"manager_assignment_id": found})
-        return planner(calls(LOOK_UP), calls(reports), "mdiaz and tokada.", keywords=["mdiaz", "tokada"])(request)
-    if ADDRESS in messages[1]["content"]:
+    found = next((message["content"] for message in messages if message["role"] == "tool"), None)
+    if "Elm St" in str(messages):
         update = ("update_address", {"address_type_id": "1", "assignment_id": found, "new_address": "9 Elm St, Dover"})
-        return planner(calls(LOOK_UP, ("get_address_type", {"address_type_name": "Home"})), calls(update), "Done.")(
+        return roles(calls(LOOK_UP, ("get_address_type", {"address_type_name": "Home"})), calls(update), "Done.")(
             request
         )
-    return planner("CANNOT: no tool serves this.")(request)
+    if "pizza" in str(messages):
+        return roles("I cannot.", review=lambda chat: {"objection": "no tool serves this", "at_fault": "story"})(
+            request
+        )
+    reports = ("list_direct_reports", {"manager_assignment_id": found})
+    simulated = '["kim", "lee"]' if "manager_assignment_id" in str(messages) else "5550"
+    script = {"outcome": "answered", "facts": ["mdiaz", "tokada"], "result": simulated}
+    return roles(calls(LOOK_UP), calls(reports), lambda request: f"They are {messages[-1]['content']}.", **script)(
+        request
+    )
 
 
 @pytest.fixture
@@ -49,7 +55,7 @@ def test_two_stories_give_four_cases_that_pass_their_runs(generate, cli, tmp_pat
         result = generate(server, [REPORTS, ADDRESS])
     assert result.exit_code == 0
     assert "4 cases made" in result.stdout
-    assert f"{len(server.requests)} requests" in result.stdout
+    assert f"{len(server.requests)} requests" in result.output
     assert {case.agent for case in cases_in(tmp_path)} == {"helper"}
     assert cli("score", tmp_path / "cases", tmp_path / "runs").exit_code == 0
     assert cli("check", tmp_path / "cases", "--tools", TOOLSETS / "hr.py").exit_code == 0
@@ -74,6 +80,10 @@ def test_a_story_without_a_case_is_explained_and_costs_the_others_nothing(genera
         {"goals": []},
         calls(("wipe_disk", {"id": "$placeholder"})),
         lambda request: Status(400) if schema_of(request) else "no",
+        lambda request: filled(schema_of(request)) if schema_of(request) else "The moon is a biscuit.",
+        roles(calls(("wipe_disk", {"id": "$placeholder"}))),
+        roles(calls(LOOK_UP)),
+        roles("What?"),
     ],
 )
 def test_nonsense_gives_no_case_and_costs_at_most_20_requests(generate, tmp_path, nonsense):
@@ -81,7 +91,7 @@ def test_nonsense_gives_no_case_and_costs_at_most_20_requests(generate, tmp_path
         result = generate(server, [ADDRESS], "--variants", 10)
     assert (result.exit_code, cases_in(tmp_path)) == (2, [])
     assert len(server.requests) <= 20
-    assert "try a stronger one" in result.stdout
+    assert "stronger" in result.stdout
 
 
 def test_cases_are_kept_unless_told_otherwise_and_no_reply_is_paid_twice(generate, tmp_path):
@@ -108,10 +118,13 @@ def test_a_hang_or_a_crash_costs_one_story(generate, tmp_path):
         "    return time.sleep(60) if order_id == 'A-1' else os._exit(3) if order_id == 'A-2' else 'ok'\n"
     )
 
+    def review(chat):
+        errors = [entry["result"] for entry in chat if entry.get("result", "").startswith("Error")]
+        return errors and {"objection": errors[0], "at_fault": "story"}
+
     def cancelling(request):
-        order, last = re.search(r"A-\d|$", request["messages"][1]["content"])[0], request["messages"][-1]["content"]
-        ending = f"CANNOT: {last}" if last.startswith("Error") else "Done."
-        return planner(calls(("cancel_order", {"order_id": order})), ending)(request)
+        order = re.search(r"A-\d|$", str(request["messages"]))[0]
+        return roles(calls(("cancel_order", {"order_id": order})), "Done.", review=review)(request)
 
     with ScriptedModel(cancelling) as server:
         stories = [f"Cancel order A-{number}." for number in (1, 2, 3)]
@@ -134,10 +147,27 @@ def test_tools_that_cannot_be_run_give_unverified_cases_without_made_up_values(g
     assert (reports.arg_matching, answer.keywords) == ({"manager_assignment_id": "ignore"}, ())
 
 
+def test_max_cost_stops_the_job_and_a_second_run_goes_on(generate, tmp_path):
+    flags = ("--model", "openai/gpt-4o", "--json", "--max-cost")
+    with ScriptedModel(model) as server:
+        stopped = json.loads(generate(server, [REPORTS], *flags, 0.0001).stdout)
+        assert "--max-cost" in stopped["stories"][0]["reason"]
+        assert (stopped["cost"] >= 0.0001, len(server.requests) <= 4, cases_in(tmp_path)) == (True, True, [])
+        resumed = json.loads(generate(server, [REPORTS], *flags, 5).stdout)
+    assert (resumed["cached_replies"] >= stopped["requests"], len(cases_in(tmp_path))) == (True, 2)
+
+
+def test_max_cost_says_so_if_the_price_is_unknown(generate):
+    with ScriptedModel(model) as server:
+        result = generate(server, [REPORTS], "--max-cost", 5, "--json")
+    assert (result.exit_code, len(server.requests), json.loads(result.stdout)["cost"]) == (2, 1, None)
+    assert "--max-cost" in result.stdout
+
+
 def test_without_a_model_it_says_how_to_name_one(cli, tmp_path):
     result = cli("generate", "-s", stories_file(tmp_path, REPORTS), "-t", TOOLSETS / "hr.py", "-o", tmp_path)
     assert result.exit_code == 2
-    assert "openai/gpt-4o-mini" in result.stderr
+    assert EXAMPLE_MODEL in result.stderr
     assert "--api-base" in result.stderr
 
 

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from tests.builders import write
-from tests.generator.scripts import calls_of, generated, planner
+from tests.generator.scripts import calls_of, generated, roles
 from tests.scripted_model import calls
 
 STORY = "My username is ann. Cancel my booking."
@@ -18,7 +18,8 @@ class Bookings(BaseHTTPRequestHandler):
         self.server.seen.append(f"{self.command} {self.path}")
         self.send_response(200 if self.path in ("/users/ann/bookings", "/bookings/BK-4") else 404)
         self.end_headers()
-        self.wfile.write(json.dumps([{"booking_id": "BK-4"}] if self.command == "GET" else {}).encode())
+        left = [] if "DELETE /bookings/BK-4" in self.server.seen else [{"booking_id": "BK-4"}]
+        self.wfile.write(json.dumps(left if self.command == "GET" else {}).encode())
 
     do_DELETE = do_GET
 
@@ -52,11 +53,17 @@ def test_a_write_reaches_a_server_once_if_allowed_and_is_else_marked_unverified(
         tmp_path,
         server.document,
         STORY,
-        planner(calls(("listBookings", {"username": "ann"})), calls(("cancelBooking", {"bookingId": "BK-4"})), "Done."),
+        roles(
+            calls(("listBookings", {"username": "ann"})),
+            calls(("cancelBooking", {"bookingId": "BK-4"})),
+            "Done.",
+            result="{}",
+            twists={"for another": f"{STORY} Hurry."},
+        ),
         allow_writes=allow_writes,
-        variants=6,
+        variants=3,
     )
     assert server.seen.count("DELETE /bookings/BK-4") == deletions
-    assert {case.unverified for case in cases} == {not allow_writes}
+    assert [case.unverified for case in cases] == [not allow_writes] * 2
     assert calls_of(cases[0]) == [("listBookings", "ann"), ("cancelBooking", "BK-4")]
     assert cases[0].goal_details[1].arg_matching is None
