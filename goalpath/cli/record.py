@@ -40,7 +40,8 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 @click.option(
     "--poll",
     is_flag=True,
-    help="Run no proxy, but read an Orchestrate server's new runs. Its token is GOALPATH_AGENT_TOKEN.",
+    help="Run no proxy, but read an Orchestrate server's new runs. Log in with WO_API_KEY or GOALPATH_AGENT_TOKEN, "
+    "or give --upstream adk for the ADK's active environment.",
 )
 @click.option("--model", metavar="MODEL", help="A litellm model that writes the stories when the recording ends.")
 @options.api_base
@@ -51,6 +52,12 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
     multiple=True,
     metavar="NAME",
     help="Also accept this name in the Host and Origin headers, such as host.docker.internal. May be repeated.",
+)
+@click.option(
+    "--certificate",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Serve HTTPS with the certificate and private key in this PEM file, as boto3 requires.",
 )
 @click.option(
     "--timeout",
@@ -64,7 +71,8 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
     """Turn live chats into cases, through a local proxy.
 
     Give your agent the proxy's address as its base URL, use it as always, and press Ctrl+C when you are done. A request
-    for /x/y goes to URL/x/y. The OpenAI, Anthropic, Gemini and Orchestrate protocols are recognised without a flag.
+    for /x/y goes to URL/x/y. The OpenAI, Anthropic, Gemini, Bedrock, Ollama and Orchestrate protocols are recognised
+    without a flag.
     """
     from goalpath.api.recording import record
 

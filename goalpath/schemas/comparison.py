@@ -8,6 +8,33 @@ from goalpath.schemas.verdict import Counts
 Change = Literal["newly_failing", "newly_passing", "flaky", "still_failing", "still_passing"]
 Trend = Literal["better", "worse", "noise"]
 
+Measure = Literal["tool_calls", "requests", "input_tokens", "output_tokens", "cost", "seconds", "response_time"]
+
+_MEASURE_NAMES: dict[Measure, str] = {
+    "tool_calls": "Tool calls",
+    "requests": "Model requests",
+    "input_tokens": "Input tokens",
+    "output_tokens": "Output tokens",
+    "cost": "Cost",
+    "seconds": "Seconds of model time",
+    "response_time": "Seconds to a reply",
+}
+
+
+class UsageChange(Frozen):
+    """One figure for a run, averaged over the judged runs of a case and then over cases. None is unknown."""
+
+    measure: Measure
+    before: float | None
+    after: float | None
+
+    def describe(self) -> tuple[str, str, str, str]:
+        """The name, both values and the change, for people: `("Cost", "$0.0010", "$0.0030", "+200%")`."""
+        pattern = "${:,.4f}" if self.measure == "cost" else "{:,.0f}" if "tokens" in self.measure else "{:,.1f}"
+        before, after = ("unknown" if value is None else pattern.format(value) for value in (self.before, self.after))
+        change = f"{self.after / self.before - 1:+.0%}" if self.before and self.after is not None else ""
+        return _MEASURE_NAMES[self.measure], before, after, change
+
 
 class CaseChange(Frozen):
     """How one case fared before and after."""
@@ -40,6 +67,8 @@ class Comparison(Frozen):
     not_judged: tuple[str, ...]
     """Cases that were judged before and have only errors, or no runs, after. They may hide a regression."""
     warnings: tuple[str, ...]
+    usage: tuple[UsageChange, ...] = ()
+    """Calls, tokens, cost and time, where either side has them. They have no part in `regression`."""
 
     @property
     def exit_status(self) -> int:

@@ -6,9 +6,10 @@ Messages stay plain dictionaries, since that is what agents take and return.
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, with_config
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator, with_config
 from typing_extensions import TypedDict
 
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Open
 
 _KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow", use_attribute_docstrings=True)
@@ -61,6 +62,13 @@ def _validate_date(text: str) -> str:
     return text
 
 
+def _is_own_usage(usage: Any) -> bool:
+    fields = ModelUsage.model_fields.keys()
+    return isinstance(usage, list | tuple) and all(
+        isinstance(item, ModelUsage) or (isinstance(item, dict) and item.keys() <= fields) for item in usage
+    )
+
+
 class Run(Open):
     """One conversation: messages, calls and results."""
 
@@ -73,7 +81,17 @@ class Run(Open):
     """The run's number among those of its case, from 1."""
     error: str | None = None
     """Why the conversation ended early, if that was not the agent's fault. Such a run's verdict is `error`."""
+    usage: tuple[ModelUsage, ...] | None = None
+    """The agent's tokens and time, for each of its models."""
     messages: list[Message]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_foreign_usage(cls, data: Any) -> Any:
+        """A log may have a `usage` of its own. It is kept as `logged_usage`."""
+        if isinstance(data, dict) and (usage := data.get("usage")) is not None and not _is_own_usage(usage):
+            return data | {"usage": None, "logged_usage": usage}
+        return data
 
     @property
     def day(self) -> date | None:
