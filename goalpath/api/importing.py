@@ -46,9 +46,10 @@ def import_runs(
 ) -> Imported:
     """Write a case for each run to `output_dir/cases`, and the run to `output_dir/runs`.
 
-    With `merge`, the runs of one task give one case. `model` writes the stories. A case or run that is there already
-    with other content is replaced only with `overwrite`. Secrets are always masked. `redact` also replaces personal
-    data, and `redact_patterns` both that and what they match.
+    With `merge`, the runs of one task give one case. `model` writes the stories, and picks the facts that were asked
+    for and the arguments that were free. A case or run that is there already with other content is replaced only with
+    `overwrite`. Secrets are always masked. `redact` also replaces personal data, and `redact_patterns` both that and
+    what they match.
 
     Returns the cases, and a problem for each run that gave none. Raises `InputError`, before anything is written, if
     the tools, the model or a pattern cannot be used, or if an input is in those two folders and `overwrite` is false.

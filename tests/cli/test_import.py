@@ -47,6 +47,15 @@ def test_merge_makes_one_case_for_each_task(cli, tmp_path):
     assert "3 passed, 0 failed, 0 errors" in cli("score", tmp_path / "out/cases", tmp_path / "out/runs").stdout
 
 
+def test_a_few_cases_are_described_and_many_are_summed_up(cli, tmp_path):
+    few = cli("import", write(tmp_path / "one.json", paying(id="r")), "-o", tmp_path / "few")
+    assert "must call pay(amount=5)" in few.stdout
+    runs = [paying(n, id=f"r{n}", error=f"timeout {n}" if n % 2 else None) for n in range(60)]
+    many = cli("import", write(tmp_path / "log.json", runs), tmp_path / "gone.json", "-o", tmp_path / "many")
+    assert (many.exit_code, len(many.output.splitlines()) < 15, "30 cases" in many.stdout) == (2, True, True)
+    assert ("27 more problems of this kind" in many.stderr, "gone.json" in many.stderr) == (True, True)
+
+
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
