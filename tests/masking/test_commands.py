@@ -11,7 +11,7 @@ import pytest
 
 import goalpath
 from tests.builders import call, case_data, goal, reply, run, user, write
-from tests.generator.scripts import planner, stories_file
+from tests.generator.scripts import roles, stories_file
 from tests.masking.samples import (
     AWS_KEY,
     DB_PASSWORD,
@@ -242,7 +242,7 @@ def test_generate_masks_its_cases_and_the_reply_cache(cli, cache_dir):
         f'def create_session(password: str) -> dict:\n    """Log in."""\n    return {{"ok": True, "db": "{DB_URL}"}}\n'
     )
     stories = stories_file(Path(), f"My password is {PASSWORD}. I want to log in.")
-    with ScriptedModel(planner(calls(("create_session", {"password": PASSWORD})), "You are in.")) as server:
+    with ScriptedModel(roles(calls(("create_session", {"password": PASSWORD})), "You are in.")) as server:
         model = ("--model", "openai/scripted", "--api-base", server.url)
         result = cli("generate", "-s", stories, "-t", "tools.py", "-o", "data", *model, "--json")
     (cache_dir / "used").touch()
