@@ -18,6 +18,7 @@ from .api.importing import import_runs as import_runs
 from .api.recording import Recording as Recording
 from .api.recording import RecordingResult as RecordingResult
 from .api.recording import record as record
+from .api.scanning import scan as scan
 from .api.scoring import check as check
 from .api.scoring import compare as compare
 from .api.scoring import score as score
@@ -38,6 +39,7 @@ from .evaluator.judge import Judge as Judge
 from .evaluator.judge import Opinion as Opinion
 from .files.cases import load_case as load_case
 from .files.cases import save_case as save_case
+from .files.rules import load_rules as load_rules
 from .files.runs import load_runs as load_runs
 from .files.runs import save_run as save_run
 from .generator.job import Generated as Generated
@@ -70,6 +72,8 @@ from .schemas.goal import Assertion as Assertion
 from .schemas.goal import InteractionGoal as InteractionGoal
 from .schemas.goal import TextGoal as TextGoal
 from .schemas.goal import ToolGoal as ToolGoal
+from .schemas.rules import Rule as Rule
+from .schemas.rules import Rules as Rules
 from .schemas.run import Message as Message
 from .schemas.run import Run as Run
 from .schemas.tool import Tool as Tool

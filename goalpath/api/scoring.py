@@ -12,18 +12,22 @@ from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.evaluator.judge import Judge, ModelJudge
 from goalpath.evaluator.parallel import WorkerSetup, score_in_parallel
 from goalpath.evaluator.regressions import compare_results, load_results
-from goalpath.files.cases import list_case_files, load_case
+from goalpath.evaluator.rule_checks import find_rule_faults
+from goalpath.files.cases import find_nested_cases, list_case_files, load_case
 from goalpath.files.disk import StrPath
+from goalpath.files.rules import find_rules_file, load_rules, load_rules_beside
 from goalpath.files.runs import load_runs
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask
 from goalpath.schemas.case import Case
 from goalpath.schemas.comparison import Comparison
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Results, Verdict
 
 JudgeInput = str | Model | Judge
+RulesInput = StrPath | Rules
 
 
 def score(
@@ -31,6 +35,7 @@ def score(
     runs: RunsInput,
     *,
     tools: ToolsInput | None = None,
+    rules: RulesInput | None = None,
     output_dir: StrPath | None = None,
     overwrite: bool = False,
     dataset_version: int | None = None,
@@ -54,7 +59,8 @@ def score(
 
     `exit_status` of the results is 0 if all runs passed, or the share `min_pass_rate` of them. It is 2 if a run could
     not be judged, if input could not be read (`summary.problems`), or if a case has no run (`summary.missing`). Cases
-    may go without runs if `allow_missing` is set, or if `runs` is a single run.
+    may go without runs if `allow_missing` is set, or if `runs` is a single run. `rules` take the place of the
+    `rules.yaml` beside the cases.
 
     `output_dir` gets the report files; `overwrite` lets them replace files that goalpath did not write. `judge` is a
     model's name, served at `api_base` if it is local, or your own `Model` or `Judge`. A model is shown the `examples`
@@ -69,7 +75,7 @@ def score(
     if output_dir is not None:
         from goalpath.report.report_files import clear_reports  # The reports import jinja2, which is slow.
 
-        clear_reports(Path(output_dir), cases=cases, runs=runs, inputs=[tools, reference], overwrite=overwrite)
+        clear_reports(Path(output_dir), cases=cases, runs=runs, inputs=[tools, rules, reference], overwrite=overwrite)
     if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
         raise InputError(f"min_pass_rate is {min_pass_rate}. Give a number from 0 to 1.")
     if jobs < 1:
@@ -90,13 +96,14 @@ def score(
         dataset,
         definitions,
         make_judge(on_progress=on_progress),
+        rules=resolve_rules(rules, cases),
         version=version,
         allow_missing=allow_missing,
         min_pass_rate=min_pass_rate,
         mask_if=mask_if if output_dir is None else None,
     )
     if jobs > 1 or cluster:
-        setup = WorkerSetup(dataset, definitions, make_judge, return_messages=output_dir is not None)
+        setup = WorkerSetup(dataset, scorer.rules, definitions, make_judge, return_messages=output_dir is not None)
         scored = score_in_parallel(scorer, _require_paths(runs), setup, jobs=jobs, cluster=cluster)
     else:
         scored = (scorer.score(run, file) for run, file in resolve_runs(runs, scorer.problems.append))
@@ -115,7 +122,7 @@ def score(
         if count == 1 and not (isinstance(runs, str | os.PathLike) and Path(runs).is_dir()):
             scorer.allow_missing = True
 
-    _consume(stream(), scorer, output_dir)
+    consume_scored(stream(), scorer, output_dir)
     return scorer.results(tuple(verdicts))
 
 
@@ -124,13 +131,14 @@ def score_run(
     run: Run | StrPath,
     *,
     tools: ToolsInput | None = None,
+    rules: RulesInput | None = None,
     judge: JudgeInput | None = None,
     api_base: str | None = None,
 ) -> Verdict:
     """Score one run against one case, whichever case the run names, and return the verdict.
 
-    `tools` tell which calls write, and their defaults. `judge` is as in `score`. Raises `InputError` if a file cannot
-    be read, or does not contain exactly one run.
+    `tools` tell which calls write, and their defaults. `rules` and `judge` are as in `score`. Raises `InputError` if a
+    file cannot be read, or does not contain exactly one run.
     """
     runs = [run] if isinstance(run, Run) else load_runs(_require_path(run, "run", Run))
     if len(runs) != 1:
@@ -140,19 +148,29 @@ def score_run(
         runs[0],
         tools=resolve_tools(tools),
         judge=resolve_judge(judge, api_base=api_base),
+        rules=resolve_rules(rules, case),
     )
 
 
 def check(cases: CasesInput, *, tools: ToolsInput | None = None) -> CheckResult:
     """Look for faults in cases, and return all of them. With `tools`, goals are compared with their definitions too.
 
-    A case file that cannot be read is reported in the result. Raises `InputError` if there are no cases at all, or if
-    the tools cannot be loaded.
+    The `rules.yaml` beside the cases is checked too. A file that cannot be read is reported in the result. Raises
+    `InputError` if there are no cases at all, or if the tools cannot be loaded.
     """
     sources = (
         list_case_files(cases) if isinstance(cases, str | os.PathLike) else resolve_cases(cases).dataset.cases.values()
     )
-    return mask(check_cases(sources, resolve_tools(tools)))
+    definitions = resolve_tools(tools)
+    found = check_cases(sources, definitions)
+    faults, unreadable = [], list(find_nested_cases(cases).values()) if isinstance(cases, str | os.PathLike) else []
+    try:
+        if file := find_rules_file(cases):
+            faults = list(find_rule_faults(file, definitions))
+    except InputError as error:
+        unreadable += str(error).split("\n")
+    more = {"faults": (*found.faults, *faults), "unreadable": (*found.unreadable, *unreadable)}
+    return mask(found.model_copy(update=more))
 
 
 def compare(
@@ -168,6 +186,13 @@ def compare(
     old = before if isinstance(before, Results) else load_results(_require_path(before, "before", Results))
     new = after if isinstance(after, Results) else load_results(_require_path(after, "after", Results))
     return mask(compare_results(old, new, significant_only=significant_only, allow_missing=allow_missing))
+
+
+def resolve_rules(rules: RulesInput | None, cases: object = None) -> Rules:
+    """The rules that are given, else those beside the cases."""
+    if rules is None:
+        return load_rules_beside(cases)
+    return rules if isinstance(rules, Rules) else load_rules(_require_path(rules, "rules", Rules))
 
 
 def resolve_judge(
@@ -213,7 +238,7 @@ def resolve_judge(
     return ModelJudge(cached_model(judge, api_base), source)
 
 
-def _consume(scored: Iterable[ScoredRun], scorer: DatasetScorer, output_dir: StrPath | None) -> None:
+def consume_scored(scored: Iterable[ScoredRun], scorer: DatasetScorer, output_dir: StrPath | None) -> None:
     """Drive the stream to its end, through the report files if there are to be any."""
     if output_dir is None:
         for _ in scored:

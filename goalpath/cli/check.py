@@ -19,7 +19,7 @@ def command(cases: Path, tools: str | None, as_json: bool) -> None:
     """Report every fault of CASES, a case file or a folder of them.
 
     It finds cycles, duplicate and unknown goals, mistyped keys, and cases that any reply passes. With --tools it also
-    finds unknown tools, and arguments that break their schema.
+    finds unknown tools, and arguments that break their schema. The rules.yaml beside the cases is checked too.
     """
     found = check(cases, tools=tools)
     if as_json:

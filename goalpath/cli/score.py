@@ -15,6 +15,7 @@ from goalpath.report.console import show_progress
 @click.argument("cases", type=options.PATH)
 @click.argument("runs", type=options.PATH)
 @options.tools
+@click.option("--rules", type=options.PATH, metavar="FILE", help="Apply these rules, in place of CASES/rules.yaml.")
 @options.dataset_version
 @options.output_dir("Write results.json, summary_metrics.csv, junit.xml and report.html here.", required=False)
 @click.option("--overwrite", is_flag=True, help="Let the reports replace files that goalpath did not write.")
@@ -29,6 +30,7 @@ def command(
     cases: Path,
     runs: Path,
     tools: str | None,
+    rules: Path | None,
     dataset_version: int | None,
     output_dir: Path | None,
     overwrite: bool,
@@ -56,6 +58,7 @@ def command(
         cases,
         runs,
         tools=tools,
+        rules=rules,
         output_dir=output_dir,
         overwrite=overwrite,
         dataset_version=dataset_version,

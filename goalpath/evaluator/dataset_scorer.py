@@ -11,13 +11,16 @@ from goalpath.evaluator.run_scorer import error_verdict, score_prepared
 from goalpath.files.cases import Dataset, case_hash
 from goalpath.files.disk import StrPath
 from goalpath.files.runs import parse_case_name, read_runs
+from goalpath.llm.list_prices import price_run
 from goalpath.masking.masker import Masker, mask
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.key_typos import find_key_typos
+from goalpath.schemas.rules import NO_RULES, Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import Usage
 from goalpath.schemas.verdict import Results, Summary, Verdict
 
 
@@ -39,12 +42,14 @@ class DatasetScorer:
         tools: list[Tool],
         judge: Judge | None = None,
         *,
+        rules: Rules = NO_RULES,
         version: int | None = None,
         allow_missing: bool = False,
         min_pass_rate: float | None = None,
         mask_if: Callable[[Verdict], bool] | None = None,
     ) -> None:
         self.dataset = dataset
+        self.rules = rules
         self.allow_missing = allow_missing
         self.min_pass_rate = min_pass_rate
         self.version = version
@@ -53,6 +58,10 @@ class DatasetScorer:
         """Input that cannot be used. Whoever reads the runs adds to it."""
         for name, case in dataset.cases.items():
             self.problems += [f"{name}.json: {fault}" for fault in find_key_typos(case)]
+        self.user_usage: Usage | None = None
+        """What the simulated user used. Whoever plays the runs sets it."""
+        self.workers_usage = Usage()
+        """What the judge used in other processes."""
         self._tools = tools
         self._judge = judge
         self._mask_if = mask_if
@@ -69,14 +78,11 @@ class DatasetScorer:
 
     def score(self, run: Run, file: Path | None = None, *, reused: bool = False) -> ScoredRun:
         """`file` is where the run was read from. `reused` marks a run kept from an earlier evaluation."""
-        name = self._find_case(run, file)
         if self._masker.may_change(run.id):  # A session's token can be its id.
             run = run.model_copy(update={"id": self._masker.mask(run.id)})
-        if name is not None and name in self.dataset.cases:
-            verdict = score_prepared(self._prepare(name), run, self._judge)
-        else:
-            verdict = error_verdict(run, name or run.case, self._explain_missing_case(run, name))
-            verdict = CaseSecrets(None, self._masker).mask_verdict(verdict, run)
+        verdict = self._reach_verdict(run, file)
+        if run.usage:
+            verdict = verdict.model_copy(update={"usage": price_run(run.usage)})
         return self.add(verdict.model_copy(update={"reused": True}) if reused else verdict, run)
 
     def add(self, verdict: Verdict, run: Run) -> ScoredRun:
@@ -86,12 +92,22 @@ class DatasetScorer:
 
     def summary(self) -> Summary:
         summary = self._counter.summary(self.dataset.cases, mask(self.problems))
-        return summary.model_copy(update={"allow_missing": self.allow_missing, "min_pass_rate": self.min_pass_rate})
+        judged = getattr(getattr(self._judge, "model", None), "usage", None)  # A user's own judge may count nothing.
+        settings = {"allow_missing": self.allow_missing, "min_pass_rate": self.min_pass_rate}
+        judge_usage = judged + self.workers_usage if isinstance(judged, Usage) else None
+        return summary.model_copy(update=settings | {"judge_usage": judge_usage, "user_usage": self.user_usage})
 
     def results(self, verdicts: tuple[Verdict, ...] = ()) -> Results:
         """The results so far. The scorer keeps no verdicts, so `runs` contains only those that are passed in."""
         hashes = {name: case_hash(case) for name, case in self.dataset.cases.items()}
         return Results(runs=verdicts, summary=self.summary(), case_hashes=hashes, dataset_version=self.version)
+
+    def _reach_verdict(self, run: Run, file: Path | None) -> Verdict:
+        name = self._find_case(run, file)
+        if name is not None and name in self.dataset.cases:
+            return score_prepared(self._prepare(name), run, self._judge, self.rules)
+        verdict = error_verdict(run, name or run.case, self._explain_missing_case(run, name))
+        return CaseSecrets(None, self._masker).mask_verdict(verdict, run)
 
     def _prepare(self, name: str) -> PreparedCase:
         if name not in self._prepared:

@@ -19,6 +19,7 @@ from goalpath.files.runs import list_run_files
 from goalpath.files.shards import SHARD_BYTES, Shard, read_shard, split_into_shards
 from goalpath.llm.meter import Meter, meter_process
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.usage import Usage
@@ -34,6 +35,7 @@ class WorkerSetup(NamedTuple):
     """All that a worker needs besides the runs."""
 
     dataset: Dataset
+    rules: Rules
     tools: list[Tool]
     make_judge: Callable[[], Judge | None]
     return_messages: bool
@@ -65,6 +67,7 @@ def score_in_parallel(
         futures = (workers.submit(_score_shard, pickled, shard) for shard in split_into_shards(files, size))
         for scored, problems, usage in _collect_in_order(futures, ahead):
             Meter().add(usage)  # This also adds to the meters of the process.
+            scorer.workers_usage += usage
             scorer.problems += [problem.removeprefix(base) for problem in problems]
             yield from (scorer.add(verdict, run) for verdict, run in scored)
 
@@ -131,4 +134,4 @@ def _score_shard(pickled: bytes, shard: Shard) -> _ShardResult:
 def _start_worker(pickled: bytes) -> tuple[DatasetScorer, bool]:
     """A worker prepares the cases and the judge once for all of its shards."""
     setup: WorkerSetup = pickle.loads(pickled)
-    return DatasetScorer(setup.dataset, setup.tools, setup.make_judge()), setup.return_messages
+    return DatasetScorer(setup.dataset, setup.tools, setup.make_judge(), rules=setup.rules), setup.return_messages

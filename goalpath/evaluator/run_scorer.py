@@ -1,6 +1,6 @@
 """The verdict on one run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -12,10 +12,12 @@ from goalpath.evaluator.findings import explain_failure, list_unknown_effects
 from goalpath.evaluator.judge import Judge, Opinion
 from goalpath.evaluator.metrics import measure_run
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
+from goalpath.evaluator.rules import RuleChecker
 from goalpath.llm.model import ModelError
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.goal import TextGoal
+from goalpath.schemas.rules import NO_RULES, Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Finding, GoalOutcome, Metrics, Verdict
@@ -27,21 +29,32 @@ KEYWORDS_ONLY = "Only keywords were checked in replies. --judge MODEL also check
 _shared_outcome = lru_cache(4096)(GoalOutcome)
 
 
-def score_run(case: Case, run: Run, *, tools: Iterable[Tool] = (), judge: Judge | None = None) -> Verdict:
-    """Score one run against one case. `tools` tell which calls write, and their defaults."""
-    return score_prepared(prepare_case(case, tools), run, judge)
+def score_run(
+    case: Case, run: Run, *, tools: Iterable[Tool] = (), judge: Judge | None = None, rules: Rules = NO_RULES
+) -> Verdict:
+    """Score one run against one case and its dataset's `rules`. `tools` tell which calls write, and their defaults."""
+    return score_prepared(prepare_case(case, tools), run, judge, rules)
 
 
-def score_prepared(prepared: PreparedCase, run: Run, judge: Judge | None = None) -> Verdict:
+def score_prepared(prepared: PreparedCase, run: Run, judge: Judge | None = None, rules: Rules = NO_RULES) -> Verdict:
     """`score_run` for a case that is used for many runs. Secrets in the verdict are masked."""
-    case = prepared.case
-    try:
-        verdict = _score_or_raise(prepared, prepared.secrets.align(run), judge)
-    except CannotJudge as error:
-        verdict = error_verdict(run, case.name, *error.args, unverified=case.unverified)
-    except ModelError as error:
-        verdict = error_verdict(run, case.name, f"The judge could not answer: {error}", unverified=case.unverified)
+    verdict = score_safely(
+        lambda: _score_or_raise(prepared, prepared.secrets.align(run), judge, rules), run, prepared.case
+    )
     return prepared.secrets.mask_verdict(verdict, run)
+
+
+def score_safely(score: Callable[[], Verdict], run: Run, case: Case | None) -> Verdict:
+    """What `score` returns, or the verdict `error` if the run cannot be judged."""
+    try:
+        if run.error:
+            raise CannotJudge(run.error)
+        return score()
+    except CannotJudge as error:
+        reasons = error.args
+    except ModelError as error:
+        reasons = (f"The judge could not answer: {error}",)
+    return error_verdict(run, case.name if case else None, *reasons, unverified=bool(case and case.unverified))
 
 
 def error_verdict(run: Run, case: str | None, *reasons: str, unverified: bool = False) -> Verdict:
@@ -51,16 +64,14 @@ def error_verdict(run: Run, case: str | None, *reasons: str, unverified: bool = 
     )
 
 
-def _score_or_raise(prepared: PreparedCase, run: Run, judge: Judge | None) -> Verdict:
-    if run.error:
-        raise CannotJudge(run.error)
+def _score_or_raise(prepared: PreparedCase, run: Run, judge: Judge | None, rules: Rules) -> Verdict:
     if prepared.faults:
         raise CannotJudge(*(f"Its case has a fault: {fault}" for fault in prepared.faults))
     missing_data = MissingDataPolicy(lenient=True)
-    verdict = _RunScorer(Candidates(prepared, run, missing_data, has_judge=bool(judge)), run, judge).score()
+    verdict = _RunScorer(Candidates(prepared, run, missing_data, has_judge=bool(judge)), run, judge, rules).score()
     if verdict.verdict == "pass" and missing_data.reasons:
         strict = Candidates(prepared, run, MissingDataPolicy(lenient=False), has_judge=bool(judge))
-        if _RunScorer(strict, run, judge).score().verdict != "pass":
+        if _RunScorer(strict, run, judge, NO_RULES).score().verdict != "pass":
             raise CannotJudge(*missing_data.reasons)
     if verdict.findings and _fails_only_for_lack_of_text(run, verdict):
         raise CannotJudge("The run contains no text at all, so its replies are unknown. Have the tracing record them.")
@@ -82,6 +93,7 @@ class _RunScorer:
     candidates: Candidates
     run: Run
     judge: Judge | None
+    rules: Rules
     opinions: dict[tuple[int, int], Opinion] = field(default_factory=dict)
     """By goal and event."""
     notes: list[str] = field(default_factory=list)
@@ -92,7 +104,10 @@ class _RunScorer:
         assignment = self._assign(problem)
         rejections = {key: opinion.reason for key, opinion in self.opinions.items() if not opinion.passed}
         findings = explain_failure(candidates, problem, assignment, rejections) + check_conduct(candidates, assignment)
+        checker = RuleChecker(candidates) if self.rules.rules else None
+        findings += checker.check(self.rules) if checker else ()
         findings = findings or self._check_assertions()
+        findings = findings or (checker.conclude(self.rules, self.judge) if checker else [])
         if not findings and (unknown := list_unknown_effects(candidates, assignment)):
             raise CannotJudge(*unknown)
         late = {later for _, later in problem.broken_edges(assignment)}

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,10 @@ _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "
 _AGENT_KEYS = frozenset(
     {"spec_version", "kind", "name", "description", "instructions", "llm", "model", "style", "tools", "collaborators"}
 )
+
+_DEEPEST_SEARCH = 3
+_FILES_SAMPLED = 10
+_LARGEST_SAMPLE = 2**20
 
 _FORMAT_1_KEYS = frozenset(
     """format_version effects allowed forbidden failures origin optional note matchers extra_args defaults
@@ -96,9 +102,36 @@ def _is_other_file(file: Path) -> bool:
     return is_agent or is_own_report(file)
 
 
+def find_nested_cases(path: StrPath) -> dict[str, str]:
+    """By sub-folder with cases, a message that says so. A dataset is flat, so they would never be tested.
+
+    Folders whose names start with `.` or `_` are left alone. Only a folder's first files are read, since it may be one
+    of many runs.
+    """
+    nested = {}
+    for parent, folders, names in os.walk(path):
+        folder = Path(parent)
+        depth = len(folder.relative_to(path).parts)
+        folders[:] = sorted(name for name in folders if depth < _DEEPEST_SEARCH and not name.startswith((".", "_")))
+        files = [folder / name for name in sorted(names) if name.lower().endswith(".json")] if depth else []
+        if any(map(_is_case_file, files[:_FILES_SAMPLED])):
+            nested[f"{folder.relative_to(path).as_posix()}/"] = (
+                f"{folder}: has cases, and sub-folders are not read. Move them up and tell them apart by tags, or "
+                f"rename the folder to _{folder.name} to leave them out."
+            )
+    return nested
+
+
+def _is_case_file(file: Path) -> bool:
+    with suppress(OSError, InputError):
+        if file.is_file() and file.stat().st_size < _LARGEST_SAMPLE:
+            return isinstance(data := read_json(file), dict) and "goal_details" in data
+    return False
+
+
 def load_dataset(path: StrPath) -> Dataset:
     """The cases in a file or folder. One bad file does not hide the others."""
-    dataset = Dataset({}, {})
+    dataset = Dataset({}, find_nested_cases(path))
     for file in list_case_files(path):
         try:
             dataset.cases[file.stem] = load_case(file)

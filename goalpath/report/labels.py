@@ -18,6 +18,9 @@ CAUSES: dict[Cause, str] = {
     "unsupported_claim": "Unsupported claim",
     "forbidden_keyword": "Forbidden keyword",
     "loop": "Loop",
+    "broken_rule": "Broken rule",
+    "unknown_tool": "Unknown tool",
+    "invalid_arguments": "Invalid arguments",
 }
 STATUSES = {"met": "met", "missed": "missed", "out_of_order": "out of order", "skipped": "skipped"}
 SIGNS = {"met": "✓", "missed": "✗", "out_of_order": "↕", "skipped": "○"}

@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from goalpath.schemas.agent_usage import AgentUsage
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+from goalpath.schemas.usage import Usage
 
 Outcome = Literal["pass", "fail", "error"]
 Cause = Literal[
@@ -23,6 +25,9 @@ Cause = Literal[
     "unsupported_claim",
     "forbidden_keyword",
     "loop",
+    "broken_rule",
+    "unknown_tool",
+    "invalid_arguments",
 ]
 
 
@@ -52,6 +57,8 @@ class Finding(Frozen):
     after: str | None = None
     """For `wrong_order`, the goal that should have come first."""
     differences: tuple[Difference, ...] = ()
+    rule: str | None = None
+    """For `broken_rule`, the rule's name."""
 
 
 class GoalOutcome(Frozen):
@@ -103,6 +110,8 @@ class Verdict(Frozen):
     """The case is based on simulated results."""
     reused: bool = False
     """The run was kept from an earlier evaluation by `--resume`, and not played now."""
+    usage: AgentUsage | None = None
+    """The agent's tokens, cost and time, if the run states them."""
 
 
 class Counts(Frozen):
@@ -141,6 +150,11 @@ class Summary(Counts):
     """The share of runs that must pass, if the caller asked for less than all."""
     problems: tuple[str, ...] = ()
     """Files and lines that could not be read. Their runs are in none of the counts."""
+    usage: AgentUsage | None = None
+    """The agent's, over the runs that state theirs."""
+    judge_usage: Usage | None = None
+    user_usage: Usage | None = None
+    """The simulated user's."""
 
     @property
     def missing(self) -> tuple[str, ...]:

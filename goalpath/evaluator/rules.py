@@ -1,0 +1,239 @@
+"""Applying a dataset's rules to one run.
+
+A call that failed changed nothing and revealed nothing, so it counts for `max_calls` alone. A rule that the run lacks
+the data to decide is neither kept nor broken.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from goalpath.evaluator.candidates import Candidates
+from goalpath.evaluator.confirmation import Confirmations
+from goalpath.evaluator.findings import describe_call, locate, make_finding
+from goalpath.evaluator.judge import Judge
+from goalpath.schemas.errors import CannotJudge
+from goalpath.schemas.goal import Assertion
+from goalpath.schemas.rules import WRITES, ArgumentLimit, EarlierCall, EarlierValue, Rule, Rules
+from goalpath.schemas.verdict import Finding
+from goalpath.text import patterns
+from goalpath.text.keywords import contains_value, mentions
+from goalpath.text.values import as_number, format_path, format_value, leaves, same_value, to_text
+from goalpath.tools.effects import effect_of
+from goalpath.tools.failures import found_nothing
+from goalpath.trajectory import Call, Event
+
+
+def matches_tool(tool: str, names: Sequence[str]) -> bool:
+    return any(tool == name or fnmatchcase(tool, name) for name in names)
+
+
+class RuleChecker:
+    """Checks rules against one run."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        self.undecided: list[str] = []
+        """Why rules could not be decided."""
+        self._run = candidates
+        self._failed = {candidates.calls[event] for event in candidates.failed}
+        self._earlier: dict[int, list[Call]] = {}
+
+    def check(self, rules: Rules) -> list[Finding]:
+        """The findings that need no judge."""
+        return [finding for name, rule in rules.rules.items() for finding in self.check_rule(name, rule)]
+
+    def check_rule(self, name: str, rule: Rule) -> list[Finding]:
+        """A rule that is broken only if a tool of unknown effect writes is undecided."""
+        findings = self._check_with(name, rule, self.select_calls(rule))
+        if not findings and (unknown := self._list_unknown_effects(rule)):
+            calls = self.select_calls(rule, unknown)
+            if self._check_with(name, rule, calls):
+                self.undecided.append(
+                    f"Rule {name} is broken if {unknown[0].tool} writes, which is not known. Declare its effect with "
+                    "--tools, or list it under the rule's `calls` or `except`."
+                )
+        return findings
+
+    def conclude(self, rules: Rules, judge: Judge | None) -> list[Finding]:
+        """For a run without other findings: the judge's findings. Raises `CannotJudge` if a rule is left undecided."""
+        findings = []
+        for name, rule in rules.rules.items():
+            if not rule.judge or (rule.calls and self._failed.issuperset(self._select_possible_calls(rule))):
+                continue
+            if judge is None:
+                self.undecided.append(f"Rule {name} needs a judge. Name one with --judge MODEL.")
+                continue
+            assertion = Assertion(type="assert_llm", kind="policy", check=rule.judge)
+            if not (opinion := judge.check_assertion(assertion, self._run.messages)).passed:
+                findings.append(_make_finding(name, f"the judge finds: {opinion.reason}"))
+        if self.undecided and not findings:
+            raise CannotJudge(*dict.fromkeys(self.undecided))
+        return findings
+
+    def select_calls(self, rule: Rule, also: Sequence[Call] = ()) -> list[Call]:
+        """The calls that a rule is about, failed ones included."""
+        names, extra = rule.calls or ("*",), set(also)
+        return [
+            call
+            for call in self._run.calls.values()
+            if call in extra or matches_tool(call.tool, names) or (WRITES in names and self._effect(call) == "write")
+            if not matches_tool(call.tool, rule.exempt)
+        ]
+
+    def _select_possible_calls(self, rule: Rule) -> list[Call]:
+        return self.select_calls(rule, self._list_unknown_effects(rule))
+
+    def _effect(self, call: Call) -> str | None:
+        return effect_of(call, self._run.prepared.effects).effect
+
+    def _list_unknown_effects(self, rule: Rule) -> list[Call]:
+        names = rule.calls or ()
+        calls = self._run.calls.values() if WRITES in names else ()
+        return [c for c in calls if self._effect(c) is None and not matches_tool(c.tool, (*names, *rule.exempt))]
+
+    def _check_with(self, name: str, rule: Rule, calls: list[Call]) -> list[Finding]:
+        made = [call for call in calls if call not in self._failed]
+        findings = []
+        if rule.max_calls is not None and len(calls) > rule.max_calls:
+            extra = calls[rule.max_calls]
+            problem = f"{describe_call(extra)} is call {rule.max_calls + 1} of {len(calls)}"
+            findings.append(_make_finding(name, f"{problem}, and the limit is {rule.max_calls}.", extra))
+        for call in made if rule.checks_each_call else ():
+            with self._noting_undecided(name):
+                if problem := next(self._check_call(rule, call), ""):
+                    findings.append(_make_finding(name, f"{describe_call(call)} {problem}.", call))
+        if made or rule.calls is None:
+            with self._noting_undecided(name):
+                findings.extend(self._check_dialogue(name, rule, made[-1] if rule.calls else None))
+        return findings
+
+    @contextmanager
+    def _noting_undecided(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except CannotJudge as error:
+            self.undecided.append(f"Rule {name} cannot be checked: {error}")
+
+    def _check_call(self, rule: Rule, call: Call) -> Iterator[str]:
+        """What is wrong with a call, each to follow its description."""
+        if rule.forbid:
+            yield "is forbidden"
+        if rule.confirm and self._confirmations.find_turn(call) is None:
+            self._require_text()
+            yield "was made without asking the user first and getting their consent"
+        if rule.after and not any(self._find_earlier(rule.after, call)):
+            self._require_results(rule.after, call)
+            yield f"needs an earlier {_describe_earlier(rule.after)}"
+        if rule.arguments and call.arguments_unknown:
+            raise CannotJudge(f"the arguments of {call.tool} in {locate(call)} were not logged. Log arguments.")
+        for path, limit in rule.arguments.items():
+            for place, value in _find_values(call.arguments or {}, path):
+                if value is not None and (problem := self._check_value(limit, value, call)):
+                    yield f"has {place} = {format_value(value)}, which {problem}"
+
+    def _check_value(self, limit: ArgumentLimit, value: Any, call: Call) -> str | None:
+        if limit.min is not None or limit.max is not None:
+            if (number := as_number(value)) is None:
+                return "is not a number"
+            if limit.min is not None and float(number) < limit.min:
+                return f"is below {limit.min:.15g}"
+            if limit.max is not None and float(number) > limit.max:
+                return f"is above {limit.max:.15g}"
+        if limit.one_of is not None and not any(same_value(choice, value) for choice in limit.one_of):
+            return f"is not one of {format_value(limit.one_of)}"
+        if limit.pattern is not None and not patterns.find(limit.pattern, to_text(value), whole=True):
+            return f"does not match {limit.pattern}"
+        if (source := limit.source) and not any(_gives(c, source, value) for c in self._find_earlier(source, call)):
+            self._require_results(source, call)
+            return f"is not {f'the {source.path} of' if source.path else 'in'} an earlier {_describe_earlier(source)}"
+        return None
+
+    def _check_dialogue(self, name: str, rule: Rule, last_call: Call | None) -> Iterator[Finding]:
+        replies = list(self._run.replies.values())
+        later = [reply for reply in replies if not last_call or reply.message > last_call.message]
+        for keyword in rule.say:
+            if not any(mentions(reply.text, keyword) for reply in later):
+                self._require_text()
+                which = f"no reply after {last_call.tool} in {locate(last_call)}" if last_call else "no reply"
+                yield _make_finding(
+                    name, f"{which} contains {format_value(keyword)}.", later[-1] if later else last_call
+                )
+        for reply in replies if rule.never_say or rule.never_match else ():
+            said = [keyword for keyword in rule.never_say if mentions(reply.text, keyword)]
+            if rule.never_match and (found := patterns.find(rule.never_match, reply.text)):
+                said.append(found[0])
+            if said:
+                yield _make_finding(name, f"the reply in {locate(reply)} contains {format_value(said[0])}.", reply)
+        if rule.max_turns is not None:
+            turns = [n for n, m in enumerate(self._run.messages) if m["role"] == "user" and not m.get("internal")]
+            if len(turns) > rule.max_turns:
+                finding = _make_finding(name, f"the user had {len(turns)} turns, and the limit is {rule.max_turns}.")
+                yield finding.model_copy(update={"message": turns[rule.max_turns]})
+
+    def _find_earlier(self, wanted: EarlierCall, before: Call) -> Iterator[Call]:
+        if id(wanted) not in self._earlier:
+            self._earlier[id(wanted)] = [call for call in self._list_calls_to(wanted) if _has_result(call, wanted)]
+        return (call for call in self._earlier[id(wanted)] if call.answered_at < before.message)
+
+    def _require_results(self, wanted: EarlierCall, before: Call) -> None:
+        for call in self._list_calls_to(wanted):
+            if call.result is None and call.message < before.message:
+                raise CannotJudge(f"the result of {call.tool} in {locate(call)} was not logged. Log results.")
+
+    def _require_text(self) -> None:
+        if not any(message["content"] for message in self._run.messages if message["role"] in ("user", "assistant")):
+            raise CannotJudge("the run has no text of the user or the agent. Have the tracing record it.")
+
+    def _list_calls_to(self, wanted: EarlierCall) -> list[Call]:
+        return [c for c in self._run.calls.values() if c not in self._failed and matches_tool(c.tool, wanted.call)]
+
+    @cached_property
+    def _confirmations(self) -> Confirmations:
+        return Confirmations(self._run.messages, self._run.events)
+
+
+def _make_finding(name: str, problem: str, event: Event | None = None) -> Finding:
+    return make_finding("broken_rule", None, f"Rule {name}: {problem}", event, rule=name)
+
+
+def _find_values(data: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """The leaves at or below a dotted path, with their own paths. A path may leave out the positions in lists."""
+    for steps, leaf in leaves(data):
+        place, keys = format_path(steps), format_path(tuple(step for step in steps if isinstance(step, str)))
+        if f"{place}.".startswith(f"{path}.") or f"{keys}.".startswith(f"{path}."):
+            yield place, leaf
+
+
+def _has_result(call: Call, wanted: EarlierCall) -> bool:
+    if wanted.result is None and wanted.result_pattern is None:
+        return not found_nothing(call)
+    if call.result is None or (wanted.result_pattern and not patterns.find(wanted.result_pattern, call.result)):
+        return False
+    if isinstance(wanted.result, dict):
+        return all(
+            any(_is_same(expected, leaf) for _, leaf in _find_values(call.data, format_path(path)))
+            for path, expected in leaves(wanted.result)
+        )
+    return wanted.result is None or _is_same(wanted.result, call.value)
+
+
+def _is_same(expected: Any, actual: Any) -> bool:
+    """A result in plain text has `true` and `5` as text."""
+    return same_value(expected, actual) or same_value(to_text(expected).strip(), to_text(actual).strip())
+
+
+def _gives(call: Call, source: EarlierValue, value: Any) -> bool:
+    if source.path:
+        return any(_is_same(value, leaf) for _, leaf in _find_values(call.data, source.path))
+    if isinstance(call.data, str) and len(call.data.split()) > 1:
+        return contains_value(call.data, value)
+    return any(_is_same(value, leaf) for _, leaf in leaves(call.data))
+
+
+def _describe_earlier(wanted: EarlierCall) -> str:
+    tools = " or ".join(wanted.call)
+    if wanted.result is not None:
+        return f"{tools} that returned {format_value(wanted.result)}"
+    return f"{tools} whose result matches {wanted.result_pattern}" if wanted.result_pattern else f"successful {tools}"
