@@ -11,12 +11,13 @@ from goalpath.evaluator.case_checks import CheckResult, check_cases
 from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.evaluator.judge import Judge, ModelJudge
 from goalpath.evaluator.parallel import WorkerSetup, score_in_parallel
-from goalpath.evaluator.regressions import compare_results, load_results
 from goalpath.evaluator.rule_checks import find_rule_faults
 from goalpath.files.cases import find_nested_cases, list_case_files, load_case
 from goalpath.files.disk import StrPath
 from goalpath.files.rules import find_rules_file, load_rules, load_rules_beside
 from goalpath.files.runs import load_runs
+from goalpath.grader.comparison import compare_sides, load_side
+from goalpath.grader.grades import Grades
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask
 from goalpath.schemas.case import Case
@@ -174,18 +175,23 @@ def check(cases: CasesInput, *, tools: ToolsInput | None = None) -> CheckResult:
 
 
 def compare(
-    before: Results | StrPath, after: Results | StrPath, *, significant_only: bool = False, allow_missing: bool = False
+    before: Results | Grades | StrPath,
+    after: Results | Grades | StrPath,
+    *,
+    significant_only: bool = False,
+    allow_missing: bool = False,
 ) -> Comparison:
-    """Compare two scorings case by case. Each is a `Results`, a folder of reports, or a `results.json`.
+    """Compare two scorings case by case, or two gradings row by row, which gives a `GradeComparison`.
 
+    Each side is a `Results`, a `Grades`, a folder of reports, or a `results.json`.
     A regression is a drop that is more than noise or, unless `significant_only`, any newly failing case. Runs that
     could not be judged are left out, with a warning. A case that had a judged run before and has none after is in
     `not_judged`, unless it was taken out of the dataset, or has no runs and `allow_missing` is set.
     Raises `InputError` if a side cannot be read, or if the two have no judged case in common.
     """
-    old = before if isinstance(before, Results) else load_results(_require_path(before, "before", Results))
-    new = after if isinstance(after, Results) else load_results(_require_path(after, "after", Results))
-    return mask(compare_results(old, new, significant_only=significant_only, allow_missing=allow_missing))
+    old = before if isinstance(before, Results | Grades) else load_side(_require_path(before, "before", Results))
+    new = after if isinstance(after, Results | Grades) else load_side(_require_path(after, "after", Results))
+    return mask(compare_sides(old, new, significant_only=significant_only, allow_missing=allow_missing))
 
 
 def resolve_rules(rules: RulesInput | None, cases: object = None) -> Rules:
