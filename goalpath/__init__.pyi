@@ -19,6 +19,7 @@ from .api.recording import Recording as Recording
 from .api.recording import RecordingResult as RecordingResult
 from .api.recording import record as record
 from .api.scanning import scan as scan
+from .api.scanning import suggest_rules as suggest_rules
 from .api.scoring import check as check
 from .api.scoring import compare as compare
 from .api.scoring import score as score
@@ -34,6 +35,7 @@ from .audit.review import ReviewSession as ReviewSession
 from .audit.rounds import RoundScores as RoundScores
 from .audit.rounds import VersionScore as VersionScore
 from .audit.rulings import RulingResult as RulingResult
+from .distill.rule_suggestions import SuggestedRule as SuggestedRule
 from .evaluator.case_checks import CheckResult as CheckResult
 from .evaluator.judge import Judge as Judge
 from .evaluator.judge import Opinion as Opinion

@@ -1,14 +1,18 @@
 """Judging runs that have no case, and finding the rules that they keep."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.api.scoring import JudgeInput, RulesInput, consume_scored, resolve_judge, resolve_rules
+from goalpath.distill.rule_suggestions import SuggestedRule, find_kept_rules
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.evaluator.scanner import Scanner
 from goalpath.files.disk import StrPath
+from goalpath.masking.masker import mask
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Results, Verdict
 
 
@@ -53,3 +57,24 @@ def scan(
 
     consume_scored(stream(), scanner, output_dir)
     return scanner.results(tuple(verdicts))
+
+
+def suggest_rules(
+    runs: RunsInput, *, tools: ToolsInput | None = None, on_problem: Callable[[str], None] | None = None
+) -> list[SuggestedRule]:
+    """The rules that at least nine in ten of the runs that they concern keep, each with its counts and exceptions.
+
+    They are about what comes before a write: identifying the user, a check with its outcome, and confirmation. Runs
+    that ended in an error are left out. A file or line that cannot be read goes to `on_problem`, or without that raises
+    `InputError`.
+    """
+    sources = runs if isinstance(runs, str | os.PathLike | Run) else list(runs)
+    problems: dict[str, None] = {}
+    found = find_kept_rules(
+        lambda: (run for run, _ in resolve_runs(sources, problems.setdefault) if not run.error), resolve_tools(tools)
+    )
+    for problem in mask(list(problems)):
+        if on_problem is None:
+            raise InputError(problem)
+        on_problem(problem)
+    return mask(found)

@@ -46,9 +46,9 @@ class RuleChecker:
 
     def check_rule(self, name: str, rule: Rule) -> list[Finding]:
         """A rule that is broken only if a tool of unknown effect writes is undecided."""
-        findings = self._check_with(name, rule, self.select_calls(rule))
+        findings = self._check_with(name, rule, self._select_calls(rule))
         if not findings and (unknown := self._list_unknown_effects(rule)):
-            calls = self.select_calls(rule, unknown)
+            calls = self._select_calls(rule, unknown)
             if self._check_with(name, rule, calls):
                 self.undecided.append(
                     f"Rule {name} is broken if {unknown[0].tool} writes, which is not known. Declare its effect with "
@@ -60,7 +60,9 @@ class RuleChecker:
         """For a run without other findings: the judge's findings. Raises `CannotJudge` if a rule is left undecided."""
         findings = []
         for name, rule in rules.rules.items():
-            if not rule.judge or (rule.calls and self._failed.issuperset(self._select_possible_calls(rule))):
+            if not rule.judge or (
+                rule.calls and not self.list_successful_calls(rule, self._list_unknown_effects(rule))
+            ):
                 continue
             if judge is None:
                 self.undecided.append(f"Rule {name} needs a judge. Name one with --judge MODEL.")
@@ -72,7 +74,7 @@ class RuleChecker:
             raise CannotJudge(*dict.fromkeys(self.undecided))
         return findings
 
-    def select_calls(self, rule: Rule, also: Sequence[Call] = ()) -> list[Call]:
+    def _select_calls(self, rule: Rule, also: Sequence[Call] = ()) -> list[Call]:
         """The calls that a rule is about, failed ones included."""
         names, extra = rule.calls or ("*",), set(also)
         return [
@@ -82,8 +84,8 @@ class RuleChecker:
             if not matches_tool(call.tool, rule.exempt)
         ]
 
-    def _select_possible_calls(self, rule: Rule) -> list[Call]:
-        return self.select_calls(rule, self._list_unknown_effects(rule))
+    def list_successful_calls(self, rule: Rule, also: Sequence[Call] = ()) -> list[Call]:
+        return [call for call in self._select_calls(rule, also) if call not in self._failed]
 
     def _effect(self, call: Call) -> str | None:
         return effect_of(call, self._run.prepared.effects).effect
