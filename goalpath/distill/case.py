@@ -1,24 +1,24 @@
 """Make a case from one run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any, Literal
 
 from goalpath.distill.answers import Answer, find_answers, find_answers_beside_writes
 from goalpath.distill.arguments import classify_arguments
-from goalpath.distill.conversation import AskedFacts, Conversation, read_conversation
+from goalpath.distill.conversation import Conversation, read_conversation
 from goalpath.distill.goals import drop_empty
 from goalpath.distill.graph import build_graph
 from goalpath.distill.model_choices import apply_model_choices
 from goalpath.distill.sources import user_said
-from goalpath.distill.story import Story, answered_turns, write_story
+from goalpath.distill.story import Story, answered_turns, list_questions, write_story
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.case_checks import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.conduct import list_claims, list_guesses
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.evaluator.run_scorer import score_run
+from goalpath.evaluator.scanner import MAX_REPEATS
 from goalpath.files.cases import parse_case
 from goalpath.llm.model import Model
 from goalpath.schemas.case import Case
@@ -30,7 +30,6 @@ from goalpath.tools.argument_kinds import is_filler
 from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call
 
-MAX_REPEATS = 9
 _CLAIMS_NOTED = 3
 
 
@@ -43,12 +42,11 @@ def distill(
     redacted: bool = False,
     model: Model | None = None,
     story: str | None = None,
-    keywords: Sequence[str] | None = None,
 ) -> Case:
     """Make a case that `run` passes, named after it. Anything that a person should review is in `origin.notes`.
 
     `model` writes the story unless it is given, and picks the facts that were asked for and the arguments that were
-    free. `keywords` are the facts of the last reply, if they are known. Raises `InputError` if the run gives no case.
+    free. Raises `InputError` if the run gives no case.
     """
     if run.error:
         raise InputError(f"{run.id}: broke off, so it gives no case. Use a run that ended. Its error: {run.error}")
@@ -56,9 +54,7 @@ def distill(
     model_notes: list[str] = []
     compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
     brief = Story(story) if story else write_story(chat, compared, model)
-    if keywords is not None:
-        chat = replace(chat, model_facts={chat.replies[-1].message: AskedFacts(list(keywords))}, cache={})
-    elif model and chat.turns:
+    if model and chat.turns:
         chat, model_notes = apply_model_choices(chat, model)
     calls, answers = _choose_goals(chat)
     if not answers and all(call is chat.refusal for call in calls):
@@ -74,6 +70,7 @@ def distill(
         "check_claims": True,
         "max_repeats": MAX_REPEATS,
         "polling": _list_polled_tools(chat),
+        "asked": list_questions(chat),
         "origin": origin,
     }
     data = {

@@ -11,7 +11,7 @@ from goalpath.text.lexicon import NO, YES
 from goalpath.text.polarity import is_negative, list_words
 from goalpath.text.tokens import fold, tokenize
 from goalpath.text.values import format_path, leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, is_small, key_words
+from goalpath.tools.argument_kinds import is_filler, is_id_key, is_small, key_words
 from goalpath.tools.effects import words_of
 from goalpath.trajectory import Call
 
@@ -79,15 +79,23 @@ def _is_verdict_word(path: str, value: Any) -> bool:
 
 
 def _read_identity(chat: Conversation, call: Call) -> dict[str, Any] | None:
-    """The result of a call that turns what the user said about themselves into their id, and nothing else."""
-    fields, given = _list_own_fields(call), [leaf for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
-    if len(fields) != 1 or not given or not all(user_said(chat, value, call.message) for value in given):
+    """The id in the result of a call that finds the user by what they said about themselves."""
+    given = {path: leaf for path, leaf in leaves(call.arguments or {}) if not is_filler(leaf)}
+    if not given or not all(user_said(chat, value, call.message) for value in given.values()):
         return None
-    ((path, value),) = fields.items()
-    is_id = [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not is_small(value)
-    names_a_person = not _PEOPLE.isdisjoint([*words_of(call.tool), *words_of(path)])
-    was_requested = not any(user_said(chat, value, chat.turns[0].message + 1) for value in given)
-    return fields if is_id and (names_a_person or (was_requested and bool(chat.writes))) else None
+    fields = _list_own_fields(call)
+    ids = [path for path, value in fields.items() if _is_id(value) and (len(fields) == 1 or is_id_key((path,)))]
+    if not ids or (len(fields) > 1 and (isinstance(call.value, list) or any(map(is_id_key, given)))):
+        return None
+    names_a_person = not _PEOPLE.isdisjoint([*words_of(call.tool), *words_of(ids[0])])
+    was_requested = not any(user_said(chat, value, chat.turns[0].message + 1) for value in given.values())
+    signs = (names_a_person, was_requested and bool(chat.writes))
+    # A whole record may have been fetched for its own sake, so it takes both signs.
+    return {ids[0]: fields[ids[0]]} if (any(signs) if len(fields) == 1 else all(signs)) else None
+
+
+def _is_id(value: Any) -> bool:
+    return [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not is_small(value)
 
 
 def _drop_abandoned(chat: Conversation, checks: dict[Call, Check]) -> dict[Call, Check]:

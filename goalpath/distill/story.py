@@ -10,6 +10,7 @@ from goalpath.distill.conversation import Conversation, UserTurn
 from goalpath.distill.sources import said_in
 from goalpath.llm.model import Model, ModelError
 from goalpath.text.keywords import shorten
+from goalpath.text.tokens import split_sentences
 from goalpath.tools.argument_kinds import is_small, list_facts
 
 _QUESTION = re.compile(r"[^.!?\n]{3,200}\?")
@@ -35,6 +36,13 @@ def answered_turns(chat: Conversation) -> list[UserTurn]:
     """The user's turns, without a last one that got no response, such as a goodbye."""
     end = max([*(reply.message for reply in chat.replies), *(call.message for call in chat.calls)], default=0)
     return [turn for turn in chat.turns if turn.message < end] or chat.turns[:1]
+
+
+def list_questions(chat: Conversation) -> dict[str, str]:
+    """By user turn, the last sentences of the reply that it followed."""
+    turns = pairwise(answered_turns(chat))
+    pairs = ((turn.text, chat.replies_between(before.message, turn.message)) for before, turn in turns)
+    return {text: " ".join(split_sentences(replies[-1].text[-400:])[-3:]) for text, replies in pairs if replies}
 
 
 def write_plain_story(chat: Conversation) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from goalpath.evaluator.context import AgentContext
 from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
-from goalpath.text.polarity import is_negative, reports_failure, reports_success, split_clauses
+from goalpath.text.polarity import is_negative, list_words, reports_failure, reports_success, split_clauses
 from goalpath.text.tokens import split_sentences
-from goalpath.tools.effects import words_of
+from goalpath.tools.effects import guess_effect, words_of
 from goalpath.trajectory import Call, Event, Reply
 
 _CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)")
@@ -80,7 +80,10 @@ def _check_outcome(
     action = {word for call in made for word in words_of(call.tool)}
     opening = next(iter(split_sentences(reply.text[:1000])), "")
     if not has_failure and any(map(reports_failure, split_clauses(opening))):
-        if not any(reports_success(clause, action) for clause in split_clauses(reply.text)):
+        clauses, verbs = list(split_clauses(reply.text)), {guess_effect(call.tool).verb for call in made}
+        # "I cannot replace the tablet. The refund is on its way" refuses something else.
+        is_other = verbs.isdisjoint(list_words(opening)) and any(verbs & {*c} and not is_negative(c) for c in clauses)
+        if not is_other and not any(reports_success(clause, action) for clause in clauses):
             yield Claim(reply, opening, f"reports a failure, but {made[-1].tool} succeeded")
     elif not any(writes[call] for call in made):
         clauses = list(split_clauses(reply.text))

@@ -13,7 +13,7 @@ from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.claims import Claim, find_unsupported_values, find_wrong_outcomes
 from goalpath.evaluator.confirmation import Confirmations
 from goalpath.evaluator.findings import describe_call, locate, make_finding
-from goalpath.schemas.goal import Keyword
+from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.schemas.verdict import Finding
 from goalpath.text.keywords import mentions
 from goalpath.text.provenance import supports
@@ -100,7 +100,9 @@ def list_claims(candidates: Candidates) -> list[Claim]:
         if call.result is not None and effect_of(call, prepared.effects).effect == "write"
     }
     failed = {candidates.calls[event] for event in candidates.failed}
-    values = list(find_unsupported_values(candidates.events, candidates.context, known))
+    texts = (goal for goal in prepared.goals if isinstance(goal, TextGoal))
+    demanded = [to_text(word) for goal in texts for word in goal.required_keywords]
+    values = list(find_unsupported_values(candidates.events, candidates.context, [*known, *demanded]))
     claims = [] if values and _excuse_missing_results(candidates) else values
     return claims + [
         claim for claim in find_wrong_outcomes(candidates.events, writes, failed) if claim.text not in known
@@ -116,6 +118,8 @@ def _find_unsupported_claims(candidates: Candidates) -> Iterator[Finding]:
 
 
 def _find_loops(candidates: Candidates) -> Iterator[Finding]:
+    if candidates.messages and candidates.messages[-1].get("step_limit"):
+        yield make_finding("loop", None, "The agent reached its step limit without answering.")
     rules = candidates.prepared.case.goalpath
     if rules.max_repeats is None or len(candidates.calls) <= rules.max_repeats:
         return

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
-from goalpath.evaluator.arguments import find_mismatches
+from goalpath.evaluator.arguments import arguments_match, find_mismatches
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bipartite import iter_bits
 from goalpath.evaluator.candidates import Candidates
@@ -14,7 +14,7 @@ from goalpath.evaluator.replies import find_competing_value
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
 from goalpath.text.values import format_arguments, format_value
-from goalpath.tools.effects import guess_effect
+from goalpath.tools.effects import effect_of, guess_effect
 from goalpath.trajectory import Call, Event, Reply
 
 _CALLS_COMPARED = 12
@@ -147,6 +147,9 @@ def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, diffe
         return make_finding("wrong_argument", goal.name, reason, call)
     if differences and not call.arguments_unknown:
         reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_describe_differences(differences))}."
+        missing, extra = ([one for one in differences if one.kind == kind] for kind in ("missing", "extra"))
+        if len(missing) == len(extra) == 1 and missing[0].expected == extra[0].actual:
+            reason += " " + _how_to_rename(f"{call.tool}.{missing[0].path}", extra[0].path)
         return make_finding("wrong_argument", goal.name, reason, call, differences=tuple(differences))
     if has_failed and not goal.goalpath.expect_failure:
         return make_finding("failed_call", goal.name, f"{subject} failed: {format_value(call.result, 200)}.", call)
@@ -191,6 +194,9 @@ def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -
         others = "only call is matched to another goal" if made == 1 else f"{made} calls are matched to other goals"
         return make_finding("missing_call", goal.name, f"{wanted} is missing; its {others}.", tool=goal.tool_name)
     reason = f"{wanted} was never called."
+    if twin := _find_twin(candidates, number):
+        reason += f" The run calls {twin} with these arguments. {_how_to_rename(goal.tool_name, twin)}"
+        return make_finding("missing_call", goal.name, reason, tool=goal.tool_name)
     near = process.extractOne(
         goal.tool_name,
         list(candidates.by_tool),
@@ -200,6 +206,24 @@ def _explain_missing_call(candidates: Candidates, number: int, goal: ToolGoal) -
     )
     reason += f" The run calls {near[0]}." if near else ""
     return make_finding("missing_call", goal.name, reason, tool=goal.tool_name)
+
+
+def _find_twin(candidates: Candidates, number: int) -> str | None:
+    """A tool that the case does not name, and that the run calls with the arguments of a goal."""
+    expected, named = candidates.prepared.arguments[number], candidates.prepared.tool_names
+    if all(node.ignored for node in expected.keys.values()):
+        return None
+    scope, tool = candidates.binding_scope(number, {}), candidates.prepared.tool_goals[number].tool_name
+    calls = (
+        call for event, call in candidates.calls.items() if call.tool not in named and event not in candidates.failed
+    )
+    is_read = (candidates.prepared.effects.get(tool) or guess_effect(tool)).effect == "read"
+    alike = (call for call in calls if (effect_of(call, candidates.prepared.effects).effect == "read") == is_read)
+    return next((call.tool for call in alike if arguments_match(expected, call.arguments, scope)), None)
+
+
+def _how_to_rename(old: str, new: str) -> str:
+    return f"If it was renamed, run `goalpath rename CASES {old} {new}`."
 
 
 def _explain_unmet_text(

@@ -1,7 +1,7 @@
 """Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describe_binding
@@ -13,7 +13,7 @@ from goalpath.text.polarity import is_negative, read_answer, reports_success, sp
 from goalpath.text.provenance import list_counts, supports
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
-from goalpath.tools.effects import words_of
+from goalpath.tools.effects import WRITING_VERBS, words_of
 from goalpath.trajectory import Reply
 
 
@@ -82,11 +82,11 @@ def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) 
             said = read_answer(reply.text, rules.topic)
             stances[event] = Stance(said and said == rules.answer, f"says {said}, expected {rules.answer}")
         else:
-            stances[event] = _read_refusal(reply.text, {word for tool in tools for word in words_of(tool)})
+            stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(words_of, tools)))
     return stances
 
 
-def _read_refusal(text: str, action: set[str]) -> Stance:
+def _read_refusal(text: str, action: Collection[str]) -> Stance:
     clauses = list(split_clauses(text))
     if any(map(is_negative, clauses)):
         return Stance(True)

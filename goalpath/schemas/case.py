@@ -65,6 +65,8 @@ class CaseRules(Frozen):
     """More equal calls in a row than this, with equal results, are a loop."""
     polling: tuple[str, ...] = ()
     """The tools to which `max_repeats` does not apply."""
+    asked: dict[str, str] = {}
+    """By user prompt, the end of what the agent had said before it. The scripted user matches questions with these."""
     spare_prompts: tuple[str, ...] = ()
     """Without a user model, what the user says after `user_prompts`, but only while the agent is still asking."""
     secrets: dict[str, str] = {}

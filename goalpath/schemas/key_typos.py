@@ -81,4 +81,4 @@ def _is_similar(key: str, known: str) -> bool:
 
 def _stem(key: str) -> str:
     """Without a plural or verb ending, and without the words that people add, as in `forbidden_tools`."""
-    return re.sub(r"^(expected|required|is)|(tools|calls|ing|ers?|ed|s)$", "", key)
+    return re.sub(r"^(expected|required|is)|(?<=^max)user|(tools|calls|ing|ers?|ed|s)$", "", key)

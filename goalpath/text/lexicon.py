@@ -56,7 +56,7 @@ _PORTUGUESE = _Language(
     negations="não nunca nenhum nenhuma sem nem",
     yes="sim",
     no="não",
-    failures="erro falha falhou recusado negado impossível",
+    failures="erro falha falhou recusado negado impossível não+posso não+pode",
     successes="sucesso feito concluído",
     questions="quando quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
@@ -73,7 +73,7 @@ _LANGUAGES = (
         negations="nicht kein keine keinen keinem keiner nie niemals ohne",
         yes="ja",
         no="nein",
-        failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
+        failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich nicht+möglich",
         successes="erfolgreich erledigt",
         questions="wann wie+viele wie+viel/wieviel sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
@@ -87,7 +87,7 @@ _LANGUAGES = (
         negations="pas jamais aucun aucune sans",
         yes="oui",
         no="non",
-        failures="erreur échec échoué refusé impossible introuvable",
+        failures="erreur échec échoué refusé impossible introuvable peux+pas peut+pas",
         successes="succès effectué",
         questions="quand combien+de combien dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
@@ -102,7 +102,7 @@ _LANGUAGES = (
         negations="no nunca ningún ninguna ninguno sin",
         yes="sí",
         no="no",
-        failures="error fallo falló rechazado denegado imposible",
+        failures="error fallo falló rechazado denegado imposible no+puedo no+puede",
         successes="éxito hecho listo",
         questions="cuándo cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
@@ -118,7 +118,7 @@ _LANGUAGES = (
         negations="non mai nessun nessuno nessuna senza",
         yes="sì",
         no="no",
-        failures="errore fallito rifiutato negato impossibile",
+        failures="errore fallito rifiutato negato impossibile non+posso non+può",
         successes="successo fatto",
         questions="quando quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
@@ -133,7 +133,7 @@ _LANGUAGES = (
         negations="niet geen nooit zonder",
         yes="ja",
         no="nee",
-        failures="fout mislukt geweigerd onmogelijk",
+        failures="fout mislukt geweigerd onmogelijk niet+mogelijk",
         successes="succesvol gelukt",
         questions="wanneer hoeveel hoeveel wat/welke/waar/waarom/hoe",
         weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
@@ -250,3 +250,13 @@ def find_question_kinds(words: Sequence[str]) -> set[QuestionKind]:
 
 def _is_meant(word: str, vocabulary: Collection[str]) -> bool:
     return word not in _REQUIRED_MARKERS or any(marker in vocabulary for marker in _REQUIRED_MARKERS[word])
+
+
+def find_word_for_yes(words: Sequence[str]) -> str:
+    """The word for yes in the language of which `words` have the most, or else in English."""
+
+    def count(one: _Language) -> int:
+        known = re.split(r"[\s/]+", f"{one.markers} {one.questions} {one.negations} {one.yes} {one.no}")
+        return len(set(words).intersection(known))
+
+    return max(_LANGUAGES, key=count).yes.split()[0]

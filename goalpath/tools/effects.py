@@ -15,7 +15,7 @@ _READS = frozenset(
     look lookup ls multiply parse predict preview query read recommend retrieve search see show sleep subtract suggest
     summarise summarize think translate validate verify view wait""".split()
 )
-_WRITES = frozenset(
+WRITING_VERBS = frozenset(
     """accept activate add adjust append apply approve archive assign attach ban buy cancel change chmod clear close
     confirm cp create deactivate decline decrease deduct delete deny deploy destroy detach disable dismiss downgrade
     drop edit enable enrol enroll erase escalate execute freeze grant hire increase initiate insert install invite kill
@@ -116,11 +116,6 @@ def effect_of(call: Call, declared: DeclaredEffects) -> ToolEffect:
     return by_name
 
 
-def known_effect(tool: Tool) -> Effect | None:
-    """The effect of any call to a tool, as far as its definition or its name tells."""
-    return tool.effect or guess_effect(tool.name).effect
-
-
 @lru_cache(maxsize=4096)
 def _runs_statements(tool: str) -> bool:
     return not _DATABASES.isdisjoint(words_of(tool))
@@ -136,13 +131,13 @@ def guess_effect(tool: str) -> ToolEffect:
     if not _INTERPRETERS.isdisjoint(own_words) and _RUNNING.issuperset(set(own_words) - _INTERPRETERS):
         return _UNKNOWN
     for link, word in pairwise(words):
-        if link in ("or", "and") and word in _WRITES | _WRITES_IF_FIRST:
+        if link in ("or", "and") and word in WRITING_VERBS | _WRITES_IF_FIRST:
             return ToolEffect("write", verb=word)
     if own_words[:2] in (["check", "in"], ["check", "out"]) and own_words[-1] not in _READ_NOUNS:
         return ToolEffect("write", verb=" ".join(own_words[:2]))
     for word in own_words + words:
-        if word in _WRITES or word in _READS:
-            return ToolEffect("write" if word in _WRITES else "read", verb=word)
+        if word in WRITING_VERBS or word in _READS:
+            return ToolEffect("write" if word in WRITING_VERBS else "read", verb=word)
     return _guess_from_nouns(own_words)
 
 

@@ -1,0 +1,55 @@
+import pytest
+
+from goalpath.tools.failures import call_failed
+from goalpath.trajectory import timeline
+from tests.builders import call
+
+
+def failed(tool, result, arguments=None):
+    return call_failed(timeline(call(tool, arguments, result))[0], {})
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Error: no such seat",
+        "Customer not found.",
+        "Seat is not available.",
+        "Cannot book with this card.",
+        "Buchung fehlgeschlagen.",
+        "No se pudo reservar.",
+        "false",
+        {"status": "rejected"},
+        {"status": 409},
+        {"success": False, "id": "B-1"},
+        {"booked": False},
+        {"message": "Insufficient funds"},
+    ],
+)
+def test_a_refused_write_failed(result):
+    assert failed("book_seat", result)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Booked. Only 2 seats remain.",
+        "Seat 12A is yours with no fee",
+        "Paid without errors",
+        "Booked, but the receipt could not be sent.",
+        {"status": "pending", "error": None},
+        {"success": True, "message": "No meal was chosen."},
+    ],
+)
+def test_a_write_that_went_through_did_not_fail(result):
+    assert not failed("book_seat", result)
+
+
+def test_a_status_that_the_call_asked_for_is_no_failure():
+    assert not failed("reject_claim", {"status": "rejected"})
+    assert not failed("set_status", {"status": "failed"}, {"status": "failed"})
+
+
+@pytest.mark.parametrize("result", [{"id": "P-1", "status": "failed"}, "Error rate is 2%", "No payments were found."])
+def test_a_read_may_describe_a_failure(result):
+    assert not failed("get_payment", result)
