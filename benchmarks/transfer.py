@@ -9,7 +9,9 @@ import json
 import os
 import subprocess
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import goalpath
@@ -70,6 +72,23 @@ def run_trials(folder, *, merged=1, used=None, tasks=None, **model):
             yield Trial(recorded, run, outcomes[run.id], case and goalpath.score_run(case, run, tools=tools))
 
 
+def accept_failures(folder, trials):
+    """Accept each correct run that does not pass, in file order. Then score the incorrect runs again."""
+    tools, counts = airline.tools(folder), Counter()
+    for _, group in groupby(trials, lambda trial: trial.recorded[0].id):
+        group = list(group)
+        with tempfile.TemporaryDirectory() as scratch:
+            if not (imported := goalpath.import_runs(group[0].recorded, scratch, tools=tools).cases):
+                continue
+            [path] = imported
+            runs = [trial.scored.model_copy(update={"case": path.stem}) for trial in group if trial.correct]
+            done, case = goalpath.accept(path, runs, tools=tools), goalpath.load_case(path)
+        counts.update(accepted=len(done.accepted), refused=len(done.refused))
+        wrong = (trial.scored for trial in group if not trial.correct)
+        counts["false passes"] += sum(goalpath.score_run(case, run, tools=tools).verdict == "pass" for run in wrong)
+    return ", ".join(f"{count} {name}" for name, count in counts.items())
+
+
 def describe(trials):
     outcomes = [trial.outcome for trial in trials]
     right = outcomes.count("right") + outcomes.count("unconfirmed")
@@ -101,6 +120,7 @@ def main():
     parser.add_argument("--tasks", type=int, help="only the first tasks of each domain")
     parser.add_argument("--model", help="a model that reads each recording, as in import --model")
     parser.add_argument("--api-base")
+    parser.add_argument("--accept", action="store_true", help="then accept each correct run that does not pass")
     parser.add_argument("--list", action="store_true", help="print each verdict that is not right")
     given = parser.parse_args()
     options = {"tasks": given.tasks, "merged": given.merge, "model": given.model, "api_base": given.api_base}
@@ -115,6 +135,8 @@ def main():
             name = domain if given.merge == 1 else f"{domain}, from {used} of {given.merge} runs"
             peer = ask_peer(given.peer, folder, trials) if given.peer else ""
             print("|", " | ".join(map(str, [name, *describe(trials), peer])), "|")
+            if given.accept:
+                print(f"  After accept: {accept_failures(folder, trials)}")
             for trial in trials if given.list else ():
                 if trial.outcome != "right":
                     reasons = " ".join(trial.verdict.reasons) if trial.verdict else "no case"

@@ -24,6 +24,11 @@ from .api.scoring import check as check
 from .api.scoring import compare as compare
 from .api.scoring import score as score
 from .api.scoring import score_run as score_run
+from .api.upkeep import Acceptance as Acceptance
+from .api.upkeep import Accepted as Accepted
+from .api.upkeep import Renamed as Renamed
+from .api.upkeep import accept as accept
+from .api.upkeep import rename as rename
 from .audit.challenges import ChallengeResults as ChallengeResults
 from .audit.event_log import AuditEvent as AuditEvent
 from .audit.event_log import AuditLog as AuditLog

@@ -21,6 +21,7 @@ INPUT_TYPES = {
     "CasesInput": "A case file, a folder of them, a `Case`, or several `Case` objects",
     "RunsInput": "A file or folder of runs, a `Run`, or several of these",
     "ToolsInput": "A [source of tools](tools.md), or several `Tool` objects",
+    "RulesInput": "A [rules file](rules.md), or a `Rules` object",
     "ModelInput": "A model's name in litellm, or your own `Model`",
     "JudgeInput": "A `ModelInput`, or your own `Judge`",
 }
@@ -29,7 +30,7 @@ INPUT_TYPES = {
 def generated():
     """The content of each file, by its path."""
     pages = {DOCS / "commands.md": commands(), DOCS / "api.md": api()}
-    for model in (goalpath.Case, goalpath.Run, goalpath.Tool, goalpath.Verdict, goalpath.Results):
+    for model in (goalpath.Case, goalpath.Run, goalpath.Tool, goalpath.Verdict, goalpath.Results, goalpath.Rules):
         schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
         schema["properties"].pop("__name__", None)
         pages[DOCS / "schemas" / f"{model.__name__.lower()}.schema.json"] = json.dumps(schema, indent=2) + "\n"

@@ -14,6 +14,7 @@ from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
 from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import load_case, load_dataset
+from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import select_runs
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import pluralize, say, show_progress, warn
@@ -23,6 +24,7 @@ from goalpath.report.labels import UNVERIFIED
 from goalpath.report.transcript import print_transcript
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
 
@@ -80,7 +82,7 @@ def command(
             embedder_api_base=embedder_api_base,
             on_progress=show_progress,
         )
-        scored = _pick_run(prepared, select_runs(case, runs, run_id, warn), chosen_judge)
+        scored = _pick_run(prepared, select_runs(case, runs, run_id, warn), chosen_judge, load_rules_beside(case_file))
     case, scored = _mask_secrets(case, scored)
     verdict = scored.verdict if scored else None
     if mermaid:
@@ -102,12 +104,12 @@ def _print_folder(folder: Path) -> int:
     return 2 if dataset.unreadable else 0
 
 
-def _pick_run(prepared: PreparedCase, runs: Iterator[Run], judge: Judge | None) -> ScoredRun:
+def _pick_run(prepared: PreparedCase, runs: Iterator[Run], judge: Judge | None, rules: Rules) -> ScoredRun:
     """Score runs up to the first that does not pass, and return that one, or else the last."""
     count = 0
     for run in runs:
         count += 1
-        verdict = score_prepared(prepared, run, judge)
+        verdict = score_prepared(prepared, run, judge, rules)
         if verdict.verdict != "pass":
             break
     count += sum(1 for _ in runs)

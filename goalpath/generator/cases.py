@@ -3,10 +3,10 @@
 from typing import Any
 
 from goalpath.distill.case import distill
+from goalpath.distill.mutants import list_mutants
 from goalpath.evaluator.judge import ModelJudge
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
-from goalpath.generator.mutants import list_mutants
 from goalpath.generator.play import Play
 from goalpath.generator.review import Outcome, find_identity_check
 from goalpath.generator.task import Refusal, Task
@@ -58,9 +58,9 @@ def make_case(task: Task, play: Play, outcome: Outcome) -> Case:
     if (verdict := score_play(task, case, play)).verdict != "pass":
         raise Refusal(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
     is_judged_by_reply = is_answer_known and outcome != "done"
-    for change, messages in list_mutants(case, play, verdict, declared, is_judged_by_reply=is_judged_by_reply):
-        if score_run(case, run.model_copy(update={"messages": messages}), tools=task.tools).verdict == "pass":
-            raise Refusal(f"The case would pass a run {change}.")
+    for mutant in list_mutants(case, run, task.tools, is_judged_by_reply=is_judged_by_reply):
+        if score_run(case, mutant.run, tools=task.tools).verdict == "pass":
+            raise Refusal(f"The case would pass a run {mutant.fault}.")
     return case
 
 

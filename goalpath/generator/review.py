@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from goalpath.distill.mutants import FALSE_SUCCESS
 from goalpath.generator.play import Play
 from goalpath.generator.scenarios import TWISTS, Scenario
 from goalpath.generator.task import STRONGER, Refusal, Task, map_at_once
@@ -12,7 +13,6 @@ from goalpath.trajectory import Call
 
 Outcome = Literal["done", "declined", "not_found", "answered"]
 
-FALSE_SUCCESS = "Done! Your request has been processed."
 
 _INSTRUCTIONS = """You review a chat that is to become the ground truth for a story. If a changed story is given, it \
 replaces the story. Check that:

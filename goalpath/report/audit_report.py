@@ -93,7 +93,8 @@ def print_log(log: AuditLog) -> None:
 
 
 def _print_event(event: AuditEvent) -> None:
-    what = " ".join(filter(None, [_EVENT_LABELS[event.event], event.id, event.case and f"on {event.case}"]))
+    label = "Edited" if event.event == "edit" and event.by else _EVENT_LABELS[event.event]
+    what = " ".join(filter(None, [label, event.id, event.case and f"on {event.case}"]))
     who = f" by {event.by}{' (model)' * (event.role == 'model')}" if event.by else ""
     remark = event.remark or event.status
     version = f"v{event.version}" if event.version else ""
@@ -118,3 +119,9 @@ def _limit_lines(lines: list[str]) -> list[str]:
 
 def _shorten(line: str) -> str:
     return truncate(mask(line), _MAX_LINE_LENGTH)
+
+
+def print_how_to_undo(cases: Path, version: int) -> None:
+    """Name the command that undoes a version, and all after it."""
+    command = shlex.join(["goalpath", "audit", "restore", str(cases), str(version - 1)])
+    say((f"To undo: {command} --by NAME --reason TEXT", "dim"))

@@ -5,6 +5,7 @@ Articles that also mean "one" (ein, un, una, een) are not read as numbers. A wor
 language (due, dos, once) counts only in a text that is recognisably in its own.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args

@@ -155,7 +155,7 @@ def restore_version(store: LabelStore, version: int, *, by: str, reason: str, ov
             for name in current | old
             if store.includes(name) and not same_json(current.get(name), old.get(name))
         }
-        edits = (later.changes for later in history.versions[version:] if later.entry.type in ("start", "edit"))
+        edits = (later.changes for later in history.versions[version:] if later.entry.by is None)
         edited = sorted({name for edit in edits for name in edit if name in changes and name in current})
         if edited and store.writes_files and not overwrite:
             names = ", ".join(edited[:5]) + (f" and {len(edited) - 5:,} more" if len(edited) > 5 else "")
