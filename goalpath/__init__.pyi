@@ -71,9 +71,12 @@ from .llm.model import ModelError as ModelError
 from .masking.masker import mask_case as mask_case
 from .masking.masker import mask_run as mask_run
 from .report.diagram import to_mermaid as to_mermaid
+from .schemas.agent_usage import AgentUsage as AgentUsage
+from .schemas.agent_usage import ModelUsage as ModelUsage
 from .schemas.case import Case as Case
 from .schemas.comparison import CaseChange as CaseChange
 from .schemas.comparison import Comparison as Comparison
+from .schemas.comparison import UsageChange as UsageChange
 from .schemas.errors import InputError as InputError
 from .schemas.goal import Assertion as Assertion
 from .schemas.goal import InteractionGoal as InteractionGoal

@@ -14,6 +14,7 @@ from goalpath.orchestrate import ADK_ADDRESS
 from goalpath.orchestrate.instance import Instance
 from goalpath.recorder import DEFAULT_TIMEOUT
 from goalpath.recorder.addresses import LOOPBACK, load_certificate, parse_upstream
+from goalpath.recorder.cassette import Cassette
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
 from goalpath.recorder.observer import Observer, RequestCounts
@@ -22,6 +23,7 @@ from goalpath.recorder.save_log import SaveLog
 from goalpath.recorder.saving import RecordingSaver
 from goalpath.recorder.stitching import Stitcher
 from goalpath.recorder.tap import run_in_background, run_proxy
+from goalpath.schemas.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class RecordingResult:
     """The folder could not be written."""
     not_updated: tuple[str, ...] = ()
     """Conversations that went on after a file was deleted or the run was edited. Only the journal has the rest."""
+    replayed: int = 0
+    """How many requests the cassette answered."""
+    missed: int = 0
+    """How many it could not answer offline. They are in `failed` too."""
 
 
 @dataclass
@@ -69,6 +75,8 @@ def record(
     certificate: StrPath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     poll: bool = False,
+    cassette: StrPath | None = None,
+    offline: bool = False,
     tools: ToolsInput | None = None,
     agent: str | None = None,
     redact: bool = False,
@@ -87,6 +95,9 @@ def record(
     the ADK's active environment. `redact_patterns` implies `redact`. `model` is a litellm name or your own `Model`, and
     writes the stories at the end. Progress and warnings go to the `goalpath` logger.
 
+    `cassette` is a folder that stores each response, and answers an equal request in place of the upstream. With
+    `offline`, any other request gets an error.
+
     Raises `InputError` before the block starts if an argument, the port or the folder cannot be used.
     """
     if upstream != ADK_ADDRESS or not poll:
@@ -94,6 +105,12 @@ def record(
     instance = Instance(upstream) if poll else None
     folder, began, target = Path(output_dir), time.time(), parse_upstream(instance.url if instance else upstream)
     tls = load_certificate(Path(certificate)) if certificate else None
+    if offline and not cassette:
+        raise InputError("--offline needs the responses to give. Add --cassette DIR.")
+    if cassette and (poll or redact or redact_patterns):
+        reason = "--poll sees no model traffic" if poll else "it must keep personal data to give the same responses"
+        raise InputError(f"--cassette cannot be used with {'--poll' if poll else '--redact'}: {reason}. Leave one out.")
+    stored = Cassette(cassette, offline=offline) if cassette else None
     patterns = [redact_patterns] if isinstance(redact_patterns, str) else redact_patterns
     allowed = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
     redactor = Redactor(patterns) if redact or patterns else None
@@ -113,7 +130,7 @@ def record(
             running.enter_context(run_in_background(poll_runs(instance, target, observer)))
             url = target.base
         else:
-            url = running.enter_context(run_proxy(target, observer, host, port, allowed, timeout, tls))
+            url = running.enter_context(run_proxy(target, observer, host, port, allowed, timeout, tls, stored))
         recording = Recording(url, target.base)
         try:
             with running, saver.save_when_idle():
@@ -121,7 +138,7 @@ def record(
         finally:
             observer.mask_earlier_entries()
             saver.finish(observer.counts, story_model)
-            recording.result = _summarize(saver, observer.counts, began)
+            recording.result = _summarize(saver, observer.counts, began, stored)
 
 
 @contextmanager
@@ -133,12 +150,16 @@ def _open_journal(folder: Path) -> Iterator[Journal]:
             yield journal
 
 
-def _summarize(saver: RecordingSaver, counts: RequestCounts, since: float) -> RecordingResult:
+def _summarize(
+    saver: RecordingSaver, counts: RequestCounts, since: float, cassette: Cassette | None
+) -> RecordingResult:
     paths = (saver.writer.case_path(saved.name) for saved in saver.save_log.list_saved(since) if saved.last)
     return RecordingResult(
         cases=tuple(filter(Path.exists, paths)),
         tools=saver.tools_path,
         exchanges=counts.recorded,
+        replayed=cassette.hits if cassette else 0,
+        missed=len(cassette.misses) if cassette else 0,
         not_updated=tuple(saver.not_updated),
         **{kind: dict(descriptions) for kind, descriptions in counts.problems.items()},
     )

@@ -19,7 +19,6 @@ from goalpath.schemas.errors import InputError
 if TYPE_CHECKING:
     from goalpath.api.recording import RecordingResult
 
-_MAX_LISTED = 20
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -42,6 +41,15 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
     is_flag=True,
     help="Run no proxy, but read an Orchestrate server's new runs. Log in with WO_API_KEY or GOALPATH_AGENT_TOKEN, "
     "or give --upstream adk for the ADK's active environment.",
+)
+@click.option(
+    "--cassette",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Store each model response here, and answer an equal request from it.",
+)
+@click.option(
+    "--offline", is_flag=True, help="Never contact the upstream. A request that the cassette lacks is an error."
 )
 @click.option("--model", metavar="MODEL", help="A litellm model that writes the stories when the recording ends.")
 @options.api_base
@@ -90,10 +98,13 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
     _print_summary(recording.result, output_dir)
     if recording.result.unwritten:
         raise InputError(f"{output_dir}: not everything could be written. Make room, and start record here again.")
+    if missed := recording.result.missed:
+        raise InputError(f"The cassette could not answer {pluralize(missed, 'request')}. Record without --offline.")
 
 
 def _print_summary(result: "RecordingResult", folder: Path) -> None:
     from goalpath.files.cases import load_case
+    from goalpath.report.demands import print_kept
 
     say(
         (
@@ -101,14 +112,13 @@ def _print_summary(result: "RecordingResult", folder: Path) -> None:
             "bold",
         )
     )
-    for path in result.cases[:_MAX_LISTED]:
+    cases = {}
+    for path in result.cases:
         with suppress(InputError):  # Someone may be editing it.
-            case = load_case(path)
-            say(f"  {path}  ", (", ".join(goal.name for goal in case.named_goals), "dim"))
-            for note in case.goalpath.origin.notes if case.goalpath.origin else ():
-                say((f"    {note}", "yellow"))
-    if len(result.cases) > _MAX_LISTED:
-        say(f"  and {len(result.cases) - _MAX_LISTED:,} more")
+            cases[path] = load_case(path)
+    print_kept(cases)
+    if result.replayed:
+        say(f"Answered from the cassette: {result.replayed:,}")
     if result.tools:
         say(f"Tool definitions: {result.tools}")
     _print_counts("Passed on, but not understood", result.not_understood)

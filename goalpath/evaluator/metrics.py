@@ -7,6 +7,7 @@ from statistics import fmean
 
 from goalpath.evaluator.assignment import Assignment
 from goalpath.evaluator.candidates import Candidates
+from goalpath.schemas.agent_usage import AgentUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.verdict import Counts, Metrics, Outcome, Summary, Verdict
 from goalpath.tools.effects import agent_named_by, handed_to
@@ -65,11 +66,14 @@ class VerdictCounter:
         self._outcomes: dict[str | None, Counter[Outcome]] = defaultdict(Counter)
         self._unverified = 0
         self._reused = 0
+        self._usage: AgentUsage | None = None
 
     def add(self, verdict: Verdict) -> None:
         self._outcomes[verdict.case][verdict.verdict] += 1
         self._unverified += verdict.unverified
         self._reused += verdict.reused
+        if verdict.usage:
+            self._usage = self._usage + verdict.usage if self._usage else verdict.usage
 
     def summary(self, cases: Iterable[str] = (), problems: Iterable[str] = ()) -> Summary:
         """`cases` names all that should have a run, and `problems` is the input that could not be read."""
@@ -87,6 +91,7 @@ class VerdictCounter:
             pass_at_k={str(k): fmean(1 - comb(c.total - c.passed, k) / comb(c.total, k) for c in trials) for k in ks},
             unverified=self._unverified,
             reused=self._reused,
+            usage=self._usage,
             by_case=by_case,
             cases_without_runs=tuple(case for case in cases if case not in by_case),
             problems=tuple(problems),

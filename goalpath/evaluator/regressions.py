@@ -1,17 +1,18 @@
 """What changed between two scorings of one dataset, and whether it is more than noise."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from math import erfc, exp, lgamma, sqrt
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pydantic import ValidationError
 
 from goalpath.files.disk import read_bytes
-from goalpath.schemas.comparison import CaseChange, Change, Comparison, Trend
+from goalpath.schemas.comparison import CaseChange, Change, Comparison, Measure, Trend, UsageChange
 from goalpath.schemas.errors import InputError, describe_faults
-from goalpath.schemas.verdict import Counts, Results
+from goalpath.schemas.verdict import Counts, Results, Verdict
 from goalpath.text.json_text import parse_json
 
 NOISE_LEVEL = 0.05
@@ -55,7 +56,32 @@ def compare_results(old: Results, new: Results, *, significant_only: bool, allow
         cases=tuple(sorted(cases, key=lambda case: _pass_rate(case.after) - _pass_rate(case.before))),
         not_judged=tuple(name for name in earlier if name not in later and _is_unjudged(name, new, allow_missing)),
         warnings=tuple(_list_warnings(old, new, cases)),
+        usage=tuple(_compare_usage(old, new, pairs)),
     )
+
+
+def _compare_usage(old: Results, new: Results, cases: Collection[str]) -> Iterator[UsageChange]:
+    for measure in get_args(Measure):
+        before, after = (_average(results, cases, measure) for results in (old, new))
+        if before or after:
+            yield UsageChange(measure=measure, before=before, after=after)
+
+
+def _average(results: Results, cases: Collection[str], measure: Measure) -> float | None:
+    """Each case weighs the same, so more runs of a costly case are no change. None if a case has no such figure."""
+    values: defaultdict[str | None, list[float]] = defaultdict(list)
+    for run in results.runs:
+        if run.verdict != "error" and (value := _read_measure(run, measure)) is not None:
+            values[run.case].append(value)
+    return fmean(fmean(values[case]) for case in cases) if all(values[case] for case in cases) else None
+
+
+def _read_measure(run: Verdict, measure: Measure) -> float | None:
+    if measure == "tool_calls":
+        return run.metrics.total_tool_calls
+    if measure == "response_time":
+        return run.metrics.average_agent_response_time
+    return getattr(run.usage, measure, None)
 
 
 def load_results(path: Path) -> Results:

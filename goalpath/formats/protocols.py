@@ -10,7 +10,8 @@ from goalpath.formats import (
     openai_responses,
     orchestrate_runs,
 )
-from goalpath.formats.wire import WireProtocol
+from goalpath.formats.sse import Event
+from goalpath.formats.wire import Exchange, WireProtocol, WireRequest
 
 # The first that recognises a request reads it. Orchestrate leads, since its v2 stream also passes for OpenAI's.
 WIRE_PROTOCOLS: tuple[WireProtocol, ...] = (
@@ -23,3 +24,11 @@ WIRE_PROTOCOLS: tuple[WireProtocol, ...] = (
     bedrock,
     ollama,
 )
+
+
+def read_exchange(request: WireRequest, events: list[Event]) -> Exchange | None:
+    """None if this is no chat in a known protocol. May raise any of `messages.MALFORMED`."""
+    for wire in WIRE_PROTOCOLS:
+        if wire.recognises(request, events):
+            return wire.read(request, events)
+    return None

@@ -3,6 +3,7 @@
 The recorder has two halves that share only the journal. The first runs on the proxy's thread:
 
     proxy          forwards bytes unchanged and keeps a copy (`traffic`). `addresses` says whom it serves.
+    cassette       stores responses, and answers equal requests in place of the upstream (`cassette_masking`)
     polling        reads Orchestrate's threads, in place of the proxy
     observer       parses the copy into an exchange, with a module of `formats`
     stitching      finds the exchange that it continues (by `fingerprints`), and appends the new messages, masked
@@ -20,7 +21,7 @@ The second reads the journal on any other thread:
 Indexes are temporary databases that are rebuilt from the journal, so memory use stays constant.
 
 `api.recording.record` connects all of these. `tap.tap` is the proxy without an output folder, for code that only wants
-to see what an agent did.
+to see what an agent did. `model_routing` points this process's own clients at such proxies.
 
 To add a wire protocol, write a module in `goalpath.formats` with the functions of `wire.WireProtocol`, and list it in
 `formats.protocols`. Nothing in this package needs to change.

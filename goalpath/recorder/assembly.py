@@ -13,6 +13,7 @@ from typing import NamedTuple
 from goalpath.formats.messages import is_json
 from goalpath.recorder.journal import Entry
 from goalpath.recorder.side_requests import split_side_requests
+from goalpath.schemas.agent_usage import ModelUsage, sum_by_model
 from goalpath.schemas.run import Message
 from goalpath.tools.effects import handed_to
 from goalpath.trajectory import Call, timeline
@@ -43,6 +44,13 @@ class RunEntries:
 def list_messages(chain: Sequence[Entry]) -> list[Message]:
     """The messages of entries that each continue the one before."""
     return [message for _, message in _number_messages(chain)]
+
+
+def sum_usage(entries: Sequence[Entry]) -> tuple[ModelUsage, ...] | None:
+    """A reply without counts is listed under no model, which makes the run's cost unknown instead of too low."""
+    if not any(entry.usage for entry in entries):
+        return None
+    return sum_by_model(entry.usage or ModelUsage() for entry in entries if entry.usage or entry.reply)
 
 
 def assemble_run(run: RunEntries) -> list[Message]:

@@ -15,6 +15,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
@@ -75,6 +76,7 @@ class Entry(Frozen):
     """Only the first time that this list is seen."""
     agent: str | None = None
     context: dict[str, Any] | None = None
+    usage: ModelUsage | None = None
     redacted: bool = False
 
     @property

@@ -3,22 +3,25 @@
 import logging
 import re
 import sqlite3
+import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Literal
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
 from goalpath.formats import orchestrate_runs
-from goalpath.formats.protocols import WIRE_PROTOCOLS
+from goalpath.formats.protocols import read_exchange
 from goalpath.formats.sse import parse_events
+from goalpath.formats.token_counts import read_usage
 from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.masking.redaction import PatternTimeout, Redactor, rewrite_message
+from goalpath.recorder import credentials
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.stitching import RequestInfo, Stitcher
 from goalpath.recorder.traffic import ParsedRequest, Traffic, UnreadableBody
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 
@@ -34,9 +37,7 @@ _WARNINGS: dict[ProblemKind, str] = {
 _MAX_DESCRIPTIONS = 50
 _WRITE_ERRORS = (OSError, sqlite3.OperationalError)
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-")
-_CREDENTIAL_NAME = re.compile("auth|key|token|secret|cookie|sig|password", re.IGNORECASE)
-_CREDENTIAL_VALUE = re.compile(r"[\w.~+/-]{10,}", re.ASCII)
-_LONGER_THAN_WORDS = 20
+_MODEL_IN_PATH = re.compile(r"/model/(.+)/[^/]+$|/models/([^/:]+):")
 _OPAQUE_PATH_SEGMENT = re.compile(r"(?<=/)(?=[^/]*\d)(?=[^/]{20})[^/]+?(?=:[A-Za-z]+$|/|$)")
 
 _log = logging.getLogger(__name__)
@@ -72,7 +73,7 @@ class Observer:
         """Parse the request while the upstream works on it, so that the end of the response is delayed less."""
         with suppress(Exception):  # `observe` meets the same error, and reports it.
             self._stitcher.update_index()
-            traffic.parsed_request = _parse_request(traffic)
+            parse_request(traffic)
 
     def observe(self, traffic: Traffic) -> None:
         """Store a finished request and response, or count why that was not possible."""
@@ -84,16 +85,17 @@ class Observer:
             self.counts.add("unreadable", f"{_describe(traffic)} could not be read ({type(error).__name__})")
 
     def _observe(self, traffic: Traffic) -> None:
-        request, remove_credentials = traffic.parsed_request or _parse_request(traffic)
+        request, remove_credentials = parse_request(traffic)
         events = [] if traffic.refused else parse_events(traffic.response.decode())
         self._agent_names |= orchestrate_runs.agent_names(request, events)
-        wire = next((wire for wire in WIRE_PROTOCOLS if wire.recognises(request, events)), None)
-        exchange = wire.read(request, events) if wire else None
+        exchange = read_exchange(request, events)
         if failure := _explain_failure(traffic, exchange):
             self.counts.add("failed", f"{_describe(traffic)}: {failure}")
         if exchange:
             exchange.reply[:] = [rewrite_message(message, remove_credentials) for message in exchange.reply]
-            self.store(exchange, _read_request_info(traffic), None if exchange.kept else failure)
+            seconds = None if traffic.replayed or exchange.fetched else round(time.time() - traffic.started, 3)
+            info = _read_request_info(traffic, read_usage(events, _find_model(request), seconds))
+            self.store(exchange, info, None if exchange.kept else failure)
         elif not failure:
             self.counts.add("not_understood", _describe(traffic))
 
@@ -121,10 +123,20 @@ class Observer:
         self.counts.add("unwritten", f"the journal cannot be written ({getattr(error, 'strerror', error)})")
 
 
-def _parse_request(traffic: Traffic) -> ParsedRequest:
-    remove_credentials = partial(_remove_credentials, _find_credentials(traffic))
-    body = _parse_object(remove_credentials(traffic.request.decode().decode(errors="replace")))
-    return WireRequest(traffic.path, body, traffic.method, traffic.headers), remove_credentials
+def parse_request(traffic: Traffic) -> ParsedRequest:
+    """Call this only once the request's body is whole, since the result is kept."""
+    if not traffic.parsed_request:
+        remove_credentials = partial(credentials.remove_credentials, credentials.find_credentials(traffic))
+        body = _parse_object(remove_credentials(traffic.request.decode().decode(errors="replace")))
+        traffic.parsed_request = WireRequest(traffic.path, body, traffic.method, traffic.headers), remove_credentials
+    return traffic.parsed_request
+
+
+def _find_model(request: WireRequest) -> str:
+    if model := request.body.get("model"):
+        return str(model)
+    found = _MODEL_IN_PATH.search(unquote(request.path))
+    return (found[1] or found[2]) if found else ""
 
 
 def _parse_object(body: str) -> dict[str, Any]:
@@ -135,10 +147,12 @@ def _parse_object(body: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _read_request_info(traffic: Traffic) -> RequestInfo:
+def _read_request_info(traffic: Traffic, usage: ModelUsage | None) -> RequestInfo:
     session = traffic.headers.get(SESSION_HEADER, "").strip()
     trace = _TRACEPARENT.match(traffic.headers.get("traceparent", "").strip().lower())
-    return RequestInfo(traffic.started, digest(session) if session else None, digest(trace[1]) if trace else None)
+    return RequestInfo(
+        traffic.started, digest(session) if session else None, digest(trace[1]) if trace else None, usage
+    )
 
 
 def _explain_failure(traffic: Traffic, exchange: Exchange | None) -> str | None:
@@ -168,26 +182,3 @@ def _redact(exchange: Exchange, redactor: Redactor) -> Exchange:
 def _describe(traffic: Traffic) -> str:
     """The method and the path, without the segments that may be ids or keys."""
     return f"{traffic.method} {_OPAQUE_PATH_SEGMENT.sub('…', traffic.path[:300].partition(';')[0])}"
-
-
-def _find_credentials(traffic: Traffic) -> list[str]:
-    """The keys in a request's headers and query. Those are never stored, but a result or a reply may quote a key."""
-    pairs = [*traffic.headers.items(), *(parse_qsl(traffic.query) if traffic.query else ())]
-    return [found for name, value in pairs for found in _find_keys(name, value)]
-
-
-@lru_cache(256)
-def _find_keys(name: str, value: str) -> tuple[str, ...]:
-    return tuple(filter(_looks_random, _CREDENTIAL_VALUE.findall(value))) if _CREDENTIAL_NAME.search(name) else ()
-
-
-def _looks_random(value: str) -> bool:
-    """False for the dummy keys that local servers take, such as "not-needed"."""
-    has_digit = any(map(str.isdigit, value))
-    return any(map(str.isalpha, value)) and (has_digit or len(value) >= _LONGER_THAN_WORDS)
-
-
-def _remove_credentials(credentials: Sequence[str], text: str) -> str:
-    for credential in credentials:
-        text = text.replace(credential, "[credential]")
-    return text

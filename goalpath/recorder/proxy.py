@@ -15,10 +15,13 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from goalpath.formats.messages import MALFORMED
 from goalpath.network import explain_connection_error, open_session, open_stream
 from goalpath.recorder.addresses import Upstream, explain_refusal
+from goalpath.recorder.cassette import Cassette, CassetteMiss
 from goalpath.recorder.observer import Observer
-from goalpath.recorder.traffic import BodyCopy, Traffic
+from goalpath.recorder.traffic import BodyCopy, Traffic, UnreadableBody
+from goalpath.schemas.errors import InputError
 
 _HOP_BY_HOP = frozenset(
     """connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding
@@ -45,6 +48,7 @@ async def serve_proxy(
     allowed_hosts: Collection[str],
     timeout: float,
     tls: ssl.SSLContext | None,
+    cassette: Cassette | None,
 ) -> AsyncIterator[None]:
     """Serve while the block runs. `observer` gets each exchange once. `timeout` is the longest silence in seconds."""
     async with open_session(
@@ -57,7 +61,7 @@ async def serve_proxy(
         max_field_size=_MAX_HEADER_BYTES,
     ) as client:
         server = web.Server(
-            _Proxy(client, upstream, observer, {name.lower() for name in allowed_hosts}, timeout).handle,
+            _Proxy(client, upstream, observer, {name.lower() for name in allowed_hosts}, timeout, cassette).handle,
             handler_cancellation=True,
             auto_decompress=False,
             access_log=None,
@@ -91,6 +95,7 @@ class _Proxy:
     observer: Observer
     allowed_hosts: set[str]
     timeout: float
+    cassette: Cassette | None
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         if not request.raw_path.startswith("/"):
@@ -109,11 +114,16 @@ class _Proxy:
         response, last_bytes = _BareResponse(), b""
         try:
             if request.headers.get("Upgrade", "").lower() == "websocket":
+                if self.cassette and self.cassette.offline:
+                    raise CassetteMiss("a cassette cannot answer a WebSocket. Have the agent use HTTP")
                 await _tunnel_websocket(request, self.upstream.url(request.raw_path), self.timeout)
                 traffic.method, traffic.interruption = "WebSocket", None
                 return response
             last_bytes = await self._relay(request, response, traffic)
             traffic.interruption = None
+        except CassetteMiss as miss:
+            traffic.interruption = str(miss)
+            return _build_error(400, traffic.interruption)  # A status after which clients do not try again.
         except (aiohttp.ClientError, OSError) as error:
             if request.transport is None or request.transport.is_closing():
                 return response
@@ -136,11 +146,27 @@ class _Proxy:
         if not traffic.observed:
             traffic.observed = True
             self.observer.observe(traffic)
+            if self.cassette and not traffic.replayed:
+                try:
+                    self.cassette.store(traffic)
+                except InputError as error:
+                    self.observer.counts.add("unwritten", str(error))
+                except (UnreadableBody, *MALFORMED):
+                    pass  # The observer has reported it.
 
     async def _relay(self, request: web.BaseRequest, response: web.StreamResponse, traffic: Traffic) -> bytes:
         """Pass the request on, and the response back except for its last bytes, which are returned."""
         body = await _read_body(request, traffic.request)
-        if isinstance(body, bytes):
+        if self.cassette:
+            if isinstance(body, AsyncIterator):
+                body = b"".join([chunk async for chunk in body])
+            if stored := self.cassette.find(traffic):
+                traffic.status, traffic.replayed = 200, True
+                traffic.response.add(stored.body)
+                response.content_type, response.content_length = stored.content_type, len(stored.body)
+                await response.prepare(request)
+                return stored.body
+        elif isinstance(body, bytes):
             # A timer, unlike `call_soon`, lets the request go out first.
             asyncio.get_running_loop().call_later(0, self.observer.parse_request_early, traffic)
         async with self.client.request(

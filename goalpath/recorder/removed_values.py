@@ -23,11 +23,11 @@ def find_removed_values(recorded: Case, edited_text: str, run: Run) -> set[str]:
 
     Of a text that was rewritten, only those count that have a digit or are a whole message of the user.
     """
-    kept = _list_words(_unescape(edited_text))
+    kept = list_words(_unescape(edited_text))
     answers = {(message["content"] or "").strip(" .!\n") for message in run.messages if message["role"] == "user"}
     removed: set[str] = set()
     for text in _list_texts(recorded.model_dump(mode="json", exclude={"goalpath"})):
-        gone = _list_words(text) - kept
+        gone = list_words(text) - kept
         is_small_edit = len(gone) <= max(1, len(text.split()) * _LARGEST_SMALL_EDIT)
         removed.update(word for word in gone if is_small_edit or word in answers or any(map(str.isdigit, word)))
     return removed & _list_run_words(run)
@@ -41,14 +41,14 @@ def mask_removed_values(run: Run, lengths: Mapping[str, int]) -> Run:
     return ListedMasker({word: found for word in candidates if (found := placeholder_for(word)) in lengths}).mask(run)
 
 
-def _list_words(text: str) -> set[str]:
+def list_words(text: str) -> set[str]:
     return {word.rstrip(".!?") for word in _WORD.findall(text)}
 
 
 def _list_run_words(run: Run) -> set[str]:
     texts = [message["content"] or "" for message in run.messages]
     texts += [call["function"]["arguments"] for message in run.messages for call in message.get("tool_calls", ())]
-    return _list_words(" ".join(map(_unescape, texts)))
+    return list_words(" ".join(map(_unescape, texts)))
 
 
 def _unescape(text: str) -> str:

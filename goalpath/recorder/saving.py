@@ -28,7 +28,7 @@ from goalpath.files.tool_file import save_tools
 from goalpath.formats.tool_lists import parse_tools
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask, mask_run
-from goalpath.recorder.assembly import RunEntries, assemble_run
+from goalpath.recorder.assembly import RunEntries, assemble_run, sum_usage
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
 from goalpath.recorder.observer import RequestCounts
@@ -145,7 +145,7 @@ class RecordingSaver:
             return
         own = previous if previous and previous.name and self._is_untouched(previous) else None
         moment = datetime.fromtimestamp(entries.entries[0].started).astimezone().isoformat(timespec="seconds")
-        run = mask_run(Run(started_at=moment, messages=assemble_run(entries)))
+        run = mask_run(Run(started_at=moment, usage=sum_usage(entries.entries), messages=assemble_run(entries)))
         for saved in earlier:
             run = mask_removed_values(run, self._collect_removed(saved, tools))
         run = run.model_copy(update={"id": self._choose_name(run.messages, own)})

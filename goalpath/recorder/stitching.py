@@ -30,6 +30,7 @@ from goalpath.recorder.fingerprints import (
 )
 from goalpath.recorder.journal import Entry, EntryKeys, Journal, open_index
 from goalpath.recorder.journal_masking import mask_entries
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
@@ -51,11 +52,12 @@ _MAX_DROPPED = 200
 
 
 class RequestInfo(NamedTuple):
-    """The fields of an `Entry` that do not come from the request's body."""
+    """The fields of an `Entry` that do not come from the messages."""
 
     started: float
     session: str | None = None
     trace: str | None = None
+    usage: ModelUsage | None = None
     redacted: bool = False
 
 

@@ -11,13 +11,15 @@ from pathlib import Path
 
 from goalpath.recorder import DEFAULT_TIMEOUT
 from goalpath.recorder.addresses import LOOPBACK, Upstream, format_url, listen, parse_upstream
-from goalpath.recorder.assembly import assemble_run
+from goalpath.recorder.assembly import RunEntries, assemble_run, sum_usage
+from goalpath.recorder.cassette import Cassette
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Entry, Journal
 from goalpath.recorder.observer import Observer
 from goalpath.recorder.proxy import serve_proxy
 from goalpath.recorder.stitching import Stitcher
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 
@@ -39,6 +41,15 @@ class Tap:
         a run comes whole. With `whole=False` it comes without its earlier requests, and without those of another
         session or trace that were joined to it because they are identical.
         """
+        return list(map(assemble_run, self._select(session, trace_id, since, whole)))
+
+    def usage(
+        self, *, session: str | None = None, trace_id: str | None = None, since: float = 0
+    ) -> tuple[ModelUsage, ...] | None:
+        """The tokens and time of the requests that `conversations` selects with `whole=False`."""
+        return sum_usage([entry for run in self._select(session, trace_id, since, False) for entry in run.entries])
+
+    def _select(self, session: str | None, trace_id: str | None, since: float, whole: bool) -> list[RunEntries]:
         tags = session and digest(session), trace_id and digest(trace_id.lower())
 
         def is_wanted(entry: Entry) -> bool:
@@ -48,7 +59,7 @@ class Tap:
         with self._lock:
             self._index.update()
             runs = [self._index.read_entries(run) for run in self._index.find(*tags, since)]
-        return [assemble_run(replace(run, entries=list(filter(is_wanted, run.entries)))) for run in runs]
+        return [replace(run, entries=list(filter(is_wanted, run.entries))) for run in runs]
 
     def tools(self) -> list[Tool]:
         """The definitions seen in the requests."""
@@ -58,7 +69,9 @@ class Tap:
 
 
 @contextmanager
-def tap(upstream: str, *, port: int = 0, timeout: float = DEFAULT_TIMEOUT) -> Iterator[Tap]:
+def tap(
+    upstream: str, *, port: int = 0, timeout: float = DEFAULT_TIMEOUT, cassette: Cassette | None = None
+) -> Iterator[Tap]:
     """Run the proxy on loopback, and keep nothing once the block ends."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="goalpath-")))
@@ -66,7 +79,10 @@ def tap(upstream: str, *, port: int = 0, timeout: float = DEFAULT_TIMEOUT) -> It
         observer = Observer(stack.enter_context(closing(Stitcher(journal))))
         index = stack.enter_context(closing(RunIndex(journal)))
         yield Tap(
-            stack.enter_context(run_proxy(parse_upstream(upstream), observer, LOOPBACK, port, (), timeout)), index
+            stack.enter_context(
+                run_proxy(parse_upstream(upstream), observer, LOOPBACK, port, (), timeout, cassette=cassette)
+            ),
+            index,
         )
 
 
@@ -79,11 +95,12 @@ def run_proxy(
     allowed_hosts: Collection[str],
     timeout: float,
     tls: ssl.SSLContext | None = None,
+    cassette: Cassette | None = None,
 ) -> Iterator[str]:
     """Run the proxy while the block does, and yield its URL."""
     with (
         listen(host, port, upstream) as listener,
-        run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout, tls)),
+        run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout, tls, cassette)),
     ):
         yield format_url(listener, "https" if tls else "http")
 

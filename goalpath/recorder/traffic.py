@@ -64,6 +64,8 @@ class Traffic:
     """Why the response is incomplete."""
     parsed_request: ParsedRequest | None = None
     observed: bool = False
+    replayed: bool = False
+    """The response came from a cassette."""
     started: float = field(default_factory=time.time)
 
     @property

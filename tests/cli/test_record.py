@@ -38,7 +38,7 @@ def test_a_signal_ends_it_cleanly_with_a_summary(model, tmp_path, ending):
         out, err = process.communicate(timeout=PATIENCE)
     assert (process.returncode, err) == (0, "")
     assert "Recorded 2 exchanges and saved 1 case." in out
-    assert "001-pay-bob.json  pay-1, summarize" in out
+    assert "001-pay-bob.json\n  must " in out
     assert "not understood:\n  1 × POST /embeddings" in out
 
 

@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 from goalpath import load_tools, record
-from goalpath.llm.client import import_litellm
+from goalpath.llm.endpoint import import_litellm
 from tests.certificates import make_certificate
 from tests.recorder.loopback import outline, saved_runs, send, upstream
 from tests.recorder.test_sdks import (

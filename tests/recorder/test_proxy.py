@@ -209,7 +209,7 @@ def test_foreign_host_headers_are_refused(host, status, tmp_path):
 )
 def test_a_request_from_another_site_is_neither_forwarded_nor_recorded(method, headers, tmp_path):
     with upstream(lambda h: h.whole(ANSWER)) as server, record(server.url, tmp_path) as running:
-        response = send(running.url, body=HELLO, headers=headers, method=method)
+        response = send(running.url, body=HELLO if method == "POST" else None, headers=headers, method=method)
     assert (response.status, server.seen, (tmp_path / "journal.jsonl").read_bytes()) == (403, [], b"")
     assert b"--allow-host" in response.body
 
