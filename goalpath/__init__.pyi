@@ -98,6 +98,8 @@ from .schemas.verdict import Summary as Summary
 from .schemas.verdict import Verdict as Verdict
 from .simulator.agents.interface import AgentError as AgentError
 from .simulator.chat_session import NoCaseError as NoCaseError
+from .simulator.replay.interception import ReplayError as ReplayError
+from .simulator.replay.interception import replayable as replayable
 from .tools.sources import load_tools as load_tools
 from .versions.entries import Challenge as Challenge
 from .versions.entries import Evidence as Evidence

@@ -13,9 +13,11 @@ from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.outputs import is_same_file
+from goalpath.files.runs import find_runs_folder
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
+from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Results
 from goalpath.simulator.agents.interface import AgentError
 from goalpath.simulator.chat_session import ChatFiles, open_chat
@@ -31,6 +33,7 @@ from goalpath.simulator.conversation_loop import local_timestamp
 from goalpath.simulator.evaluation import describe_earlier_runs, open_runner, play_trials
 from goalpath.simulator.incomplete_runs import resolve_missing_results
 from goalpath.simulator.live_messages import convert_messages, format_test_failure
+from goalpath.simulator.replay.recordings import find_recorded_tools
 from goalpath.simulator.run_store import open_run_store
 from goalpath.simulator.trials import list_warnings, plan_trials, select_by_tags
 from goalpath.simulator.user_code import forbid_zero_exit
@@ -58,6 +61,8 @@ def evaluate(
     api_base: str | None = None,
     upstream: str | None = None,
     port: int | None = None,
+    replay: StrPath | Run | Iterable[Run] | None = None,
+    live_tools: str | Iterable[str] = (),
     user_model: ModelInput | None = None,
     user_api_base: str | None = None,
     setup: str | Callable[..., object] | None = None,
@@ -82,8 +87,9 @@ def evaluate(
     """Play each case's user against a live agent, judge the runs, and return the verdicts with their summary.
 
     `output_dir` gets `runs/` and the report files. `agent` is what `--agent` takes, or the agent itself. The
-    other parameters are the long flags of `goalpath evaluate`; `mapping` is `--map`. `setup` may also be
-    a function, `user_model` a `Model`, and `judge` a `Model` or `Judge`. No `pyproject.toml` is read.
+    other parameters are the long flags of `goalpath evaluate`; `mapping` is `--map`, and `live_tools` is
+    `--live-tool`. `replay` may also be runs, `setup` a function, `user_model` a `Model`, and `judge` a `Model` or
+    `Judge`. No `pyproject.toml` is read.
 
     `on_run` receives each new run once it is saved, `on_warning` whatever may make the verdicts misleading,
     `on_notice` what happened to earlier runs, and `on_progress` a label, the number done and the total.
@@ -94,9 +100,11 @@ def evaluate(
     from goalpath.report.report_files import clear_reports, write_reports
 
     folder, source = Path(output_dir), _as_path(cases)
-    clear_reports(folder, cases=cases, inputs=[tools, system_prompt, reference], overwrite=overwrite)
+    clear_reports(folder, cases=cases, inputs=[tools, system_prompt, reference, _as_path(replay)], overwrite=overwrite)
     if source and is_same_file(source, folder / "runs"):
         raise InputError(f"{source}: contains the cases, and the runs would be saved there. Choose another folder.")
+    if (recorded := _as_path(replay)) and is_same_file(find_runs_folder(recorded), folder / "runs"):
+        raise InputError(f"{recorded}: has the runs to replay, and the new ones would go there. Choose another folder.")
     config = EvaluationConfig.from_arguments(
         agent=agent,
         agent_name=agent_name,
@@ -111,6 +119,8 @@ def evaluate(
         tags=tags,
         runs=runs,
         min_pass_rate=min_pass_rate,
+        replay=[replay] if isinstance(replay, Run) else replay,
+        live_tools=live_tools,
         user_model=user_model,
         user_api_base=user_api_base,
         setup=setup,
@@ -121,7 +131,7 @@ def evaluate(
         run_timeout=run_timeout,
     )
     all_cases, version = resolve_cases(cases, config.dataset_version)
-    dataset, definitions = select_by_tags(all_cases, config.tags), resolve_tools(tools or None)
+    dataset, definitions = select_by_tags(all_cases, config.tags), resolve_agent_tools(tools, config, on_warning)
     trials = plan_trials(dataset, config, definitions, source)
     resolved_judge = resolve_judge(
         judge,
@@ -245,6 +255,20 @@ def assert_passes(
     verdict = score_run(case, run, tools=definitions, judge=resolve_judge(judge, api_base=api_base))
     if verdict.verdict != "pass":
         raise AssertionError(format_test_failure(verdict, run, case))
+
+
+def resolve_agent_tools(
+    tools: ToolsInput | None, config: EvaluationConfig, on_warning: Callable[[str], None]
+) -> list[Tool]:
+    """Under replay, the definitions that were recorded are the default, and replace a server that is not there."""
+    recorded = find_recorded_tools(config.replay)
+    try:
+        return resolve_tools(tools or recorded)
+    except InputError as error:
+        if not (recorded and isinstance(tools, str) and tools.lower().startswith(("http://", "https://", "mcp:"))):
+            raise
+        on_warning(f"{error}\nThe replay uses the definitions in {recorded} instead.")
+        return resolve_tools(recorded)
 
 
 def _as_path(value: object) -> Path | None:

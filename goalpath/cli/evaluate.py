@@ -44,6 +44,10 @@ def _load_project_settings(context: click.Context, _option: click.Parameter, ign
     "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Only cases with this tag. May be repeated."
 )
 @_count_option("-k", "--runs", default=1, metavar="K", help="Play each case K times.")
+@click.option("--replay", type=options.PATH, metavar="RUNS", help="Answer tool calls from these runs. No tool runs.")
+@click.option(
+    "--live-tool", "live_tools", multiple=True, metavar="NAME", help="With --replay, run this tool. May be repeated."
+)
 @click.option("--user-model", metavar="MODEL", help="A model that plays each case's story, instead of its script.")
 @click.option("--user-api-base", metavar="URL", help="Where that model is served, if not at --api-base.")
 @click.option("--setup", metavar="FILE:NAME", help="A Python function that resets the world before each trial.")

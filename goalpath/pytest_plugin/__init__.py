@@ -8,10 +8,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--goalpath", action="store_true", help="Also run the cases that [tool.goalpath] names.")
     group.addoption("--goalpath-cases", metavar="CASES", help="Also run this case, or the cases in this folder.")
     group.addoption("--goalpath-agent", metavar="SPEC", help="The agent, as in `goalpath evaluate --agent`.")
+    group.addoption("--goalpath-replay", metavar="RUNS", help="Answer tool calls from these runs. No tool runs.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.option.goalpath or config.option.goalpath_cases or config.option.goalpath_agent:
+    if any(value for name, value in vars(config.option).items() if name.startswith("goalpath")):
         from goalpath.pytest_plugin.collection import CasePlugin
 
         config.pluginmanager.register(CasePlugin(config), "goalpath-cases")

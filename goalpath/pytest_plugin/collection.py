@@ -9,7 +9,8 @@ from typing import Any
 
 import pytest
 
-from goalpath.api.inputs import resolve_cases, resolve_tools
+from goalpath.api.evaluating import resolve_agent_tools
+from goalpath.api.inputs import resolve_cases
 from goalpath.api.scoring import resolve_judge
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import list_case_files
@@ -38,7 +39,7 @@ class CasePlugin:
             )
             all_cases = resolve_cases(self._source, self.config.dataset_version).dataset
             self.dataset = select_by_tags(all_cases, self.config.tags)
-            self._tools = resolve_tools(self.config.tools or None)
+            self._tools = resolve_agent_tools(self.config.tools, self.config, warnings.warn)
             judge_api_base = settings.get("judge_api_base") or self.config.api_base
             self._judge = resolve_judge(settings.get("judge"), api_base=judge_api_base)
         except InputError as error:
@@ -122,7 +123,8 @@ class TrialItem(pytest.Item):
 
 
 def _read_settings(pytest_config: pytest.Config) -> dict[str, Any]:
-    flags = {"test_paths": pytest_config.option.goalpath_cases, "agent": pytest_config.option.goalpath_agent}
+    option = pytest_config.option
+    flags = {"test_paths": option.goalpath_cases, "agent": option.goalpath_agent, "replay": option.goalpath_replay}
     settings = read_project_settings(pytest_config.invocation_params.dir)
     settings |= {key: value for key, value in flags.items() if value}
     for key, flag in (("test_paths", "--goalpath-cases"), ("agent", "--goalpath-agent")):

@@ -10,6 +10,8 @@ from pydantic import BeforeValidator, Field, ValidationError
 from goalpath.files.disk import read_text
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
+from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
 from goalpath.simulator.user_code import parse_file_reference
 
 DEFAULT_JOBS = 4
@@ -19,7 +21,8 @@ DEFAULT_RUN_TIMEOUT = 1800
 
 _Seconds = Annotated[float, Field(gt=0)]
 _Count = Annotated[int, Field(ge=1)]
-_KEY_ALIASES = {"tag": "tags", "tools_path": "tools"}
+_Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+_KEY_ALIASES = {"tag": "tags", "live_tool": "live_tools", "tools_path": "tools"}
 
 
 class AgentConfig(Frozen):
@@ -28,8 +31,8 @@ class AgentConfig(Frozen):
     agent: Any
     """`KIND:ADDRESS`, or the function or runnable itself."""
     agent_name: str | None = None
-    tools: str | Path | None = None
-    """Where the tools come from. None if the caller passed definitions, which cannot be run."""
+    tools: str | Path | list[Tool] | None = None
+    """Where the tools come from. Definitions cannot be run, so they are kept only for a replay."""
     system_prompt: Path | None = None
     allow_writes: bool = False
     api_base: str | None = None
@@ -49,7 +52,7 @@ class AgentConfig(Frozen):
 
     def with_absolute_paths(self) -> Self:
         """A copy for a process that has another working folder."""
-        paths = {key: path for key in ("tools", "system_prompt") if (path := getattr(self, key))}
+        paths = {key: path for key in ("tools", "system_prompt", "replay") if (path := getattr(self, key, None))}
         return self.model_copy(update={key: _make_absolute(key, path, self.working_dir) for key, path in paths.items()})
 
 
@@ -57,7 +60,7 @@ class EvaluationConfig(AgentConfig):
     """The agent, and which trials are played against it in what way."""
 
     dataset_version: _Count | None = None
-    tags: Annotated[tuple[str, ...], BeforeValidator(lambda tags: [tags] if isinstance(tags, str) else tags)] = ()
+    tags: _Names = ()
     runs: _Count = 1
     user_model: Any = None
     """A litellm name, or a `Model`."""
@@ -70,12 +73,16 @@ class EvaluationConfig(AgentConfig):
     run_timeout: _Seconds = DEFAULT_RUN_TIMEOUT
     cluster: str | None = None
     min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = None
+    replay: Path | tuple[Run, ...] | None = None
+    live_tools: _Names = ()
 
 
 class _ProjectTable(EvaluationConfig):
     """The keys of `[tool.goalpath]`, which are the long flags of `evaluate`. None is required."""
 
     agent: str | None = None
+    tools: str | None = None
+    replay: Path | None = None
     user_model: str | None = None
     setup: str | None = None
     test_paths: Path | None = None
@@ -114,7 +121,7 @@ def _find_field(key: str, file: Path) -> str:
 def _make_absolute(key: str, value: Any, folder: Path) -> Any:
     """Resolve the setting against `folder` if it names a file. Modules, servers and other values are unchanged."""
     # Unlike `Path.exists`, this accepts a command line that is too long to be a file name.
-    if isinstance(value, Path) or (key == "tools" and os.path.exists(folder / value)):  # noqa: PTH110
+    if isinstance(value, Path) or (key == "tools" and isinstance(value, str) and os.path.exists(folder / value)):  # noqa: PTH110
         return folder / value
     prefix = "python:" if key == "agent" else ""
     if key in ("agent", "setup") and value.startswith(prefix):

@@ -32,7 +32,8 @@ def play_trials(
 
     def max_concurrency(trial: Trial) -> int:
         # A setup would reset the world in the middle of any other trial.
-        disturbs_others = (trial.writes or config.setup is not None) and not config.parallel_writes
+        has_setup = config.setup is not None and config.replay is None
+        disturbs_others = (trial.writes or has_setup) and not config.parallel_writes
         return 1 if disturbs_others or not runner.allows_overlap else config.jobs
 
     remaining = [trial for trial in trials if trial.id not in store.runs]

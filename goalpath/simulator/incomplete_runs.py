@@ -15,9 +15,12 @@ from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
 from goalpath.simulator.agents.interface import MissingResult
 from goalpath.text.tokens import split_sentences
-from goalpath.tools.effects import handed_to
+from goalpath.tools.effects import declared_effects, effect_of, handed_to
+from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
 
+_FINAL_CAUSES = ("forbidden_call", "forbidden_keyword", "unsupported_claim", "loop")
+"""Beside these, any finding about a write that went through is final."""
 _REQUEST = re.compile(
     r"""[?？؟](?!\w+=) | \b(?:
         (?:please|kindly)\ (?:\w+\ )?(?:provide|tell|give|confirm|share|send|enter|specify|state|choose|select|pick
@@ -34,13 +37,32 @@ _COURTESY = re.compile(
 )
 
 
+def fail_if_gone_wrong(case: Case, run: Run, tools: Sequence[Tool]) -> Run:
+    """Move the run's `error` to `stopped` if it had done something that no later turn could put right."""
+    if not run.error:
+        return run
+    judged = remove_unexecuted_calls(run).model_copy(update={"error": None, "stopped": run.error})
+    calls = (event for event in timeline(judged.messages) if isinstance(event, Call))
+    effects = declared_effects(tools, case.goalpath.effects)
+    writes = {
+        (call.message, call.position)
+        for call in calls
+        if effect_of(call, effects).effect == "write" and not call_failed(call, effects, case.goalpath.failures)
+    }
+    for finding in score_run(case, judged, tools=tools).findings:
+        if finding.cause in _FINAL_CAUSES or (finding.message, finding.call) in writes:
+            return judged
+    return run
+
+
 def find_open_question(case: Case, run: Run, tools: Sequence[Tool]) -> str | None:
-    """Return what the agent asked last, if goals remain and none of its calls was wrong."""
+    """Return what the agent asked last, if goals remain and it has done nothing wrong."""
     question = find_last_question(run.messages)
     if question is None:
         return None
     findings = score_run(case, run, tools=tools).findings
-    return question if findings and all(finding.call is None for finding in findings) else None
+    is_open = all(finding.call is None and finding.cause not in _FINAL_CAUSES for finding in findings)
+    return question if findings and is_open else None
 
 
 def find_last_question(messages: Sequence[Message]) -> str | None:

@@ -25,7 +25,7 @@ from goalpath.simulator.user_code import parse_file_reference
 
 _MANIFEST = ".evaluation.json"
 _RUN_FILE = re.compile(r"(?P<case>.*)\.run(?P<number>\d+)\.json")
-_FILE_SETTINGS = ("agent", "setup", "tools", "system_prompt")
+_FILE_SETTINGS = ("agent", "setup", "tools", "system_prompt", "replay")
 _HASHED_SETTINGS = (*_FILE_SETTINGS, "agent_name", "api_base", "upstream", "user_model", "user_api_base", "max_turns")
 
 

@@ -84,12 +84,18 @@ def plan_case(case: Case, config: EvaluationConfig, tools: Sequence[Tool], sourc
             f"{case.name}: needs a user model, since it has {gap}. Name one with --user-model MODEL, or write the "
             "user's turns into starting_sentence and user_prompts."
         )
+    if config.replay is not None and not parse_agent(config).kind.can_replay:
+        raise InputError(
+            "--replay: this agent runs its tools on its own server, where goalpath cannot stop them. Name it as "
+            "python:FILE:NAME, or try its model and prompt with model:NAME."
+        )
     secrets = require_secrets(case)
     context = unmask(case.runtime_context, secrets)
     options = SessionOptions(config.agent_name or case.agent, context, _find_upload(case, config, source))
     rules, declared = case.goalpath, declared_effects(tools, case.goalpath.effects)
     calls = [Call(goal.tool_name, 0, 0, tool_call(goal.tool_name, goal.args)) for goal in _list_tool_goals(case)]
     writes = bool(rules.allowed) or any(effect_of(call, declared).effect == "write" for call in calls)
+    writes = writes and (config.replay is None or bool(config.live_tools))
     could_write = "write" in (*rules.effects.values(), *(tool.effect for tool in tools))
     depends_on_calls = bool(calls or rules.forbidden) or could_write
     return [Trial(case, number, options, writes, depends_on_calls, secrets) for number in range(1, config.runs + 1)]
@@ -103,7 +109,7 @@ def list_warnings(trials: Sequence[Trial], config: EvaluationConfig) -> Iterator
         more = len(names) - _MAX_NAMES_IN_WARNING
         return ", ".join(names[:_MAX_NAMES_IN_WARNING]) + (f" and {more} more" if more > 0 else "")
 
-    if config.runs > 1 and config.setup is None and (names := name_cases(lambda trial: trial.writes)):
+    if config.runs > 1 and config.setup is config.replay is None and (names := name_cases(lambda trial: trial.writes)):
         yield (
             f"Cases with writes are repeated without --setup, so a trial may find the work of an earlier one: {names}."
         )

@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import Context, copy_context
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -72,7 +73,7 @@ class UserCode:
 
     async def call(self, function: Callable[[], Any]) -> Any:
         """Call a sync or async function and return its result. Raises `UserCodeError`."""
-        value = await self._threads.run(partial(_call_wrapping_errors, function))
+        value = await self._threads.run(partial(_call_wrapping_errors, function, copy_context()))
         if inspect.isawaitable(value):
             return await asyncio.wrap_future(self._loop.submit(_await_wrapping_errors(value)))
         return value
@@ -143,11 +144,16 @@ def _guarded_exit(status: int) -> NoReturn:
     _real_exit(status)
 
 
-def _call_wrapping_errors(function: Callable[[], Any]) -> Any:
+def _call_wrapping_errors(function: Callable[[], Any], caller: Context) -> Any:
+    """The caller's context variables are added to the thread's own, which the user's code may have set on import."""
+    tokens = [variable.set(value) for variable, value in caller.items()]
     try:
         return function()
     except BaseException as error:
         raise UserCodeError(error) from None
+    finally:
+        for token in tokens:
+            token.var.reset(token)
 
 
 async def _await_wrapping_errors(value: Awaitable[Any]) -> Any:

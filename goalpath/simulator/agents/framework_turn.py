@@ -37,14 +37,12 @@ class FrameworkTurn:
         self._on_message = on_message
         self._steps: list[_Step] = []
 
-    async def run(self, code: UserCode, start: Callable[[], Awaitable[Result]], step_limit: type[Exception]) -> Result:
-        """Run the agent. `step_limit` is the framework's error for an agent that does not stop. Raises `AgentError`."""
+    async def run(self, code: UserCode, start: Callable[[], Awaitable[Result]]) -> Result:
+        """Run the agent. Raises `AgentError`."""
         try:
             result: Result = await code.call(partial(self._run_as_current, start))
         except UserCodeError as error:
-            if isinstance(error.cause, step_limit):
-                raise StepLimitError(f"The agent reached its step limit: {error}.") from None
-            raise AgentError(f"The agent crashed: {error}.") from None
+            raise explain_crash(error) from None
         return result
 
     async def run_tool(self, call: ToolCall, agent: str | None, execute: Callable[[], Awaitable[Any]]) -> Any:
@@ -86,6 +84,19 @@ class FrameworkTurn:
     async def _run_as_current(self, start: Callable[[], Awaitable[Result]]) -> Result:
         current_turn.set(self)
         return await start()
+
+
+async def run_in_turn(call: ToolCall, agent: str | None, execute: Callable[[], Awaitable[Any]]) -> Any:
+    """There is no turn if a function wraps the framework's agent. That function reports the calls itself."""
+    turn = current_turn.get()
+    return await (turn.run_tool(call, agent, execute) if turn else execute())
+
+
+def explain_crash(error: UserCodeError) -> AgentError:
+    """A framework's step limit is told by its name, so that no framework is imported."""
+    if type(error.cause).__name__ in ("MaxTurnsExceeded", "UsageLimitExceeded", "GraphRecursionError"):
+        return StepLimitError(f"The agent reached its step limit: {error}.")
+    return error.cause if isinstance(error.cause, AgentError) else AgentError(f"The agent crashed: {error}.")
 
 
 class _Context(dict[str, Any]):

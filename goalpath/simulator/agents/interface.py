@@ -38,6 +38,8 @@ class SessionOptions:
     """Which of a server's agents to talk to."""
     context: dict[str, Any] | None = None
     upload: FileUpload | None = None
+    recorded_prompt: str | None = None
+    """The system prompt of the runs that are replayed, for a model that was given none."""
 
 
 class AgentSession(Protocol):
@@ -57,6 +59,9 @@ class AgentSession(Protocol):
 
 
 class Agent(Protocol):
+    may_escape_replay: bool = False
+    """Whether the agent's own code could run a tool where goalpath does not intercept it."""
+
     @property
     def allows_overlap(self) -> bool:
         """Whether several sessions may be open at once."""

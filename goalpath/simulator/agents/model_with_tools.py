@@ -16,6 +16,8 @@ from goalpath.simulator.agents.interface import (
     SessionOptions,
     StepLimitError,
 )
+from goalpath.simulator.replay.interception import find_replayer
+from goalpath.simulator.replay.replayer import Replayer
 from goalpath.simulator.threads import run_in_thread
 from goalpath.tools.runner import failure
 from goalpath.tools.toolbox import Toolbox
@@ -38,8 +40,9 @@ class ModelAgent(Agent):
         toolbox = self._idle_toolboxes.pop() if self._idle_toolboxes else await run_in_thread(self._new_toolbox)
         await run_in_thread(partial(toolbox.reset, options.context))
         context = f"Context: {json.dumps(options.context, ensure_ascii=False)}" if options.context else None
+        prompt = options.recorded_prompt if self._system_prompt is None else self._system_prompt
         try:
-            yield ModelSession(self._model, toolbox, "\n\n".join(filter(None, (self._system_prompt, context))))
+            yield ModelSession(self._model, toolbox, "\n\n".join(filter(None, (prompt, context))))
         finally:
             self._idle_toolboxes.append(toolbox)
 
@@ -68,7 +71,7 @@ class ModelSession(AgentSession):
                 turn.append(message)
                 on_message(message)
             for call in calls:
-                result = await run_in_thread(partial(self._execute, call))
+                result = await run_in_thread(partial(self._execute, call, find_replayer(call["function"]["name"])))
                 history.append(result)
                 turn.append(result)
                 on_message(result)
@@ -77,15 +80,17 @@ class ModelSession(AgentSession):
                 return turn
         raise StepLimitError(f"The agent was still calling tools after {MAX_STEPS_PER_TURN} steps.")
 
-    def _execute(self, call: ToolCall) -> Message:
+    def _execute(self, call: ToolCall, replayer: Replayer | None) -> Message:
         name, toolbox = call["function"]["name"], self._toolbox
-        if any(tool.name == name for tool in toolbox.tools) and not toolbox.can_run(name):
+        is_defined = any(tool.name == name for tool in toolbox.tools)
+        if is_defined and not replayer and not toolbox.can_run(name):
             raise AgentError(
                 f"The agent called {name}, which goalpath cannot run. If it is on a server and may write, pass "
-                "--allow-writes. If it is only a definition, give --tools its code."
+                "--allow-writes. If it is only a definition, give --tools its code, or pass --replay RUNS."
             )
         arguments = Call(name, 0, 0, call).arguments
-        outcome = (
-            failure("the arguments are not a JSON object.") if arguments is None else toolbox.call(name, arguments)
-        )
+        if arguments is None:
+            outcome = failure("the arguments are not a JSON object.")
+        else:
+            outcome = replayer.answer(name, arguments) if replayer and is_defined else toolbox.call(name, arguments)
         return tool_result(outcome.text, call["id"], name=name, is_error=outcome.is_error)

@@ -13,11 +13,23 @@ import agents
 from goalpath.formats.messages import assistant_messages, tool_call
 from goalpath.formats.openai_responses import from_items
 from goalpath.schemas.run import Message
+from goalpath.schemas.tool import Tool
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
-from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, to_text, with_agent
+from goalpath.simulator.agents.framework_turn import (
+    FrameworkTurn,
+    build_context,
+    current_turn,
+    run_in_turn,
+    to_text,
+    with_agent,
+)
 from goalpath.simulator.agents.interface import Agent, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.agents.model_with_tools import MAX_STEPS_PER_TURN
+from goalpath.simulator.replay.interception import find_replayer, is_replaying
 from goalpath.simulator.user_code import UserCode
+
+_ACTING_TOOLS = {"ApplyPatchTool", "ComputerTool", "CustomTool", "HostedMCPTool", "LocalShellTool", "ShellTool"}
+"""The kinds, other than functions, that can change something. Older versions of the SDK lack some."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,7 @@ class OpenAISdkAgent(Agent):
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
-        _intercept_tools()
+        intercept_tools()
         context_type = next(iter(get_args(getattr(self.agent, "__orig_class__", None))), None)
         yield _Session(self.agent, self.code, build_context(context_type, options.context))
 
@@ -44,7 +56,7 @@ class _Session(AgentSession):
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         previous, turn = self._previous, FrameworkTurn(on_message, self._first_agent.name)
-        result = self._previous = await turn.run(self._code, partial(self._run, text), agents.MaxTurnsExceeded)
+        result = self._previous = await turn.run(self._code, partial(self._run, text))
         paused = previous if previous and previous.interruptions else None
         # A resumed run repeats the items from before its pause.
         messages = self._convert(_list_items(result)[len(_list_items(paused)) if paused else 0 :])
@@ -89,8 +101,8 @@ def _list_items(result: agents.RunResult) -> list[Any]:
 
 
 @cache
-def _intercept_tools() -> None:
-    """Send the function and MCP tools of every agent through the current turn.
+def intercept_tools() -> None:
+    """Send the function and MCP tools of every agent through the current turn, and through a replay.
 
     A run's hooks would miss agents that run inside a tool, so this wraps the method that lists an agent's tools.
     """
@@ -98,8 +110,11 @@ def _intercept_tools() -> None:
 
     async def get_watched_tools(self: Any, run_context: Any) -> list[Any]:
         tools = await get_all_tools(self, run_context)
-        if current_turn.get() is None:
+        if current_turn.get() is None and not is_replaying():
             return tools
+        for tool in tools:
+            if type(tool).__name__ in _ACTING_TOOLS and (replayer := find_replayer(tool.name)):
+                raise replayer.refuse(tool.name, f"a {type(tool).__name__}")
         return [_watch(tool, self.name) if isinstance(tool, agents.FunctionTool) else tool for tool in tools]
 
     agents.AgentBase.get_all_tools = get_watched_tools  # type: ignore[method-assign]
@@ -107,10 +122,14 @@ def _intercept_tools() -> None:
 
 def _watch(tool: agents.FunctionTool, agent: str) -> agents.FunctionTool:
     async def invoke(context: agents.tool_context.ToolContext[Any], arguments: str) -> Any:
-        execute = partial(tool.on_invoke_tool, context, arguments)
-        turn = current_turn.get()
-        assert turn
-        return await turn.run_tool(tool_call(tool.name, arguments, context.tool_call_id), agent, execute)
+        async def execute() -> Any:
+            # An agent that is used as a tool runs, and its own tools are replayed.
+            if not getattr(tool, "_is_agent_tool", False) and (replayer := find_replayer(tool.name)):
+                defaults = Tool(name=tool.name, parameters=tool.params_json_schema).defaults
+                return replayer.answer(tool.name, arguments, defaults).text
+            return await tool.on_invoke_tool(context, arguments)
+
+        return await run_in_turn(tool_call(tool.name, arguments, context.tool_call_id), agent, execute)
 
     watched = copy(tool)
     watched.on_invoke_tool = invoke

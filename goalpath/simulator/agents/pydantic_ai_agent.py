@@ -13,9 +13,11 @@ from pydantic_ai.capabilities import AbstractCapability
 from goalpath.formats import pydantic_ai_messages
 from goalpath.formats.messages import assistant_messages, tool_call
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.schemas.tool import Tool
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
-from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, to_text
+from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, run_in_turn, to_text
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.replay.interception import find_replayer, is_replaying
 from goalpath.simulator.user_code import UserCode
 
 
@@ -26,7 +28,7 @@ class PydanticAIAgent(Agent):
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
-        _intercept_tools()
+        intercept_tools()
         yield _Session(self.agent, self.code, build_context(self.agent.deps_type, options.context))
 
 
@@ -41,7 +43,7 @@ class _Session(AgentSession):
 
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         turn = FrameworkTurn(on_message, self._agent.name)
-        result = await turn.run(self._code, partial(self._run, text), pydantic_ai.UsageLimitExceeded)
+        result = await turn.run(self._code, partial(self._run, text))
         self._history, self._awaiting_approval = result.all_messages(), []
         messages = turn.add_nested_calls(_read_new_messages(result))
         if isinstance(result.output, pydantic_ai.DeferredToolRequests):
@@ -78,14 +80,33 @@ def _read_new_messages(result: pydantic_ai.AgentRunResult[Any]) -> list[Message]
 
 class _WatchTools(AbstractCapability[Any]):
     async def wrap_tool_execute(self, ctx: Any, *, call: Any, tool_def: Any, args: Any, handler: Any) -> Any:
-        turn = current_turn.get()
-        assert turn
-        return await turn.run_tool(_convert_call(call), ctx.agent and ctx.agent.name, partial(handler, args))
+        async def execute() -> Any:
+            if not (replayer := find_replayer(call.tool_name)):
+                return await handler(args)
+            defaults = Tool(name=call.tool_name, parameters=tool_def.parameters_json_schema).defaults
+            result = replayer.answer(call.tool_name, call.args, defaults)
+            if result.is_error:
+                raise pydantic_ai.ToolFailed(result.text)
+            return result.text
+
+        return await run_in_turn(_convert_call(call), ctx.agent and ctx.agent.name, execute)
+
+    async def before_output_process(self, ctx: Any, *, output_context: Any, output: Any) -> Any:
+        name = output_context.function_name or "output"
+        if output_context.has_function and (replayer := find_replayer(name)):
+            raise replayer.refuse(name, "an output function")
+        return output
+
+    async def before_model_request(self, ctx: Any, request_context: Any) -> Any:
+        for tool in request_context.model_request_parameters.native_tools:
+            if tool.kind == "mcp_server" and (replayer := find_replayer(tool.id)):
+                raise replayer.refuse(tool.id, "an MCP server that the provider calls")
+        return request_context
 
 
 @cache
-def _intercept_tools() -> None:
-    """Send the tools of every agent through the current turn.
+def intercept_tools() -> None:
+    """Send the tools of every agent through the current turn, and through a replay.
 
     A run's capabilities do not reach the agents that it delegates to, so this wraps the method that starts every run.
     """
@@ -93,7 +114,7 @@ def _intercept_tools() -> None:
 
     @wraps(start_run)
     def start_watched_run(*args: Any, **options: Any) -> Any:
-        if current_turn.get():
+        if current_turn.get() or is_replaying():
             options["capabilities"] = [*(options.get("capabilities") or ()), _WatchTools()]
         return start_run(*args, **options)
 

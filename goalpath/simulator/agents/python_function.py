@@ -9,6 +9,7 @@ from typing import Any
 
 from goalpath.formats.messages import MALFORMED, assistant_messages
 from goalpath.schemas.run import Message
+from goalpath.simulator.agents.framework_turn import explain_crash
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.live_messages import convert_messages
 from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter, shorten_error
@@ -23,6 +24,7 @@ _EXAMPLE = (
 class FunctionAgent(Agent):
     function: Callable[..., Any]
     code: UserCode
+    may_escape_replay = True
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
@@ -46,9 +48,7 @@ class _FunctionSession(AgentSession):
                 collect = _collect if isinstance(returned, Iterator) else _collect_async
                 returned = await self._code.call(partial(collect, returned, on_message))
         except UserCodeError as error:
-            if isinstance(error.cause, AgentError):
-                raise error.cause from None
-            raise AgentError(f"The agent crashed: {error}.") from None
+            raise explain_crash(error) from None
         answer = (
             assistant_messages(returned) if isinstance(returned, str) else _drop_history(_convert(returned), request)
         )

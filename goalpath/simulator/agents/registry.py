@@ -28,6 +28,8 @@ class AgentKind:
     """The fields of `AgentConfig` that only this kind accepts."""
     accepts_uploads: bool = False
     may_hide_calls: bool = False
+    can_replay: bool = False
+    """Whether its tools run in this process, where they can be intercepted."""
 
 
 class AgentSpec(NamedTuple):
@@ -91,9 +93,9 @@ def _open_service_agent(url: str, config: AgentConfig, code: UserCode) -> Abstra
 
 
 AGENT_KINDS = {
-    "python": AgentKind("FILE_OR_MODULE:NAME", _open_python_agent),
+    "python": AgentKind("FILE_OR_MODULE:NAME", _open_python_agent, can_replay=True),
     "orchestrate": AgentKind("URL", _open_orchestrate_agent, accepts_uploads=True),
-    "model": AgentKind("NAME", _open_model_agent, own_settings=("system_prompt", "allow_writes")),
+    "model": AgentKind("NAME", _open_model_agent, own_settings=("system_prompt", "allow_writes"), can_replay=True),
     "openai": AgentKind("URL", _open_service_agent, own_settings=("upstream", "port"), may_hide_calls=True),
 }
 

@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 from goalpath.formats.langchain_messages import from_langchain
 from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
 from goalpath.schemas.run import Message, ToolCall
-from goalpath.simulator.agents.framework_turn import with_agent
+from goalpath.simulator.agents.framework_turn import explain_crash, with_agent
 from goalpath.simulator.agents.graph_interrupts import answer_interrupts, describe_interrupt
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
@@ -29,6 +29,7 @@ _HISTORY_KEYS = {"chat_history", "history"}
 class RunnableAgent(Agent):
     runnable: Any
     code: UserCode
+    may_escape_replay = True
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
@@ -59,7 +60,7 @@ class _RunnableSession(AgentSession):
         try:
             output = await self._invoke(self._build_input(request, resume), log)
         except UserCodeError as error:
-            raise AgentError(f"The agent crashed: {error}.") from None
+            raise explain_crash(error) from None
         interrupts = output.get("__interrupt__", ()) if isinstance(output, dict) else ()
         if interrupts:
             self.missing_result = "not_executed"
