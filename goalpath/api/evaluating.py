@@ -13,6 +13,7 @@ from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.outputs import is_same_file
+from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import find_runs_folder
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -143,7 +144,14 @@ def evaluate(
         embedder_api_base=embedder_api_base,
         on_progress=on_progress,
     )
-    scorer = DatasetScorer(dataset, definitions, resolved_judge, version=version, min_pass_rate=config.min_pass_rate)
+    scorer = DatasetScorer(
+        dataset,
+        definitions,
+        resolved_judge,
+        rules=load_rules_beside(cases),
+        version=version,
+        min_pass_rate=config.min_pass_rate,
+    )
     for warning in list_warnings(trials, config):
         on_warning(warning)
     with (
@@ -241,6 +249,7 @@ def assert_passes(
     that is served at `api_base`. Raises `InputError` if the case or the messages cannot be read.
     """
     __tracebackhide__ = True
+    rules = load_rules_beside(case)
     if not isinstance(case, Case):
         case = parse_case(case, "case", "case") if isinstance(case, dict) else load_case(case)
     definitions = resolve_tools(tools)
@@ -252,7 +261,7 @@ def assert_passes(
         except ValueError as error:
             raise InputError(f"The messages cannot be read: {error}.") from None
         run = resolve_missing_results(case, run, definitions, "unknown")
-    verdict = score_run(case, run, tools=definitions, judge=resolve_judge(judge, api_base=api_base))
+    verdict = score_run(case, run, tools=definitions, rules=rules, judge=resolve_judge(judge, api_base=api_base))
     if verdict.verdict != "pass":
         raise AssertionError(format_test_failure(verdict, run, case))
 

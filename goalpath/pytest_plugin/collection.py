@@ -13,7 +13,8 @@ from goalpath.api.evaluating import resolve_agent_tools
 from goalpath.api.inputs import resolve_cases
 from goalpath.api.scoring import resolve_judge
 from goalpath.evaluator.run_scorer import score_run
-from goalpath.files.cases import list_case_files
+from goalpath.files.cases import find_nested_cases, list_case_files
+from goalpath.files.rules import load_rules_beside
 from goalpath.report.console import printable
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -38,6 +39,9 @@ class CasePlugin:
                 **{key: value for key, value in settings.items() if key in EvaluationConfig.model_fields}
             )
             all_cases = resolve_cases(self._source, self.config.dataset_version).dataset
+            if nested := find_nested_cases(self._source):
+                raise InputError("\n".join(nested.values()))
+            self._rules = load_rules_beside(self._source)
             self.dataset = select_by_tags(all_cases, self.config.tags)
             self._tools = resolve_agent_tools(self.config.tools, self.config, warnings.warn)
             judge_api_base = settings.get("judge_api_base") or self.config.api_base
@@ -68,7 +72,7 @@ class CasePlugin:
                 run = future.result()
             finally:
                 future.cancel()
-        return score_run(case, run, tools=self._tools, judge=self._judge), run
+        return score_run(case, run, tools=self._tools, rules=self._rules, judge=self._judge), run
 
     @cached_property
     def _runner(self) -> TrialRunner:

@@ -81,7 +81,7 @@ class LocalTrialRunner(TrialRunner):
 
     async def _play(self, trial: Trial) -> Run:
         run = await (self._replay(trial, self.recordings) if self.recordings else self._play_live(trial))
-        return fail_if_gone_wrong(trial.case, run, self.tools)
+        return run if self._escape else fail_if_gone_wrong(trial.case, run, self.tools)
 
     async def _replay(self, trial: Trial, recordings: Recordings) -> Run:
         if self._escape:
