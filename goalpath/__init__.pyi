@@ -5,6 +5,7 @@ from .api.auditing import audit_propose as audit_propose
 from .api.auditing import audit_restore as audit_restore
 from .api.auditing import audit_review as audit_review
 from .api.auditing import audit_rule as audit_rule
+from .api.covering import coverage as coverage
 from .api.evaluating import assert_passes as assert_passes
 from .api.evaluating import chat as chat
 from .api.evaluating import evaluate as evaluate
@@ -49,6 +50,12 @@ from .files.cases import save_case as save_case
 from .files.rules import load_rules as load_rules
 from .files.runs import load_runs as load_runs
 from .files.runs import save_run as save_run
+from .flows.coverage import ChoiceCoverage as ChoiceCoverage
+from .flows.coverage import Coverage as Coverage
+from .flows.coverage import FlowCoverage as FlowCoverage
+from .flows.flow import Flow as Flow
+from .flows.sampling import Sample as Sample
+from .flows.sampling import SampleGroup as SampleGroup
 from .generator.job import Generated as Generated
 from .generator.job import StoryOutcome as StoryOutcome
 from .grader.comparison import GradeComparison as GradeComparison

@@ -11,16 +11,24 @@ from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_model
 from goalpath.distill.case import distill
 from goalpath.distill.merge import merge as merge_runs
 from goalpath.distill.writer import DatasetWriter, numbered_names
+from goalpath.evaluator.scanner import Scanner
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.files.disk import StrPath, changing_folder, safe_name
 from goalpath.files.outputs import is_same_file, list_paths
+from goalpath.files.rules import load_rules, load_rules_beside
 from goalpath.files.runs import list_run_files, parse_case_name
+from goalpath.flows.sampling import Sample, pick_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.masking.redaction import PatternTimeout, Redactor
+from goalpath.report.flow_report import describe_share
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Tool
+from goalpath.text.values import to_text
+
+_IN_PLACE = "is an input, in a folder that the import writes to. Choose another output folder"
 
 
 class Imported(Frozen):
@@ -30,6 +38,8 @@ class Imported(Frozen):
     """By the file that each was written to."""
     problems: tuple[str, ...]
     """What could not be read, the runs that gave no case, and the files that were kept in place of new ones."""
+    sample: Sample | None = None
+    """With `sample`, the groups that the runs fell into."""
 
 
 def import_runs(
@@ -37,6 +47,8 @@ def import_runs(
     output_dir: StrPath,
     *,
     tools: ToolsInput | None = None,
+    sample: int | None = None,
+    rules: StrPath | None = None,
     merge: bool = False,
     model: ModelInput | None = None,
     api_base: str | None = None,
@@ -46,6 +58,9 @@ def import_runs(
 ) -> Imported:
     """Write a case for each run to `output_dir/cases`, and the run to `output_dir/runs`.
 
+    With `sample`, at most that many runs are picked: a typical one of each flow before a second of any, and none that
+    `scan` faults or that breaks `rules`, which default to those in `output_dir/cases`. A run's `tags` become its case's.
+
     With `merge`, the runs of one task give one case. `model` writes the stories, and picks the facts that were asked
     for and the arguments that were free. A case or run that is there already with other content is replaced only with
     `overwrite`. Secrets are always masked. `redact` also replaces personal data, and `redact_patterns` both that and
@@ -54,35 +69,86 @@ def import_runs(
     Returns the cases, and a problem for each run that gave none. Raises `InputError`, before anything is written, if
     the tools, the model or a pattern cannot be used, or if an input is in those two folders and `overwrite` is false.
     """
-    sources = [runs] if isinstance(runs, str | os.PathLike | Run) else list(runs)
+    if sample is None and rules is not None:
+        raise InputError("--rules tells which runs a sample passes over. Add --sample N.")
+    if sample is not None and sample < 1:
+        raise InputError(f"sample is {sample}. Give a whole number of at least 1.")
+    if sample and merge:
+        raise InputError("--sample picks single runs, and --merge joins all runs of a task. Leave one of them out.")
+    given = [runs] if isinstance(runs, str | os.PathLike | Run) else runs
+    sources = [] if sample else list(given)
     writer = DatasetWriter(output_dir)
     inputs_in_place = _find_inputs_in(writer, sources)
     if inputs_in_place and not overwrite:
-        raise InputError(
-            f"{inputs_in_place[0]}: is an input, in a folder that the import writes to. "
-            "Choose another output folder, or pass --overwrite to replace the inputs."
-        )
+        raise InputError(f"{inputs_in_place[0]}: {_IN_PLACE}, or pass --overwrite to replace the inputs.")
     definitions = resolve_tools(tools)
     story_model = resolve_model(model, api_base) if model else None
     patterns = [redact_patterns] if isinstance(redact_patterns, str) else redact_patterns
     redactor = Redactor(patterns) if redact or patterns else None
     cases: dict[Path, Case] = {}
     problems: list[str] = []
-    found: Iterable[Run] = _prepare_runs(sources, redactor, problems.append)
+    ids = _UniqueNames()
+
+    def add_case(name: str, group: list[Run], note: str | None = None) -> str | None:
+        try:
+            if merge:
+                case = merge_runs(group, name, definitions, model=story_model)
+            else:
+                case = distill(group[0], definitions, kind="imported", model=story_model)
+            case = mask_case(_annotate(case, group, note, redacted=bool(redactor)), *group)
+            path = writer.add(case, group, overwrite=overwrite)
+        except InputError as error:
+            problems.append(str(error))
+            return None
+        cases[path] = case
+        return path.stem
+
+    if sample:
+        summary, picked = _pick_sample(given, sample, definitions, rules, writer, problems.append)
+        groups = []
+        for group, picks in zip(summary.groups, picked, strict=True):
+            prepared = list(_prepare_runs(picks, ids, redactor, problems.append))
+            names = [add_case(run.id, [run], describe_share(group, len(prepared))) for run in prepared]
+            groups.append(group.model_copy(update={"cases": tuple(filter(None, names))}))
+        summary = summary.model_copy(update={"groups": tuple(groups)})
+        return Imported(cases=cases, problems=tuple(map(mask, problems)), sample=summary)
+    found: Iterable[Run] = _prepare_runs(sources, ids, redactor, problems.append)
     if inputs_in_place:
         found = list(found)  # Writing must not change a file that is still to be read.
     with _back_up(inputs_in_place, writer.folder, problems):
-        for name, group in _group_by_task(found) if merge else ((run.id, [run]) for run in found):
-            try:
-                if merge:
-                    case = merge_runs(group, name, definitions, model=story_model)
-                else:
-                    case = distill(group[0], definitions, kind="imported", model=story_model)
-                case = mask_case(_mark_redacted(case) if redactor else case, *group)
-                cases[writer.add(case, group, overwrite=overwrite)] = case
-            except InputError as error:
-                problems.append(str(error))
+        for name, task in _group_by_task(found) if merge else ((run.id, [run]) for run in found):
+            add_case(name, task)
     return Imported(cases=cases, problems=tuple(map(mask, problems)))
+
+
+def _pick_sample(
+    sources: Iterable[StrPath | Run],
+    size: int,
+    tools: list[Tool],
+    rules: StrPath | None,
+    writer: DatasetWriter,
+    on_problem: Callable[[str], None],
+) -> tuple[Sample, list[list[Run]]]:
+    def read_runs() -> Iterator[Run]:
+        for source in sources:
+            # Replacing a log by its sample would lose the other runs.
+            if in_place := _find_inputs_in(writer, [source]):
+                raise InputError(f"{in_place[0]}: {_IN_PLACE}.")
+            try:
+                yield from (run for run, _ in resolve_runs([source], on_problem))
+            except InputError as error:
+                on_problem(str(error))
+
+    own_cases = writer.cases_folder if writer.cases_folder.is_dir() else None
+    scanner = Scanner(tools, load_rules(rules) if rules else load_rules_beside(own_cases))
+    with changing_folder(writer.folder):
+        writer.folder.mkdir(parents=True, exist_ok=True)
+        # The system's folder for temporary files is often memory.
+        with tempfile.TemporaryFile(dir=writer.folder, prefix=".") as scratch:
+            summary, picked = pick_runs(read_runs(), size, tools, scanner.has_faults, scratch)
+    if not any(picked):
+        on_problem("No run is fit to be a case. `goalpath scan` shows what is wrong with each.")
+    return summary, picked
 
 
 class _UniqueNames:
@@ -100,10 +166,9 @@ class _UniqueNames:
 
 
 def _prepare_runs(
-    sources: Sequence[StrPath | Run], redactor: Redactor | None, on_problem: Callable[[str], None]
+    sources: Sequence[StrPath | Run], ids: _UniqueNames, redactor: Redactor | None, on_problem: Callable[[str], None]
 ) -> Iterator[Run]:
     """The runs, masked, each with an id of its own and with the case that it or its file names."""
-    ids = _UniqueNames()
     for source in sources:
         try:
             for run, file in resolve_runs([source], on_problem):
@@ -128,10 +193,26 @@ def _hide_private_values(run: Run, redactor: Redactor | None) -> Run:
     return run.model_copy(update={"id": names[0], "case": names[1]})
 
 
-def _mark_redacted(case: Case) -> Case:
-    data = dump_case(case)
-    data["goalpath"]["origin"]["redacted"] = True
+def _annotate(case: Case, runs: Sequence[Run], note: str | None, *, redacted: bool) -> Case:
+    """`case` with the tags of its runs, and with what the import knows of its origin."""
+    tags = list(dict.fromkeys(tag for run in runs for tag in _list_tags(run)))
+    if not (tags or note or redacted):
+        return case
+    data = dump_case(case) | ({"tags": tags} if tags else {})
+    origin = data["goalpath"]["origin"]
+    if note:
+        origin["notes"] = [note, *origin.get("notes", ())]
+    if redacted:
+        origin["redacted"] = True
     return parse_case(data, case.name, case.name)
+
+
+def _list_tags(run: Run) -> list[str]:
+    """Logs have a list, one text, or an object, which gives `KEY:VALUE`."""
+    tags = (run.model_extra or {}).get("tags")
+    if isinstance(tags, dict):
+        return [f"{key}:{to_text(value)}" for key, value in tags.items()]
+    return [to_text(tag) for tag in (tags if isinstance(tags, list | tuple) else [tags]) if tag not in (None, "")]
 
 
 def _group_by_task(runs: Iterable[Run]) -> list[tuple[str, list[Run]]]:

@@ -1,24 +1,34 @@
 """`goalpath import`."""
 
-import re
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from goalpath.api.importing import import_runs
 from goalpath.cli import options
-from goalpath.report.console import pluralize, say, warn
+from goalpath.report.console import pluralize, say
 from goalpath.report.demands import print_kept
-
-_PROBLEMS_PER_KIND = 3
+from goalpath.report.flow_report import print_sample
+from goalpath.report.problems import print_problems
 
 
 @click.command("import")
 @click.argument("runs", type=options.PATH, nargs=-1, required=True)
 @options.output_dir("Write cases/ and runs/ here.")
 @options.tools
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Make at most N cases: a typical run of each flow before a second of any, and none that scan faults.",
+)
+@click.option(
+    "--rules",
+    type=options.PATH,
+    metavar="FILE",
+    help="With --sample, also pass over runs that break these rules. The default is DIR/cases/rules.yaml.",
+)
 @click.option("--merge", is_flag=True, help="Make one case from all the runs of a task, which must be correct ones.")
 @click.option(
     "--model",
@@ -34,6 +44,8 @@ def command(
     runs: tuple[Path, ...],
     output_dir: Path,
     tools: str | None,
+    sample: int | None,
+    rules: Path | None,
     merge: bool,
     model: str | None,
     api_base: str | None,
@@ -41,7 +53,7 @@ def command(
     redact: bool,
     redact_patterns: tuple[str, ...],
 ) -> None:
-    """Make a case from each of RUNS, which are files or folders of correct runs.
+    """Make a case from each of RUNS, which are files or folders of correct runs, or pick a --sample of a log.
 
     The format of each log or trace is detected from its content.
     """
@@ -49,6 +61,8 @@ def command(
         runs,
         output_dir,
         tools=tools,
+        sample=sample,
+        rules=rules,
         merge=merge,
         model=model,
         api_base=api_base,
@@ -57,19 +71,8 @@ def command(
         redact_patterns=redact_patterns,
     )
     print_kept(done.cases)
-    _print_problems(done.problems)
+    if done.sample:
+        print_sample(done.sample)
+    print_problems(done.problems)
     say(f"{pluralize(len(done.cases), 'case')} in {output_dir / 'cases'}")
     sys.exit(2 if done.problems else 0)
-
-
-def _print_problems(problems: Iterable[str]) -> None:
-    """A few of each kind. Problems are of one kind if they start with the same words after naming their place."""
-    kinds: dict[tuple[str, ...], list[str]] = {}
-    for problem in problems:
-        words = re.findall(r"[^\W\d]+", problem.partition(": ")[2])
-        kinds.setdefault(tuple(words[:3]), []).append(problem)
-    for alike in kinds.values():
-        for problem in alike[:_PROBLEMS_PER_KIND]:
-            warn(problem)
-        if rest := alike[_PROBLEMS_PER_KIND:]:
-            warn(f"… and {pluralize(len(rest), 'more problem')} of this kind.")
