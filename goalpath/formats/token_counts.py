@@ -15,7 +15,8 @@ _OUTPUT = (
     "eval_count",
 )
 _CACHED = ("cached_tokens", "prompt_cache_hit_tokens", "cachedContentTokenCount", "total_cached_tokens")
-# Gemini's output leaves out its thoughts. Anthropic's and Bedrock's input leaves out what their cache handled.
+# Gemini's output leaves out its thoughts, which in OpenAI's spelling show only in the total. Anthropic's and Bedrock's
+# input leaves out what their cache handled.
 _THOUGHTS = ("thoughtsTokenCount", "total_thought_tokens")
 _CACHE_READS = ("cache_read_input_tokens", "cacheReadInputTokens")
 _CACHE_WRITES = ("cache_creation_input_tokens", "cacheWriteInputTokens")
@@ -38,6 +39,7 @@ def read_usage(events: list[dict[str, Any]], asked_model: str, seconds: float | 
     reads, writes = _get_count(counts, _CACHE_READS), _get_count(counts, _CACHE_WRITES)
     uncounted = 0 if "prompt_tokens" in counts else reads + writes  # Gateways give both spellings.
     read, written = _get_count(counts, _INPUT) + uncounted, _get_count(counts, _OUTPUT) + _get_count(counts, _THOUGHTS)
+    written = max(written, _get_count(counts, ("total_tokens",)) - read) if "prompt_tokens" in counts else written
     if not read + written:
         return None
     return ModelUsage(
