@@ -59,7 +59,7 @@ def import_runs(
     """Write a case for each run to `output_dir/cases`, and the run to `output_dir/runs`.
 
     With `sample`, at most that many runs are picked: a typical one of each flow before a second of any, and none that
-    `scan` faults or that breaks `rules`, which default to those in `output_dir/cases`. A run's `tags` become its case's.
+    `scan` faults or that breaks `rules`, which default to those in `output_dir/cases`. A case keeps its runs' `tags`.
 
     With `merge`, the runs of one task give one case. `model` writes the stories, and picks the facts that were asked
     for and the arguments that were free. A case or run that is there already with other content is replaced only with

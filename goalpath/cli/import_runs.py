@@ -70,9 +70,10 @@ def command(
         redact=redact,
         redact_patterns=redact_patterns,
     )
-    print_kept(done.cases)
     if done.sample:
-        print_sample(done.sample)
+        print_sample(done.sample, done.cases)
+    else:
+        print_kept(done.cases)
     print_problems(done.problems)
     say(f"{pluralize(len(done.cases), 'case')} in {output_dir / 'cases'}")
     sys.exit(2 if done.problems else 0)

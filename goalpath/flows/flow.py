@@ -12,6 +12,7 @@ from goalpath.distill.conversation import Conversation
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
+from goalpath.schemas.run import Function
 from goalpath.schemas.tool import Tool
 from goalpath.tools.effects import declared_effects, effect_of, guess_effect, handed_to
 from goalpath.trajectory import Call
@@ -23,10 +24,10 @@ _THINKING = ("think", "answer")
 class Flow(Frozen):
     """How a run ended, and through which tools."""
 
-    outcome: Literal["write", "failure", "hand_over", "answer"]
+    outcome: Literal["write", "hand_over", "failure", "answer"]
     """The first of these that applies."""
     tools: tuple[str, ...]
-    """All that wrote, in alphabetical order. Else the one that failed, handed over, or was read last."""
+    """All that wrote, in alphabetical order. Else the one that handed over, failed, or was read last."""
 
     def describe(self) -> str:
         names = " + ".join(self.tools)
@@ -60,19 +61,14 @@ def _classify(calls: Sequence[Call], writes: Sequence[Call], failure: Call | Non
     """A call whose effect is not known is among `writes`, since a case demands it as it does a write."""
     if writes:
         return Flow(outcome="write", tools=tuple(sorted({call.tool for call in writes})))
-    if failure:
-        return Flow(outcome="failure", tools=(failure.tool,))
     if calls and handed_to(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
         return Flow(outcome="hand_over", tools=(calls[-1].tool,))
+    if failure:
+        return Flow(outcome="failure", tools=(failure.tool,))
     reads = [call.tool for call in calls if not (handed_to(call) or guess_effect(call.tool).verb in _THINKING)]
     return Flow(outcome="answer", tools=tuple(reads[-1:]))
 
 
 def _make_call(goal: ToolGoal) -> Call:
-    arguments = json.dumps(goal.args or {})
-    return Call(
-        goal.tool_name,
-        0,
-        0,
-        {"id": "", "type": "function", "function": {"name": goal.tool_name, "arguments": arguments}},
-    )
+    function: Function = {"name": goal.tool_name, "arguments": json.dumps(goal.args or {})}
+    return Call(goal.tool_name, 0, 0, {"id": "", "type": "function", "function": function})

@@ -1,43 +1,56 @@
 """Printing a sample of a log, and the coverage of a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from goalpath.flows.coverage import Coverage
 from goalpath.flows.sampling import Sample, SampleGroup
 from goalpath.report.console import format_percent, pluralize, say
+from goalpath.report.demands import print_kept
+from goalpath.schemas.case import Case
 from goalpath.text.values import format_value
 
 _GROUPS_SHOWN = 20
 _GAPS_SHOWN = 10
 _NAMES_SHOWN = 20
+_SHARE_NOTE = "Stands for"
 
 
 def describe_share(group: SampleGroup, cases: int) -> str:
     """The note in each of a group's cases."""
-    among = f", shared by {cases:,} cases" if cases > 1 else ""
-    return f"Stands for {format_percent(group.share / cases)} of traffic: {group.describe()} ({pluralize(group.runs, 'run')}{among})."
+    size = pluralize(group.runs, "run") + f", shared by {cases:,} cases" * (cases > 1)
+    return f"{_SHARE_NOTE} {format_percent(group.share / cases)} of traffic: {group.describe()} ({size})."
 
 
-def print_sample(sample: Sample) -> None:
+def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
+    """What the cases demand, and then the groups that they stand for."""
+    print_kept({path: _drop_share_note(case) for path, case in cases.items()})
     groups = sample.groups
     total = sum(group.runs for group in groups)
     say((f"{pluralize(total, 'run')} in {pluralize(len(groups), 'group')}:", "bold"))
     for group in groups[:_GROUPS_SHOWN]:
-        kept = pluralize(len(group.cases), "case") if group.cases else "faulty" if group.all_faulted else "no case"
-        say(f"{format_percent(group.share):>7}  ", (f"{kept:<9}", "" if group.cases else "yellow"), group.describe())
+        names = ", ".join(group.cases[:2]) + f" and {len(group.cases) - 2:,} more" * (len(group.cases) > 2)
+        kept = (names, "dim") if names else ("every run has a fault" if group.all_faulted else "no case", "yellow")
+        say(f"{format_percent(group.share):>7}  {group.describe()}: ", kept)
     if rest := groups[_GROUPS_SHOWN:]:
-        cases = pluralize(sum(len(group.cases) for group in rest), "case")
-        share = format_percent(sum(group.runs for group in rest) / total)
-        say((f"{share:>7}  {cases:<9}{pluralize(len(rest), 'smaller group')}", "dim"))
-    if total:
-        say(
-            f"The cases stand for {format_percent(sum(group.runs for group in groups if group.cases) / total)} of runs."
-        )
-    if left := sum(not (group.cases or group.all_faulted) for group in groups):
-        say(f"A sample that is larger by {left:,} has a case for each group with a sound run.")
+        share, count = sum(group.runs for group in rest) / total, sum(len(group.cases) for group in rest)
+        say(f"{format_percent(share):>7}  {pluralize(len(rest), 'smaller group')}: ", (pluralize(count, "case"), "dim"))
+    if covered := sum(group.runs for group in groups if group.cases):
+        say(f"The cases stand for {format_percent(covered / total)} of the runs.")
+    if missing := sum(not (group.cases or group.all_faulted) for group in groups):
+        say(f"{pluralize(missing, 'more case')} would give one to every group that has a run without a fault.")
     if sample.passed_over:
         say(f"Passed over {pluralize(sample.passed_over, 'run')} with a fault. `goalpath scan` shows the faults.")
     _print_unfinished(sample.unfinished)
+
+
+def _drop_share_note(case: Case) -> Case:
+    """The table of groups has the shares, and in a summary of notes they would crowd out the others."""
+    origin = case.goalpath.origin
+    assert origin
+    notes = tuple(note for note in origin.notes if not note.startswith(_SHARE_NOTE))
+    rules = case.goalpath.model_copy(update={"origin": origin.model_copy(update={"notes": notes})})
+    return case.model_copy(update={"goalpath": rules})
 
 
 def print_coverage(found: Coverage) -> None:

@@ -9,7 +9,7 @@ from tests.flows.shop import CANCEL, HAND_OVER, LOOK, REFUND, REFUSED, TOOLS, tr
 
 @pytest.fixture
 def cases(tmp_path):
-    import_runs(traffic((1, CANCEL), (1, LOOK)), tmp_path)
+    import_runs(traffic((1, CANCEL), (1, LOOK)), tmp_path, tools=TOOLS)
     return tmp_path / "cases"
 
 

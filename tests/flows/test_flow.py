@@ -21,7 +21,7 @@ THINK = "think", {}, ""
         ([LOOK, REFUSED, HAND_OVER], "transfer_to_human"),
         ([POLICY, LOOK, THINK], "answer from get_order"),
         ([("transfer_to_billing", {}, "ok"), LOOK], "answer from get_order"),
-        ([LOOK, ("frobnicate", {}, "ok")], "frobnicate"),
+        ([("frobnicate", {}, "ok"), CANCEL], "cancel_order + frobnicate"),
         ([], "answer without a look-up"),
     ],
 )

@@ -16,19 +16,19 @@ def tools_of(folder, name):
 
 
 def test_each_group_gets_a_case_before_any_gets_a_second(tmp_path):
-    runs = traffic((300, LOOK, CANCEL), (97, LOOK), (2, EMPTY), (1, REFUSED))
+    runs = traffic((300, LOOK, CANCEL), (110, LOOK), (2, EMPTY), (1, REFUSED))
     groups = [
         "cancel_order",
         "answer from get_order",
         "answer from get_order, which finds nothing",
         "refund_order fails",
     ]
-    for size, expected in [(2, [1, 1, 0, 0]), (4, [1, 1, 1, 1]), (8, [4, 2, 1, 1])]:
+    for size, expected in [(2, [1, 1, 0, 0]), (4, [1, 1, 1, 1]), (9, [5, 2, 1, 1])]:
         imported = import_runs(runs, tmp_path / str(size), sample=size)
         counts = count_cases(imported)
         assert (list(counts), sum(counts.values())) == (groups, size)
         assert list(counts.values()) == expected
-    assert score(tmp_path / "8/cases", tmp_path / "8/runs").exit_status == 0
+    assert score(tmp_path / "9/cases", tmp_path / "9/runs").exit_status == 0
     assert coverage(tmp_path / "4/cases", runs=runs).traffic_share == 1
 
 
