@@ -121,7 +121,10 @@ class Cassette:
         ):
             return
         with self._lock:
-            self._learn(request.body, exchange.sent + exchange.reply if exchange else [])
+            if exchange:
+                self._learn(request.body, exchange.sent + exchange.reply)
+            else:
+                self._learn({"request": request.body, "events": events}, [])
             stored = self._mask(
                 StoredExchange(
                     target=_format_target(traffic),
@@ -144,10 +147,11 @@ class Cassette:
 
     def _learn(self, body: dict[str, Any], messages: list[Message]) -> None:
         """A value that turns out to be a secret is also taken out of the files that have it."""
-        if not self._secrets.learn(body, messages):
+        if not (new := self._secrets.learn(body, messages)):
             return
         for path, stored in list(self._files.items()):
-            if (masked := self._mask(stored)) != stored:
+            may_have_it = new.may_appear_in(str([stored.request, stored.reply or stored.events]))
+            if may_have_it and (masked := self._mask(stored)) != stored:
                 del self._files[path]
                 self._by_key.pop(_compute_key(stored.target, stored.request), None)
                 if self._write(masked) != path and not self.offline:

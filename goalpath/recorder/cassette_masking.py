@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from goalpath.formats.sse import Event
+from goalpath.masking.known_values import KnownValues
 from goalpath.masking.masker import ListedMasker, Masker
 from goalpath.masking.placeholders import PLACEHOLDER, placeholder_for, unmask
 from goalpath.recorder.removed_values import list_words
@@ -27,8 +28,8 @@ class CassetteSecrets:
         self._values: dict[str, str] = {}
         self._masker = Masker()
 
-    def learn(self, body: dict[str, Any], messages: list[Message]) -> bool:
-        """Take in the secrets of an exchange. Returns whether one is new to the cassette.
+    def learn(self, body: dict[str, Any], messages: list[Message]) -> KnownValues | None:
+        """Take in the secrets of an exchange. Returns those that are new to the cassette, if there are any.
 
         A password may have been recognised only by what the model did with it. In a later process it is found again
         as the word that has its placeholder.
@@ -41,9 +42,12 @@ class CassetteSecrets:
             if is_stored or (not PLACEHOLDER.search(word) and PLACEHOLDER.fullmatch(masker.mask(word))):
                 masker.add(word)
         self._values = {placeholder_for(value): value for value in masker.values}
-        known = len(self.lengths)
-        self.lengths |= {placeholder: len(value) for placeholder, value in self._values.items()}
-        return len(self.lengths) > known
+        new = KnownValues()
+        unlisted = self._values.keys() - self.lengths.keys()
+        for placeholder in unlisted:
+            new.add(self._values[placeholder])
+            self.lengths[placeholder] = len(self._values[placeholder])
+        return new if unlisted else None
 
     def mask(self, data: Any) -> Any:
         return self._masker.mask(data)
@@ -62,7 +66,7 @@ class CassetteSecrets:
                         holder = holder[step]
                     pieces[place].append((holder, place[-1]))
         for slots in pieces.values():
-            for placeholder, secret in self._values.items():
+            for placeholder, secret in self._values.items() if len(slots) > 1 else ():
                 texts = _join_pieces_of(secret, [holder[key] for holder, key in slots], placeholder)
                 for (holder, key), text in zip(slots, texts, strict=True):
                     holder[key] = text
@@ -74,9 +78,12 @@ class CassetteSecrets:
 
 def _join_pieces_of(secret: str, texts: list[str], placeholder: str) -> list[str]:
     """Replace each occurrence of `secret` that spans several texts, as it is or escaped for JSON."""
-    spellings = dict.fromkeys((secret, _escape(secret), json.dumps(secret)[1:-1]))
+    whole = "".join(texts)
+    spellings = [spelling for spelling in (secret, _escape(secret), json.dumps(secret)[1:-1]) if spelling in whole]
+    if not spellings:
+        return texts
     ends = list(accumulate(map(len, texts)))
-    for found in reversed(list(re.finditer("|".join(map(re.escape, spellings)), "".join(texts)))):
+    for found in reversed(list(re.finditer("|".join(map(re.escape, spellings)), whole))):
         first, last = bisect_right(ends, found.start()), bisect_right(ends, found.end() - 1)
         if first < last:
             texts[last] = texts[last][found.end() - ends[last - 1] :]

@@ -54,6 +54,8 @@ def route_models(folder: StrPath, *, offline: bool = False) -> Iterator[ModelRou
             variables |= dict.fromkeys(provider.url_variables, routes.url_for(upstream))
             if offline:  # Clients do not start without a key.
                 variables |= {name: _DUMMY_KEY for name in provider.key_variables if not os.environ.get(name)}
+        if offline:  # The OpenAI Agents SDK would upload its traces past the proxy.
+            variables["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
         # Behind a company proxy, the SDKs would send it their requests for loopback too.
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         if exempt != "*":

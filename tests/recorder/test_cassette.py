@@ -142,3 +142,10 @@ def test_a_password_is_in_no_file_and_is_given_back(password, stopped, tmp_path)
     assert len(list((tmp_path / "c").iterdir())) == 2
     assert play(stopped, "b", offline=True) == {"password": password}
     assert len(outline(saved_runs(tmp_path / "b")[0])) == 4
+
+
+def test_a_token_in_a_response_that_is_no_chat_is_not_stored(tmp_path):
+    token = "aB3dE6gH" * 4
+    with upstream(lambda handler: handler.whole({"access_token": token})) as server, route_models(tmp_path) as routes:
+        assert token.encode() in send(routes.url_for(server.url), "/login", {"name": "ann"}).body
+    assert (routes.cassette.stored, token in cassette_text(tmp_path)) == (1, False)
