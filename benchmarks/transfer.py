@@ -10,6 +10,7 @@ import os
 import subprocess
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -63,13 +64,19 @@ def list_recordings(folder, outcomes, merged):
 def run_trials(folder, *, merged=1, used=None, tasks=None, **model):
     """With `used`, only that many of the `merged` runs make the case, so that both are scored on the same runs."""
     tools, outcomes = airline.tools(folder), airline.outcomes(folder)
-    for recorded, others in list(list_recordings(folder, outcomes, merged))[:tasks]:
-        recorded = recorded[:used]
+    groups = list(list_recordings(folder, outcomes, merged))
+    groups = [groups[number * len(groups) // tasks] for number in range(tasks)] if tasks else groups
+
+    def make_case(recorded):
         with tempfile.TemporaryDirectory() as scratch:
             imported = goalpath.import_runs(recorded, scratch, tools=tools, merge=len(recorded) > 1, **model)
-        case = next(iter(imported.cases.values()), None)
+        return next(iter(imported.cases.values()), None)
+
+    with ThreadPoolExecutor(len(groups) if model.get("model") else 1) as pool:
+        cases = pool.map(make_case, [recorded[:used] for recorded, _ in groups])
+    for case, (recorded, others) in zip(cases, groups, strict=True):
         for run in others:
-            yield Trial(recorded, run, outcomes[run.id], case and goalpath.score_run(case, run, tools=tools))
+            yield Trial(recorded[:used], run, outcomes[run.id], case and goalpath.score_run(case, run, tools=tools))
 
 
 def accept_failures(folder, trials):
@@ -117,7 +124,7 @@ def main():
     parser.add_argument("domains", nargs="*", default=DOMAINS)
     parser.add_argument("--peer", help="a Python that has agentevals installed")
     parser.add_argument("--merge", type=int, default=1, help="also compare a case merged from this many runs with one")
-    parser.add_argument("--tasks", type=int, help="only the first tasks of each domain")
+    parser.add_argument("--tasks", type=int, help="only this many tasks of each domain, evenly spread")
     parser.add_argument("--model", help="a model that reads each recording, as in import --model")
     parser.add_argument("--api-base")
     parser.add_argument("--accept", action="store_true", help="then accept each correct run that does not pass")
