@@ -17,6 +17,7 @@ from pathlib import Path
 
 import goalpath
 from benchmarks import airline
+from goalpath.formats.messages import tool_call
 from goalpath.tools.effects import declared_effects
 from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
@@ -108,7 +109,12 @@ def ask_peer(python, folder, trials):
 
     def writes(run):
         calls = (event for event in timeline(run.messages) if isinstance(event, Call) and event.tool in writers)
-        return [call.sent for call in calls if not call_failed(call, declared)]
+        # agentevals cannot read arguments that are not an object. No tool runs such a call.
+        return [
+            tool_call(call.tool, call.arguments, "id")
+            for call in calls
+            if call.arguments is not None and not call_failed(call, declared)
+        ]
 
     pairs = [(writes(trial.recorded[0]), writes(trial.scored)) for trial in trials]
     by_mode = json.loads(subprocess.check_output([python, PEER], input=json.dumps(pairs), text=True))

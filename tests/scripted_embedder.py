@@ -1,4 +1,4 @@
-"""A stand-in for a hosted embedding model, on loopback. Texts are alike if they share words."""
+"""A scripted embedding model, on loopback. Texts are alike if they share words."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A scripted stand-in for a model: an OpenAI-compatible server on loopback, streamed and not.
+"""A scripted model: an OpenAI-compatible server on loopback, streamed and not.
 
     with ScriptedModel("Hello", calls(("pay", {"amount": 5})), {"verdict": True}, Status(429)) as server:
         connect("openai/scripted", api_base=server.url)

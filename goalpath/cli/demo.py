@@ -13,7 +13,7 @@ from goalpath.schemas.errors import InputError
 def command(output_dir: Path | None) -> None:
     """Record a chat through the proxy, print its goal graph, and score a right and a wrong run.
 
-    The agent is a rule-based stand-in, so no model, key or network is needed.
+    The agent is scripted, so no model, key or network is needed.
     """
     names = (Path("goalpath-demo" if number == 1 else f"goalpath-demo-{number}") for number in count(1))
     folder = output_dir or next(name for name in names if not name.exists())

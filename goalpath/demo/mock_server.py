@@ -39,7 +39,7 @@ def serving() -> Iterator[str]:
 
 def ask(base_url: str, messages: list[Message]) -> Message:
     with closing(HTTPConnection(urlsplit(base_url).netloc)) as connection:
-        body = json.dumps({"model": "stand-in", "messages": messages})
+        body = json.dumps({"model": "scripted", "messages": messages})
         connection.request("POST", "/v1/chat/completions", body, {"Content-Type": "application/json"})
         message: Message = json.load(connection.getresponse())["choices"][0]["message"]
     return message

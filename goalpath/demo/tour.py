@@ -16,8 +16,10 @@ from goalpath.demo.example.agent import Message, agent, next_message
 from goalpath.files.cases import dump_case, load_case
 from goalpath.files.disk import write_json, write_text
 from goalpath.files.runs import save_run
+from goalpath.llm.model import EXAMPLE_MODEL
 from goalpath.report.audit_report import print_challenge, print_ruled
 from goalpath.report.console import say
+from goalpath.report.demands import print_demands
 from goalpath.report.diagram import print_graph
 from goalpath.report.score_report import print_verdict
 from goalpath.schemas.case import Case
@@ -31,11 +33,12 @@ TURNS = ("Book tomorrow off for me and tell my manager.", "user17")
 def run_demo(folder: Path) -> None:
     for name in ("tools.py", "agent.py", "stories.csv"):
         write_text(folder / name, files("goalpath.demo.example").joinpath(name).read_text(encoding="utf-8"))
-    say("The agent in this demo is a rule-based stand-in. No model, key or network is used.")
+    say("The agent in this demo is scripted. No model, key or network is used.")
     case = _record_a_chat(folder)
     _print_heading("2. The case that it gives")
     print_graph(case)
-    say("get_days_left fed nothing, so it is no goal. The day and the request's id will follow each run.")
+    say()
+    print_demands("In plain words, a run", case)
     _score_two_runs(folder, case)
     _audit_a_mistake(folder, case)
     _print_next_steps(folder)
@@ -99,7 +102,7 @@ def _print_next_steps(folder: Path) -> None:
             "record --upstream https://api.openai.com/v1 -o my-data"
         ),
         "Or generate cases from stories and tools": (
-            f"generate -s {folder / 'stories.csv'} -t {folder / 'tools.py'} -o my-data --model openai/gpt-4o-mini"
+            f"generate -s {folder / 'stories.csv'} -t {folder / 'tools.py'} -o my-data --model {EXAMPLE_MODEL}"
         ),
         "Score runs that you have logged": f"score {folder / 'cases'} {folder / 'trials'}",
         "Play the cases against a live agent": (

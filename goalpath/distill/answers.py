@@ -58,7 +58,7 @@ def find_answers(chat: Conversation) -> list[Answer]:
             answer = make_answer(chat, replies[-1])
             if _count_sourced_keywords(answer) and answer.reads[-1].message > turn.message:
                 earlier.append(answer)
-    return [*earlier, last]
+    return _drop_unclear_yes_or_no([*earlier, last])
 
 
 def find_answers_beside_writes(chat: Conversation) -> list[Answer]:
@@ -73,8 +73,16 @@ def find_answers_beside_writes(chat: Conversation) -> list[Answer]:
             if best.keywords or best.asked.answer:
                 # A question that the user came with is answered once, even if later replies repeat the answer.
                 answers += [best] if chat.model_facts is not None or not answers or _is_from_writes(chat, best) else []
+    answers = [answer for answer in _drop_unclear_yes_or_no(answers) if answer.keywords or answer.asked.answer]
     closing = next((reply for reply in chat.replies if reply.message > chat.writes[-1].message), None)
     return [*answers, Answer(closing, {}, [])] if closing else answers
+
+
+def _drop_unclear_yes_or_no(answers: list[Answer]) -> list[Answer]:
+    """Where a run answers both yes and no, a bare yes or no in another run could be to either question."""
+    if len({answer.asked.answer for answer in answers} - {None}) < 2:
+        return answers
+    return [one if one.asked.topic else replace(one, asked=replace(one.asked, answer=None)) for one in answers]
 
 
 def _is_from_writes(chat: Conversation, answer: Answer) -> bool:

@@ -152,7 +152,7 @@ def _overwrites(first: Call, later: Call) -> bool:
         or any(f"{p}{v}" in verbs for v in verbs for p in ("un", "de", "re"))
     ):
         return True
-    if {"status", "state"} & (ours.keys() ^ theirs.keys()) and not any(creates_record(c.tool) for c in (first, later)):
+    if "status" in ours.keys() ^ theirs.keys() and not any(creates_record(c.tool) for c in (first, later)):
         return True
     is_update = updates_record(first.tool) and updates_record(later.tool)
     return is_update and any(not is_prose((key,), ours[key]) for key in differing)

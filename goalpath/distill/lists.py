@@ -17,9 +17,8 @@ _SEQUENCES = frozenset(
 )
 _ORDERING = frozenset("rank reorder sort".split())
 _SETS = frozenset("attachments attendees categories labels participants recipients tags".split())
-_SAYS_ORDER = re.compile(
-    r"\bin (?:th\w+|the \w+) (?:order|sequence)\b|\bordered\b|\bin order\b(?! to| #| \w*\d)|→", re.I
-)
+_SAYS_SEQUENCE = re.compile(r"\bin (?:th\w+ |the \w+ )?sequence\b|→", re.IGNORECASE)
+_SAYS_ORDER = re.compile(r"\bin (?:th\w+|the \w+) order\b|\bordered list\b|\bin order\b(?! to)", re.IGNORECASE)
 
 
 def find_sequences(chat: Conversation, call: Call, arguments: dict[str, Any]) -> list[str]:
@@ -43,7 +42,10 @@ def _is_sequence(chat: Conversation, call: Call, path: Path, items: list[Any]) -
     if not _SEQUENCES.isdisjoint(key_words(path)) or not _ORDERING.isdisjoint(words_of(call.tool)):
         return True
     texts = [to_text(schema.get("description", "")), *chat.said_before(call.message)[-3:]]
-    if "prefixItems" in schema or any(map(_SAYS_ORDER.search, texts)) or isinstance(path[-1], int):
+    # Where the call is about a purchase, "in this order" names that.
+    is_purchase = any("order" in words_of(name) for name in (call.tool, *(call.arguments or ())))
+    is_said = any(_SAYS_SEQUENCE.search(text) or (not is_purchase and _SAYS_ORDER.search(text)) for text in texts)
+    if "prefixItems" in schema or is_said or isinstance(path[-1], int):
         return True
     if all(type(item) in (int, float) for item in items):
         return not is_id_key(path) and (len(items) <= 4 or any(isinstance(item, float) for item in items))

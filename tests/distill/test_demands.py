@@ -134,3 +134,16 @@ def test_a_real_runs_case_fails_its_mutants(data):
             passed += [mutant.fault] * (score_run(case, mutant.run, tools=tools).verdict == "pass")
     assert count > 50
     assert passed == []
+
+
+@pytest.mark.parametrize(
+    ("words", "tool", "ordered"),
+    [
+        ("Play these in this order.", "play_songs", ("ids",)),
+        ("Return both things that I ordered.", "return_items", ()),
+        ("Return both things in this order.", "return_order_items", ()),
+    ],
+)
+def test_a_purchase_order_does_not_order_a_list(words, tool, ordered):
+    case = distill(run(user(f"{words} A-1001 and B-2002"), call(tool, {"ids": ["A-1001", "B-2002"]})))
+    assert case.named_goals[0].goalpath.ordered == ordered

@@ -1,4 +1,4 @@
-"""A stand-in agent for the demo. It follows fixed rules, uses no model, and can only book tomorrow off.
+"""A scripted agent for the demo. It follows fixed rules, uses no model, and can only book tomorrow off.
 
 `agent` has the shape that `goalpath evaluate --agent python:agent.py:agent` expects.
 """
