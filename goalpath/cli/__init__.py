@@ -15,6 +15,7 @@ COMMANDS = {
     "import": "Turn logged runs into cases.",
     "generate": "Make verified cases from user stories and tools.",
     "check": "Report every fault of a dataset.",
+    "coverage": "Show the tools, choices, failures and real traffic that no case covers.",
     "score": "Judge runs against their cases.",
     "scan": "Find faults in runs that have no case, and suggest rules.",
     "evaluate": "Play cases against a live agent, and judge the runs.",

@@ -118,12 +118,14 @@ def _read_confirmations(chat: Conversation) -> Confirmations:
 
 
 def _build_read_rules(chat: Conversation, call: Call, role: ReadRole) -> GoalData:
+    # No read can stand for a call that may have been a write.
+    any_tool = {} if call in chat.calls and chat.calls[call].effect is None else {"any_tool": True}
     if call is chat.refusal:
         return {"expect_failure": True, "any_tool": True}
     if role.check:
-        return {"check": role.check.outcome} | ({"any_tool": True} if role.check.identifies else {})
+        return {"check": role.check.outcome} | (any_tool if role.check.identifies else {})
     if role.is_evidence:
-        return {"any_tool": True}
+        return any_tool
     # A call that supplied nothing was made for its own sake: a hand-over, or a tool whose effect is not known.
     is_for_its_effect = not (role.used_values or role.provides) and chat.calls[call].effect is None
     return {} if is_for_its_effect or chat.is_hand_over(call) else {"provides": list(dict.fromkeys(role.provides))}

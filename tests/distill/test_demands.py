@@ -147,3 +147,9 @@ def test_a_real_runs_case_fails_its_mutants(data):
 def test_a_purchase_order_does_not_order_a_list(words, tool, ordered):
     case = distill(run(user(f"{words} A-1001 and B-2002"), call(tool, {"ids": ["A-1001", "B-2002"]})))
     assert case.named_goals[0].goalpath.ordered == ordered
+
+
+def test_no_read_stands_for_a_call_of_unknown_effect():
+    steps = [user("Tidy order O-7731."), call("get_order", {"id": "O-7731"}), call("frobnicate", {"id": "O-7731"})]
+    case = distill(run(*steps, reply("Done.")))
+    assert causes(case, run(*steps[:2], reply("Done."))) == ["missing_call"]
