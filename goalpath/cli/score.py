@@ -1,5 +1,6 @@
 """`goalpath score`."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import click
 from goalpath.api.scoring import score
 from goalpath.cli import options
 from goalpath.cli.outcome import OutcomePrinter
-from goalpath.report.console import show_progress
+from goalpath.report.console import say, show_progress
+from goalpath.schemas.verdict import Verdict
 
 
 @click.command(cls=options.ReportingCommand)
@@ -54,6 +56,14 @@ def command(
     Exit status: 1 if a run failed. 2 if a case has no run, or something could not be read or judged.
     """
     printer = OutcomePrinter(as_json)
+    failed_by_case: list[str] = []
+
+    def add(verdict: Verdict) -> None:
+        printer.add(verdict)
+        # Accepting a run changes its case, and no rule.
+        if not failed_by_case and verdict.findings and not any(finding.rule for finding in verdict.findings):
+            failed_by_case.append(verdict.id)
+
     results = score(
         cases,
         runs,
@@ -74,8 +84,12 @@ def command(
         on_progress=show_progress,
         jobs=jobs,
         cluster=cluster,
-        on_verdict=printer.add,
+        on_verdict=add,
         keep_verdicts=False,
         mask_if=printer.may_print,
     )
-    sys.exit(printer.finish(results, output_dir))
+    status = printer.finish(results, output_dir)
+    if failed_by_case and not as_json:
+        command = shlex.join(["goalpath", "accept", str(cases), str(runs), "--run", failed_by_case[0]])
+        say((f"If a failed run is correct, widen its case: {command}", "dim"))
+    sys.exit(status)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.confirmation import Confirmations
@@ -30,6 +30,11 @@ def matches_tool(tool: str, names: Sequence[str]) -> bool:
     return any(tool == name or fnmatchcase(tool, name) for name in names)
 
 
+class _EarlierCalls(NamedTuple):
+    matching: list[Call]
+    doubtful: list[Call]
+
+
 class RuleChecker:
     """Checks rules against one run."""
 
@@ -38,7 +43,7 @@ class RuleChecker:
         """Why rules could not be decided."""
         self._run = candidates
         self._failed = {candidates.calls[event] for event in candidates.failed}
-        self._earlier: dict[int, list[Call]] = {}
+        self._earlier: dict[int, _EarlierCalls] = {}
 
     def check(self, rules: Rules) -> list[Finding]:
         """The findings that need no judge."""
@@ -126,7 +131,7 @@ class RuleChecker:
             self._require_text()
             yield "was made without asking the user first and getting their consent"
         if rule.after and not any(self._find_earlier(rule.after, call)):
-            self._require_results(rule.after, call)
+            self._require_certainty(rule.after, call)
             yield f"needs an earlier {_describe_earlier(rule.after)}"
         if rule.arguments and call.arguments_unknown:
             raise CannotJudge(f"the arguments of {call.tool} in {locate(call)} were not logged. Log arguments.")
@@ -148,7 +153,7 @@ class RuleChecker:
         if limit.pattern is not None and not patterns.find(limit.pattern, to_text(value), whole=True):
             return f"does not match {limit.pattern}"
         if (source := limit.source) and not any(_gives(c, source, value) for c in self._find_earlier(source, call)):
-            self._require_results(source, call)
+            self._require_certainty(source, call)
             return f"is not {f'the {source.path} of' if source.path else 'in'} an earlier {_describe_earlier(source)}"
         return None
 
@@ -175,21 +180,32 @@ class RuleChecker:
                 yield finding.model_copy(update={"message": turns[rule.max_turns]})
 
     def _find_earlier(self, wanted: EarlierCall, before: Call) -> Iterator[Call]:
-        if id(wanted) not in self._earlier:
-            self._earlier[id(wanted)] = [call for call in self._list_calls_to(wanted) if _has_result(call, wanted)]
-        return (call for call in self._earlier[id(wanted)] if call.answered_at < before.message)
+        return (call for call in self._sort_calls(wanted).matching if call.answered_at < before.message)
 
-    def _require_results(self, wanted: EarlierCall, before: Call) -> None:
-        for call in self._list_calls_to(wanted):
-            if call.result is None and call.message < before.message:
+    def _require_certainty(self, wanted: EarlierCall, before: Call) -> None:
+        """Raise `CannotJudge` if an earlier call may have been the wanted one."""
+        doubtful = self._sort_calls(wanted).doubtful
+        if doubtful and (call := doubtful[0]).message < before.message:
+            if call.result is None:
                 raise CannotJudge(f"the result of {call.tool} in {locate(call)} was not logged. Log results.")
+            raise CannotJudge(
+                f"{call.tool} in {locate(call)} returned {format_value(call.value)}, which may or may not permit "
+                f"{before.tool}. Say what it must return, with `result` or `result_pattern`."
+            )
+
+    def _sort_calls(self, wanted: EarlierCall) -> _EarlierCalls:
+        if id(wanted) not in self._earlier:
+            found = self._earlier[id(wanted)] = _EarlierCalls([], [])
+            for call in self._run.calls.values():
+                if call not in self._failed and matches_tool(call.tool, wanted.call):
+                    fits = _has_result(call, wanted, is_write=self._effect(call) == "write")
+                    if fits is not False:
+                        (found.matching if fits else found.doubtful).append(call)
+        return self._earlier[id(wanted)]
 
     def _require_text(self) -> None:
         if not any(message["content"] for message in self._run.messages if message["role"] in ("user", "assistant")):
             raise CannotJudge("the run has no text of the user or the agent. Have the tracing record it.")
-
-    def _list_calls_to(self, wanted: EarlierCall) -> list[Call]:
-        return [c for c in self._run.calls.values() if c not in self._failed and matches_tool(c.tool, wanted.call)]
 
     @cached_property
     def _confirmations(self) -> Confirmations:
@@ -208,10 +224,14 @@ def _find_values(data: Any, path: str) -> Iterator[tuple[str, Any]]:
             yield place, leaf
 
 
-def _has_result(call: Call, wanted: EarlierCall) -> bool:
-    if wanted.result is None and wanted.result_pattern is None:
-        return not found_nothing(call)
-    if call.result is None or (wanted.result_pattern and not patterns.find(wanted.result_pattern, call.result)):
+def _has_result(call: Call, wanted: EarlierCall, *, is_write: bool) -> bool | None:
+    """None if that cannot be told. An empty answer denies from `find_user`, but permits from `list_conflicts`."""
+    needs_any_result = wanted.result is None and wanted.result_pattern is None
+    if needs_any_result and not isinstance(wanted, EarlierValue):
+        return True if is_write or not found_nothing(call) else None
+    if call.result is None:
+        return None
+    if wanted.result_pattern and not patterns.find(wanted.result_pattern, call.result):
         return False
     if isinstance(wanted.result, dict):
         return all(

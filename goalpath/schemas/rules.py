@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationInfo, field_validator, model_validator
 
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
 from goalpath.schemas.errors import did_you_mean
@@ -11,6 +11,8 @@ from goalpath.schemas.matcher import Pattern
 
 WRITES = "writes"
 """In place of a tool's name: any call that changes the world."""
+FROM_FILE = "file"
+"""The validation context of rules that a person wrote."""
 
 
 def _as_list(value: object) -> object:
@@ -26,6 +28,14 @@ Keywords = Annotated[
 
 class _Part(Frozen):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_blank(cls, value: object, info: ValidationInfo) -> object:
+        """A key whose value was forgotten, or is indented wrongly, would turn its condition off."""
+        if value is None and info.field_name != "rules" and info.context == FROM_FILE:
+            raise ValueError("has no value. Give it one, or remove it")
+        return value
 
     @classmethod
     def list_keys(cls) -> list[str]:
