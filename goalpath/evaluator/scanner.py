@@ -27,6 +27,7 @@ from goalpath.trajectory import Call
 MAX_REPEATS = 9
 NO_TOOLS = "Calls were not compared with the tools' definitions. --tools SOURCE finds unknown tools and bad arguments."
 
+_STALE_DEFINITION = " The call succeeded, so check the definition too."
 _CASE_WITHOUT_GOALS = Case.model_construct(
     goals={}, goal_details=(), story="", goalpath=CaseRules(check_claims=True, max_repeats=MAX_REPEATS)
 )
@@ -97,7 +98,7 @@ class Scanner(DatasetScorer):
         yield from check_conduct(candidates, {})
         tools = self._empty.tools
         distinct: dict[tuple[str, str], Call] = {}
-        for call in candidates.calls.values():
+        for event, call in candidates.calls.items():
             if distinct.setdefault((call.tool, call.raw_arguments), call) is not call:
                 continue
             if call.arguments is None and not call.arguments_unknown:
@@ -105,7 +106,8 @@ class Scanner(DatasetScorer):
                 yield make_finding("invalid_arguments", None, reason, call)
             elif call.tool in tools:
                 if not call.arguments_unknown and (fault := _find_schema_fault(tools[call.tool], call)):
-                    yield make_finding("invalid_arguments", None, f"{describe_call(call)} {fault}", call)
+                    hint = _STALE_DEFINITION if call.result and event not in candidates.failed else ""
+                    yield make_finding("invalid_arguments", None, f"{describe_call(call)} {fault}{hint}", call)
             # A platform makes its own tools for hand-overs, so they appear in no tools file.
             elif tools and not (handed_to(call) or call.is_delegation):
                 reason = f"{describe_call(call)} is not among the tools.{did_you_mean(call.tool, tools)}"
