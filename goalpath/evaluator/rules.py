@@ -20,6 +20,7 @@ from goalpath.schemas.rules import WRITES, ArgumentLimit, EarlierCall, EarlierVa
 from goalpath.schemas.verdict import Finding
 from goalpath.text import patterns
 from goalpath.text.keywords import contains_value, mentions
+from goalpath.text.tokens import fold
 from goalpath.text.values import as_number, format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.effects import effect_of
 from goalpath.tools.failures import found_nothing
@@ -44,6 +45,7 @@ class RuleChecker:
         self._run = candidates
         self._failed = {candidates.calls[event] for event in candidates.failed}
         self._earlier: dict[int, _EarlierCalls] = {}
+        self._sources: dict[int, _SourceIndex] = {}
 
     def check(self, rules: Rules) -> list[Finding]:
         """The findings that need no judge."""
@@ -130,7 +132,7 @@ class RuleChecker:
         if rule.confirm and self._confirmations.find_turn(call) is None:
             self._require_text()
             yield "was made without asking the user first and getting their consent"
-        if rule.after and not any(self._find_earlier(rule.after, call)):
+        if rule.after and not any(c.answered_at < call.message for c in self._sort_calls(rule.after).matching):
             self._require_certainty(rule.after, call)
             yield f"needs an earlier {_describe_earlier(rule.after)}"
         if rule.arguments and call.arguments_unknown:
@@ -152,7 +154,7 @@ class RuleChecker:
             return f"is not one of {format_value(limit.one_of)}"
         if limit.pattern is not None and not patterns.find(limit.pattern, to_text(value), whole=True):
             return f"does not match {limit.pattern}"
-        if (source := limit.source) and not any(_gives(c, source, value) for c in self._find_earlier(source, call)):
+        if (source := limit.source) and not self._was_given(value, source, call):
             self._require_certainty(source, call)
             return f"is not {f'the {source.path} of' if source.path else 'in'} an earlier {_describe_earlier(source)}"
         return None
@@ -179,8 +181,10 @@ class RuleChecker:
                 finding = _make_finding(name, f"the user had {len(turns)} turns, and the limit is {rule.max_turns}.")
                 yield finding.model_copy(update={"message": turns[rule.max_turns]})
 
-    def _find_earlier(self, wanted: EarlierCall, before: Call) -> Iterator[Call]:
-        return (call for call in self._sort_calls(wanted).matching if call.answered_at < before.message)
+    def _was_given(self, value: Any, source: EarlierValue, before: Call) -> bool:
+        if id(source) not in self._sources:
+            self._sources[id(source)] = _SourceIndex(self._sort_calls(source).matching, source.path)
+        return self._sources[id(source)].gave(value, before.message)
 
     def _require_certainty(self, wanted: EarlierCall, before: Call) -> None:
         """Raise `CannotJudge` if an earlier call may have been the wanted one."""
@@ -246,12 +250,27 @@ def _is_same(expected: Any, actual: Any) -> bool:
     return same_value(expected, actual) or same_value(to_text(expected).strip(), to_text(actual).strip())
 
 
-def _gives(call: Call, source: EarlierValue, value: Any) -> bool:
-    if source.path:
-        return any(_is_same(value, leaf) for _, leaf in _find_values(call.data, source.path))
-    if isinstance(call.data, str) and len(call.data.split()) > 1:
-        return contains_value(call.data, value)
-    return any(_is_same(value, leaf) for _, leaf in leaves(call.data))
+class _SourceIndex:
+    """The values that some calls returned, so that a long run is not read again for each argument."""
+
+    def __init__(self, calls: Sequence[Call], path: str) -> None:
+        self._values: dict[object, list[tuple[Call, Any]]] = {}
+        self._sentences: list[Call] = []
+        for call in calls:
+            if not path and isinstance(call.data, str) and len(call.data.split()) > 1:
+                self._sentences.append(call)
+            for _, leaf in _find_values(call.data, path) if path else leaves(call.data):
+                self._values.setdefault(self._key(leaf), []).append((call, leaf))
+
+    def gave(self, value: Any, before: int) -> bool:
+        found = self._values.get(self._key(value), ())
+        return any(call.answered_at < before and _is_same(value, leaf) for call, leaf in found) or any(
+            call.answered_at < before and contains_value(call.data, value) for call in self._sentences
+        )
+
+    @staticmethod
+    def _key(value: Any) -> object:
+        return fold(to_text(value)).strip() if (number := as_number(value)) is None else number
 
 
 def _describe_earlier(wanted: EarlierCall) -> str:
