@@ -12,6 +12,7 @@ from goalpath.api.grading import TableInput, resolve_table
 from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.challenges import ChallengeBatch, ChallengeResults
 from goalpath.audit.event_log import AuditLog, build_log
+from goalpath.audit.model_challenger import DEFAULT_JOBS, ModelChallenger
 from goalpath.audit.review import (
     DEFAULT_PROBE_SHARE,
     DEFAULT_SAMPLE,
@@ -24,7 +25,7 @@ from goalpath.audit.review import (
 from goalpath.audit.rounds import challenge_by_hand, challenge_cases, challenge_table, to_stored_path
 from goalpath.audit.rulings import RulingResult, rule_on_challenge
 from goalpath.files.cases import dump_case
-from goalpath.files.disk import StrPath, read_json, reading
+from goalpath.files.disk import StrPath, read_json, read_text, reading
 from goalpath.files.runs import list_run_files
 from goalpath.llm.client import cached_model
 from goalpath.llm.embeddings import Progress, cached_embedder, ignore_progress
@@ -47,6 +48,8 @@ def audit_challenge(
     tools: ToolsInput | None = None,
     model: ModelInput | None = None,
     api_base: str | None = None,
+    policy: StrPath | None = None,
+    jobs: int = DEFAULT_JOBS,
     sources: StrPath | None = None,
     embedder: str | None = None,
     embedder_api_base: str | None = None,
@@ -57,7 +60,9 @@ def audit_challenge(
 ) -> ChallengeResults:
     """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
 
-    A `model` challenges too. With `sources`, it checks a table's claims against that folder of documents. A table's
+    A `model` challenges too, `jobs` labels at a time, and weighs the other challenges. It reads each case with the
+    `policy`, a text file, or else with the runs' system prompt; it then needs no runs.
+    With `sources`, it checks a table's claims against that folder of documents. A table's
     outputs are graded by `template`, or else by `fuzzy_match`. The ledger keeps the path of `runs` and not their
     content, so only runs given as one path get round scores and case probes.
 
@@ -68,30 +73,37 @@ def audit_challenge(
         raise InputError("Claims are checked against --sources by a model. Name one with --model MODEL.")
     if (embedder or embedder_api_base) and sources is None:
         raise InputError("--embedder finds passages in documents. Add --sources DIR, or leave it out.")
-    store = _open_store(labels, mapping)
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}. Give a whole number of at least 1.")
+    store = open_store(labels, mapping)
     path = Path(runs) if isinstance(runs, str | os.PathLike) else None
     inputs = RoundInputs(
         runs=to_stored_path(store, path) if path else None,
+        policy=to_stored_path(store, Path(policy)) if policy else None,
+        sources=to_stored_path(store, Path(sources)) if sources else None,
         template=template or "fuzzy_match",
         output_mapping=dict(output_mapping or {}),
     )
-    challenger = cached_model(model, api_base) if model else None
+    challenger = ModelChallenger(cached_model(model, api_base), jobs, progress) if model else None
     if isinstance(store, TableFile):
-        if tools is not None:
-            raise InputError(f"{store.path}: is a table, but --tools is for cases. Leave it out.")
+        if tools is not None or policy:
+            raise InputError(
+                f"{store.path}: is a table, but --{'policy' if policy else 'tools'} is for cases. Leave it out."
+            )
         documents = (Path(sources), cached_embedder(embedder, embedder_api_base, progress)) if sources else None
         outputs = None if runs is None else resolve_table(cast(TableInput, runs), "runs")
-        return challenge_table(store, outputs, inputs, model=challenger, sources=documents, progress=progress)
+        return challenge_table(store, outputs, inputs, model=challenger, sources=documents)
     for flag, given in (("sources", sources), ("map", mapping), ("output-map", output_mapping), ("template", template)):
         if given:
             raise InputError(f"{store.path}: contains cases, but --{flag} is for a table. Leave it out.")
-    if runs is None:
-        raise InputError("Cases are challenged from their runs. Give RUNS, or --label for a challenge of your own.")
+    if runs is None and not (model and policy):
+        raise InputError("Cases are challenged from their runs. Give RUNS, or --model with --policy, or --label.")
     if path:
         list_run_files(path)  # a wrong path must not start a ledger
     batch = ChallengeBatch()
-    loaded = resolve_runs(cast(RunsInput, runs), batch.problems.append)
-    return challenge_cases(store, loaded, resolve_tools(tools), inputs, batch, model=challenger, progress=progress)
+    loaded = resolve_runs(cast(RunsInput, () if runs is None else runs), batch.problems.append)
+    rules = mask(read_text(Path(policy))) if policy else ""
+    return challenge_cases(store, loaded, resolve_tools(tools), inputs, batch, model=challenger, policy=rules)
 
 
 def audit_propose(
@@ -116,7 +128,7 @@ def audit_propose(
     if not (quotations and rationale.strip() and by.strip()):
         raise InputError("A challenge needs evidence, a rationale and a name. Give --evidence, --rationale and --by.")
     return challenge_by_hand(
-        _open_store(labels, mapping),
+        open_store(labels, mapping),
         name,
         replacement=_resolve_replacement(replacement),
         values=values or {},
@@ -183,7 +195,7 @@ def audit_log(labels: StrPath) -> AuditLog:
 
     Raises `InputError` if the labels or their ledger cannot be read.
     """
-    return build_log(_open_store(labels))
+    return build_log(open_store(labels))
 
 
 def audit_restore(labels: StrPath, version: int, *, by: str, reason: str, overwrite: bool = False) -> int:
@@ -210,7 +222,7 @@ def audit_export(table: StrPath, output: StrPath, *, version: int | None = None,
     return export_table(store, Path(output), version, overwrite=overwrite)
 
 
-def _open_store(labels: StrPath, mapping: Mapping[str, str] | None = None) -> CaseFolder | TableFile:
+def open_store(labels: StrPath, mapping: Mapping[str, str] | None = None) -> CaseFolder | TableFile:
     if not isinstance(labels, str | os.PathLike):
         raise InputError(f"labels: expected a path, got {type(labels).__name__}. The ledger is kept beside the files.")
     path = Path(labels)
@@ -222,7 +234,7 @@ def _open_store(labels: StrPath, mapping: Mapping[str, str] | None = None) -> Ca
 
 
 def _open_audited_store(labels: StrPath) -> CaseFolder | TableFile:
-    store = _open_store(labels)
+    store = open_store(labels)
     if not store.ledger_path.exists():
         raise InputError(f"{store.path}: has not been audited. Begin with `goalpath audit challenge`.")
     return store
@@ -242,3 +254,6 @@ def _resolve_replacement(replacement: ReplacementInput | None) -> Label | None:
     if not isinstance(label, dict):
         raise InputError(f"{replacement}: is not a JSON object. Put the whole case or row in it.")
     return label
+
+
+_open_store = open_store  # MOVED

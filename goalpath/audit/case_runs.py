@@ -43,6 +43,11 @@ class CaseRuns:
         return parse_case(self.label, self.name, self.name)
 
     @cached_property
+    def tool_names(self) -> set[str]:
+        """The tools that the goals call."""
+        return {goal.tool_name for goal in self.case.named_goals if isinstance(goal, ToolGoal)}
+
+    @cached_property
     def verdicts(self) -> list[Verdict]:
         return self.score_with(self.label)
 

@@ -1,8 +1,9 @@
 """Collect what the challengers propose, and record it in the ledger as challenges."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 
 from goalpath.masking.masker import Masker
 from goalpath.schemas.base import Frozen
@@ -13,6 +14,27 @@ from goalpath.versions.ledger import Ledger
 
 MAX_PER_LABEL = 2
 """Accepting one challenge makes a label's others stale. Those that still apply are raised again in the next round."""
+
+
+class Tier(IntEnum):
+    """What a challenge rests on. It is the whole part of its strength."""
+
+    DISSENTED = -1
+    """A model finds the change wrong."""
+    AGREEMENT = 0
+    """Runs or outputs agree, and nothing else speaks for it."""
+    SOURCED = 1
+    """Its values have better sources than the label's, or the results show that a goal or an edge is not needed."""
+    POSSIBLE = 2
+    """This and the next two are a model's confidence."""
+    LIKELY = 3
+    CERTAIN = 4
+    PERSON = 5
+
+
+def rank(tier: Tier, score: float = 0) -> float:
+    """A strength that `score` orders within its tier, and never lifts out of it."""
+    return round(tier + 0.5 + 0.49 * score / (1 + abs(score)), 3)
 
 
 class ChallengeResults(Frozen):
@@ -43,6 +65,12 @@ class Proposal:
         return cls(challenge, tuple(digest([text, nth]) for text, count in texts.items() for nth in range(count)))
 
 
+def with_dissent(proposal: Proposal, reason: str) -> Proposal:
+    strength = rank(Tier.DISSENTED, proposal.challenge.strength)
+    update = {"dissent": reason.strip() or "The model gave no reason.", "strength": strength}
+    return replace(proposal, challenge=proposal.challenge.model_copy(update=update))
+
+
 @dataclass
 class ChallengeBatch:
     """Everything that the challengers of one round found. `notes` and `problems` end up in `ChallengeResults`."""
@@ -52,6 +80,20 @@ class ChallengeBatch:
     """Arguments for rows that a challenger found correct."""
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    def extend(self, other: "ChallengeBatch") -> None:
+        self.proposals += other.proposals
+        self.upheld += other.upheld
+        self.notes += other.notes
+        self.problems += other.problems
+
+    def take_proposals(self) -> defaultdict[str, list[Proposal]]:
+        """Remove the proposals, and return them by label."""
+        by_label = defaultdict(list)
+        for proposal in self.proposals:
+            by_label[proposal.challenge.case].append(proposal)
+        self.proposals = []
+        return by_label
 
     def report_unmatched(self, reasons: Sequence[str], *, any_matched: bool) -> None:
         """Runs or outputs without a label are only a problem if there are no others."""
@@ -110,7 +152,7 @@ def prepare_for_ledger(challenge: Challenge, history: History) -> Challenge:
 
 def mask_challenge(challenge: Challenge) -> Challenge:
     """Mask secrets in what a challenge says. Its labels stay exact, since a version must restore the user's file."""
-    words = {name: getattr(challenge, name) for name in ("rationale", "change", "evidence")}
+    words = {name: getattr(challenge, name) for name in ("rationale", "change", "evidence", "dissent")}
     return challenge.model_copy(update=Masker().learn(challenge).mask(words))
 
 

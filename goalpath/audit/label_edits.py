@@ -113,6 +113,38 @@ def set_arguments(case: Label, name: str, differences: Iterable[Difference]) -> 
     return case
 
 
+def set_argument(case: Label, name: str, path: Path, value: Any) -> Label:
+    """The last step of `path` may be a new key, or the position after a list's last item."""
+    parent = value_at(find_goal(case, name).get("args") or {}, path[:-1])
+    is_new_item = isinstance(parent, list) and path[-1] == len(parent)
+    difference = Difference(path=format_path(path), kind="extra" if is_new_item else "differs", actual=value)
+    return set_arguments(case, name, [difference])
+
+
+def remove_argument(case: Label, name: str, path: Path) -> Label:
+    case = set_arguments(case, name, [Difference(path=format_path(path), kind="missing")])
+    (find_goal(case, name).get("arg_matching") or {}).pop(format_path(path), None)
+    return case
+
+
+def set_tool(case: Label, name: str, tool: str) -> Label:
+    """Make a goal call another tool. It keeps its name, edges and rules, and the tool gets the old one's effect."""
+    case = deepcopy(case)
+    goal, rules = find_goal(case, name), case.get("goalpath", {})
+    old, goal["tool_name"] = goal["tool_name"], tool
+    if old in rules.get("effects", {}):
+        rules["effects"].setdefault(tool, rules["effects"][old])
+    if old in rules.get("polling", ()) and tool not in rules["polling"]:
+        rules["polling"].append(tool)
+    return case
+
+
+def make_optional(case: Label, name: str) -> Label:
+    case = deepcopy(case)
+    find_goal(case, name).setdefault("goalpath", {})["optional"] = True
+    return case
+
+
 def _remove_matcher(goal: dict[str, Any], path: Path) -> None:
     """A matcher that does not look at the value in `args` would hide the new value."""
     matchers = goal.get("goalpath", {}).get("matchers", {})
@@ -136,14 +168,23 @@ def relax_arguments(case: Label, name: str, matchers: Mapping[Path, Matcher | No
 
 def set_keywords(case: Label, name: str, keywords: Iterable[Any]) -> Label:
     case = deepcopy(case)
-    find_goal(case, name)["keywords"] = list(keywords)
+    goal = find_goal(case, name)
+    goal["keywords"] = list(keywords)
+    kept, rules = set(map(to_text, goal["keywords"])), goal.get("goalpath", {})
+    if "optional_keywords" in rules:
+        rules["optional_keywords"] = [word for word in rules["optional_keywords"] if to_text(word) in kept]
+    for key in {"alternatives", "counts"} & rules.keys():
+        rules[key] = {word: value for word, value in rules[key].items() if word in kept}
     return case
 
 
 def replace_keyword(case: Label, name: str, old: Any, new: str) -> Label:
     """Replace it in the goal's `response` too, with which a judge compares replies."""
+    counted = find_goal(case, name).get("goalpath", {}).get("counts", {}).get(to_text(old))
     case = set_keywords(case, name, (new if word == old else word for word in find_goal(case, name)["keywords"]))
     goal = find_goal(case, name)
+    if counted:
+        goal["goalpath"]["counts"][new] = counted
     if goal.get("response"):
         whole = rf"(?<![\w.,-]){re.escape(to_text(old))}(?![\w-]|[.,]\d)"
         goal["response"] = re.sub(whole, lambda _: new, goal["response"])
@@ -153,13 +194,28 @@ def replace_keyword(case: Label, name: str, old: Any, new: str) -> Label:
 def add_goal(case: Label, tool: str, args: dict[str, Any]) -> tuple[Label, str]:
     """Add a call after the last one. Also returns the new goal's name."""
     case = deepcopy(case)
-    taken = {goal.get("name") for goal in case["goal_details"]}
-    name = next(name for number in count(1) if (name := f"{tool}-{number}") not in taken)
+    name = _find_free_name(case, tool)
     calls = [place for place, goal in enumerate(case["goal_details"], 1) if "tool_name" in goal]
     goal = {"type": "tool_call", "name": name, "tool_name": tool, "args": deepcopy(args)}
     case["goal_details"].insert(max(calls, default=0), goal)
     case["goals"][name] = []
     return case, name
+
+
+def add_reply(case: Label, keywords: list[Any]) -> Label:
+    name = _find_free_name(case, "reply")
+    goal = {"type": "text", "name": name, "response": " ".join(map(to_text, keywords)), "keywords": keywords}
+    return case | {"goals": case["goals"] | {name: []}, "goal_details": [*case["goal_details"], goal]}
+
+
+def ensure_a_goal(case: Label) -> Label:
+    """A case needs a goal. One that has lost its last demands a reply of any kind, and so no write."""
+    return case if case["goal_details"] else add_reply(case, [])
+
+
+def _find_free_name(case: Label, stem: str) -> str:
+    taken = {goal.get("name") for goal in case["goal_details"]}
+    return next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
 
 
 def remove_goal(case: Label, name: str) -> Label:
@@ -177,7 +233,7 @@ def remove_goal(case: Label, name: str) -> Label:
 
 def add_edge(case: Label, first: str, later: str) -> Label:
     case = deepcopy(case)
-    case["goals"][first] = [*(case["goals"].get(first) or ()), later]
+    case["goals"][first] = list(dict.fromkeys([*(case["goals"].get(first) or ()), later]))
     return case
 
 

@@ -34,7 +34,6 @@ from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, RoundIn
 from goalpath.versions.ledger import LabelStore
 
 _MAX_ERRORS_TRIED = 12
-_ANY_REPLY = {"type": "text", "name": "summarize", "response": "", "keywords": []}
 
 
 class PlantedError(NamedTuple):
@@ -174,9 +173,7 @@ def _list_mutations(subject: CaseRuns) -> Iterator[PlantedError]:
                 difference = Difference(path=format_path(path), actual=wrong)
                 yield PlantedError("wrong argument", edits.set_arguments(label, goal.name, [difference]))
         if subject.is_write(goal):
-            rest = edits.remove_goal(label, goal.name)
-            empty = {"goals": {_ANY_REPLY["name"]: []}, "goal_details": [_ANY_REPLY]}
-            yield PlantedError("missing write", rest if rest["goal_details"] else rest | empty)
+            yield PlantedError("missing write", edits.ensure_a_goal(edits.remove_goal(label, goal.name)))
     for tool, args in _list_needless_calls(subject, goals):
         yield PlantedError("needless goal", edits.add_goal(label, tool, args)[0])
     for first, later in permutations(subject.case.named_goals, 2):

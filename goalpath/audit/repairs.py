@@ -39,7 +39,7 @@ _MAX_KEYWORDS_TRIED = 3
 
 
 class RepairStep(NamedTuple):
-    kind: Literal["set_values", "add_goal", "remove_goal", "remove_edge"]
+    kind: Literal["set_values", "set_tool", "add_goal", "remove_goal", "remove_edge"]
     label: Label
     """The case after this step."""
     finding: Finding
@@ -125,6 +125,9 @@ class _SearchState:
                 yield from self._add_goal(finding, call)
         elif finding.cause == "wrong_order":
             yield from self._remove_edge(finding, goal)
+        elif isinstance(goal, ToolGoal) and (renamed := self._find_renamed_tool(goal, unmatched)):
+            values = (Difference(path="tool", expected=goal.tool_name, actual=renamed),)
+            yield RepairStep("set_tool", edits.set_tool(self.label, goal.name, renamed), finding, goal, values)
         elif is_write and call and finding.differences:
             yield from self._change_arguments(finding, goal, call, finding.differences)
         else:
@@ -136,6 +139,20 @@ class _SearchState:
             yield RepairStep(
                 "remove_goal", edits.remove_goal(self.label, goal.name), finding, goal, loosens=not is_write
             )
+
+    def _find_renamed_tool(self, goal: ToolGoal, unmatched: list[Call]) -> str | None:
+        """Another tool that the run calls with the goal's arguments, if it never calls the goal's own."""
+        if not goal.args or any(call.tool == goal.tool_name for call in self.subject.list_successful_calls(self.run)):
+            return None
+        expected, scope = expected_arguments(goal, None), BindingScope(self.run.day)
+        # A bound value is unknown here. Scoring the changed case checks it.
+        bound = {path for path, matcher in goal.goalpath.matchers.items() if matcher.from_result}
+        for call in unmatched:
+            if call.tool not in self.subject.tool_names and self.subject.is_write(call) == self.subject.is_write(goal):
+                mismatches = find_mismatches(expected, call.arguments or {}, scope)
+                if all(mismatch.to_difference(scope).path in bound for mismatch in mismatches):
+                    return call.tool
+        return None
 
     def _add_goal(self, finding: Finding, call: Call) -> Iterator[RepairStep]:
         arguments = declared_arguments(read_conversation(self.run, self.subject.tools), call)

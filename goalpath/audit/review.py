@@ -1,19 +1,27 @@
 """A review: the open challenges with probes among them, then some undisputed labels, for a person or a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from random import Random
 
-from goalpath.audit.challenges import prepare_for_ledger, start_round
+from goalpath.audit.case_challenger import TRANSCRIPT_BUDGET
+from goalpath.audit.case_runs import CaseRuns, group_runs_by_case, read_runs_with_files
+from goalpath.audit.challenges import ChallengeBatch, prepare_for_ledger, start_round
+from goalpath.audit.context import Context, explain_label, find_policy, fit_transcripts
 from goalpath.audit.event_log import ProbeAccuracy, measure_accuracy
 from goalpath.audit.probes import make_probes
-from goalpath.audit.rounds import RoundScores, score_round
+from goalpath.audit.rounds import RoundScores, from_stored_path, score_round
 from goalpath.audit.rulings import rule_in_review
+from goalpath.files.disk import read_text
 from goalpath.llm.embeddings import Progress
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
+from goalpath.masking.masker import Masker, mask
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.run import Run
 from goalpath.versions.entries import (
     AuditorRole,
     Challenge,
@@ -22,6 +30,7 @@ from goalpath.versions.entries import (
     Evidence,
     Flip,
     Label,
+    RoundInputs,
     Ruling,
     digest,
 )
@@ -37,11 +46,11 @@ _AUDITOR_PROMPT = (
     f'"reject". {DATA_ONLY}'
 )
 _CHALLENGE_TASK = (
-    "A challenger proposes a `change` to the current `label`. Accept only if the `evidence` shows the label to be "
-    "wrong and the change to be right. Agents often share a mistake, and evidence that is `against` speaks for the "
-    "label."
+    "A challenger proposes a `change` to the current `label`. Accept only if the label is wrong and the change "
+    "is right, going by the `policy`, the facts in the `messages` and the `evidence`. Agents often share a mistake, so "
+    "their `agreement` shows nothing. Evidence that is `against`, the `basis` and any `dissent` speak for the label."
 )
-_LABEL_TASK = "Nobody disputes this `label`. Accept if its parts agree and it is right, and reject if you find a fault."
+_LABEL_TASK = "Nobody disputes this `label`. Accept if it is right, also under any `policy`. Reject if it has a fault."
 _AUDITOR_REPLY = object_schema(reason=TEXT_SCHEMA, decision=enum_schema("accept", "reject"))
 
 
@@ -54,10 +63,14 @@ class ReviewItem(Frozen):
     """The current label as lines of text."""
     precedent: tuple[str, ...]
     """Earlier rulings on this label, with their reasons."""
+    basis: tuple[Evidence, ...] = ()
+    """Where each value of a case came from."""
     change: tuple[str, ...]
     """Empty for a label that nobody disputes."""
     rationale: str
     evidence: tuple[Evidence, ...]
+    dissent: str = ""
+    """A model's reason for finding the change wrong."""
     flips: tuple[Flip, ...]
     before: Label
     after: Label | None
@@ -76,10 +89,14 @@ class Review(Frozen):
 
 
 class ReviewSession:
-    """A review in progress, for ruling on one item after another. Each ruling is saved at once."""
+    """A review in progress, for ruling on one item after another. Each ruling is saved at once.
 
-    def __init__(self, store: LabelStore) -> None:
-        self._store = store
+    The round's runs and policy are read once. `runs` takes the place of the round's.
+    """
+
+    def __init__(self, store: LabelStore, runs: Path | None = None) -> None:
+        self._store, self._runs_path = store, runs
+        self._bases: dict[str, tuple[Evidence, ...]] = {}
 
     def list_items(self) -> list[ReviewItem]:
         """The items that are open now. Skipped ones come last, so that a review goes on where it stopped."""
@@ -94,10 +111,48 @@ class ReviewSession:
             ReviewItem(
                 label=tuple(self._store.describe_label(challenge.before)),
                 precedent=tuple(_describe_earlier_rulings(history, challenge.case)),
+                basis=self._explain_label(challenge),
                 **{name: getattr(challenge, name) for name in shared_fields},
             )
             for challenge in challenges
         ]
+
+    def context(self, item: ReviewItem) -> Context:
+        """The policy, and the runs of the item's case, starting with those that the change would flip."""
+        flipped = {flip.run for flip in item.flips}
+        runs = sorted(self._runs.get(item.case, ()), key=lambda run: run.id not in flipped)
+        return Context(self._policy or find_policy(runs), runs)
+
+    def _explain_label(self, challenge: Challenge) -> tuple[Evidence, ...]:
+        if challenge.id not in self._bases and not self._store.columns:
+            subject = CaseRuns(challenge.case, challenge.before, self._runs.get(challenge.case, ()), self._inputs.tools)
+            self._bases[challenge.id] = Masker().learn(challenge.before).mask(explain_label(subject))
+        return self._bases.get(challenge.id, ())
+
+    @cached_property
+    def _inputs(self) -> RoundInputs:
+        rounds = load_history(self._store).rounds
+        return rounds[-1].inputs if rounds else RoundInputs()
+
+    @cached_property
+    def _policy(self) -> str:
+        try:
+            return mask(read_text(from_stored_path(self._store, self._inputs.policy))) if self._inputs.policy else ""
+        except InputError as error:
+            return f"The policy is missing. {error}"
+
+    @cached_property
+    def _runs(self) -> dict[str, Sequence[Run]]:
+        """By case. Runs that are gone do not stop a review."""
+        path = self._runs_path or (from_stored_path(self._store, self._inputs.runs) if self._inputs.runs else None)
+        if path is None or self._store.columns:
+            return {}
+        labels = {name: label for name, label in load_history(self._store).labels.items() if self._store.includes(name)}
+        try:
+            groups = group_runs_by_case(labels, read_runs_with_files(path, []), self._inputs.tools, ChallengeBatch())
+        except InputError:
+            return {}
+        return {group.name: group.runs for group in groups}
 
     def validate(self, item: ReviewItem, replacement: Label) -> None:
         """Raise `InputError` unless `replacement` is a valid form of the item's label."""
@@ -143,11 +198,17 @@ def rule_with_model(session: ReviewSession, model: Model, progress: Progress) ->
     done = 0
     while waiting := [item for item in session.list_items() if item.id not in undecided]:
         item = waiting[0]
-        fields = {"label", "precedent"} | ({"change", "rationale", "evidence"} if item.after else set())
+        context = session.context(item)
+        hidden = {"id", "before", "after"} | (set() if item.after else {"rationale"})
+        data: dict[str, object] = {
+            "policy": context.policy,
+            "messages": fit_transcripts(context.runs, TRANSCRIPT_BUDGET),
+        }
+        data |= item.model_dump(exclude=hidden)
         instructions = _AUDITOR_PROMPT.format(task=_CHALLENGE_TASK if item.after else _LABEL_TASK)
         try:
             reply = model.ask(
-                build_prompt(instructions, item.model_dump(include=fields)), _AUDITOR_REPLY, max_tokens=200
+                build_prompt(instructions, {key: part for key, part in data.items() if part}), _AUDITOR_REPLY
             )
             reason = reply["reason"].strip() or "The model gave no reason."
             if refusal := session.rule(item, reply["decision"], by=model.name, reason=reason, role="model"):

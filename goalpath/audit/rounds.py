@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
 
-from goalpath.audit.case_runs import RunsWithFiles, group_runs_by_case, read_runs_with_files
+from goalpath.audit.case_runs import CaseRuns, RunsWithFiles, group_runs_by_case, read_runs_with_files
 from goalpath.audit.challenges import (
     ChallengeBatch,
     ChallengeResults,
     Proposal,
+    Tier,
     mask_challenge,
+    rank,
     record_challenges,
     start_round,
 )
@@ -22,8 +24,7 @@ from goalpath.audit.table_challenger import challenge_from_outputs, grade_output
 from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.disk import StrPath
 from goalpath.files.tables import Table
-from goalpath.llm.embeddings import CachedEmbedder, Progress
-from goalpath.llm.model import Model
+from goalpath.llm.embeddings import CachedEmbedder
 from goalpath.masking.masker import mask
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.errors import InputError, did_you_mean
@@ -37,8 +38,6 @@ from goalpath.versions.ledger import LabelStore, open_ledger, refuse_conflicts
 from goalpath.versions.table_file import TableFile
 
 _MAX_UPHELD = 30
-_PERSON_STRENGTH = 2
-"""A person's challenge ranks like two runs that agree."""
 
 
 class VersionScore(Counts):
@@ -64,15 +63,17 @@ def challenge_cases(
     inputs: RoundInputs,
     batch: ChallengeBatch,
     *,
-    model: Model | None,
-    progress: Progress,
+    model: ModelChallenger | None,
+    policy: str,
 ) -> ChallengeResults:
     labels = _load_current_labels(folder)
     batch.problems += folder.list_problems()
     subjects = group_runs_by_case(labels, runs, tools, batch)
     batch.proposals += [proposal for subject in subjects for proposal in propose_from_runs(subject)]
     if model:
-        ModelChallenger(model, batch, progress).challenge_cases(subjects)
+        with_runs = {subject.name: subject for subject in subjects}
+        every = [with_runs.get(name) or CaseRuns(name, label, (), tools) for name, label in sorted(labels.items())]
+        model.challenge_cases(every, policy, batch)
     return _record_round(folder, inputs.model_copy(update={"tools": _strip_tools(tools)}), batch)
 
 
@@ -81,9 +82,8 @@ def challenge_table(
     outputs: StrPath | Table | None,
     inputs: RoundInputs,
     *,
-    model: Model | None,
+    model: ModelChallenger | None,
     sources: tuple[Path, CachedEmbedder] | None,
-    progress: Progress,
 ) -> ChallengeResults:
     batch = ChallengeBatch()
     rows = group_outputs_by_row(table, _load_current_labels(table), outputs, inputs, batch)
@@ -92,10 +92,8 @@ def challenge_table(
     if model is None:
         names = [row.name for row in rows if len(row.outputs) < 2]
         batch.report_unexamined(names, len(rows), "Rows without the two outputs that a challenge needs")
-    elif sources:
-        ModelChallenger(model, batch, progress).challenge_claims(rows, *sources)
     else:
-        ModelChallenger(model, batch, progress).challenge_rows(rows)
+        model.challenge_rows(rows, sources, batch)
     return _record_round(table, inputs, batch)
 
 
@@ -131,7 +129,7 @@ def challenge_by_hand(
             change=tuple(store.describe_change(before, after)),
             evidence=tuple(Evidence(source="the challenger", text=text) for text in evidence),
             flips=flips,
-            strength=_PERSON_STRENGTH,
+            strength=rank(Tier.PERSON),
             challenger=f"person {by}",
             before=before,
             after=after,

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from goalpath.audit.case_runs import CaseRuns, digest_runs
-from goalpath.audit.challenges import Proposal
+from goalpath.audit.challenges import Proposal, Tier, rank
 from goalpath.audit.repairs import Repair, RepairStep, find_repairs, merge_added_writes
 from goalpath.audit.value_support import Support, SupportLevel, find_request, find_support, find_support_in_any_run
 from goalpath.schemas.goal import ToolGoal
@@ -138,7 +138,7 @@ class CandidateChange:
             change=tuple(self.change),
             evidence=tuple(dict.fromkeys(self._list_evidence())),
             flips=tuple(flip for _, flip in self.flips),
-            strength=self.strength,
+            strength=rank(Tier.SOURCED if self.balance > 0 else Tier.AGREEMENT, self.strength),
             challenger="runs",
             before=self.subject.label,
             after=self.repair.label,
@@ -155,22 +155,22 @@ class CandidateChange:
             text += f" {partly} more did the same, but {'fails' if partly == 1 else 'fail'} for another reason too."
         if self.broken_runs:
             text += f" The change would fail {len(self.broken_runs)} that the case passes now."
-        if self.balance:
-            text += f" The story and the results favour the {'change' if self.balance > 0 else 'current label'}."
-        return text
+        if self.balance > 0:
+            return f"{text} The story or the results fit the change, which does not show that the policy allows it."
+        return f"{text} Nothing but their agreement speaks for it, and agents share their mistakes."
 
     def _list_evidence(self) -> Iterator[Evidence]:
         reasons = {id(run): v.reasons for run, v in zip(self.subject.runs, self.subject.verdicts, strict=True)}
         for run in self.fixed_runs[:1]:
-            yield Evidence(source=run.id, text=f"fails only on this: {' '.join(reasons[id(run)])}")
+            yield Evidence(source=run.id, text=f"fails only on this: {' '.join(reasons[id(run)])}", agreement=True)
         for run in self.fixed_runs[1:_MAX_RUNS_QUOTED]:
-            yield Evidence(source=run.id, text="fails only on the same.")
+            yield Evidence(source=run.id, text="fails only on the same.", agreement=True)
         for run in self.partly_fixed_runs[:_MAX_RUNS_QUOTED]:
-            yield Evidence(source=run.id, text="does the same, and has another fault.")
+            yield Evidence(source=run.id, text="does the same, and has another fault.", agreement=True)
         for assessment in self.assessments:
             yield from assessment.evidence
         for run in self.broken_runs[:_MAX_RUNS_QUOTED]:
-            yield Evidence(source=run.id, text="passes the current case, and would fail.", against=True)
+            yield Evidence(source=run.id, text="passes the current case, and would fail.", agreement=True)
 
 
 def _describe_action(step: RepairStep) -> str:
@@ -180,6 +180,8 @@ def _describe_action(step: RepairStep) -> str:
         return f"made a write to {finding.tool} that no goal asks for"
     if step.kind == "remove_goal":
         return f"did the rest of the task without meeting {finding.goal}"
+    if step.kind == "set_tool":
+        return f"met {finding.goal} with {step.values[0].actual} in place of {step.values[0].expected}"
     if step.kind == "remove_edge":
         return f"met {finding.goal} without waiting for {finding.after}"
     values = [
@@ -259,6 +261,14 @@ def _assess_removed_edge(subject: CaseRuns, run: Run, step: RepairStep) -> _Asse
     return _Assessment(0.5, (Evidence(source=run.id, text=text),), is_sufficient=True)
 
 
+def _assess_other_tool(subject: CaseRuns, run: Run, step: RepairStep) -> _Assessment:
+    old, new = step.values[0].expected, step.values[0].actual
+    defined = {tool.name for tool in subject.tools}
+    if old in defined or new not in defined:
+        return _Assessment()
+    return _Assessment(1, (Evidence(source="the tools", text=f"include {new}, and no {old}."),), is_sufficient=True)
+
+
 def _cite_support(value: object, support: Support, run: Run, *, is_expected: bool) -> list[Evidence]:
     """Quote a value's support, or say that it has none. `is_expected` marks the label's value, and not the run's."""
     if value is None or isinstance(value, bool):
@@ -272,6 +282,7 @@ def _cite_support(value: object, support: Support, run: Run, *, is_expected: boo
 
 _ASSESSORS = {
     "set_values": _assess_values,
+    "set_tool": _assess_other_tool,
     "add_goal": _assess_added_goal,
     "remove_goal": _assess_removed_goal,
     "remove_edge": _assess_removed_edge,

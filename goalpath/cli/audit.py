@@ -16,6 +16,7 @@ from goalpath.api.auditing import (
     audit_review,
     audit_rule,
 )
+from goalpath.audit.model_challenger import DEFAULT_JOBS
 from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import RoundScores
 from goalpath.cli import options
@@ -62,6 +63,16 @@ def command() -> None:
 @options.tools
 @click.option("--model", metavar="MODEL", help="A model that challenges too.")
 @options.api_base
+@click.option("--policy", type=options.PATH, metavar="FILE", help="The agent's instructions, if not its system prompt.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=DEFAULT_JOBS,
+    show_default=True,
+    metavar="N",
+    help="Ask the model about N labels at once.",
+)
 @click.option("--sources", type=options.PATH, metavar="DIR", help="Documents against which --model checks claims.")
 @options.embedder
 @options.column_map("--map", "mapping", "Which column of a table has a variable. The ledger remembers it.")
@@ -89,7 +100,7 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
         if any(own.values()):
             raise click.UsageError("A challenge of your own needs --label NAME.")
         found = audit_challenge(cases, runs, **given, progress=show_progress)
-    elif runs or any(value for name, value in given.items() if name != "mapping"):
+    elif runs or any(value for name, value in given.items() if name not in ("mapping", "jobs")):
         raise click.UsageError("--label is a challenge of your own. Give RUNS and their options separately.")
     else:
         found = audit_propose(cases, label, **own, mapping=given["mapping"])

@@ -15,6 +15,7 @@ from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import ConditionalContainer, Dimension, FormattedTextControl, HSplit, Layout, VSplit, Window
 from prompt_toolkit.widgets import TextArea
 
+from goalpath.audit.context import Context, format_messages
 from goalpath.audit.review import ReviewItem, ReviewSession
 from goalpath.masking.masker import mask
 from goalpath.report.audit_report import evidence_line, flip_lines
@@ -23,12 +24,13 @@ from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 from goalpath.versions.entries import Decision, Label
 
-Mode = Literal["reading", "editing", "giving_reason"]
+Mode = Literal["reading", "consulting", "editing", "giving_reason"]
 Lines = list[tuple[str, str]]
 """Each line with its style."""
 
 _KEY_HINTS: dict[Mode, str] = {
-    "reading": "[a]ccept  [r]eject  [e]dit  [s]kip  [q]uit  ↑↓ scroll",
+    "reading": "[a]ccept  [r]eject  [e]dit  [s]kip  [t]ranscript  [p]olicy  [q]uit  ↑↓",
+    "consulting": "[t] next transcript  [p]olicy  Esc back  ↑↓ PgUp PgDn",
     "editing": "Ctrl-S accept this label  Esc back",
     "giving_reason": "Enter confirm  Esc back",
 }
@@ -46,6 +48,7 @@ def run_screen(session: ReviewSession, by: str | None) -> None:
 
 def _format_label(item: ReviewItem) -> Lines:
     lines = [("bold", "Current label"), *(("", line) for line in item.label)]
+    lines += _format_section("Where its values came from", [("", f"• {one.source}: {one.text}") for one in item.basis])
     return lines + _format_section("Earlier rulings", [("", line) for line in item.precedent])
 
 
@@ -56,9 +59,24 @@ def _format_challenge(item: ReviewItem) -> Lines:
         ("bold", "Challenge"),
         *(("ansiyellow", line) for line in item.change),
         ("", item.rationale),
+        *_format_section("Dissent", [("ansired", item.dissent)] if item.dissent else []),
         *_format_section("Verdicts it would flip", [("", line) for line in flip_lines(item.flips) or ["none"]]),
         *_format_section("Evidence", [("", f"• {evidence_line(evidence)}") for evidence in item.evidence]),
     ]
+
+
+def _format_policy(context: Context) -> Lines:
+    return [("bold", "Policy"), ("", context.policy or "None is known. Give `audit challenge` a --policy FILE.")]
+
+
+def _format_transcript(context: Context, number: int) -> Lines:
+    if not context.runs:
+        return [("bold", "No transcript"), ("", "The round has no runs for this label that can be read.")]
+    number %= len(context.runs)
+    lines = [("bold", f"Transcript {number + 1} of {len(context.runs)}")]
+    for place, text in format_messages(context.runs[number]):
+        lines += _format_section(place, [("", text)])
+    return lines
 
 
 def _format_section(title: str, lines: Lines) -> Lines:
@@ -77,11 +95,14 @@ class _ReviewScreen:
         self.replacement: Label | None = None
         self.message = ""
         self.scroll = 0
+        self.page: Lines = []
+        """The policy or a transcript, wrapped. It takes the place of the current label."""
+        self.next_run = 0
         self.editor = TextArea(scrollbar=True)
         self.reason = TextArea(multiline=False, prompt=lambda: f"Reason to {self.decision}: ")
-        self.left = self._build_pane(_format_label)
+        self.left = self._build_pane(self._wrap_left)
         right = [
-            ConditionalContainer(self._build_pane(_format_challenge), ~self._in_mode("editing")),
+            ConditionalContainer(self._build_pane(self._wrap_right), ~self._in_mode("editing")),
             ConditionalContainer(self.editor, self._in_mode("editing")),
         ]
         body = [
@@ -103,29 +124,47 @@ class _ReviewScreen:
 
     def _hints(self) -> str:
         hidden = self._count_lines() - self.scroll - (self.application.output.get_size().rows - _FRAME_ROWS)
-        return _KEY_HINTS[self.mode] + (f" ({hidden} more lines)" if hidden > 0 and self.mode == "reading" else "")
+        return _KEY_HINTS[self.mode] + (
+            f" ({hidden} more lines)" if hidden > 0 and self.mode in ("reading", "consulting") else ""
+        )
 
     def _count_lines(self) -> int:
-        return max(len(self._wrap_lines(content)) for content in (_format_label, _format_challenge))
+        return len(self.page) or max(
+            len(self._wrap_lines(show(self.shown[0]))) for show in (_format_label, _format_challenge)
+        )
+
+    def _wrap_left(self) -> Lines:
+        return (self.page or self._wrap_lines(_format_label(self.shown[0])))[self.scroll :]
+
+    def _wrap_right(self) -> Lines:
+        return self._wrap_lines(_format_challenge(self.shown[0]))[0 if self.page else self.scroll :]
 
     def _message(self) -> str:
         return printable(self.message)
 
-    def _build_pane(self, content: Callable[[ReviewItem], Lines]) -> Window:
+    def _build_pane(self, content: Callable[[], Lines]) -> Window:
         def text() -> StyleAndTextTuples:
-            return [(style, f"{line}\n") for style, line in self._wrap_lines(content)[self.scroll :]]
+            return [(style, f"{line}\n") for style, line in content()[: self.application.output.get_size().rows]]
 
         control = FormattedTextControl(text, focusable=True, show_cursor=False)
         return Window(control, wrap_lines=True, width=Dimension(weight=1, preferred=0))
 
-    def _wrap_lines(self, content: Callable[[ReviewItem], Lines]) -> Lines:
+    def _wrap_lines(self, lines: Lines) -> Lines:
         width = max((self.application.output.get_size().columns - 3) // 2, 10)
-        parts = ((style, part) for style, text in content(self.shown[0]) for part in printable(text).split("\n"))
+        parts = ((style, part) for style, text in lines for part in printable(text).split("\n"))
         wrap = partial(textwrap.wrap, width=width, subsequent_indent="  ", break_on_hyphens=False)
         return [(style, line) for style, part in parts for line in wrap(part) or [""]]
 
     def _bind_keys(self) -> KeyBindings:
         keys = KeyBindings()
+        browsing: dict[str, Callable[[], None]] = {
+            "t": self._show_transcript,
+            "p": self._show_policy,
+            "up": partial(self._scroll_by, -1),
+            "down": partial(self._scroll_by, 1),
+            "pageup": partial(self._scroll_by, -_PAGE_LINES),
+            "pagedown": partial(self._scroll_by, _PAGE_LINES),
+        }
         actions: dict[Mode, dict[str, Callable[[], None]]] = {
             "reading": {
                 "a": partial(self._ask_reason, "accept"),
@@ -133,11 +172,9 @@ class _ReviewScreen:
                 "s": partial(self._ask_reason, "skip"),
                 "e": self._edit,
                 "q": self._quit,
-                "up": partial(self._scroll_by, -1),
-                "down": partial(self._scroll_by, 1),
-                "pageup": partial(self._scroll_by, -_PAGE_LINES),
-                "pagedown": partial(self._scroll_by, _PAGE_LINES),
+                **browsing,
             },
+            "consulting": {"escape": self._close_page, "q": self._close_page, **browsing},
             "editing": {"c-s": self._accept_edit, "escape": self._back_to_reading},
             "giving_reason": {"enter": self._rule, "escape": self._back_to_reading},
         }
@@ -158,6 +195,21 @@ class _ReviewScreen:
 
     def _back_to_reading(self, message: str = "") -> None:
         self._set_mode("reading", self.left, message)
+
+    def _show_policy(self) -> None:
+        self._open_page(_format_policy(self.session.context(self.items[0])))
+
+    def _show_transcript(self) -> None:
+        self._open_page(_format_transcript(self.session.context(self.items[0]), self.next_run))
+        self.next_run += 1
+
+    def _open_page(self, lines: Lines) -> None:
+        self.page, self.scroll = self._wrap_lines(lines), 0
+        self._set_mode("consulting", self.left)
+
+    def _close_page(self) -> None:
+        self.page, self.scroll, self.next_run = [], 0, 0
+        self._back_to_reading()
 
     def _ask_reason(self, decision: Decision, replacement: Label | None = None) -> None:
         self.decision, self.replacement, self.reason.text = decision, replacement, ""

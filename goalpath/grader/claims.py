@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from goalpath.files.disk import StrPath, read_text, reading
+from goalpath.files.disk import StrPath, reading
+from goalpath.files.documents import read_document
 from goalpath.files.own_reports import is_own_report
 from goalpath.files.reference import normalize_cell
 from goalpath.grader.grades import Quotation
 from goalpath.llm.embeddings import CachedEmbedder, Matrix, nearest
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
-from goalpath.schemas.errors import InputError
+from goalpath.schemas.errors import CannotJudge, InputError
 
 ClaimOutcome = Literal["supported", "contradicted", "inconclusive"]
 
@@ -21,7 +22,6 @@ MAX_SEARCHES = 3
 """For one claim. The first is for the claim itself, and the others for the model's questions."""
 PASSAGES_PER_SEARCH = 3
 MAX_PASSAGE_LENGTH = 600
-SOURCE_SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
 
 _QUESTION_PROMPT = (
     "You check a `claim` against documents. Read it in its `context`, if there is one. Reply in JSON with a "
@@ -45,6 +45,12 @@ _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
 _INSIDE_WORD_OR_NUMBER = re.compile(
     rf"(?<={_LETTER})(?=[-']?{_LETTER})|(?<={_LETTER}[-'])(?={_LETTER})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
 )
+_NOT_A_DOCUMENT = re.compile(r"(?:^|/)\.|\.(?:css|js|woff2?|ttf|ico)$|_files/.*\.(?:png|jpe?g|gif|svg|webp)$")
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+# Strike-through is not among these, since it changes the meaning.
+_MARKDOWN_MARK = re.compile(
+    r"^[ \t]*(?:(?:#+|>|[-*+])[ \t]+)+|`+|\*\*+|(?<!\w)[*_]+(?=\S)|(?<=\S)[*_]+(?!\w)|\\(?=[^\w\s])", re.MULTILINE
+)
 
 
 class Passage(NamedTuple):
@@ -59,8 +65,8 @@ class Sources:
 
     documents: dict[str, str]
     passages: list[Passage]
-    skipped: list[str]
-    """Files that are not plain text."""
+    unreadable: list[str]
+    """Why each of the other files could not be read."""
     vectors: CachedEmbedder
     matrix: Matrix
 
@@ -84,24 +90,26 @@ class QuotationError(UnusableReplyError):
 
 def load_sources(path: StrPath, vectors: CachedEmbedder) -> Sources:
     """Read one document, or those in a folder and below it."""
-    files = _list_documents(Path(path))
-    documents = {name: read_text(file) for name, file in files.items() if file.suffix.lower() in SOURCE_SUFFIXES}
+    documents, unreadable = {}, []
+    for name, file in _list_documents(Path(path)).items():
+        try:
+            documents[name] = read_document(file)
+        except InputError as error:
+            unreadable.append(str(error))
     passages = [Passage(name, text) for name, document in documents.items() for text in _split_passages(document)]
     if not passages:
-        suffixes = ", ".join(SOURCE_SUFFIXES)
-        raise InputError(f"{path}: contains no text in {suffixes} files. Save the sources as one of these.")
-    skipped = [name for name in files if name not in documents]
-    return Sources(documents, passages, skipped, vectors, vectors.of([passage.text for passage in passages]))
+        raise InputError("\n".join(unreadable) or f"{path}: contains no text. Add text, Markdown, HTML or PDF files.")
+    return Sources(documents, passages, unreadable, vectors, vectors.of([passage.text for passage in passages]))
 
 
 def _list_documents(path: Path) -> dict[str, Path]:
-    """Hidden files are left out. So are goalpath's reports, which would quote each claim back at the judge."""
+    """Hidden files and web pages' assets are left out. So are goalpath's reports, which quote each claim."""
     with reading(path):
         path.stat()
         if not path.is_dir():
             return {path.name: path}
         files = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
-    return {name: file for name, file in files.items() if "/." not in f"/{name}" and not is_own_report(file)}
+    return {name: file for name, file in files.items() if not _NOT_A_DOCUMENT.search(name) and not is_own_report(file)}
 
 
 def _split_passages(document: str) -> Iterator[str]:
@@ -117,7 +125,13 @@ def _split_passages(document: str) -> Iterator[str]:
 
 
 def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") -> ClaimVerdict:
-    """Ask the model what the sources say about a claim. Raises `QuotationError`, or another `ModelError`."""
+    """Ask the model what the sources say about a claim. Raises `QuotationError`, or another `ModelError`.
+
+    Raises `CannotJudge` if any source could not be read, since that one might correct the others.
+    """
+    if sources.unreadable:
+        more = f" Other unreadable sources: {len(sources.unreadable) - 1:,}." if sources.unreadable[1:] else ""
+        raise CannotJudge(f"A source is unreadable. {sources.unreadable[0]}{more}")
     seen = sources.search(f"{claim}\n{context}")
     questions: list[str] = []
 
@@ -158,10 +172,18 @@ def _check_quotations(verdict: ClaimOutcome, quotations: Sequence[Quotation], so
 
 
 def contains_quotation(text: str, quotation: str) -> bool:
-    """Whether these whole words appear in `text`, whatever their case and spacing.
+    """Whether these whole words appear in `text`, whatever their case, spacing and Markdown marks.
 
     "refundable" does not appear in "non-refundable", nor "200" in "1,200".
     """
+    return _contains_words(text, quotation) or _contains_words(_strip_markdown(text), _strip_markdown(quotation))
+
+
+def _strip_markdown(text: str) -> str:
+    return _MARKDOWN_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", text)).replace("|", " ")
+
+
+def _contains_words(text: str, quotation: str) -> bool:
     document, words = normalize_cell(text), normalize_cell(quotation)
     return any(character.isalnum() for character in words) and any(
         not any(_INSIDE_WORD_OR_NUMBER.match(document, edge) for edge in match.span())

@@ -31,6 +31,12 @@ class Evidence(Frozen):
     text: str
     against: bool = False
     """It supports the current label and not the change."""
+    agreement: bool = False
+    """It only says what a run or an output did, which supports neither side."""
+
+    @property
+    def side(self) -> str:
+        return "Agreement only" if self.agreement else "For the label" if self.against else "For the change"
 
 
 class Flip(Frozen):
@@ -53,6 +59,8 @@ class Challenge(Frozen):
     change: tuple[str, ...] = ()
     """In words, how `after` differs from `before`."""
     evidence: tuple[Evidence, ...] = ()
+    dissent: str = ""
+    """A model's reason for finding the change wrong."""
     flips: tuple[Flip, ...] = ()
     strength: float = 0
     """Only for ranking challenges. It is not a probability."""
@@ -94,6 +102,10 @@ class RoundInputs(_Entry):
     type: Literal["round"] = "round"
     runs: str | None = None
     """Runs or outputs, relative to the labels' folder."""
+    policy: str | None = None
+    """The policy's file, relative to the labels' folder."""
+    sources: str | None = None
+    """The documents that claims were checked against, likewise."""
     tools: tuple[Tool, ...] = ()
     """Only what a verdict depends on. The tools' source is not kept, since loading it may run it."""
     template: MatchTemplate = "fuzzy_match"

@@ -99,37 +99,6 @@ def test_a_models_unreadable_ruling_decides_nothing(folder):
     assert len(review.items) == 1 and "stays open" in review.notes[0] and folder.label() == pay_case(500)
 
 
-def challenged_by(folder, reply):
-    """One run that nothing supports, so that only the model has something to say."""
-    folder.add("pay", pay_case(500, story="Pay a tenth of the 500 owed on INV-7."), paying(50))
-    (folder.runs / "pay-2.json").unlink()
-    blank = {"quotation": "Pay a tenth", "rationale": "A tenth is 50.", "change": "change-1", "place": "", "value": ""}
-    with ScriptedModel(blank | reply if isinstance(reply, dict) else reply) as server:
-        return audit_challenge(folder.cases, folder.runs, model=MODEL, api_base=server.url)
-
-
-@pytest.mark.parametrize("reply", [{}, {"change": "other", "place": "pay.amount", "value": "50"}])
-def test_a_model_challenges_with_a_change_a_quotation_and_a_rationale(folder, reply):
-    [challenge] = challenged_by(folder, reply).challenges
-    assert (challenge.change, challenge.challenger) == (("pay: amount 500 → 50",), f"model {MODEL}")
-    assert [(item.source, item.text) for item in challenge.evidence] == [("the story", "Pay a tenth")]
-    assert [(flip.run, flip.after) for flip in challenge.flips] == [("pay-1", "pass")]
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [{"quotation": "Pay just 50"}, {"quotation": ""}, {"rationale": " "}, {"change": "other", "place": "refund.sum"}],
-)
-def test_a_models_challenge_without_all_three_is_discarded(folder, reply):
-    found = challenged_by(folder, reply)
-    assert found.challenges == () and "discarded" in found.notes[0]
-
-
-def test_a_model_that_agrees_with_the_case_raises_nothing(folder):
-    found = challenged_by(folder, {"change": "none"})
-    assert not (found.challenges or found.notes or found.problems)
-
-
 def test_a_model_that_cannot_be_asked_is_a_problem_and_the_runs_still_challenge(folder):
     with ScriptedModel(Status(401)) as server:
         found = audit_challenge(folder.cases, folder.runs, model=MODEL, api_base=server.url)

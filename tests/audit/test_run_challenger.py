@@ -16,7 +16,7 @@ def verdicts(label, *runs):
     return [verdict.verdict for verdict in CaseRuns("case", label, runs, ()).verdicts]
 
 
-def test_runs_that_agree_on_anmake_near_miss_put_it_in_place_of_the_labels():
+def test_runs_that_agree_on_another_value_put_it_in_place_of_the_labels():
     [challenge] = raised(pay_case(500, story="Pay."), paying(50), paying(50), paying(70))
     assert challenge.after == pay_case(50, story="Pay.")
     assert (challenge.runs, challenge.change) == (("r1", "r2"), ("pay: amount 500 → 50",))
@@ -191,3 +191,13 @@ def test_a_case_that_needs_a_judge_is_challenged_without_one():
     label = pay_case(500)
     [challenge] = raised(label | {"goal_details": [*label["goal_details"], check]}, paying(50))
     assert challenge.after["goal_details"] == [*pay_case(50)["goal_details"], check]
+
+
+def test_a_renamed_tool_keeps_its_edges_and_rules():
+    write = goal("send_note-1", {"to": "ann", "body": "Hi there"}, {"body": "ignore"}, extra_args="forbid")
+    label = case_data(goal("get_user-1"), write, text("say"), edges="get_user-1>send_note-1>say")
+    runs = [run(call("get_user"), call("send_memo", {"to": "ann", "body": body}), reply("Sent.")) for body in "ab"]
+    [challenge] = raised(label, *runs)
+    assert challenge.after == label | {
+        "goal_details": [goal("get_user-1"), write | {"tool_name": "send_memo"}, text("say")]
+    }

@@ -77,3 +77,16 @@ def test_long_and_hostile_text_can_be_read_and_a_late_ruling_is_kept(folder):
         review.press("asure\r", "rejected by bo", "No challenge")
         review.press("afine\r", "Nothing is open")
     assert [remark for *_, remark in rulings(folder)] == [None, "too late to count", "undisputed label, confirmed"]
+
+
+def test_the_policy_and_each_transcript_open_beside_the_challenge(folder, tmp_path):
+    (tmp_path / "policy.md").write_text("Pay only what is due.")
+    folder.challenges(policy=tmp_path / "policy.md")
+    with reviewing(folder) as review:
+        review.press("", "Where its values came from")
+        review.press("p", "Pay only what is due.", "amount 500 → 50")
+        review.press("t", "Transcript 1 of 2", "Pay my invoice.")
+        review.press("t", "pay-2, message 1")
+        review.press("q", "Current label")
+        review.press("q", "still open")
+    assert rulings(folder) == []
