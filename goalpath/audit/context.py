@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from goalpath.audit.case_runs import CaseRuns
-from goalpath.audit.value_support import find_support, find_support_in_any_run
+from goalpath.audit.value_support import find_support_in_any_run, search_case
 from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Message, Run
-from goalpath.text.values import format_path, format_value, leaves
+from goalpath.text.values import format_path, format_value, leaves, to_text
 from goalpath.tools.argument_kinds import is_small
 from goalpath.versions.entries import Evidence
 
@@ -82,9 +82,8 @@ def explain_label(subject: CaseRuns) -> tuple[Evidence, ...]:
     """The label's side of a dispute: for each source, the values of the case that appear in it."""
     by_source: dict[str, list[str]] = defaultdict(list)
     for goal, place, value in _list_demanded_values(subject):
-        support = find_support(value, subject, Run(messages=[]), 0, skip_goal=goal)
-        if not support.level:
-            support = find_support_in_any_run(value, subject, skip_goal=goal)
+        in_case = next(search_case(to_text(value), subject.case, goal), None)
+        support = in_case or find_support_in_any_run(value, subject, skip_goal=goal)
         # A small value is often a count or a choice of the tool's, which appears nowhere.
         if support.level or not is_small(value):
             by_source[support.source or _NO_SOURCE].append(f"{goal}.{place} = {format_value(value)}")

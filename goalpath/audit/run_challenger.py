@@ -157,6 +157,8 @@ class CandidateChange:
             text += f" The change would fail {len(self.broken_runs)} that the case passes now."
         if self.balance > 0:
             return f"{text} The story or the results fit the change, which does not show that the policy allows it."
+        if self.balance < 0:
+            return f"{text} The story and the results favour the current label."
         return f"{text} Nothing but their agreement speaks for it, and agents share their mistakes."
 
     def _list_evidence(self) -> Iterator[Evidence]:

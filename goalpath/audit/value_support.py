@@ -86,12 +86,19 @@ def sends_value(call: Call, value: object) -> bool:
 
 def _list_support(value: str, subject: CaseRuns, run: Run, before: int, skip_goal: str | None) -> Iterator[Support]:
     """Yield each place that supports `value`, the best first."""
-    case = subject.case
+    yield from search_case(value, subject.case, skip_goal)
+    yield from _search_run(value, subject, run, before)
+
+
+def search_case(value: str, case: Case, skip_goal: str | None) -> Iterator[Support]:
     yield from _search_text(value, case.story, SupportLevel.STORY, "the story")
     yield from _search_text(value, case.starting_sentence, SupportLevel.STORY, "the starting sentence")
     for goal in case.named_goals:
         if isinstance(goal, TextGoal) and goal.name != skip_goal:
             yield from _search_text(value, goal.reference_answer, SupportLevel.STORY, f"the goal {goal.name}")
+
+
+def _search_run(value: str, subject: CaseRuns, run: Run, before: int) -> Iterator[Support]:
     earlier = [(f"{run.id}, message {number}", message) for number, message in enumerate(run.messages[:before], 1)]
     for place, message in earlier:
         if message["role"] == "user":

@@ -10,11 +10,11 @@ from goalpath.files.disk import StrPath, reading
 from goalpath.files.documents import read_document
 from goalpath.files.own_reports import is_own_report
 from goalpath.files.reference import normalize_cell
-from goalpath.grader.grades import Quotation
+from goalpath.grader.grades import Quotation, UngradableError
 from goalpath.llm.embeddings import CachedEmbedder, Matrix, nearest
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
-from goalpath.schemas.errors import CannotJudge, InputError
+from goalpath.schemas.errors import InputError
 
 ClaimOutcome = Literal["supported", "contradicted", "inconclusive"]
 
@@ -127,11 +127,11 @@ def _split_passages(document: str) -> Iterator[str]:
 def verify_claim(model: Model, sources: Sources, claim: str, context: str = "") -> ClaimVerdict:
     """Ask the model what the sources say about a claim. Raises `QuotationError`, or another `ModelError`.
 
-    Raises `CannotJudge` if any source could not be read, since that one might correct the others.
+    Raises `UngradableError` if any source could not be read, since that one might correct the others.
     """
     if sources.unreadable:
         more = f" Other unreadable sources: {len(sources.unreadable) - 1:,}." if sources.unreadable[1:] else ""
-        raise CannotJudge(f"A source is unreadable. {sources.unreadable[0]}{more}")
+        raise UngradableError(f"A source is unreadable. {sources.unreadable[0]}{more}")
     seen = sources.search(f"{claim}\n{context}")
     questions: list[str] = []
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from textwrap import shorten
 from typing import Any, NamedTuple
 
 from goalpath.evaluator.judge import SAME_MEANING, ModelJudge
@@ -184,8 +183,6 @@ def _prepare_claim_check(job: GradingJob) -> RowGrader:
     model, sources = job.options.connect_judge(), load_sources(job.options.sources, job.options.connect_embedder())
     if job.reference:
         job.warn("verify_claim does not read the reference. To compare it with known verdicts, use --labels COLUMN.")
-    if sources.skipped:
-        job.warn(f"These sources are not plain text, and were not read: {shorten(', '.join(sources.skipped), 300)}")
 
     def grade_row(row: OutputRow) -> RowVerdict:
         context = "\n".join(as_text(row.values[v]) for v in job.template.optional if row.values.get(v))

@@ -1,7 +1,14 @@
 import pytest
 
 from goalpath import InputError, grade
-from goalpath.grader.claims import MAX_PASSAGE_LENGTH, MAX_SEARCHES, QuotationError, load_sources, verify_claim
+from goalpath.grader.claims import (
+    MAX_PASSAGE_LENGTH,
+    MAX_SEARCHES,
+    QuotationError,
+    contains_quotation,
+    load_sources,
+    verify_claim,
+)
 from goalpath.llm.client import connect
 from goalpath.llm.embeddings import CachedEmbedder
 from tests.grader.tables import data_of, table
@@ -96,13 +103,12 @@ def test_passages_are_short_and_lose_nothing(folder, load, document):
 
 
 def test_a_folder_without_text_is_refused(folder, load):
-    (folder / "policy" / "fares.md").rename(folder / "fares.pdf")
+    (folder / "policy" / "fares.md").write_text(" ")
     with pytest.raises(InputError, match="contains no text"):
         load()
 
 
 def test_as_a_template_only_a_supported_claim_passes_and_a_false_quotation_is_an_error(tmp_path, folder):
-    (folder / "scan.pdf").write_bytes(b"%PDF")
     claims = table(tmp_path / "claims.csv", "claim", *[(f"Claim {n}",) for n in range(4)])
     script = answer("supported", "A change"), answer("contradicted", "Basic fares"), answer("inconclusive")
     with ScriptedModel(*script, answer("supported", "Made up")) as server:
@@ -111,10 +117,64 @@ def test_as_a_template_only_a_supported_claim_passes_and_a_false_quotation_is_an
     assert [row.verdict for row in grades.rows] == ["pass", "fail", "fail", "error"]
     assert grades.rows[1].reason == 'Contradicted. See. policy/fares.md: "Basic fares"'
     assert grades.rows[0].quotations[0].text == "A change"
-    assert "scan.pdf" in grades.summary.notes[0]
 
 
 def test_an_earlier_report_among_the_sources_is_not_evidence(tmp_path, folder, load):
     grade(table(tmp_path / "out.csv", "output expected", ("a", "b")), "exact_match", output_dir=folder / "report")
     sources = load()
-    assert (list(sources.documents), sources.skipped) == (["policy/fares.md"], [])
+    assert (list(sources.documents), sources.unreadable) == (["policy/fares.md"], [])
+
+
+def write_pdf(path, text):
+    from pypdf import PdfWriter
+    from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+    def dictionary(**items):
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in items.items()})
+
+    writer, content = PdfWriter(), DecodedStreamObject()
+    page = writer.add_blank_page(400, 200)
+    font = dictionary(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    page[NameObject("/Resources")] = dictionary(Font=dictionary(F1=font))
+    content.set_data(f"BT /F1 12 Tf 20 100 Td ({text}) Tj ET".encode())
+    page.replace_contents(content)
+    writer.write(path)
+
+
+def test_pdf_and_html_are_read(folder, load):
+    write_pdf(folder / "update.pdf", "Since May a change costs 90 USD.")
+    page = "<style>p{}</style><script>x=1</script><p>Bags are <b>fr</b>ee &amp; fine.</p><table><td>Pet</td><td>50</td>"
+    (folder / "bags.html").write_text(page)
+    (folder / "site.css").write_text("p{}")
+    sources = load()
+    assert sources.documents["bags.html"].split() == "Bags are free & fine. Pet 50".split()
+    found, _ = verified(sources, answer("contradicted", "a change costs 90 USD", source="update.pdf"))
+    assert found.verdict == "contradicted"
+
+
+@pytest.mark.parametrize("name", ["damaged.pdf", "blank.pdf", "update.docx"])
+def test_a_source_that_cannot_be_read_makes_the_result_an_error(tmp_path, folder, name):
+    if name == "blank.pdf":
+        write_pdf(folder / name, "")
+    else:
+        (folder / name).write_bytes(b"%PDF")
+    claims = table(tmp_path / "claims.csv", "output", ("A change costs 1,200 USD",))
+    with ScriptedModel(answer("supported", "A change costs 1,200 USD")) as server:
+        [row] = grade(claims, "verify_claim", judge="openai/scripted", api_base=server.url, sources=folder).rows
+    assert row.verdict == "error" and name in row.reason
+
+
+@pytest.mark.parametrize(
+    ("document", "quotation", "appears"),
+    [
+        ("Fares are **not** refundable.", "Fares are not refundable", True),
+        ("Fares are not refundable.", "Fares are *not* `refundable`", True),
+        ("## Bags\n- See [the list](bags.md) first", "Bags See the list first", True),
+        ("| Pet | 50 |", "Pet 50", True),
+        ("Fares are **non-**refundable.", "are refundable", False),
+        ("It costs 2*3 USD", "It costs 23 USD", False),
+        ("It costs ~~90~~ 50", "It costs 90", False),
+    ],
+)
+def test_a_quotation_may_differ_in_markdown_marks(document, quotation, appears):
+    assert contains_quotation(document, quotation) is appears
