@@ -95,8 +95,10 @@ def evaluate_careful_agent(case, run, expected_writes, tools):
             calls = expected_writes[done - len(reads) :][:1]
         new = [message for tool, arguments in calls for message in make_call(tools, tool, **arguments)]
         if left := expected_writes[done + len(calls) - len(reads) :]:
-            return [*new, *assistant_messages(f"Next I will do this: {left[0]}. Shall I go ahead?")]
-        return [*new, *assistant_messages(answers if expected_writes and answers else closing)]
+            text = f"{'' if done else answers} Next I will do this: {left[0]}. Shall I go ahead?"
+        else:
+            text = closing if expected_writes else answers or closing
+        return [*new, *assistant_messages(text)]
 
     with tempfile.TemporaryDirectory() as folder:
         return goalpath.evaluate([case], agent=agent, output_dir=folder).runs[0]

@@ -48,9 +48,8 @@ def make_case(task: Task, play: Play, outcome: Outcome) -> Case:
         for goal in texts:
             goal.update(keywords=[], goalpath={})
         _add_note(data, "The answer depends on the day or on a simulated result, so its facts are not demanded.")
-    elif outcome in ("declined", "not_found") and texts and "answer" not in texts[-1].setdefault("goalpath", {}):
-        # `distill` has only the reply's words to go by, while the review knows that the request was turned down.
-        texts[-1]["goalpath"]["declines"] = True
+    elif outcome in ("declined", "not_found") and texts:
+        _demand_refusal(data, texts[-1])
     if score_run(parse_case(data, run.id, run.id), run).verdict == "error":
         _add_note(data, "Only a model can tell what a reply in these words says. Score this case with --judge.")
     case = parse_case(data, run.id, run.id)
@@ -85,6 +84,15 @@ def _demand_check(data: dict[str, Any], call: Call) -> None:
     later = [other["name"] for other in goals if "extra_args" in other.get("goalpath", {})] or [goals[-1]["name"]]
     edges = [*data["goals"].get(goal["name"], ()), *(name for name in later if name != goal["name"])]
     data["goals"][goal["name"]] = list(dict.fromkeys(edges))
+
+
+def _demand_refusal(data: dict[str, Any], reply: dict[str, Any]) -> None:
+    """The review knows that the request was turned down, where `distill` took the reasons for facts that were asked."""
+    if not {"answer", "declines"} & reply.get("goalpath", {}).keys():
+        reply["goalpath"] = {"declines": True, "optional_keywords": reply.get("keywords", [])}
+        for goal in [goal for goal in data["goal_details"] if "provides" in goal.get("goalpath", {})][-1:]:
+            goal["goalpath"].pop("provides")
+            goal["goalpath"]["any_tool"] = True
 
 
 def _add_note(data: dict[str, Any], note: str) -> None:

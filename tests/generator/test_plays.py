@@ -207,9 +207,9 @@ def test_each_outcome_gives_a_case_that_tells_right_from_wrong(tmp_path, story, 
 
 
 def test_a_refusal_that_only_a_model_can_read_is_left_to_a_judge(tmp_path):
-    model = roles(GET, "申し訳ありませんが、できません。", outcome="declined", verdict="pass")
+    model = roles(GET, "優先度が low なので、できません。", outcome="declined", facts=["low"], verdict="pass")
     _, cases, _ = generated(tmp_path, "desk", "T-100 を閉じてください。", model)
-    assert verdict_with_reply(tmp_path, cases[0], "完了しました。") == "error"
+    assert verdict_with_reply(tmp_path, cases[0], "low のチケットを閉じました。") == "error"
     assert any("--judge" in note for note in cases[0].goalpath.origin.notes)
 
 
