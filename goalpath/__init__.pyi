@@ -19,6 +19,7 @@ from .api.importing import import_runs as import_runs
 from .api.recording import Recording as Recording
 from .api.recording import RecordingResult as RecordingResult
 from .api.recording import record as record
+from .api.reviewing import serve_review as serve_review
 from .api.scanning import scan as scan
 from .api.scanning import suggest_rules as suggest_rules
 from .api.scoring import check as check

@@ -33,6 +33,8 @@ def print_comparison(comparison: Comparison) -> None:
             say()
     for sentence in _describe_totals(comparison):
         say(sentence)
+    for name, before, after, change in (usage.describe() for usage in comparison.usage):
+        say(f"{name} per run: {before} → {after}", (f"  {change}" if change else "", "bold"))
     say((_format_headline(comparison), "bold red" if comparison.regression else "bold"))
 
 
@@ -42,6 +44,9 @@ def format_markdown(comparison: Comparison) -> str:
         # A warning's names, which are the users' text, follow its colon.
         sentence, colon, names = warning.partition(": ")
         blocks.append(f"> **Warning:** {sentence}{colon}{names and _format_code(names.removesuffix('.'))}")
+    if comparison.usage:
+        rows = (f"| {' | '.join(usage.describe())} |" for usage in comparison.usage)
+        blocks.append("\n".join(["| Per run | Before | After | Change |", "|---|--:|--:|--:|", *rows]))
     for change, (title, _) in _SECTIONS.items():
         if cases := [case for case in comparison.cases if case.change == change]:
             table = [

@@ -16,12 +16,15 @@ from goalpath.report.console import truncate
 from goalpath.report.diagram import lay_out_goals, list_rules
 from goalpath.report.labels import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
 from goalpath.report.pages import render_page, to_json
+from goalpath.report.score_report import list_usage
 from goalpath.report.spool import ByteRange, Spool
 from goalpath.report.top_k import Key, SizeLimit, TopK
 from goalpath.report.transcript import MAX_VALUE_LENGTH, build_transcript, mask_scored_run, wildcard_path
+from goalpath.report.transcript import _locate_difference as locate_difference
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Cause, Difference, Finding, Results, Summary
-from goalpath.text.values import format_value
+from goalpath.text.values import format_path, format_value
+from goalpath.trajectory import Call, timeline
 
 # Together these limit the size of the file, and with it the time that a browser takes to open it.
 RUN_LIMIT = SizeLimit(items=20_000, bytes=16 * 2**20)
@@ -30,9 +33,9 @@ CASE_LIMIT = SizeLimit(items=20_000, bytes=8 * 2**20)
 _MAX_TEXT_LENGTH = 20_000
 _MAX_OPENING_LENGTH = 200
 
-_SCRIPTS = ("dom.js", "cases.js", "transcript.js", "graph.js", "run.js", "main.js")
+_SCRIPTS = ("dom.js", "address.js", "cases.js", "transcript.js", "graph.js", "run.js", "main.js")
 _STYLES = ("base.css", "overview.css", "run.css")
-_LABELS = {"causes": CAUSES, "statuses": STATUSES, "signs": SIGNS, "unverified": UNVERIFIED, "reused": REUSED}
+LABELS = {"causes": CAUSES, "statuses": STATUSES, "signs": SIGNS, "unverified": UNVERIFIED, "reused": REUSED}
 
 
 class HtmlWriter:
@@ -65,7 +68,7 @@ class HtmlWriter:
         if not self._runs.has_room(rank):
             return
         scored = self._mask(scored)
-        if self._runs.add(rank, self._run_count, lambda: _encode_run(scored)):
+        if self._runs.add(rank, self._run_count, lambda: to_json(describe_run(scored))):
             self._transcripts.add(rank, self._run_count, lambda: _encode_transcript(scored))
             if (case := scored.case) and verdict.case and not earlier_runs:
                 self._cases.add(rank, verdict.case, lambda: _encode_case(case))
@@ -84,6 +87,8 @@ class HtmlWriter:
             scripts=_SCRIPTS,
             styles=_STYLES,
             causes=CAUSES,
+            is_scan=not (results.case_hashes or results.summary.by_case) and results.summary.total > 0,
+            usage=list(list_usage(results.summary)),
             summary=results.summary,
             dataset_version=results.dataset_version,
             failures=self._failures,
@@ -91,7 +96,7 @@ class HtmlWriter:
             has_calls=self._has_calls,
             kept={"runs": len(runs), "transcripts": len(transcripts), "cases": len(counts)},
             data={
-                "labels": [to_json(_LABELS)],
+                "labels": [to_json(LABELS)],
                 "counts": [to_json(counts)],
                 "runs": self._stream_entries(runs),
                 "transcripts": self._stream_entries(transcripts),
@@ -138,25 +143,27 @@ def _select_case_counts(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
     return [(name, counts.model_dump()) for name, counts in selected]
 
 
-def _encode_run(scored: ScoredRun) -> str:
+def describe_run(scored: ScoredRun) -> dict[str, Any]:
+    """A verdict as the scripts read it."""
     verdict = scored.verdict
+    calls = {(e.message, e.position): e for e in timeline(scored.run.messages) if isinstance(e, Call)}
     opening = next((message["content"] for message in scored.run.messages if message["role"] == "user"), None)
-    return to_json(
-        {
-            "id": verdict.id,
-            "case": verdict.case,
-            "trial": verdict.trial,
-            "verdict": verdict.verdict,
-            "unverified": verdict.unverified,
-            "reused": verdict.reused,
-            "opening": (opening or "")[:_MAX_OPENING_LENGTH],
-            "reasons": [] if verdict.findings else verdict.reasons,
-            "notes": verdict.notes,
-            "findings": [_encode_finding(finding) for finding in verdict.findings],
-            "goals": verdict.goals,
-            "calls": verdict.metrics.total_tool_calls,
-        }
-    )
+    return {
+        "id": verdict.id,
+        "case": verdict.case,
+        "trial": verdict.trial,
+        "verdict": verdict.verdict,
+        "unverified": verdict.unverified,
+        "reused": verdict.reused,
+        "opening": (opening or "")[:_MAX_OPENING_LENGTH],
+        "reasons": [] if verdict.findings else verdict.reasons,
+        "notes": verdict.notes,
+        "findings": [_encode_finding(finding, calls) for finding in verdict.findings],
+        "goals": verdict.goals,
+        "tools": sorted({call.tool for call in calls.values()}),
+        "usage": verdict.usage and verdict.usage.describe(),
+        "calls": verdict.metrics.total_tool_calls,
+    }
 
 
 def _encode_transcript(scored: ScoredRun) -> str:
@@ -169,14 +176,21 @@ def _encode_case(case: Case) -> str:
     )
 
 
-def _encode_finding(finding: Finding) -> dict[str, Any]:
-    differences = [_encode_difference(difference) for difference in finding.differences]
+def _encode_finding(finding: Finding, calls: Mapping[Any, Call]) -> dict[str, Any]:
+    call = calls.get((finding.message, finding.call))
+    differences = [
+        _encode_difference(difference, (call and call.arguments) or {}) for difference in finding.differences
+    ]
     return vars(finding) | {"reason": reason_without_goal(finding), "differences": differences}
 
 
-def _encode_difference(difference: Difference) -> dict[str, Any]:
+def _encode_difference(difference: Difference, arguments: dict[str, Any]) -> dict[str, Any]:
+    """`path` has the call's list positions, as the transcript shows them. `goalPath` is set if the goal's differ."""
+    found = [format_path(path) for path in locate_difference(difference, arguments)]
+    path = found[0] if len(found) == 1 else difference.path if found else wildcard_path(difference.path)
     return {
-        "path": difference.path,
+        "path": path,
+        "goalPath": difference.path if path != difference.path and difference.kind != "extra" else None,
         "argument": wildcard_path(difference.path),
         "expected": None if difference.kind == "extra" else format_value(difference.expected, MAX_VALUE_LENGTH),
         "actual": None if difference.kind == "missing" else format_value(difference.actual, MAX_VALUE_LENGTH),

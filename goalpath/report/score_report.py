@@ -69,6 +69,16 @@ def print_digest(digest: VerdictDigest, summary: Summary, version: int | None = 
         say(("The result is incomplete. Add the missing runs, or pass --allow-missing.", VERDICT_STYLES["error"]))
 
 
+def list_usage(summary: Summary) -> Iterable[tuple[str, str]]:
+    """Tokens, time and cost of the agent, the judge and the simulated user, where they are known."""
+    if usage := summary.usage:
+        coverage = f", in the {usage.runs:,} of {summary.total:,} runs that state it" * (usage.runs < summary.total)
+        yield "Agent", usage.describe() + coverage
+    for who, other in (("Judge", summary.judge_usage), ("Simulated user", summary.user_usage)):
+        if other:
+            yield who, other.describe()
+
+
 def _format_figures(digest: VerdictDigest, summary: Summary, version: int | None) -> Iterable[str]:
     if summary.pass_rate is not None and summary.pass_rate_interval:
         low, high = summary.pass_rate_interval
@@ -90,5 +100,6 @@ def _format_figures(digest: VerdictDigest, summary: Summary, version: int | None
     if summary.problems:
         unreadable = pluralize(len(summary.problems), "file or line", "files or lines")
         yield f"Not counted: {unreadable} that could not be read."
+    yield from (f"{who}: {words}" for who, words in list_usage(summary))
     if version is not None:
         yield f"Dataset version {version}"

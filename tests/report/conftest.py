@@ -39,7 +39,7 @@ def visit(browser):
         page.on("console", lambda message: noise.append(message.text))
         page.on("pageerror", lambda error: noise.append(error))
         page.on("dialog", lambda dialog: (noise.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == address or noise.append(request.url))
+        page.on("request", lambda request: request.url.partition("#")[0] == address or noise.append(request.url))
         page.goto(address)
         pages.append(page)
         return page

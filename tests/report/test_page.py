@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from goalpath import scan
 from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import Dataset
 from goalpath.report import html_page
@@ -66,15 +67,6 @@ def test_the_demos_report_shows_the_wrong_day(cli, visit, tmp_path, monkeypatch)
     page.locator(".trial.fail").first.click()
     expect(page.locator(".differences tbody th")).to_have_text("day")
     expect(page.locator(".pane .chosen mark")).to_have_text(page.locator(".actual").inner_text())
-
-
-def test_a_graded_row_shows_its_output_beside_the_reference(cli, visit, tmp_path):
-    (tmp_path / "rows.csv").write_text("input,output,expected\nCapital of Australia?,Sydney,Canberra\n")
-    cli("grade", tmp_path / "rows.csv", "--template", "fuzzy_match", "-o", tmp_path)
-    page = visit(tmp_path)
-    page.locator(".trial.fail").click()
-    expect(page.locator(".detail .pairs dd")).to_have_text("Canberra")
-    expect(page.locator(".pane .chosen")).to_contain_text("Sydney")
 
 
 def test_the_top_counts_errors_and_unverified_cases_apart_and_plots_pass_hat_k(mixed, visit):
@@ -192,3 +184,77 @@ def test_a_run_without_a_case_and_a_report_without_runs_open(reports, visit):
     page.get_by_role("link", name="Runs without a case").click()
     expect(page.locator(".reasons")).to_contain_text("does not say which case")
     expect(visit(reports({"a": PAY}, [])).locator(".rate")).to_contain_text("There are no runs.")
+
+
+def test_a_link_names_its_run_and_finding_and_opens_them_after_the_next_scoring(reports, visit):
+    twice = run(call("find", {"name": "Bob"}, 7), call("pay", {"to": 7, "amount": 6}), reply("5"), case="b", id="b-1")
+    folder = reports({"a": PAY, "b": PAY}, [twice, paying(6, case="a", id="a-1")])
+    page = visit(folder)
+    page.get_by_role("searchbox").fill("b-1 amount")
+    expect(page.locator(".reason")).to_contain_text("amount")
+    page.get_by_role("link", name="b", exact=True).click()
+    reports({"a": PAY, "b": PAY}, [paying(6, case="a", id="a-1"), paying(7, case="b", id="b-0"), twice])
+    page.reload()
+    expect(page.locator("#run .about")).to_contain_text("Run b-1")
+    expect(page.locator(".goal[aria-expanded=true] b")).to_have_text("pay")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("searchbox")).to_have_value("b-1 amount")
+    reports({"a": PAY, "b": PAY}, [paying(6, case="a", id="a-1")])
+    page.go_back()
+    page.reload()
+    expect(page.locator("#gone")).to_have_text("This report has no run b-1 of b.")
+
+
+def test_a_filter_confirms_its_count_takes_the_focus_and_is_undone_by_back(mixed, visit):
+    page = visit(mixed)
+    page.get_by_role("button", name="pay 2").click()
+    expect(page.locator("#shown")).to_have_text("2 runs in 2 of 3 cases · pay")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_role("link", name="hasty", exact=True)).to_be_focused()
+    page.reload()
+    expect(page.get_by_role("button", name="pay 2")).to_have_attribute("aria-pressed", "true")
+    page.go_back()
+    expect(page.locator(".case")).to_have_count(3)
+
+
+def test_a_search_finds_a_tool_that_never_failed(reports, visit):
+    runs = [paying(5, case="a"), run(call("get_weather"), FIND, case="b")]
+    page = visit(reports({"a": PAY, "b": PAY}, runs))
+    page.get_by_role("searchbox").fill("get_weather")
+    assert names(page) == ["b"]
+
+
+def test_the_arrows_choose_a_goal_at_once_and_another_trial_keeps_it(mixed, visit):
+    page = visit(mixed)
+    page.get_by_role("link", name="flaky-50").click()
+    expect(page.locator("#run h1")).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    page.locator("#run .trial.pass").click()
+    expect(page.locator("#run h1")).to_contain_text("Passed")
+    expect(page.locator(".goal[aria-expanded=true] b")).to_have_text("tell")
+
+
+def test_a_failed_goal_far_down_opens_in_view_with_the_calls_list_positions(reports, visit):
+    items = [{"id": "a", "amount": 1}, {"id": "b", "amount": 2}]
+    long = case(*(goal(f"get{n}") for n in range(30)), goal("pay", {"items": items}), edges="get29>pay")
+    sent = run(*(call(f"get{n}") for n in range(30)), call("pay", {"items": [{"id": "b", "amount": 3}, items[0]]}))
+    page = visit(reports({"a": long}, [sent]))
+    page.locator(".trial").click()
+    expect(page.locator(".differences")).to_be_in_viewport()
+    expect(page.locator(".differences tbody th")).to_have_text("items.0.amountitems.1.amount in the goal")
+
+
+def test_usage_is_shown_for_the_whole_and_for_a_run(reports, visit):
+    used = paying(5, usage=[{"model": "m", "input_tokens": 900, "output_tokens": 80, "cost": 0.5}])
+    page = visit(reports({"a": PAY}, [used, paying(6)]))
+    expect(page.locator("#usage dd")).to_contain_text("900 tokens in and 80 out, cost $0.5000, in the 1 of 2 runs")
+    page.locator(".trial.pass").click()
+    expect(page.locator("#run .about")).to_contain_text("900 tokens in")
+
+
+def test_a_scan_lists_runs_and_speaks_of_no_cases(visit, tmp_path):
+    scan([paying(5, id="monday"), paying(6, id="tuesday")], output_dir=tmp_path)
+    page = visit(tmp_path)
+    assert names(page) == ["monday", "tuesday"] and "case" not in page.inner_text("#overview").lower()
+    page.get_by_role("link", name="tuesday", exact=True).click()
+    expect(page.locator(".pane")).to_contain_text("Paid 5.")

@@ -34,7 +34,6 @@ function el(selector, attributes, ...children) {
 const formatNumber = (count) => count.toLocaleString("en");
 const pluralize = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 const badge = (kind, text) => el(`span.badge.${kind}`, {}, text);
-const listReasons = (run) => [...run.findings.map((finding) => finding.reason), ...run.reasons];
 
 /** A finding in one line. Its goal is named only where the reason cannot be understood without it. */
 function findingLine({ cause, goal, after, reason }) {

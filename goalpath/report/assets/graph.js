@@ -20,11 +20,11 @@ function highlightDifference(first, second) {
 }
 
 function differenceTable(differences) {
-  const row = ({ path, expected, actual, rule }) => {
+  const row = ({ path, goalPath, expected, actual, rule }) => {
     const absent = el("i", {}, "not there");
     const [wanted, got] = highlightDifference(expected ?? "", actual ?? "");
     return el("tr", {},
-      el("th", { scope: "row" }, path),
+      el("th", { scope: "row" }, path, goalPath && el("small", {}, `${goalPath} in the goal`)),
       el("td.expected", {}, expected === null ? absent : wanted, rule && el("small", {}, rule)),
       el("td.actual", {}, actual === null ? absent : got));
   };

@@ -16,9 +16,10 @@ function runHeader(run) {
     run.id !== run.group.name && `Run ${run.id}`,
     goals.length > 0 && `${met.length} of ${pluralize(goals.length, "goal")} met`,
     run.calls > 0 && pluralize(run.calls, "call"),
+    run.usage,
   ];
   return el("header.run-head", {},
-    el("a.button", { href: "#", title: "Esc" }, "← All cases"),
+    el("a.button", { href: addressOf(), title: "Esc" }, `← All ${UNIT}s`),
     el("div.about", {},
       el("h1", { tabindex: -1 }, run.group.name, badge(run.verdict, `${sign} ${word}`),
         run.unverified && badge("unverified", "? Unverified"),
@@ -46,20 +47,15 @@ function showRow(row, rows, pane) {
     other.button.setAttribute("aria-expanded", other === row);
     other.item.querySelector(".detail")?.remove();
   }
-  pane.querySelector(".chosen")?.classList.remove("chosen");
-  const card = row.at && pane.querySelector(`[data-position="${positionKey(row.at)}"]`);
+  const card = showInPane(pane, row.at, true);
   const what = row.status === "missed" && !row.outside ? "Nearest miss in" : "In";
   row.item.append(el("div.detail", {},
     renderRowDetail(row, rows),
     card && el("button.link", { click: () => card.focus() }, `${what} message ${row.at.message + 1} →`),
     card && el("div.copy", {}, card.cloneNode(true))));
-  if (card) {
-    card.classList.add("chosen");
-    pane.scrollTop = card.offsetTop - Math.max(40, (pane.clientHeight - card.offsetHeight) / 2);
-  }
 }
 
-function drawRun(run) {
+function drawRun(run, address) {
   const { turns, caseData } = loadDetails(run);
   const rows = buildRows(run, caseData?.nodes ?? []);
   const pane = el("div.pane", { tabindex: 0, role: "region", "aria-label": "Transcript" },
@@ -68,6 +64,11 @@ function drawRun(run) {
   const choose = (row) => {
     showRow(row, rows, pane);
     row.button.scrollIntoView({ block: "nearest" });
+    history.replaceState(null, "", runAddress(run, { goal: row.name, finding: row.findings[0] && nameFinding(row.findings[0]) }));
+    keepGoal(row);
+  };
+  const keepGoal = (row) => {
+    for (const link of byId("run").querySelectorAll("a.trial")) link.href = runAddress(link.run, { goal: row.name });
   };
   const chooseFinding = (finding) => {
     choose(rowOf(finding));
@@ -90,6 +91,12 @@ function drawRun(run) {
           el("section.card", {}, el("h2", {}, "Story"), el("p.story", {}, caseData.story)),
         remarks.filter(Boolean).map((remark) => el("p.quiet", {}, remark))),
       el("section.card.transcript", {}, el("h2", {}, "Transcript"), pane)));
-  const first = rowOf(run.findings.find(matchesFindingFilter) ?? run.findings[0]) ?? rows[0];
-  if (first) showRow(first, rows, pane);
+  const named = run.findings.find((finding) => nameFinding(finding) === address.finding);
+  const chosen = rows.find((row) => row.name === address.goal && (!named || row.findings.some((one) => nameFinding(one) === address.finding)));
+  const first = chosen ?? rowOf(named ?? bestFinding(run)) ?? rows[0];
+  byId("run").querySelector("h1").focus({ preventScroll: true });
+  if (!first) return;
+  showRow(first, rows, pane);
+  if (chosen) keepGoal(chosen);
+  first.item.scrollIntoView({ block: "nearest" });
 }

@@ -49,3 +49,12 @@ function renderTranscript(run, turns) {
       (turn.text || !turn.calls.length) && textCard(run, turn, positionKey(turn)),
       turn.calls.map((call, index) => callCard(run, call, positionKey({ message: turn.message, call: index }))))));
 }
+
+/** Outlines the call or reply at a position, and returns it. */
+function showInPane(pane, position, scroll) {
+  pane.querySelector(".chosen")?.classList.remove("chosen");
+  const node = position && pane.querySelector(`[data-position="${positionKey(position)}"]`);
+  node?.classList.add("chosen");
+  if (node && scroll) pane.scrollTop = node.offsetTop - Math.max(40, (pane.clientHeight - node.offsetHeight) / 2);
+  return node;
+}

@@ -1,0 +1,60 @@
+"""The review app, for reading and correcting ground truth in a browser."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from goalpath.api.auditing import _open_store as open_store
+from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
+from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
+from goalpath.audit.rounds import from_stored_path
+from goalpath.files.disk import StrPath
+from goalpath.files.runs import list_run_files
+from goalpath.review.challenges import Challenges
+from goalpath.review.server import build_app, serve
+from goalpath.review.workspace import Workspace
+from goalpath.schemas.errors import InputError
+from goalpath.versions.entries import RoundInputs
+from goalpath.versions.ledger import load_history
+
+
+@contextmanager
+def serve_review(
+    labels: StrPath,
+    runs: RunsInput | None = None,
+    *,
+    tools: ToolsInput | None = None,
+    sources: StrPath | None = None,
+    by: str | None = None,
+    probes: float = DEFAULT_PROBE_SHARE,
+    sample: int = DEFAULT_SAMPLE,
+    port: int = 0,
+) -> Iterator[str]:
+    """Serve the review app on loopback for the length of a `with` block, which gets its address.
+
+    `labels` is a folder of cases, one case or a reference table. The `runs` folder beside the cases is read too, and
+    so are the runs and tools of the audit's last round. `by` is the name that the page offers for each change. The
+    other parameters are the flags of `goalpath review`. Raises `InputError` if a path or the port cannot be used.
+    """
+    store = open_store(labels)
+    rounds = load_history(store).rounds
+    last = rounds[-1].inputs if rounds else RoundInputs()
+    if sources is not None and not Path(sources).is_dir():
+        raise InputError(f"{sources}: is not a folder. Give --sources the folder of the documents.")
+    workspace = Workspace(
+        store, last.tools if tools is None else resolve_tools(tools), Path(sources) if sources else None
+    )
+    if workspace.is_table and runs is not None:
+        raise InputError(f"{store.path}: is a table, but --runs is for cases. Leave it out.")
+    if not workspace.is_table:
+        if isinstance(runs, str | Path):
+            list_run_files(Path(runs))  # A wrong path stops the command, as it would not stop the others below.
+        beside = store.ledger_path.parent.parent.resolve().with_name("runs")
+        usual = dict.fromkeys([beside, *([from_stored_path(store, last.runs)] if last.runs else [])])
+        given = Path(runs).resolve() if isinstance(runs, str | Path) else None
+        found = resolve_runs([path for path in usual if path.exists() and path != given], lambda _: None)
+        workspace.add_runs(found, report=False)
+        workspace.add_runs(resolve_runs(() if runs is None else runs, workspace.run_problems.append), report=True)
+    with serve(build_app(workspace, Challenges(workspace, probes, sample), by or getpass.getuser()), port) as address:
+        yield address

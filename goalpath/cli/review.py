@@ -1,0 +1,51 @@
+"""`goalpath review`."""
+
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from goalpath.api.reviewing import serve_review
+from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
+from goalpath.cli import options
+from goalpath.report.console import say
+
+
+@click.command()
+@click.argument("cases", type=options.PATH)
+@click.option("--runs", type=options.PATH, metavar="RUNS", help="Runs to go through, and to try each change on.")
+@options.tools
+@click.option("--sources", type=options.PATH, metavar="DIR", help="The documents that a table's challenges quote.")
+@click.option("--by", metavar="NAME", help="Your name, for the history. The default is your login.")
+@click.option(
+    "--probes",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=DEFAULT_PROBE_SHARE,
+    show_default=True,
+    metavar="SHARE",
+    help="The share of challenges that are hidden probes.",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(min=0),
+    default=DEFAULT_SAMPLE,
+    show_default=True,
+    metavar="N",
+    help="How many undisputed labels follow the challenges.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The default is any free port.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def command(cases: Path, no_browser: bool, **given: Any) -> None:
+    """Open a local web app for browsing and editing CASES, and for ruling on failed runs and on challenges.
+
+    CASES is a folder of cases, one case, or an audited table. Every change is a version, and can be undone.
+    """
+    with serve_review(cases, **given) as address, suppress(KeyboardInterrupt):
+        say(f"Reviewing {cases} at {address}  Press Ctrl-C to stop.")
+        if not no_browser:
+            webbrowser.open(address)
+        while not threading.Event().wait(1):  # Windows cannot interrupt a wait without an end.
+            pass
