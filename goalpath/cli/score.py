@@ -9,7 +9,7 @@ import click
 from goalpath.api.scoring import score
 from goalpath.cli import options
 from goalpath.cli.outcome import OutcomePrinter
-from goalpath.report.console import say, show_progress
+from goalpath.report.console import err, show_progress, styled
 from goalpath.schemas.verdict import Verdict
 
 
@@ -91,5 +91,5 @@ def command(
     status = printer.finish(results, output_dir)
     if failed_by_case and not as_json:
         command = shlex.join(["goalpath", "accept", str(cases), str(runs), "--run", failed_by_case[0]])
-        say((f"If a failed run is correct, widen its case: {command}", "dim"))
+        err.print(styled((f"If a failed run is correct, widen its case: {command}", "dim")))
     sys.exit(status)

@@ -214,8 +214,8 @@ def test_cases_in_a_sub_folder_are_reported_unless_it_is_set_aside(dataset):
 
 
 def test_score_names_accept_for_a_run_that_fails_its_case_but_not_for_a_broken_rule(dataset, cli):
-    assert "accept" not in cli("score", dataset, dataset.parent / "run.json").stdout.replace(str(dataset.parent), "")
+    assert "accept" not in cli("score", dataset, dataset.parent / "run.json").stderr.replace(str(dataset.parent), "")
     other = write(
         dataset.parent / "other.json", run(user("Hi"), reply("No"), id="my run").model_dump(exclude_unset=True)
     )
-    assert f"goalpath accept {dataset} {other} --run 'my run'" in cli("score", dataset, other).stdout
+    assert f"goalpath accept {dataset} {other} --run 'my run'" in cli("score", dataset, other).stderr
