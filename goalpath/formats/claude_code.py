@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from goalpath.formats.logged_usage import sum_responses
 from goalpath.formats.message_lists import MESSAGE_KEYS, convert_messages
 from goalpath.formats.messages import UNNAMED_AGENT, convert_each, extract_text
 from goalpath.schemas.run import Message
@@ -37,7 +38,10 @@ def read(value: Any) -> list[dict[str, Any]]:
     )
     last = entries[-1]
     error = extract_text(last["message"]["content"]) if last.get("isApiErrorMessage") else None
-    return [{"started_at": entries[0].get("timestamp"), "error": error, "messages": _spell_commands(messages)}]
+    # Each block of a response repeats its usage, and the last has the final count.
+    responses = {entry["message"].get("id") or place: entry["message"] for place, entry in enumerate(entries)}
+    run = {"started_at": entries[0].get("timestamp"), "error": error, "usage": sum_responses(responses.values())}
+    return [run | {"messages": _spell_commands(messages)}]
 
 
 def _is_spoken(entry: Entry) -> bool:

@@ -1,9 +1,12 @@
 """Logs of Inspect (`inspect-ai`). Each epoch of each sample is a run."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from goalpath.formats.logged_usage import read_counts
 from goalpath.formats.messages import convert_each, extract_text, tool_call, tool_result
 from goalpath.formats.part_messages import from_parts
+from goalpath.schemas.agent_usage import ModelUsage, sum_by_model
 from goalpath.schemas.run import Message
 
 
@@ -37,9 +40,20 @@ def _convert_sample(sample: dict[str, Any]) -> list[dict[str, Any]]:
         "trial": epoch,
         "started_at": sample.get("started_at"),
         "error": (sample.get("error") or {}).get("message"),
+        "usage": sum_by_model(filter(None, _list_usage(sample))),
         "messages": messages,
     }
     return [run]
+
+
+def _list_usage(sample: dict[str, Any]) -> Iterator[ModelUsage | None]:
+    """Of the requests whose answers are among the messages. The sample's own totals include its scorers."""
+    spoken = {message.get("id") for message in sample["messages"]} - {None}
+    for event in sample.get("events") or ():
+        output = event.get("output") if event.get("event") == "model" else None
+        if output and any(choice["message"].get("id") in spoken for choice in output.get("choices") or ()):
+            counts = output.get("usage") or {}
+            yield read_counts(counts, event.get("model"), seconds=output.get("time"), cost=counts.get("total_cost"))
 
 
 def _convert_message(item: dict[str, Any]) -> list[Message]:

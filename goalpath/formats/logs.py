@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from goalpath.formats import adk_evalsets, claude_code, inspect_logs, tau_results
+from goalpath.formats.logged_usage import read_run_usage, sum_responses
 from goalpath.formats.message_lists import MESSAGE_FORMATS, MESSAGE_KEYS, convert_messages, is_message
 from goalpath.formats.messages import extract_text, system_messages
 from goalpath.formats.traces import langfuse, langsmith
@@ -51,7 +52,7 @@ def convert_log(value: Any) -> list[dict[str, Any]]:
     if is_run(value):
         return [_convert_run(value)]
     if isinstance(value, list) and value and is_message(value[0]):
-        return [{"messages": convert_messages(value)}]
+        return [{"messages": convert_messages(value), "usage": sum_responses(value)}]
     for known in LOG_FORMATS:
         if known.recognises(value):
             try:
@@ -100,6 +101,8 @@ def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
     run: dict[str, Any] = value | {"messages": convert_messages(value["messages"]) if value["messages"] else []}
     if isinstance(run.get("system"), str | list):
         run["messages"][:0] = system_messages(extract_text(run.pop("system") or None))
+    if not isinstance(run.get("usage"), list) and (usage := read_run_usage(value)):
+        run |= {"usage": usage} | ({"logged_usage": run["usage"]} if run.get("usage") else {})
     for key in ("id", "case"):
         if type(run.get(key)) is int:
             run[key] = str(run[key])

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from goalpath.formats.logged_usage import sum_responses
 from goalpath.formats.messages import convert_each, extract_text, first_value, tool_result
 from goalpath.formats.openai_messages import from_openai
 from goalpath.schemas.run import Message
@@ -37,10 +38,16 @@ def _convert_simulation(simulation: dict[str, Any]) -> list[dict[str, Any]]:
         "case": task,
         "trial": trial,
         "error": error,
+        "usage": sum_responses(map(_name_model, raw or ())),
         # The start time is left out: a task's "today" is the date in its domain's policy.
         "messages": convert_each(raw or (), _convert_message, "messages", "a τ²-bench message"),
     }
     return [run]
+
+
+def _name_model(item: Any) -> Any:
+    response = item.get("raw_data") if isinstance(item, dict) else None
+    return item | {"model": response.get("model")} if isinstance(response, dict) else item
 
 
 def _convert_message(item: dict[str, Any]) -> list[Message]:

@@ -53,4 +53,6 @@ def read_usage(events: list[dict[str, Any]], asked_model: str, seconds: float | 
 
 
 def _get_count(counts: dict[str, Any], keys: tuple[str, ...]) -> int:
-    return next((int(count) for key in keys if isinstance(count := counts.get(key), int | float) and count > 0), 0)
+    return next(
+        (int(count) for key in keys if isinstance(count := counts.get(key), int | float) and 0 < count < 2**63), 0
+    )

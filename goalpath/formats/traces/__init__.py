@@ -9,5 +9,6 @@
 - `delegation` finds the sub-agents that no span declares.
 - `model_calls` finds what each call of a model added to the conversation.
 - `tool_calls` joins the calls that a model requested to the spans that ran them, and `edits` sees where those differ.
+- `usage` counts the tokens and time of each request to a model.
 - `conversations` groups traces into runs, and is the entry point.
 """

@@ -9,15 +9,17 @@ from goalpath.formats.timestamps import to_iso_time
 from goalpath.formats.traces.attributes import ModelCall
 from goalpath.formats.traces.duplicates import is_same_request
 from goalpath.formats.traces.model_calls import Trace, extract_messages, read_trace
-from goalpath.formats.traces.spans import Span
+from goalpath.formats.traces.spans import Span, parse_if_json
 from goalpath.formats.traces.tool_calls import join_calls
 from goalpath.formats.traces.tree import identify_source
+from goalpath.schemas.agent_usage import sum_by_model
 from goalpath.schemas.run import Message
 
 _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "langfuse.session.id"),
     *("traceloop.association.properties.thread_id", "ai.telemetry.metadata.sessionId"),
 )
+_TAGS = ("tag.tags", "langfuse.trace.tags")
 _EMPTY = "its trace shows an agent, but no message and no call. Turn on the instrumentation's capture of content."
 
 
@@ -107,10 +109,19 @@ def _convert_run(traces: list[Trace], *, is_alone: bool) -> dict[str, Any]:
     first = traces[0]
     messages = join_calls(extract_messages(traces), [execution for trace in traces for execution in trace.executions])
     errors = (model_call.error for trace in traces for model_call in trace.model_calls if model_call.error)
-    return {
+    usages = [usage for trace in traces for usage in trace.usage]
+    tags = _list_tags(traces)
+    return ({"tags": tags} if tags else {}) | {
         "id": None if is_alone else _find_attribute(first, _SESSIONS) or first.spans[0].trace.removeprefix("0x"),
         "case": next(filter(None, (_find_attribute(trace, ("goalpath.case",)) for trace in traces)), None),
         "started_at": to_iso_time(first.spans[0].start),
         "error": next(errors, None if messages else _EMPTY),
+        "usage": sum_by_model(usages) if any(usage.input_tokens + usage.output_tokens for usage in usages) else None,
         "messages": mark_sub_agents(messages),
     }
+
+
+def _list_tags(traces: list[Trace]) -> list[str]:
+    """Those of each trace's first span. Frameworks tag the inner spans for their own purposes."""
+    lists = (parse_if_json(first_value(trace.spans[0].attributes, _TAGS)) for trace in traces)
+    return list(dict.fromkeys(str(tag) for tags in lists if isinstance(tags, list) for tag in tags))

@@ -1,11 +1,14 @@
 """Langfuse's traces and observations as spans: from the UI's downloads, the public API and blob storage exports."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic.alias_generators import to_snake
 
+from goalpath.formats.logged_usage import to_amount
+from goalpath.formats.messages import first_value
 from goalpath.formats.timestamps import to_nanoseconds
 from goalpath.formats.traces.spans import Span, parse_if_json, unquote
 
@@ -111,9 +114,32 @@ def _read_attributes(row: Row, kind: str) -> dict[str, Any]:
         "langfuse.observation.input": sent,
         "langfuse.observation.output": unquote(row.get("output")),
         "session.id": row.get("session_id"),
+        "langfuse.trace.tags": row.get("tags"),
         "metadata": metadata,
     }
+    attributes |= _read_usage(row) if kind == "GENERATION" else {}
     return {key: value for key, value in attributes.items() if value is not None}
+
+
+def _read_usage(row: Row) -> dict[str, Any]:
+    """Langfuse counts each token under one key, whose name says whether it is input or output."""
+    counts, costs = _decode(row.get("usage_details") or row.get("usage")), _decode(row.get("cost_details"))
+    counts = {key: count for key, count in counts.items() if "cost" not in key} if isinstance(counts, dict) else {}
+    reads, writes = (
+        sum(to_amount(count) or 0 for key, count in counts.items() if re.search(pattern, key))
+        for pattern in ("cached|cache_read", "cache_creation")
+    )
+    read, written = (
+        sum(to_amount(count) or 0 for key, count in counts.items() if word in key.split("_"))
+        for word in ("input", "output")
+    )
+    cost = costs.get("total") if isinstance(costs, dict) else None
+    return {
+        "model": first_value(row, ("model", "provided_model_name")),
+        "usage": {"input_tokens": read, "output_tokens": written}
+        | {"cache_read_tokens": reads, "cache_write_tokens": writes},
+        "llm.cost.total": cost or first_value(row, ("calculated_total_cost", "total_cost")),
+    }
 
 
 def _decode(value: Any) -> Any:

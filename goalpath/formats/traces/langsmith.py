@@ -10,6 +10,7 @@ from goalpath.text import values
 
 # A run's own `session_id` is its project's.
 _THREAD_KEYS = ("thread_id", "session_id", "conversation_id")
+_TOKEN_KEYS = ("prompt_tokens", "completion_tokens", "prompt_token_details")
 
 
 def recognises(value: Any) -> bool:
@@ -38,6 +39,10 @@ def _convert_tree(run: dict[str, Any], parent: str) -> Iterator[Span]:
         "session.id": first_value(metadata, _THREAD_KEYS),
         "goalpath.case": metadata.get("goalpath.case"),
         "metadata": metadata,
+        "tag.tags": run.get("tags"),
+        "model": metadata.get("ls_model_name"),
+        "usage": metadata.get("usage_metadata") or {key: run.get(key) for key in _TOKEN_KEYS},
+        "llm.cost.total": run.get("total_cost"),
     }
     start = to_nanoseconds(run["start_time"])
     span = Span(

@@ -23,6 +23,8 @@ from goalpath.formats.traces.duplicates import merge_executions, merge_model_cal
 from goalpath.formats.traces.mlflow import normalize_spans
 from goalpath.formats.traces.spans import CutShortError, Span
 from goalpath.formats.traces.tree import SpanKind, SpanTree
+from goalpath.formats.traces.usage import read_trace_usage
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 
 
@@ -34,6 +36,7 @@ class Trace:
     question: str | None
     """What the outermost agent was asked, if its span says so."""
     answer: str | None
+    usage: list[ModelUsage]
 
 
 def read_trace(spans: list[Span]) -> Trace | None:
@@ -54,7 +57,7 @@ def read_trace(spans: list[Span]) -> Trace | None:
     above = next((list(tree.ancestors(call.span)) for call in model_calls if not call.container), [])
     is_nested = sum(tree.kinds[span] is SpanKind.AGENT for span in above) > 1
     model_calls, question = hide_brief(model_calls, question, is_nested=is_nested)
-    return Trace(spans, model_calls, executions, question, answer)
+    return Trace(spans, model_calls, executions, question, answer, read_trace_usage(tree))
 
 
 def _tells_all(chain: ModelCall, executions: list[ToolExecution]) -> bool:
