@@ -25,7 +25,8 @@ from goalpath.audit.review import (
 from goalpath.audit.rounds import challenge_by_hand, challenge_cases, challenge_table, to_stored_path
 from goalpath.audit.rulings import RulingResult, rule_on_challenge
 from goalpath.files.cases import dump_case
-from goalpath.files.disk import StrPath, read_json, read_text, reading
+from goalpath.files.disk import StrPath, read_json, reading
+from goalpath.files.policy import read_policy
 from goalpath.files.runs import list_run_files
 from goalpath.llm.client import cached_model
 from goalpath.llm.embeddings import Progress, cached_embedder, ignore_progress
@@ -61,7 +62,7 @@ def audit_challenge(
     """Challenge a folder of cases from its runs, or a table from its outputs. No label changes.
 
     A `model` challenges too, `jobs` labels at a time, and weighs the other challenges. It reads each case with the
-    `policy`, a text file, or else with the runs' system prompt; it then needs no runs.
+    `policy`, a text or an agent's YAML file, or else with the runs' system prompt; it then needs no runs.
     With `sources`, it checks a table's claims against that folder of documents. A table's
     outputs are graded by `template`, or else by `fuzzy_match`. The ledger keeps the path of `runs` and not their
     content, so only runs given as one path get round scores and case probes.
@@ -102,7 +103,7 @@ def audit_challenge(
         list_run_files(path)  # a wrong path must not start a ledger
     batch = ChallengeBatch()
     loaded = resolve_runs(cast(RunsInput, () if runs is None else runs), batch.problems.append)
-    rules = mask(read_text(Path(policy))) if policy else ""
+    rules = mask(read_policy(policy)) if policy else ""
     return challenge_cases(store, loaded, resolve_tools(tools), inputs, batch, model=challenger, policy=rules)
 
 

@@ -14,7 +14,7 @@ from goalpath.audit.event_log import ProbeAccuracy, measure_accuracy
 from goalpath.audit.probes import make_probes
 from goalpath.audit.rounds import RoundScores, from_stored_path, score_round
 from goalpath.audit.rulings import rule_in_review
-from goalpath.files.disk import read_text
+from goalpath.files.policy import read_policy
 from goalpath.llm.embeddings import Progress
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
@@ -137,7 +137,7 @@ class ReviewSession:
     @cached_property
     def _policy(self) -> str:
         try:
-            return mask(read_text(from_stored_path(self._store, self._inputs.policy))) if self._inputs.policy else ""
+            return mask(read_policy(from_stored_path(self._store, self._inputs.policy))) if self._inputs.policy else ""
         except InputError as error:
             return f"The policy is missing. {error}"
 

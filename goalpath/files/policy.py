@@ -16,7 +16,7 @@ def read_policy(path: StrPath) -> str:
         text = _describe_agent((parse_json if suffix == ".json" else parse_yaml)(text, str(path)))
     if not text.strip():
         raise InputError(f"{path}: contains no instructions. Give them as text, or under an agent's `instructions`.")
-    return text.replace("\r\n", "\n").strip()
+    return "\n".join(text.splitlines()).strip()
 
 
 def _describe_agent(agent: object) -> str:

@@ -136,3 +136,24 @@ def test_a_model_auditor_sees_the_policy_the_transcripts_and_the_labels_basis(di
 def test_a_message_that_does_not_fit_is_left_out_and_never_cut():
     long, short = run(user("Hi"), reply("x" * 900), id="a"), run(user("Hello"), id="b")
     assert list(fit_transcripts([long, short], 100).values()) == ["Hi", "[Left out: 900 characters.]", "Hello"]
+
+
+def test_evidence_leads_to_its_message(disputed):
+    disputed.challenges(model=Scripted(answer(REMOVE, quotation='"state": "disputed"')))
+    found = []
+
+    def locate(session):
+        [item] = session.list_items()
+        found.append(session.context(item).locate(item.evidence[0]))
+
+    audit_review(disputed.cases, probes=0, interact=locate)
+    [(where, index)] = found
+    assert json.loads(where.messages[index]["content"]) == INVOICE
+
+
+def test_a_model_that_upholds_a_row_dissents_from_its_outputs(tmp_path):
+    (tmp_path / "key.csv").write_text("input,expected\nCapital of Australia?,Canberra\n")
+    outputs = [{"input": "Capital of Australia?", "output": "Sydney"}] * 2
+    verdict = {"quotation": "Canberra", "rationale": "Sydney is only larger.", "expected_is_right": True, "answer": ""}
+    [challenge] = audit_challenge(tmp_path / "key.csv", outputs, model=Scripted(verdict)).challenges
+    assert (challenge.dissent, challenge.strength < 0) == ("Sydney is only larger.", True)
