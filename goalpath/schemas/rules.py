@@ -1,5 +1,7 @@
 """Rules that every run of a dataset must keep: the content of `rules.yaml`. `evaluator/rules.py` applies them."""
 
+import re
+import unicodedata
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationInfo, field_validator, model_validator
@@ -13,6 +15,7 @@ WRITES = "writes"
 """In place of a tool's name: any call that changes the world."""
 FROM_FILE = "file"
 """The validation context of rules that a person wrote."""
+_MISSPELLED_WRITES = re.compile(r"((any|all)[ _-]?writes?|writes)\W*", re.IGNORECASE)
 
 
 def _as_list(value: object) -> object:
@@ -118,6 +121,9 @@ class Rule(_Part):
     def _require_a_condition(self) -> Self:
         if self.calls is None and (self.checks_each_call or self.exempt):
             raise ValueError("does not say which calls it is about. Add `calls: TOOL` or `calls: writes`")
+        for name in self.calls or ():
+            if name != WRITES and _MISSPELLED_WRITES.fullmatch(unicodedata.normalize("NFKC", name)):
+                raise ValueError(f"{name!r} would be taken for a tool's name. Write `calls: {WRITES}`")
         if not self.model_dump(exclude_defaults=True, exclude={"calls", "exempt"}):
             raise ValueError(f"demands nothing. Add one of {', '.join(self.list_keys()[2:])}")
         return self

@@ -162,6 +162,7 @@ def test_importing_into_the_folder_leaves_the_rules_alone(dataset, cli):
     ("rule", "error"),
     [
         ("calls: pay\nconfirmed: true", r"line 4: rules.it.confirmed: is not a known key.*Did you mean 'confirm'"),
+        ("calls: Writes\nconfirm: true", "line 2: .* Write `calls: writes`"),
         ("calls: pay", "line 2: rules.it: demands nothing"),
         ("calls: pay\nforbid: false", "demands nothing"),
         ("confirm: true", "line 2: rules.it: does not say which calls"),
