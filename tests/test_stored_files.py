@@ -10,13 +10,13 @@ import goalpath
 from goalpath.demo.example.agent import agent
 from tests.scripted_model import ScriptedModel
 
-FOLDERS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+FIXTURES = Path(__file__).parent / "fixtures"
 DAY_OFF = "001-book-tomorrow-off-for-me-and"
 
 
-@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
-def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(FIXTURES / "format-1", tmp_path / "stored")
 
 
 def contents(folder):
@@ -88,3 +88,14 @@ def test_a_table_keeps_its_mapping_and_rulings(stored):
     key, outputs = stored / "table" / "key.csv", stored / "table" / "outputs.csv"
     graded = [goalpath.grade(outputs, "exact_match", reference=key, dataset_version=version) for version in (1, 2)]
     assert [grades.summary.passed for grades in graded] == [1, 3]
+
+
+def test_format_2_cases_lose_nothing_and_keep_their_verdicts(tmp_path):
+    folder = FIXTURES / "format-2"
+    for path in (folder / "cases").glob("*.json"):
+        goalpath.save_case(goalpath.load_case(path), tmp_path / path.name)
+    assert contents(tmp_path) == contents(folder / "cases")
+    assert {case["goalpath"]["format_version"] for case in contents(tmp_path).values()} == {2}
+    now = goalpath.score(folder / "cases", folder / "trials")
+    assert [run.verdict for run in now.runs] == ["fail", "pass"] * 6
+    assert goalpath.compare(folder / "results.json", now).warnings == ()
