@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from goalpath.evaluator.context import AgentContext
 from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
+from goalpath.text.keywords import has_word
 from goalpath.text.polarity import is_negative, list_words, reports_failure, reports_success, split_clauses
 from goalpath.text.tokens import split_sentences
 from goalpath.tools.effects import guess_effect, words_of
 from goalpath.trajectory import Call, Event, Reply
 
 _CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)")
+_THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
 """In digits. A longer run of bare digits is an id."""
@@ -35,18 +37,22 @@ def find_unsupported_values(events: Sequence[Event], context: AgentContext, know
     numbers: set[Decimal] | None = None
     stated: list[Decimal] = []
     for reply in (event for event in events if isinstance(event, Reply)):
-        for code in dict.fromkeys(_CODE.findall(reply.text)):
+        # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
+        words = " ".join(word for word in reply.text.split() if not word.isalpha() and _THREE_DIGITS.search(word))
+        for code in dict.fromkeys(_CODE.findall(words)):
             if code.lower() not in sources and _is_invented_id(code, sources, context):
                 yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         amounts = find_amounts(reply.text)
-        numbers = find_numbers_in(sources) if amounts and numbers is None else numbers
-        stated += [amount for amount in amounts.values() if amount in (numbers or ())]
+        copied = [a for a in amounts.values() if a in stated or has_word(sources, f"{a.normalize():f}")]
+        if len(copied) < len(amounts):
+            numbers = find_numbers_in(sources) if numbers is None else numbers
+            copied = [amount for amount in amounts.values() if amount in numbers]
+        stated += copied
         for text, amount in amounts.items():
-            if amount in (numbers or ()) or amount in stated:
-                continue
-            if not is_computable(amount, numbers or set(), stated):
-                yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
-            stated.append(amount)
+            if amount not in stated:
+                if not is_computable(amount, numbers or set(), stated):
+                    yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
+                stated.append(amount)
 
 
 def _is_invented_id(code: str, sources: str, context: AgentContext) -> bool:

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from goalpath.schemas.run import Message
+from goalpath.text.dates import Day
+from goalpath.text.keywords import has_word
 from goalpath.text.provenance import ValueIndex, supports
-from goalpath.text.tokens import fold
+from goalpath.text.tokens import fold, tokenize
 from goalpath.text.values import leaves, list_objects, same_value, to_text
 from goalpath.tools.argument_kinds import is_id_key
 from goalpath.trajectory import Call
 
+_INDEX_ABOVE = 200
 _DIGITS = re.compile(r"\d{4,}")
 _WORD = re.compile(r"[\w@.#-]*\w")
 
@@ -63,7 +66,17 @@ class AgentContext:
         return ValueIndex((source, source.call.data if source.call else source.text) for source in self._sources)
 
     def supports(self, value: Any) -> bool:
-        return any(self._index.find(value))
+        text = to_text(value).lower()
+        day = next((token.meanings[0] for token in tokenize(text)[:1]), None)
+        if isinstance(day, Day) and day.day and f"{day.year or ''}-{day.month:02}-{day.day:02}" in self.text:
+            return True
+        return has_word(self.text, text) or any(self._index.find(value))
+
+    def _find_word(self, word: str) -> Iterable[_Source]:
+        """An index costs more than it saves, unless the run is long."""
+        if len(self._sources) > _INDEX_ABOVE:
+            return self._by_word.get(word, ())
+        return (source for source in self._sources if has_word(source.text.lower(), word))
 
     def was_obtained(self, value: Any, before: int) -> bool:
         """Whether the user or a result gave `value` before a message. An echo of the arguments gives nothing."""
@@ -72,7 +85,7 @@ class AgentContext:
             return source.message < before and not (source.call and passes_value(source.call, value))
 
         text = to_text(value).lower().lstrip("#")
-        if any(map(gives, self._by_word.get(text, ()))) or any(gives(found.owner) for found in self._index.find(value)):
+        if any(map(gives, self._find_word(text))) or any(gives(found.owner) for found in self._index.find(value)):
             return True
         # The agent may add the prefix of an id whose number the user gave.
         said = (source.text for source in self._sources if source.message < before and not source.call)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describe_binding
@@ -60,17 +61,23 @@ def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> st
         counts = [number for number, following in list_counts(text) if following == noun]
         if counts and as_number(keyword) not in counts:
             return f'says "{counts[0]} {noun}", expected {keyword}'
-    for word in goal.goalpath.optional_keywords:
-        kinds = [token.kind for token in tokenize(to_text(word))]
-        if kinds in (["date"], ["time"]) and not supports(text, word):
-            for rival in _list_unsourced(text, kinds[0], goal, context):
+    for word, kind in _list_times(goal.goalpath.optional_keywords):
+        if not supports(text, word):
+            for rival in _list_unsourced(text, kind, goal, context):
                 return f"gives {format_value(rival)}, which has no source, in place of {format_value(word)}"
     return None
 
 
+@lru_cache(maxsize=4096)
+def _list_times(keywords: tuple[Keyword, ...]) -> list[tuple[Keyword, str]]:
+    """The keywords that are a date or a time, each with its kind."""
+    kinds = ((word, [token.kind for token in tokenize(to_text(word))]) for word in keywords)
+    return [(word, found[0]) for word, found in kinds if found in (["date"], ["time"])]
+
+
 def _list_unsourced(text: str, kind: str, goal: TextGoal, context: AgentContext) -> Iterator[str]:
     values = (token.text for token in tokenize(text) if token.kind == kind)
-    return (value for value in values if not (mentions(goal.response or "", value) or context.supports(value)))
+    return (value for value in values if not (context.supports(value) or mentions(goal.response or "", value)))
 
 
 def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) -> dict[int, Stance]:

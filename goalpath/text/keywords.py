@@ -22,6 +22,8 @@ LONG_TEXT = 4000
 _PASSAGE = re.compile(r".{1,400}(?:\n|\Z)|.{1,400}[.;|] |.{1,400}\s|.{1,400}[^\w.:/-]|.{1,400}", re.DOTALL)
 _PASSAGES_PER_TOKEN = 3
 _JOINED_NAME = re.compile(r"\w+(?:[-./]\w+)+")
+_BEFORE_WORD = " \t\n\"'([#$"
+_AFTER_WORD = re.compile(r"""[\s"')\]}]|[.,](?:\s|$)|$""")
 _KEY = re.compile(r"[a-zß-öø-ʯα-ԯ]+|[1-9][0-9]*|[^\x00-\x7f]")
 _IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
 _NUMBERED_NAME = re.compile(r"(?<![a-z])([a-z]+)[ -]([0-9]+)")
@@ -39,6 +41,16 @@ def mentions(text: str, value: str | float) -> bool:
     if len(text) <= LONG_TEXT:
         return _contains_tokens(text, keyword, wanted)
     return any(_contains_tokens(part, keyword, wanted) for part in _index_passages(text).find(wanted, len(keyword)))
+
+
+def has_word(text: str, word: str) -> bool:
+    """Whether `text` has `word` letter for letter, between spaces, quotes or brackets. Far quicker than `mentions`."""
+    at = text.find(word) if word else -1
+    while at >= 0:
+        if (not at or text[at - 1] in _BEFORE_WORD) and _AFTER_WORD.match(text, at + len(word)):
+            return True
+        at = text.find(word, at + 1)
+    return False
 
 
 def contains_value(container: Any, value: str | float) -> bool:
