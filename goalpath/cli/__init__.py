@@ -23,6 +23,7 @@ COMMANDS = {
     "rename": "Rename a tool or an argument throughout a dataset.",
     "grade": "Grade a table of outputs against a reference.",
     "audit": "Challenge ground truth, rule on the challenges, and keep every version.",
+    "review": "Browse and edit cases, and rule on runs and challenges, in a local web app.",
     "show": "Print a case's goal graph, or one run against it.",
     "compare": "Tell what changed between two scorings, and whether it is more than noise.",
 }

@@ -108,11 +108,11 @@ def highlight_arguments(
     arguments: dict[str, Any], differences: Sequence[Difference]
 ) -> list[tuple[str, list[TextPiece]]]:
     """Each argument's name, with its JSON text in pieces."""
-    wrong_paths = {path for difference in differences for path in _locate_difference(difference, arguments)}
+    wrong_paths = {path for difference in differences for path in locate_difference(difference, arguments)}
     return [(name, [*_split_into_pieces(value, (name,), wrong_paths)]) for name, value in arguments.items()]
 
 
-def _locate_difference(difference: Difference, arguments: dict[str, Any]) -> list[Path]:
+def locate_difference(difference: Difference, arguments: dict[str, Any]) -> list[Path]:
     """Lists match in any order, so a position in the path of a difference is the goal's and may not be the call's."""
     if difference.kind == "missing":
         return []

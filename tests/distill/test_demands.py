@@ -139,7 +139,7 @@ def test_a_real_runs_case_fails_its_mutants(data):
 @pytest.mark.parametrize(
     ("words", "tool", "ordered"),
     [
-        ("Play these in this order.", "play_songs", ("ids",)),
+        ("Add these in this order.", "add_songs", ("ids",)),
         ("Return both things that I ordered.", "return_items", ()),
         ("Return both things in this order.", "return_order_items", ()),
     ],
