@@ -20,7 +20,7 @@ from goalpath import grade
 from goalpath.evaluator.metrics import pass_rate_interval
 from goalpath.files.reference import Reference, ReferenceRow, load_reference
 from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex
-from goalpath.grader.grade_table import measure_agreement
+from goalpath.grader.figures import measure_agreement
 from goalpath.llm.embeddings import cached_embedder
 from goalpath.schemas.verdict import Counts
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from goalpath.api.auditing import _open_store as open_store
+from goalpath.api.auditing import open_store as open_store
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import from_stored_path

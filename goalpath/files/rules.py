@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from goalpath.files.disk import StrPath, read_text
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.rules import NO_RULES, Rules, suggest_key
+from goalpath.schemas.rules import FROM_FILE, NO_RULES, Rules, suggest_key
 
 _NAMES = ("rules.yaml", "rules.yml")
 
@@ -38,13 +38,13 @@ def load_rules(path: StrPath) -> Rules:
     if not isinstance(data, dict) or not isinstance(data.get("rules", ""), dict | None):
         raise InputError(f"{path}: must have the key `rules`, and under it each rule as `NAME:` with its conditions.")
     try:
-        return Rules.model_validate(data, by_name=False)
+        return Rules.model_validate(data, by_name=False, context=FROM_FILE)
     except ValidationError as error:
         raise InputError("\n".join(f"{path}, {fault}" for fault in _describe_faults(error, text))) from None
 
 
 def _describe_faults(error: ValidationError, text: str) -> Iterator[str]:
-    reported = set()
+    reported: set[str] = set()
     for fault in error.errors(include_url=False):
         line, place = locate_key(text, fault["loc"])
         match fault["type"]:

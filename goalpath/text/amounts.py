@@ -10,9 +10,7 @@ from goalpath.text.tokens import tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _DIGITS = r"\d(?:[\d.,]*\d)?"
-_AMOUNT = re.compile(
-    rf"(?=[$€£¥₹\d])(?:[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)|(?<![\w.,])({_DIGITS}) ?(?i:{_NAMES})(?!\w))"
-)
+_AMOUNT = re.compile(rf"(?=[$€£¥₹\d])(?:[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)|(?<![\w.,])({_DIGITS}) ?(?i:{_NAMES})(?!\w))")
 _NUMBER = re.compile(rf"(?<![\w.#-])-?{_DIGITS}")
 _CENT = Decimal("0.01")
 _LARGEST_FACTOR = 31
