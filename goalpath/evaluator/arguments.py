@@ -216,6 +216,8 @@ class Mismatch(NamedTuple):
     node: ExpectedValue | None
     actual: Any = None
     rule: str | None = None
+    place: Path | None = None
+    """The path in the call, in whose lists an item may have another position than in the goal's."""
 
     def to_difference(self, scope: BindingScope) -> Difference:
         expected, rule = None, None
@@ -262,7 +264,8 @@ def _value_mismatches(node: ExpectedValue, actual: Any, scope: BindingScope) -> 
             tried = {other: _value_mismatches(item, actual[other], scope) for other in unpaired[:_ITEMS_COMPARED]}
             nearest = min(tried, key=lambda other: len(tried[other]))
             unpaired.remove(nearest)
-            found += tried[nearest]
+            for one in tried[nearest]:
+                found.append(one._replace(place=(*node.path, nearest, *(one.place or one.path)[len(item.path) :])))
         elif index not in paired:
-            found.append(Mismatch("missing", item.path, item))
+            found.append(Mismatch("missing", item.path, item, place=(*node.path, "*")))
     return found + [Mismatch("extra", (*node.path, index), None, actual[index]) for index in unpaired]

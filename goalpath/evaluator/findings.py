@@ -13,7 +13,7 @@ from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.replies import find_competing_value
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
-from goalpath.text.values import format_arguments, format_value
+from goalpath.text.values import format_arguments, format_path, format_value
 from goalpath.tools.effects import effect_of, guess_effect
 from goalpath.trajectory import Call, Event, Reply
 
@@ -31,6 +31,8 @@ class _NearMiss(NamedTuple):
 
     event: int
     differences: list[Difference]
+    places: list[str]
+    """The path of each difference in the call."""
 
 
 def explain_failure(
@@ -49,7 +51,7 @@ def explain_failure(
             reason = f"no widget with {goal.identifier.key} = {format_value(goal.identifier.value)} was shown."
             findings.append(make_finding("missing_reply", goal.name, reason))
         elif number in misses:
-            findings.append(_explain_near_miss(candidates, goal, *misses[number]))
+            findings.append(_explain_near_miss(candidates, goal, misses[number]))
         else:
             findings.append(_explain_missing_call(candidates, number, goal))
     for a, b in problem.broken_edges(assignment):
@@ -125,7 +127,8 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
     misses: dict[int, _NearMiss] = {}
     for _, number, event, found, scope in sorted(pairs, key=lambda pair: pair[:2]):
         if number not in misses and event not in taken:
-            misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found])
+            places = [format_path(mismatch.place or mismatch.path) for mismatch in found]
+            misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found], places)
             taken.add(event)
     return misses
 
@@ -139,14 +142,15 @@ def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) ->
     return [event for _, _, event in similar]
 
 
-def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, differences: list[Difference]) -> Finding:
+def _explain_near_miss(candidates: Candidates, goal: ToolGoal, miss: _NearMiss) -> Finding:
+    event, differences, _ = miss
     call, has_failed = candidates.calls[event], event in candidates.failed
     subject = f"{call.tool} in {locate(call)}"
     if call.arguments is None:
         reason = f"the arguments of {subject} are not a JSON object: {format_value(call.raw_arguments)}."
         return make_finding("wrong_argument", goal.name, reason, call)
     if differences and not call.arguments_unknown:
-        reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_describe_differences(differences))}."
+        reason = f"{subject} {'failed and ' if has_failed else ''}has {'; '.join(_describe_differences(miss))}."
         missing, extra = ([one for one in differences if one.kind == kind] for kind in ("missing", "extra"))
         if len(missing) == len(extra) == 1 and missing[0].expected == extra[0].actual:
             reason += " " + _how_to_rename(f"{call.tool}.{missing[0].path}", extra[0].path)
@@ -165,16 +169,17 @@ def _explain_near_miss(candidates: Candidates, goal: ToolGoal, event: int, diffe
     return make_finding("wrong_order", goal.name, reason, call)
 
 
-def _describe_differences(differences: list[Difference]) -> Iterator[str]:
-    for difference in differences[:_DIFFERENCES_SHOWN]:
+def _describe_differences(miss: _NearMiss) -> Iterator[str]:
+    _, differences, places = miss
+    for difference, place in zip(differences[:_DIFFERENCES_SHOWN], places, strict=False):
         wanted, actual = _trim_common_prefix(difference.expected, difference.actual)
         expected = format_value(wanted) + (f" ({difference.rule})" if difference.rule else "")
         if difference.kind == "missing":
-            yield f"no {difference.path}, expected {expected}"
+            yield f"no {place}, expected {expected}"
         elif difference.kind == "extra":
-            yield f"an unexpected {difference.path} = {format_value(difference.actual)}"
+            yield f"an unexpected {place} = {format_value(difference.actual)}"
         else:
-            yield f"{difference.path} = {format_value(actual)}, expected {expected}"
+            yield f"{place} = {format_value(actual)}, expected {expected}"
     if len(differences) > _DIFFERENCES_SHOWN:
         yield f"{len(differences) - _DIFFERENCES_SHOWN} more differences"
 

@@ -19,8 +19,13 @@ from goalpath.report.pages import render_page, to_json
 from goalpath.report.score_report import list_usage
 from goalpath.report.spool import ByteRange, Spool
 from goalpath.report.top_k import Key, SizeLimit, TopK
-from goalpath.report.transcript import MAX_VALUE_LENGTH, build_transcript, mask_scored_run, wildcard_path
-from goalpath.report.transcript import locate_difference as locate_difference
+from goalpath.report.transcript import (
+    MAX_VALUE_LENGTH,
+    build_transcript,
+    locate_difference,
+    mask_scored_run,
+    wildcard_path,
+)
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Cause, Difference, Finding, Results, Summary
 from goalpath.text.values import format_path, format_value

@@ -30,6 +30,7 @@ Owner = TypeVar("Owner")
 
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _LETTERS = re.compile(r"[^\W\d_]+|\S")
+_LARGE_NUMBERS = [word for word, number in NUMBER_WORDS.items() if number >= 100]
 _COUNTING_WORDS = NUMBER_WORDS | ORDINALS | IMPLIED_COUNTS
 # An id without digits looks like any word, so it is recognised by how it is introduced.
 _INTRODUCED_ID = re.compile(
@@ -63,7 +64,10 @@ def _states_indirectly(text: str, wanted: Token) -> bool:
         yearless = meaning._replace(year=None)
         dates = (token.meanings for token in tokenize(text) if token.kind == "date")
         return any(isinstance(first, Day) and not first.year and yearless in (first, *rest) for first, *rest in dates)
-    return any(number.value == meaning for number in find_numbers(_LETTERS.findall(fold(text).replace("-", " "))))
+    folded = fold(text)
+    if not isinstance(meaning, Decimal) or (meaning >= 100 and not any(word in folded for word in _LARGE_NUMBERS)):
+        return False
+    return any(number.value == meaning for number in find_numbers(_LETTERS.findall(folded.replace("-", " "))))
 
 
 def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:

@@ -6,6 +6,7 @@ from a read it is an answer, and a read's `{"id": "P-1", "status": "failed"}` de
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -38,7 +39,9 @@ _STARTS_AS_ERROR = re.compile(
 _SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
 _STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
 _MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "result", "title"))
-_ENVELOPE_KEYS = _STATUS_KEYS | _MESSAGE_KEYS | {"code", "errors", "type", "body", "headers", "requestid", "timestamp"}
+_ENVELOPE_KEYS = _SUCCESS_KEYS.union(
+    _STATUS_KEYS, _MESSAGE_KEYS, "code errors type body headers requestid timestamp".split()
+)
 _LONGEST_REFUSAL = 400
 """In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
 
@@ -60,6 +63,8 @@ def call_failed(call: Call, declared: DeclaredEffects, rules: FailureRules = _NO
     is_write = effect_of(call, declared).effect == "write"
     # Parsing every long result of a read would take most of the time of scoring.
     if not (is_write or len(result) <= _LONGEST_REFUSAL or "rror" in result or "uccess" in result or '"ok"' in result):
+        return False
+    if not (is_write or "{" in result[:8]):
         return False
     if isinstance(call.value, dict):
         return _has_failure_field(call, is_write=is_write)
@@ -90,13 +95,14 @@ def _says_none(text: str) -> bool:
     return len(clauses) == 1 and (count_negations(clauses[0]) > 0 or clauses[0][0] in OBSTACLES)
 
 
+@lru_cache(maxsize=4096)
 def _normalize_key(key: str) -> str:
     return key.lower().replace("_", "")
 
 
 def _is_envelope(value: dict[str, Any]) -> bool:
     """Whether an object speaks only of the call, and contains no record."""
-    return all(item is None or _normalize_key(key) in _ENVELOPE_KEYS | _SUCCESS_KEYS for key, item in value.items())
+    return all(item is None or _normalize_key(key) in _ENVELOPE_KEYS for key, item in value.items())
 
 
 def _has_failure_field(call: Call, *, is_write: bool) -> bool:

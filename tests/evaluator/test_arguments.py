@@ -121,3 +121,10 @@ def test_a_pattern_that_runs_away_gives_an_error_and_no_hang():
 def test_the_one_fitting_call_is_found_among_many():
     calls = [call("get", {"id": str(n), "tags": ["B", n]}) for n in range(50)]
     assert score_run(case(goal("get-1", {"id": 31, "tags": ["31", "b"]})), run(*calls)).verdict == "pass"
+
+
+def test_a_reason_gives_the_positions_that_items_have_in_the_call():
+    wanted = [{"id": "a", "amount": 1}, {"id": "b", "amount": 2}]
+    given = [{"id": "b", "amount": 3}, {"id": "a", "amount": 1}]
+    verdict = score_run(case(goal("pay", {"methods": wanted})), run(call("pay", {"methods": given})))
+    assert "has methods.0.amount = 3, expected 2" in verdict.reasons[0]
