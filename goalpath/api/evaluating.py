@@ -21,6 +21,7 @@ from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Results
 from goalpath.simulator.agents.interface import AgentError
+from goalpath.simulator.cassette_routing import route_through_cassette
 from goalpath.simulator.chat_session import ChatFiles, open_chat
 from goalpath.simulator.config import (
     DEFAULT_JOBS,
@@ -31,7 +32,13 @@ from goalpath.simulator.config import (
     EvaluationConfig,
 )
 from goalpath.simulator.conversation_loop import local_timestamp
-from goalpath.simulator.evaluation import describe_earlier_runs, open_runner, play_trials
+from goalpath.simulator.evaluation import (
+    TrialScoring,
+    connect_user_model,
+    describe_earlier_runs,
+    open_runner,
+    play_trials,
+)
 from goalpath.simulator.incomplete_runs import resolve_missing_results
 from goalpath.simulator.live_messages import convert_messages, format_test_failure
 from goalpath.simulator.replay.recordings import find_recorded_tools
@@ -64,6 +71,9 @@ def evaluate(
     port: int | None = None,
     replay: StrPath | Run | Iterable[Run] | None = None,
     live_tools: str | Iterable[str] = (),
+    cassette: StrPath | None = None,
+    offline: bool = False,
+    max_cost: float | None = None,
     user_model: ModelInput | None = None,
     user_api_base: str | None = None,
     setup: str | Callable[..., object] | None = None,
@@ -122,6 +132,9 @@ def evaluate(
         min_pass_rate=min_pass_rate,
         replay=[replay] if isinstance(replay, Run) else replay,
         live_tools=live_tools,
+        cassette=cassette,
+        offline=offline,
+        max_cost=max_cost,
         user_model=user_model,
         user_api_base=user_api_base,
         setup=setup,
@@ -134,42 +147,41 @@ def evaluate(
     all_cases, version = resolve_cases(cases, config.dataset_version)
     dataset, definitions = select_by_tags(all_cases, config.tags), resolve_agent_tools(tools, config, on_warning)
     trials = plan_trials(dataset, config, definitions, source)
-    resolved_judge = resolve_judge(
-        judge,
-        api_base=judge_api_base or api_base,
-        reference=reference,
-        mapping=mapping,
-        examples=examples,
-        embedder=embedder,
-        embedder_api_base=embedder_api_base,
-        on_progress=on_progress,
-    )
-    scorer = DatasetScorer(
-        dataset,
-        definitions,
-        resolved_judge,
-        rules=load_rules_beside(cases),
-        version=version,
-        min_pass_rate=config.min_pass_rate,
-    )
-    for warning in list_warnings(trials, config):
-        on_warning(warning)
-    with (
-        forbid_zero_exit(),
-        open_runner(config, definitions) as runner,
-        open_run_store(folder, trials, config, resume=resume, overwrite=overwrite) as store,
-    ):
+    with forbid_zero_exit(), route_through_cassette(config, judge_api_base, on_warning) as routing:
+        resolved_judge = resolve_judge(
+            judge,
+            api_base=routing.judge_api_base,
+            reference=reference,
+            mapping=mapping,
+            examples=examples,
+            embedder=embedder,
+            embedder_api_base=embedder_api_base,
+            on_progress=on_progress,
+        )
+        rules = load_rules_beside(cases)
+        scorer = DatasetScorer(
+            dataset, definitions, resolved_judge, rules=rules, version=version, min_pass_rate=config.min_pass_rate
+        )
+        for warning in list_warnings(trials, config):
+            on_warning(warning)
+        played = connect_user_model(routing.config)
+        with (
+            open_runner(played, definitions) as runner,
+            open_run_store(folder, trials, config, resume=resume, overwrite=overwrite) as store,
+        ):
+            scoring = TrialScoring(scorer, played, on_warning)
 
-        def report_run(run: Run) -> None:
-            on_run(run)
+            def report_run(run: Run) -> None:
+                on_run(run)
+                on_progress("Runs", len(store.runs), len(trials))
+                scoring.count(run)
+
+            for notice in describe_earlier_runs(store, trials, config):
+                on_notice(notice)
             on_progress("Runs", len(store.runs), len(trials))
-
-        for notice in describe_earlier_runs(store, trials, config):
-            on_notice(notice)
-        on_progress("Runs", len(store.runs), len(trials))
-        play_trials(trials, runner, store, config, report_run)
-        scored = [scorer.score(store.runs[trial.id], reused=trial.id in store.reused) for trial in trials]
-        write_reports(folder, scored, scorer.results)
+            play_trials(trials, runner, store, config, report_run, scoring.find_stop_reason)
+            scored = scoring.finish(trials, store, routing.misses)
+            write_reports(folder, scored, scorer.results)
     return scorer.results(tuple(one.verdict for one in scored))
 
 

@@ -15,8 +15,8 @@ from goalpath.cli import options
 from goalpath.cli.agent_commands import agent_options, force_exit
 from goalpath.distill.writer import DatasetWriter
 from goalpath.masking.masker import Masker
-from goalpath.report.console import pluralize, say, warn
-from goalpath.schemas.case import Case
+from goalpath.report.console import say, warn
+from goalpath.report.demands import print_kept
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.interface import AgentError
 from goalpath.simulator.chat_session import NoCaseError
@@ -61,7 +61,7 @@ def command(output_dir: Path, **arguments: Any) -> None:
         except NoCaseError as error:
             terminal.show_no_case(error)
         else:
-            _print_saved(case, output_dir)
+            print_kept({DatasetWriter(output_dir).case_path(case.name): case})
     force_exit(2 if terminal.had_error else 0)
 
 
@@ -135,11 +135,3 @@ class _ChatTerminal:
 def _print_line(line: TranscriptLine) -> None:
     prefix, style = _PREFIXES[line.kind]
     say((prefix, style), (line.text, "" if line.kind in ("user", "agent") else style))
-
-
-def _print_saved(case: Case, folder: Path) -> None:
-    goals = ", ".join(goal.name for goal in case.named_goals)
-    path = DatasetWriter(folder).case_path(case.name)
-    say(f"Saved {path} with {pluralize(len(case.named_goals), 'goal')}: {goals}")
-    for note in case.goalpath.origin.notes if case.goalpath.origin else ():
-        warn(note)

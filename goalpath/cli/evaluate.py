@@ -48,6 +48,11 @@ def _load_project_settings(context: click.Context, _option: click.Parameter, ign
 @click.option(
     "--live-tool", "live_tools", multiple=True, metavar="NAME", help="With --replay, run this tool. May be repeated."
 )
+@click.option("--cassette", type=options.PATH, metavar="DIR", help="Store model responses here, and reuse them.")
+@click.option("--offline", is_flag=True, help="With --cassette, a request that is not stored is an error.")
+@click.option(
+    "--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Stop once the models have cost this."
+)
 @click.option("--user-model", metavar="MODEL", help="A model that plays each case's story, instead of its script.")
 @click.option("--user-api-base", metavar="URL", help="Where that model is served, if not at --api-base.")
 @click.option("--setup", metavar="FILE:NAME", help="A Python function that resets the world before each trial.")

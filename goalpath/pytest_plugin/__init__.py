@@ -9,6 +9,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--goalpath-cases", metavar="CASES", help="Also run this case, or the cases in this folder.")
     group.addoption("--goalpath-agent", metavar="SPEC", help="The agent, as in `goalpath evaluate --agent`.")
     group.addoption("--goalpath-replay", metavar="RUNS", help="Answer tool calls from these runs. No tool runs.")
+    group.addoption("--goalpath-cassette", metavar="DIR", help="Store model responses here, and reuse them.")
+    group.addoption("--goalpath-offline", action="store_true", help="A request that is not stored is an error.")
 
 
 def pytest_configure(config: pytest.Config) -> None:

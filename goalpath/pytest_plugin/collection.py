@@ -1,9 +1,8 @@
 """One test for each trial of each case. The verdict `fail` is a test failure, and `error` is a test error."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,23 @@ import pytest
 from goalpath.api.evaluating import resolve_agent_tools
 from goalpath.api.inputs import resolve_cases
 from goalpath.api.scoring import resolve_judge
-from goalpath.evaluator.run_scorer import score_run
+from goalpath.evaluator.judge import Judge
+from goalpath.evaluator.run_scorer import error_verdict, score_run
 from goalpath.files.cases import find_nested_cases, list_case_files
 from goalpath.files.rules import load_rules_beside
 from goalpath.report.console import printable
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
+from goalpath.simulator.cassette_routing import route_through_cassette
 from goalpath.simulator.config import EvaluationConfig, read_project_settings
 from goalpath.simulator.live_messages import format_test_failure
 from goalpath.simulator.trial_runner import TrialRunner, open_local_runner
 from goalpath.simulator.trials import list_warnings, plan_case, select_by_tags
 from goalpath.simulator.user_code import forbid_zero_exit
+
+_Session = tuple[TrialRunner, Judge | None, Sequence[str]]
+"""The loaded agent, the judge, and the misses of the cassette."""
 
 
 class CasePlugin:
@@ -31,6 +35,7 @@ class CasePlugin:
 
     def __init__(self, pytest_config: pytest.Config) -> None:
         self._stack = ExitStack()
+        self._session: _Session | None = None
         pytest_config.add_cleanup(self._stack.close)
         try:
             settings = _read_settings(pytest_config)
@@ -44,8 +49,7 @@ class CasePlugin:
             self._rules = load_rules_beside(self._source)
             self.dataset = select_by_tags(all_cases, self.config.tags)
             self._tools = resolve_agent_tools(self.config.tools, self.config, warnings.warn)
-            judge_api_base = settings.get("judge_api_base") or self.config.api_base
-            self._judge = resolve_judge(settings.get("judge"), api_base=judge_api_base)
+            self._judge_name, self._judge_api_base = settings.get("judge"), settings.get("judge_api_base")
         except InputError as error:
             raise pytest.UsageError(printable(str(error))) from None
         selected = self.dataset.cases.keys() | self.dataset.unreadable.keys()
@@ -67,16 +71,31 @@ class CasePlugin:
         for warning in list_warnings(trials, self.config) if number == 1 else ():
             warnings.warn(warning, stacklevel=1)
         with forbid_zero_exit():
-            future = self._runner.submit(trials[number - 1])
+            runner, judge, misses = self._session = self._session or self._open_session()
+            earlier_misses = len(misses)
+            future = runner.submit(trials[number - 1])
             try:
                 run = future.result()
             finally:
                 future.cancel()
-        return score_run(case, run, tools=self._tools, rules=self._rules, judge=self._judge), run
+        verdict = score_run(case, run, tools=self._tools, rules=self._rules, judge=judge)
+        if verdict.verdict != "fail" and len(misses) > earlier_misses:
+            verdict = error_verdict(run, name, misses[earlier_misses])
+        return verdict, run
 
-    @cached_property
-    def _runner(self) -> TrialRunner:
-        return self._stack.enter_context(open_local_runner(self.config, self._tools))
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        """A cassette changes the environment, which the project's other tests must not see."""
+        if self.config.cassette and not isinstance(nextitem, TrialItem):
+            self._stack.close()
+            self._session = None
+
+    def _open_session(self) -> _Session:
+        with ExitStack() as stack:
+            routing = stack.enter_context(route_through_cassette(self.config, self._judge_api_base, warnings.warn))
+            judge = resolve_judge(self._judge_name, api_base=routing.judge_api_base)
+            runner = stack.enter_context(open_local_runner(routing.config, self._tools))
+            self._stack.push(stack.pop_all())
+        return runner, judge, routing.misses
 
     def _add_cases_to_arguments(self, pytest_config: pytest.Config) -> None:
         """Paths on the command line say what to run, unless the cases are named there too."""
@@ -128,7 +147,8 @@ class TrialItem(pytest.Item):
 
 def _read_settings(pytest_config: pytest.Config) -> dict[str, Any]:
     option = pytest_config.option
-    flags = {"test_paths": option.goalpath_cases, "agent": option.goalpath_agent, "replay": option.goalpath_replay}
+    flags = {key: getattr(option, f"goalpath_{key}") for key in ("agent", "replay", "cassette", "offline")}
+    flags["test_paths"] = option.goalpath_cases
     settings = read_project_settings(pytest_config.invocation_params.dir)
     settings |= {key: value for key, value in flags.items() if value}
     for key, flag in (("test_paths", "--goalpath-cases"), ("agent", "--goalpath-agent")):

@@ -75,6 +75,9 @@ class EvaluationConfig(AgentConfig):
     min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = None
     replay: Path | tuple[Run, ...] | None = None
     live_tools: _Names = ()
+    cassette: Path | None = None
+    offline: bool = False
+    max_cost: Annotated[float, Field(gt=0)] | None = None
 
 
 class _ProjectTable(EvaluationConfig):

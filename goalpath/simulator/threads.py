@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -62,7 +63,7 @@ def _run_jobs(busy: "threading.Lock", jobs: "SimpleQueue[_Job | None]") -> None:
 async def run_in_thread(function: Callable[[], _Value]) -> _Value:
     """Await a blocking call. If the caller is cancelled, the call is abandoned."""
     with closing(DaemonThreadPool()) as pool:
-        return await pool.run(function)
+        return await pool.run(partial(copy_context().run, function))
 
 
 class BackgroundLoop:

@@ -7,13 +7,15 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from goalpath.llm.client import connect
-from goalpath.llm.model import Model, ModelError
+from goalpath.llm.meter import Meter
+from goalpath.llm.model import BudgetError, Model, ModelError
+from goalpath.schemas.agent_usage import sum_by_model
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
-from goalpath.schemas.run import Run
+from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, StepLimitError
 from goalpath.simulator.agents.model_with_tools import ModelAgent
@@ -32,10 +34,12 @@ from goalpath.simulator.replay.interception import ReplayError, replaying
 from goalpath.simulator.replay.recordings import Recordings
 from goalpath.simulator.replay.replayer import Replayer
 from goalpath.simulator.replay.trial import ReplayedTrial
+from goalpath.simulator.scripted_user import ScriptedUser
+from goalpath.simulator.spending import counting_usage
 from goalpath.simulator.threads import BackgroundLoop
 from goalpath.simulator.trials import Trial
 from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
-from goalpath.simulator.users import ModelUser, ScriptedUser, SimulatedUser, UnmaskingUser
+from goalpath.simulator.users import ModelUser, SimulatedUser, UnmaskingUser
 from goalpath.text.values import format_value
 
 _UserWrapper = Callable[[SimulatedUser], SimulatedUser]
@@ -67,6 +71,8 @@ class LocalTrialRunner(TrialRunner):
     loop: BackgroundLoop
     """Where trials are played. The user's code has its own loop, so that it cannot block their timeouts."""
     recordings: Recordings | None
+    budget: Meter
+    """What the agent has cost in all trials so far."""
     _escape: str | None = None
     """Set once a tool has run for real under replay. No further trial is played."""
 
@@ -80,7 +86,9 @@ class LocalTrialRunner(TrialRunner):
         return self.loop.submit(self._play(trial))
 
     async def _play(self, trial: Trial) -> Run:
-        run = await (self._replay(trial, self.recordings) if self.recordings else self._play_live(trial))
+        with counting_usage(self.budget) as requests:
+            run = await (self._replay(trial, self.recordings) if self.recordings else self._play_live(trial))
+        run = run.model_copy(update={"usage": sum_by_model(requests)})
         return run if self._escape else fail_if_gone_wrong(trial.case, run, self.tools)
 
     async def _replay(self, trial: Trial, recordings: Recordings) -> Run:
@@ -97,11 +105,15 @@ class LocalTrialRunner(TrialRunner):
     async def _play_live(self, trial: Trial, wrap_user: _UserWrapper = lambda user: user) -> Run:
         run, seconds = trial.new_run(), self.config.run_timeout
         try:
+            self.budget.check_budget()
             await self._run_setup(trial.case)
             async with asyncio.timeout(seconds), self.agent.open_session(trial.session_options) as session:
                 return await self._converse(trial, session, run, wrap_user)
         except StepLimitError:
-            return run
+            last = cast(Message, {**run.messages[-1], "step_limit": True})
+            return run.model_copy(update={"messages": [*run.messages[:-1], last]})
+        except BudgetError as failure:
+            error = str(failure)
         except TimeoutError:
             error = f"The run did not end within {seconds:g} s. Allow more with --run-timeout."
         except ModelError as failure:
@@ -149,8 +161,7 @@ class LocalTrialRunner(TrialRunner):
 
     def _make_user(self, case: Case, find_question: Callable[[], str | None]) -> SimulatedUser:
         if self.user_model is None:
-            lines = [case.starting_sentence or "", *(case.user_prompts or ())]
-            return ScriptedUser(lines, case.goalpath.spare_prompts, lambda messages: find_question() is not None)
+            return ScriptedUser(case, lambda: find_question() is not None)
         return ModelUser(
             self.user_model,
             case.story,
@@ -182,4 +193,4 @@ def open_local_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> Iterat
         setup = code.load(config.setup) if isinstance(config.setup, str) else config.setup
         if config.setup is not None and not callable(setup):
             raise InputError(f"{config.setup}: is not a function. Name one that resets the world.")
-        yield LocalTrialRunner(config, tools, agent, user_model, setup, code, loop, recordings)
+        yield LocalTrialRunner(config, tools, agent, user_model, setup, code, loop, recordings, Meter(config.max_cost))

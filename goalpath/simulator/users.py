@@ -1,7 +1,7 @@
-"""Who plays the user: a fixed script, or a model that follows a story."""
+"""What a simulated user is, and a model that plays one from a story."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
@@ -37,26 +37,6 @@ class SimulatedUser(Protocol):
 
     def next_message(self, messages: Sequence[Message]) -> str | None:
         """Return what the user says after `messages`, or None to end the conversation. It may block."""
-
-
-class ScriptedUser(SimulatedUser):
-    """Says its lines in order, whatever the agent asks. It goes on with `spare_lines` while `is_agent_waiting`."""
-
-    def __init__(
-        self,
-        lines: Iterable[str],
-        spare_lines: Iterable[str] = (),
-        is_agent_waiting: Callable[[Sequence[Message]], bool] = lambda messages: False,
-    ) -> None:
-        self._lines = iter(lines)
-        self._spare_lines = iter(spare_lines)
-        self._is_agent_waiting = is_agent_waiting
-
-    def next_message(self, messages: Sequence[Message]) -> str | None:
-        if (line := next(self._lines, None)) is not None:
-            return line
-        spare = next(self._spare_lines, None)
-        return spare if spare and self._is_agent_waiting(messages) else None
 
 
 class ModelUser(SimulatedUser):

@@ -89,7 +89,8 @@ def test_a_chat_in_a_terminal_shows_calls_live_and_becomes_a_case(cli, monkeypat
         terminal.type("/new\r")
         terminal.type("paint\r")
         terminal.until(lambda lines: r"agent> \x1b[2J[red]text" in lines and lines[-1] == "you>")
-        assert "Saved out/cases/cancel-my-order.json with 2 goals: cancel_order-1, summarize" in terminal.lines
+        assert "out/cases/cancel-my-order.json" in terminal.lines
+        assert any("must" in line and "cancel_order" in line for line in terminal.lines)
         child.sendeof()
         child.expect(pexpect.EOF, timeout=120)
     assert child.exitstatus == 0

@@ -5,6 +5,7 @@ import re
 from goalpath.formats.messages import assistant_messages
 from goalpath.schemas.run import ToolCall
 from goalpath.simulator.live_messages import format_message
+from goalpath.text.polarity import find_yes_or_no
 
 _AGREEMENT = re.compile(
     r"\W*(?:(?:please|i)\s+)?(?:y|yes|yeah|yep|ok|okay|sure|approved?|confirm(?:ed)?|agreed?|accept|proceed"
@@ -24,4 +25,4 @@ def ask_for_approval(calls: list[ToolCall]) -> str:
 
 def is_approval(answer: str) -> bool:
     """Whether the answer starts by agreeing, and has no reservation. "Yes, but only half" approves nothing."""
-    return bool(_AGREEMENT.match(answer)) and not _RESERVATION.search(answer)
+    return (find_yes_or_no(answer) == "yes" or bool(_AGREEMENT.match(answer))) and not _RESERVATION.search(answer)

@@ -13,10 +13,12 @@ from goalpath.formats.wire import WireRequest
 from goalpath.recorder import DEFAULT_PORT
 from goalpath.recorder.observer import SESSION_HEADER
 from goalpath.recorder.tap import Tap, tap
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.http_client import fetch_events, open_http_session, translate_parse_errors
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.spending import note_usage
 from goalpath.simulator.user_code import shorten_error
 from goalpath.trajectory import Call, timeline
 
@@ -50,6 +52,10 @@ class ServiceAgent(Agent):
         self._forwards_headers = tagged == everything and any("tool_calls" in m for chat in tagged for m in chat)
         return everything
 
+    def read_usage(self, session_id: str, since: float) -> tuple[ModelUsage, ...]:
+        own = session_id if self._forwards_headers else None
+        return (self.recorder and self.recorder.usage(session=own, trace_id=own, since=since)) or ()
+
 
 @contextmanager
 def open_service_agent(url: str, upstream: str | None, port: int | None) -> Iterator[ServiceAgent]:
@@ -82,6 +88,8 @@ class _ServiceSession(AgentSession):
             reply, awaits_results = await self._post(request)
         finally:
             traffic = self._service.read_traffic(self._session_id, started)
+            for usage in self._service.read_usage(self._session_id, started):
+                note_usage(usage)
             steps = [step for messages in traffic for step in _extract_tool_steps(messages)]
             for step in steps:
                 on_message(step)

@@ -10,6 +10,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from goalpath.formats.messages import assistant_messages, extract_text, tool_result
+from goalpath.llm.model import BudgetError
 from goalpath.schemas.errors import describe_faults
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import AgentError, OnMessage, StepLimitError
@@ -92,11 +93,13 @@ async def run_in_turn(call: ToolCall, agent: str | None, execute: Callable[[], A
     return await (turn.run_tool(call, agent, execute) if turn else execute())
 
 
-def explain_crash(error: UserCodeError) -> AgentError:
+def explain_crash(error: UserCodeError) -> AgentError | BudgetError:
     """A framework's step limit is told by its name, so that no framework is imported."""
     if type(error.cause).__name__ in ("MaxTurnsExceeded", "UsageLimitExceeded", "GraphRecursionError"):
         return StepLimitError(f"The agent reached its step limit: {error}.")
-    return error.cause if isinstance(error.cause, AgentError) else AgentError(f"The agent crashed: {error}.")
+    if isinstance(error.cause, AgentError | BudgetError):
+        return error.cause
+    return AgentError(f"The agent crashed: {error}.")
 
 
 class _Context(dict[str, Any]):

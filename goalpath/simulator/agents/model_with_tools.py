@@ -4,9 +4,11 @@ import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
+from time import perf_counter
 
 from goalpath.formats.messages import assistant_messages, system_messages, tool_result
 from goalpath.llm.model import BudgetError, Model, ModelError
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import (
     Agent,
@@ -17,7 +19,7 @@ from goalpath.simulator.agents.interface import (
     StepLimitError,
 )
 from goalpath.simulator.replay.interception import find_replayer
-from goalpath.simulator.replay.replayer import Replayer
+from goalpath.simulator.spending import note_usage
 from goalpath.simulator.threads import run_in_thread
 from goalpath.tools.runner import failure
 from goalpath.tools.toolbox import Toolbox
@@ -58,12 +60,14 @@ class ModelSession(AgentSession):
         history: list[Message] = [*self._history, {"role": "user", "content": text}]
         turn: list[Message] = []
         for _ in range(MAX_STEPS_PER_TURN):
+            started = perf_counter()
             try:
                 reply = await run_in_thread(partial(self._model.chat, [*history], self._toolbox.tools))
             except BudgetError:
                 raise
             except ModelError as error:
                 raise AgentError(f"The agent's model failed: {error}") from None
+            note_usage(ModelUsage(model=self._model.name, requests=0, seconds=perf_counter() - started, cost=0))
             calls = reply.get("tool_calls", [])
             if calls or reply["content"]:
                 history.append(reply)
@@ -71,7 +75,7 @@ class ModelSession(AgentSession):
                 turn.append(message)
                 on_message(message)
             for call in calls:
-                result = await run_in_thread(partial(self._execute, call, find_replayer(call["function"]["name"])))
+                result = await run_in_thread(partial(self._execute, call))
                 history.append(result)
                 turn.append(result)
                 on_message(result)
@@ -80,8 +84,9 @@ class ModelSession(AgentSession):
                 return turn
         raise StepLimitError(f"The agent was still calling tools after {MAX_STEPS_PER_TURN} steps.")
 
-    def _execute(self, call: ToolCall, replayer: Replayer | None) -> Message:
+    def _execute(self, call: ToolCall) -> Message:
         name, toolbox = call["function"]["name"], self._toolbox
+        replayer = find_replayer(name)
         is_defined = any(tool.name == name for tool in toolbox.tools)
         if is_defined and not replayer and not toolbox.can_run(name):
             raise AgentError(

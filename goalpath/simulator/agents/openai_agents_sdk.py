@@ -4,14 +4,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from copy import copy
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, partial, wraps
 from itertools import groupby
+from time import perf_counter
 from typing import Any, get_args
 
 import agents
 
 from goalpath.formats.messages import assistant_messages, tool_call
 from goalpath.formats.openai_responses import from_items
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
@@ -26,6 +28,7 @@ from goalpath.simulator.agents.framework_turn import (
 from goalpath.simulator.agents.interface import Agent, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.agents.model_with_tools import MAX_STEPS_PER_TURN
 from goalpath.simulator.replay.interception import find_replayer, is_replaying
+from goalpath.simulator.spending import check_budget, is_counting, note_usage
 from goalpath.simulator.user_code import UserCode
 
 _ACTING_TOOLS = {"ApplyPatchTool", "ComputerTool", "CustomTool", "HostedMCPTool", "LocalShellTool", "ShellTool"}
@@ -40,6 +43,7 @@ class OpenAISdkAgent(Agent):
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
         intercept_tools()
+        _count_usage()
         context_type = next(iter(get_args(getattr(self.agent, "__orig_class__", None))), None)
         yield _Session(self.agent, self.code, build_context(context_type, options.context))
 
@@ -118,6 +122,40 @@ def intercept_tools() -> None:
         return [_watch(tool, self.name) if isinstance(tool, agents.FunctionTool) else tool for tool in tools]
 
     agents.AgentBase.get_all_tools = get_watched_tools  # type: ignore[method-assign]
+
+
+class _UsageHooks(agents.RunHooks[Any]):
+    """For one run, whose requests follow one another."""
+
+    async def on_llm_start(self, *_: Any, **__: Any) -> None:
+        check_budget()
+        self._started = perf_counter()
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        usage, model = response.usage, agent.model or agents.models.get_default_model()
+        note_usage(
+            ModelUsage(
+                model=str(getattr(model, "model", model if isinstance(model, str) else "")).removeprefix("litellm/"),
+                input_tokens=usage.input_tokens,
+                cached_tokens=usage.input_tokens_details.cached_tokens or 0,
+                output_tokens=usage.output_tokens,
+                seconds=perf_counter() - self._started,
+            )
+        )
+
+
+@cache
+def _count_usage() -> None:
+    """Give `_UsageHooks` to every run during a trial, including that of an agent that is used as a tool."""
+    run: Any = agents.run.AgentRunner.run
+
+    @wraps(run)
+    async def run_with_hooks(*args: Any, **options: Any) -> Any:
+        if is_counting() and options.get("hooks") is None:
+            options["hooks"] = _UsageHooks()
+        return await run(*args, **options)
+
+    agents.run.AgentRunner.run = run_with_hooks  # type: ignore[method-assign]
 
 
 def _watch(tool: agents.FunctionTool, agent: str) -> agents.FunctionTool:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache, partial, wraps
+from time import perf_counter
 from typing import Any
 
 import pydantic_ai
@@ -12,12 +13,14 @@ from pydantic_ai.capabilities import AbstractCapability
 
 from goalpath.formats import pydantic_ai_messages
 from goalpath.formats.messages import assistant_messages, tool_call
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.schemas.tool import Tool
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
 from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, run_in_turn, to_text
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.replay.interception import find_replayer, is_replaying
+from goalpath.simulator.spending import check_budget, note_usage
 from goalpath.simulator.user_code import UserCode
 
 
@@ -78,7 +81,7 @@ def _read_new_messages(result: pydantic_ai.AgentRunResult[Any]) -> list[Message]
     return messages
 
 
-class _WatchTools(AbstractCapability[Any]):
+class _WatchRun(AbstractCapability[Any]):
     async def wrap_tool_execute(self, ctx: Any, *, call: Any, tool_def: Any, args: Any, handler: Any) -> Any:
         async def execute() -> Any:
             if not (replayer := find_replayer(call.tool_name)):
@@ -103,6 +106,22 @@ class _WatchTools(AbstractCapability[Any]):
                 raise replayer.refuse(tool.id, "an MCP server that the provider calls")
         return request_context
 
+    async def wrap_model_request(self, ctx: Any, *, request_context: Any, handler: Any) -> Any:
+        check_budget()
+        started = perf_counter()
+        response = await handler(request_context)
+        note_usage(
+            ModelUsage(
+                model=response.model_name or "",
+                input_tokens=response.usage.input_tokens,
+                cached_tokens=response.usage.cache_read_tokens,
+                cache_write_tokens=response.usage.cache_write_tokens,
+                output_tokens=response.usage.output_tokens,
+                seconds=perf_counter() - started,
+            )
+        )
+        return response
+
 
 @cache
 def intercept_tools() -> None:
@@ -115,7 +134,7 @@ def intercept_tools() -> None:
     @wraps(start_run)
     def start_watched_run(*args: Any, **options: Any) -> Any:
         if current_turn.get() or is_replaying():
-            options["capabilities"] = [*(options.get("capabilities") or ()), _WatchTools()]
+            options["capabilities"] = [*(options.get("capabilities") or ()), _WatchRun()]
         return start_run(*args, **options)
 
     pydantic_ai.Agent.iter = start_watched_run  # type: ignore[method-assign]

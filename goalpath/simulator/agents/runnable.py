@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from math import inf
+from time import perf_counter
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -16,10 +17,12 @@ from pydantic_core import to_jsonable_python
 
 from goalpath.formats.langchain_messages import from_langchain
 from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
+from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.framework_turn import explain_crash, with_agent
 from goalpath.simulator.agents.graph_interrupts import answer_interrupts, describe_interrupt
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.spending import check_budget, note_usage
 from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
 
 _HISTORY_KEYS = {"chat_history", "history"}
@@ -87,7 +90,7 @@ class _RunnableSession(AgentSession):
         return {"messages": [*earlier, request]} if keys else [*earlier, request]
 
     async def _invoke(self, graph_input: Any, log: "_ToolCallLog") -> Any:
-        config = {"configurable": self._configurable, "callbacks": [log]}
+        config = {"configurable": self._configurable, "callbacks": [log, _UsageLog()]}
         try:
             return await self._code.call(partial(self._runnable.ainvoke, graph_input, config, **self._options))
         except UserCodeError as error:
@@ -130,6 +133,32 @@ def _find_new_messages(output: list[BaseMessage], known: list[BaseMessage]) -> l
             return output[index + 1 :]
     ids = {message.id for message in known} - {None}
     return [message for message in output if message.id not in ids]
+
+
+class _UsageLog(BaseCallbackHandler):
+    run_inline = raise_error = True
+
+    def __init__(self) -> None:
+        self._started: dict[UUID, float] = {}
+
+    def on_chat_model_start(self, *_: Any, run_id: UUID, **__: Any) -> None:
+        check_budget()
+        self._started[run_id] = perf_counter()
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
+        message = next((getattr(choice, "message", None) for group in response.generations for choice in group), None)
+        if isinstance(message, AIMessage) and (usage := message.usage_metadata):
+            details, started = usage.get("input_token_details", {}), self._started.pop(run_id, None)
+            note_usage(
+                ModelUsage(
+                    model=message.response_metadata.get("model_name") or "",
+                    input_tokens=usage["input_tokens"],
+                    cached_tokens=details.get("cache_read") or 0,
+                    cache_write_tokens=details.get("cache_creation") or 0,
+                    output_tokens=usage["output_tokens"],
+                    seconds=started and perf_counter() - started,
+                )
+            )
 
 
 @dataclass
