@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from goalpath.api.auditing import open_store as open_store
+from goalpath.api.auditing import open_store
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import from_stored_path
 from goalpath.files.disk import StrPath
+from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import list_run_files
 from goalpath.review.challenges import Challenges
 from goalpath.review.server import build_app, serve
@@ -25,7 +26,6 @@ def serve_review(
     runs: RunsInput | None = None,
     *,
     tools: ToolsInput | None = None,
-    sources: StrPath | None = None,
     by: str | None = None,
     probes: float = DEFAULT_PROBE_SHARE,
     sample: int = DEFAULT_SAMPLE,
@@ -40,11 +40,7 @@ def serve_review(
     store = open_store(labels)
     rounds = load_history(store).rounds
     last = rounds[-1].inputs if rounds else RoundInputs()
-    if sources is not None and not Path(sources).is_dir():
-        raise InputError(f"{sources}: is not a folder. Give --sources the folder of the documents.")
-    workspace = Workspace(
-        store, last.tools if tools is None else resolve_tools(tools), Path(sources) if sources else None
-    )
+    workspace = Workspace(store, last.tools if tools is None else resolve_tools(tools), load_rules_beside(labels))
     if workspace.is_table and runs is not None:
         raise InputError(f"{store.path}: is a table, but --runs is for cases. Leave it out.")
     if not workspace.is_table:

@@ -18,7 +18,6 @@ from goalpath.report.console import say
 @click.argument("cases", type=options.PATH)
 @click.option("--runs", type=options.PATH, metavar="RUNS", help="Runs to go through, and to try each change on.")
 @options.tools
-@click.option("--sources", type=options.PATH, metavar="DIR", help="The documents that a table's challenges quote.")
 @click.option("--by", metavar="NAME", help="Your name, for the history. The default is your login.")
 @click.option(
     "--probes",

@@ -26,7 +26,7 @@ _EVENT_LABELS = {
 
 
 def evidence_line(evidence: Evidence) -> str:
-    return f"{'For the label' if evidence.against else 'For the change'}, {evidence.source}: {evidence.text}"
+    return f"{evidence.side}, {evidence.source}: {evidence.text}"
 
 
 def flip_lines(flips: Iterable[Flip]) -> list[str]:
@@ -41,6 +41,8 @@ def print_challenge(challenge: Challenge) -> None:
     for line in challenge.change:
         say("  ", (_shorten(line), "yellow"))
     say(f"  {challenge.rationale}")
+    if challenge.dissent:
+        say(f"  Dissent: {challenge.dissent}")
     for line in _limit_lines([evidence_line(evidence) for evidence in challenge.evidence]):
         say("    ", (_shorten(line), "dim"))
     for line in flip_lines(challenge.flips):

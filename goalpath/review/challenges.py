@@ -3,34 +3,36 @@
 An item is shown from its own labels and never from the files, since a probe's label differs from the stored one.
 """
 
-import re
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
 from goalpath.audit.review import ReviewItem, ReviewSession, prepare_review, summarize_review
-from goalpath.files.disk import read_text
+from goalpath.audit.rounds import from_stored_path
+from goalpath.files.documents import read_document
 from goalpath.files.reference import as_text
 from goalpath.masking.masker import Masker, mask, mask_case
 from goalpath.report.demands import list_demands
 from goalpath.review.views import View, show_run
-from goalpath.review.workspace import Workspace
+from goalpath.review.workspace import OpenCase, Workspace
 from goalpath.schemas.errors import InputError
-from goalpath.versions.entries import Evidence, Label
+from goalpath.versions.entries import Evidence, Label, RoundInputs
 from goalpath.versions.ledger import load_history
-
-_MESSAGE = re.compile(r"\bmessage (\d+)")
 
 
 class Challenges:
     def __init__(self, workspace: Workspace, probes: float, sample: int) -> None:
         self._workspace, self._probes, self._sample = workspace, probes, sample
         self.session = ReviewSession(workspace.store)
+        self._inputs = RoundInputs()
         self._items: dict[str, ReviewItem] = {}
 
     def show_next(self) -> View:
         """The first open item. When none is left, the round's scores and each auditor's accuracy on the probes."""
         store = self._workspace.store
-        if not load_history(store).rounds:
+        if not (rounds := load_history(store).rounds):
             return {"audited": False, "open": 0}
+        if rounds[-1].inputs != self._inputs:
+            self._inputs, self.session = rounds[-1].inputs, ReviewSession(store)
         notes = prepare_review(store, self._probes, self._sample)
         items = self.session.list_items()
         self._items |= {item.id: item for item in items}
@@ -45,20 +47,18 @@ class Challenges:
 
     def _show_item(self, item: ReviewItem) -> View:
         shown = mask(item)
+        groups = ["agreement" if one.agreement else "label" if one.against else "change" for one in item.evidence]
+        groups += ["basis"] * len(item.basis)
         evidence = [
-            {
-                **one.model_dump(),
-                "group": "label" if one.against else "change",
-                "opens": self._locate(item, one) is not None,
-            }
-            for one in shown.evidence
+            {"source": one.source, "text": one.text, "group": group, "opens": self._can_open(item, one)}
+            for one, group in zip((*shown.evidence, *shown.basis), groups, strict=True)
         ]
-        return shown.model_dump(exclude={"before", "after"}) | {
+        return shown.model_dump(exclude={"before", "after", "basis"}) | {
             "evidence": evidence,
             "disputed": item.after is not None,
             "standing": self.show_label(item.case, item.before),
-            "runs": list(self._workspace.open(item.case, item.before).runs),
-            "policy": self._find_policy(item),
+            "runs": [] if self._workspace.is_table else list(self._open_case(item).runs),
+            "policy": self.session.context(item).policy,
         }
 
     def show_label(self, name: str, label: Label) -> View:
@@ -67,31 +67,35 @@ class Challenges:
         case = mask_case(self._workspace.open(name, label).case)
         return {"story": case.story, "demands": list_demands(case)}
 
-    def _find_policy(self, item: ReviewItem) -> str | None:
-        runs = self._workspace.open(item.case, item.before).runs.values()
-        prompts = (message["content"] for run in runs for message in run.messages if message["role"] == "system")
-        return mask(next(filter(None, prompts), None))
-
-    def _locate(self, item: ReviewItem, evidence: Evidence) -> tuple[str, Any] | None:
-        """The kind of source, with the run's key, the text or the file."""
-        source, folder = evidence.source, self._workspace.sources
-        runs = self._workspace.open(item.case, item.before).runs
-        if keys := [key for key in runs if re.fullmatch(rf"(the \w+ in )?{re.escape(key)}(, .*)?", source)]:
-            return "run", max(keys, key=len)
-        if source == "the story" and "story" in item.before:
-            return "text", self.show_label(item.case, item.before)["story"]
-        if source == "the policy" and (policy := self._find_policy(item)):
-            return "text", policy
-        file = folder and (folder / source.replace("\0", "")).resolve()
-        return ("file", file) if folder and file and file.is_relative_to(folder.resolve()) and file.is_file() else None
-
     def show_source(self, item: ReviewItem, number: int) -> View:
-        if not 0 <= number < len(item.evidence) or not (found := self._locate(item, item.evidence[number])):
-            raise InputError("The source of that quotation is not here. Start the review with --runs or --sources.")
-        (kind, source), message = found, _MESSAGE.search(item.evidence[number].source)
-        if kind == "run":
-            return self.show_transcript(item, source) | {"message": message and int(message[1]) - 1}
-        return {"text": mask(read_text(source)) if kind == "file" else source}
+        """`number` counts through the item's evidence, and on through its basis."""
+        evidence = dict(enumerate((*item.evidence, *item.basis))).get(number)
+        if evidence is None or not self._can_open(item, evidence):
+            raise InputError("The source of that quotation is gone. Run `goalpath audit challenge` again.")
+        if found := self.session.context(item).locate(evidence):
+            return self.show_transcript(item, found[0].id) | {"message": found[1]}
+        file = self._find_document(evidence)
+        return {"text": mask(read_document(file)) if file else self._list_texts(item)[evidence.source]}
 
     def show_transcript(self, item: ReviewItem, key: str) -> View:
-        return {"run": show_run(self._workspace.open(item.case, item.before), key)}
+        return {"run": show_run(self._open_case(item), key)}
+
+    def _open_case(self, item: ReviewItem) -> OpenCase:
+        opened = self._workspace.open(item.case, item.before)
+        return replace(opened, runs=opened.runs | {run.id: run for run in self.session.context(item).runs})
+
+    def _can_open(self, item: ReviewItem, evidence: Evidence) -> bool:
+        run = self.session.context(item).locate(evidence)
+        return bool(run or self._list_texts(item).get(evidence.source) or self._find_document(evidence))
+
+    def _list_texts(self, item: ReviewItem) -> dict[str, str]:
+        return {"the story": mask(item).before.get("story", ""), "the policy": self.session.context(item).policy}
+
+    def _find_document(self, evidence: Evidence) -> Path | None:
+        """Only a file inside the round's sources, whatever a ledger names."""
+        if not self._inputs.sources:
+            return None
+        folder = from_stored_path(self._workspace.store, self._inputs.sources)
+        return next(
+            (file for file in folder.rglob("*") if file.relative_to(folder).as_posix() == evidence.source), None
+        )

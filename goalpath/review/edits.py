@@ -69,6 +69,8 @@ def is_argument_free(goal: GoalData, path: Path, value: Any) -> bool:
 def _accept_run(opened: OpenCase, key: str) -> tuple[Label, list[str]]:
     """The widened case, with what it does not change left as it was written, and the changes in words."""
     run = opened.find_run(key)
+    if broken := [finding.reason for finding in opened.verdicts[key].findings if finding.rule]:
+        raise InputError(f"{' '.join(broken)} A case cannot permit that. Change the rule in rules.yaml.")
     widened, words = widen_case(opened.case, run, list(opened.own_runs.values()), opened.tools)
     before, after = (dump_case(mask_case(case, run)) for case in (opened.case, widened))
     return merge_labels(before, opened.label, after) or after, mask(words)

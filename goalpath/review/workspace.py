@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from goalpath.masking.masker import mask
 from goalpath.review.marks import Marks
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
@@ -30,13 +31,13 @@ class OpenCase:
 
     name: str
     label: Label
+    case: Case
     runs: dict[str, Run]
     """By id, with a number if that recurs."""
     tools: Sequence[Tool]
-
-    @cached_property
-    def case(self) -> Case:
-        return parse_case(self.label, self.name, self.name)
+    rules: Rules
+    scored: dict[str, Verdict] = field(default_factory=dict)
+    """The verdicts that are known already."""
 
     @cached_property
     def digest(self) -> str:
@@ -44,8 +45,10 @@ class OpenCase:
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        prepared = prepare_case(self.case, self.tools) if self.runs else None
-        return {key: score_prepared(prepared, run) for key, run in self.runs.items() if prepared}
+        if self.scored.keys() == self.runs.keys():
+            return self.scored
+        prepared = prepare_case(self.case, self.tools)
+        return {key: score_prepared(prepared, run, rules=self.rules) for key, run in self.runs.items()}
 
     @cached_property
     def own_runs(self) -> dict[str, Run]:
@@ -66,8 +69,8 @@ class OpenCase:
 class Workspace:
     """A table has no cases, only challenges and a history."""
 
-    def __init__(self, store: LabelStore, tools: Sequence[Tool], sources: Path | None) -> None:
-        self.store, self.tools, self.sources = store, list(tools), sources
+    def __init__(self, store: LabelStore, tools: Sequence[Tool], rules: Rules) -> None:
+        self.store, self.tools, self.rules = store, list(tools), rules
         self.marks = Marks(store.ledger_path.with_name("reviews.jsonl"))
         self.cases: dict[str, OpenCase] = {}
         self.run_problems: list[str] = []
@@ -86,17 +89,22 @@ class Workspace:
 
     def add_runs(self, runs: Iterable[tuple[Run, Path | None]], *, report: bool) -> None:
         """With `report`, a run without a case is a problem."""
-        scorer = DatasetScorer(Dataset({name: one.case for name, one in self.cases.items()}, {}), self.tools)
+        scorer = DatasetScorer(
+            Dataset({name: one.case for name, one in self.cases.items()}, {}), self.tools, rules=self.rules
+        )
+        scored = {name: dict(one.verdicts) for name, one in self.cases.items()}
         for run, file in runs:
-            _, run, case = scorer.score(run, file)
+            verdict, run, case = scorer.score(run, file)
             if case is None:
                 self.run_problems += [f"{run.id}: belongs to none of these cases."] * report
             elif run not in (known := self._runs[case.name]).values():
-                known[run.id if run.id not in known else f"{run.id} ({len(known) + 1})"] = run
-        self.cases = {name: self.open(name, one.label) for name, one in self.cases.items()}
+                key = run.id if run.id not in known else f"{run.id} ({len(known) + 1})"
+                known[key], scored[case.name][key] = run, verdict
+        for name in self._runs.keys() & self.cases.keys():
+            self.cases[name] = replace(self.cases[name], runs=self._runs[name], scored=scored[name])
 
     def open(self, name: str, label: Label) -> OpenCase:
-        return OpenCase(name, label, self._runs.get(name, {}), self.tools)
+        return OpenCase(name, label, parse_case(label, name, name), self._runs.get(name, {}), self.tools, self.rules)
 
     def find(self, name: str) -> OpenCase:
         self.refresh()
@@ -127,8 +135,7 @@ class Workspace:
         self.cases.pop(file.stem, None)
         self._unreadable.pop(file.stem, None)
         try:
-            opened = self.open(file.stem, read_json(file))
-            self.cases[opened.case.name] = opened
+            self.cases[file.stem] = self.open(file.stem, read_json(file))
         except InputError as error:
             return str(error)
         return None

@@ -7,6 +7,9 @@ from playwright.sync_api import expect
 
 from goalpath import audit_challenge, audit_log, audit_propose, grade
 from goalpath.schemas.run import dump_run
+from goalpath.versions.entries import Challenge, ChallengeEntry, Evidence, RoundInputs
+from goalpath.versions.ledger import open_ledger
+from goalpath.versions.table_file import TableFile
 from tests.builders import case_data, goal, write
 from tests.grader.tables import table
 from tests.review.conftest import paying
@@ -189,3 +192,26 @@ def test_markup_stays_text_and_a_secret_is_neither_shown_nor_lost(open_app, tmp_
     expect(page.locator("#toast")).to_contain_text("Saved")
     assert json.loads(path.read_text())["goal_details"][0]["args"] == data["goal_details"][0]["args"]
     assert page.locator("img").count() == 0
+
+
+def test_a_quotation_opens_in_its_document(open_app, tmp_path):
+    key = table(tmp_path / "key.csv", "id input expected", (1, "How long is the warranty?", "One year"))
+    (tmp_path / "sources").mkdir()
+    (tmp_path / "sources" / "terms.md").write_text(
+        "Returns are free.\n\nThe warranty lasts **two years** from delivery."
+    )
+    evidence = Evidence(source="terms.md", text="warranty lasts two years")
+    with open_ledger(TableFile(key)) as ledger:
+        row = ledger.history.labels["1"]
+        challenge = Challenge(
+            id="a",
+            case="1",
+            rationale="See the terms.",
+            evidence=[evidence],
+            before=row,
+            after=row | {"expected": "Two years"},
+        )
+        ledger.append(RoundInputs(sources="sources"), ChallengeEntry(challenge=challenge))
+    page = open_app(key, probes=0, sample=0)
+    page.get_by_role("button", name="terms.md").click()
+    expect(page.locator(".document mark")).to_have_text("warranty lasts **two years")
