@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from goalpath.report.console import pluralize, say
+from goalpath.report.console import format_percent, pluralize, say
 from goalpath.schemas.verdict import Summary, Verdict
 
 MAX_LISTED = 200
@@ -82,7 +82,8 @@ def list_usage(summary: Summary) -> Iterable[tuple[str, str]]:
 def _format_figures(digest: VerdictDigest, summary: Summary, version: int | None) -> Iterable[str]:
     if summary.pass_rate is not None and summary.pass_rate_interval:
         low, high = summary.pass_rate_interval
-        yield f"Pass rate {summary.pass_rate:.0%} (95% interval {low:.0%} to {high:.0%})"
+        rate = format_percent(summary.pass_rate)
+        yield f"Pass rate {rate} (95% interval {low:.0%} to {high:.0%})"
     if len(summary.pass_hat_k) > 1:
         for sign, rates in (("^", summary.pass_hat_k), ("@", summary.pass_at_k)):
             ks = dict.fromkeys([*list(rates)[:4], list(rates)[-1]])

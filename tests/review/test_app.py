@@ -142,7 +142,6 @@ def test_a_challenge_is_read_with_its_sources_and_accepted_in_another_form(open_
     expect(page.locator("dialog .chosen")).to_contain_text("Pay Ann 7")
     page.keyboard.press("Escape")
     page.keyboard.press("e")
-    page.locator(".goal", has_text="call pay").click()
     page.get_by_label("note is required").click()
     expect(page.locator(".change-bar")).to_contain_text("note is now free")
     give_reason(page)

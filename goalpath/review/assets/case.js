@@ -57,6 +57,8 @@ function decisionCard(view, { mark, edit, next }) {
 async function caseView({ name, run, queue }) {
   const draft = drafts.get(name);
   const view = await ask("case", { name, run, digest: draft?.digest, edits: draft?.edits ?? [] });
+  // An edit may change which run would be chosen, and the transcript should not jump.
+  if (!run && view.run && place().name === name) history.replaceState(null, "", linkTo("case", { name, run: view.run.key, queue }));
   const query = { name, digest: view.digest };
   const next = queue ? () => openNextRun(name, view.run.key) : null;
   const mark = (key, values) => ask("mark", { ...query, run: key, ...values });

@@ -24,7 +24,7 @@ function addKeywordForm(goal, edit) {
 function goalEditor(goal, { required, arguments: values, keywords, isReply }, edit) {
   const line = (title, field, toggle, isFree) => el(`div.setting.${isFree ? "free" : ""}`, {}, el("span", {}, title), field, toggle);
   const argumentLine = ({ place, text, required, hasRule }) => line(
-    [place.replace(/\.(\d+)/g, (_, at) => ` #${Number(at) + 1}`).replaceAll(".", " "), hasRule && el("small", {}, "has a rule of its own")],
+    [place, hasRule && el("small", {}, "has a rule of its own")],
     valueField(`Value of ${place}`, text, `value/${goal}/${place}`, (typed) => edit({ kind: "value", goal, place, text: typed })),
     requiredSwitch(`${place} is required`, required, `argument/${goal}/${place}`, (on) => edit({ kind: "argument", goal, place, required: on })),
     !required);
