@@ -14,7 +14,7 @@ from tests.recorder.loopback import completion, send, upstream
 from tests.recorder.test_captures import body_of
 
 
-@pytest.mark.parametrize("number", [n for n in range(1, 34) if n not in (12, 13)])
+@pytest.mark.parametrize("number", [n for n in range(1, 34) if n != 12])  # Its first stream ends in an error.
 def test_the_tokens_of_a_real_response_add_up_to_the_providers_total(number, data):
     (path,) = (data / "captures" / "provider").glob(f"{number:02}-*.json")
     bodies = [body_of(exchange["response"]) for exchange in json.loads(path.read_text(encoding="utf-8"))["exchanges"]]
