@@ -255,6 +255,3 @@ def _resolve_replacement(replacement: ReplacementInput | None) -> Label | None:
     if not isinstance(label, dict):
         raise InputError(f"{replacement}: is not a JSON object. Put the whole case or row in it.")
     return label
-
-
-_open_store = open_store  # MOVED

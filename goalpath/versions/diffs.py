@@ -32,7 +32,7 @@ def describe_case_change(before: Label, after: Label) -> list[str]:
     """The same change gets the same words in any case. Ledgers recognise a rejected change by them, so they stay."""
     old, new = _goals_by_name(before), _goals_by_name(after)
     lines = [f"remove the goal {name}: {_summarize_goal(goal)}" for name, goal in old.items() if name not in new]
-    lines += [f"add the goal {_summarize_goal(goal)}" for name, goal in new.items() if name not in old]
+    lines += [_describe_added_goal(goal) for name, goal in new.items() if name not in old]
     for name in (name for name in old if name in new):
         lines += [f"{name}: {line.removeprefix('args.')}" for line in describe_differences(old[name], new[name])]
     old_edges, new_edges = _list_edges(before), _list_edges(after)
@@ -118,6 +118,11 @@ def _goals_by_name(case: Label) -> dict[str, dict[str, Any]]:
 
 def _list_edges(case: Label) -> list[tuple[str, str]]:
     return [(first, later) for first, successors in case["goals"].items() for later in successors or ()]
+
+
+def _describe_added_goal(goal: dict[str, Any]) -> str:
+    is_any_reply = goal["type"] == "text" and not any(map(goal.get, ("keywords", "response", "summary", "goalpath")))
+    return "add a goal that any reply meets" if is_any_reply else f"add the goal {_summarize_goal(goal)}"
 
 
 def _summarize_goal(goal: dict[str, Any]) -> str:
