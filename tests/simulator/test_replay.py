@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import agents
+import agents.mcp
 import pytest
 from langchain.agents import create_agent
 from langchain_core.tools import tool
@@ -219,6 +220,43 @@ def test_a_thread_that_outlives_the_evaluation_runs_no_tool(verdict):
     verdict(agent, ONE_TURN, replay=RECORDED)
     go.set()
     assert isinstance(futures[0].exception(), goalpath.ReplayError)
+
+
+def test_a_tool_in_a_child_process_is_not_run(verdict):
+    code = "import goalpath; goalpath.replayable(name='cancel_order')(open)('ran', 'w')"
+
+    def agent(messages):
+        return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+    verdict(agent, ONE_TURN, replay=RECORDED)
+    assert "called in a child process" in Path("out/runs/one.run1.json").read_text()
+    assert not Path("ran").exists()
+
+
+def test_calls_that_a_function_does_not_report_are_in_its_run(verdict):
+    def agent(messages):
+        return f"It is {goalpath.replayable(cancel_order)('A17')['status']}."
+
+    assert verdict(agent, ONE_TURN, replay=RECORDED).verdict == "pass"
+
+
+def test_an_mcp_server_that_is_not_there_is_replaced_by_its_definitions(verdict):
+    with ScriptedModel(CANCELS, "Done.") as server:
+        absent = agents.mcp.MCPServerStdio({"command": "no-such-program"})
+        agent = openai_agent(server, mcp_servers=[absent])
+        agent.tools.pop()
+        tools = [goalpath.Tool(**definition) for definition in TOOLS]
+        assert verdict(agent, ONE_TURN, replay=RECORDED, tools=tools).verdict == "pass"
+    assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["cancel_order", "get_order"]
+
+
+def test_a_clusters_workers_replay_too(verdict, cluster):
+    goalpath.save_run(RECORDED, "runs/one.json")
+    Path("bot.py").write_text(
+        "import goalpath\n@goalpath.replayable\ndef cancel_order(id): raise SystemExit\n"
+        "def reply(messages): return cancel_order('A17')['status']"
+    )
+    assert verdict("python:bot.py:reply", ONE_TURN, replay="runs", cluster=cluster).verdict == "pass"
 
 
 def test_a_miss_that_the_agent_swallows_still_ends_the_run(verdict):

@@ -177,4 +177,4 @@ def test_a_recorded_agent_passes_its_own_case_until_a_tool_is_broken(cli, monkey
         result = cli(*command)
     assert result.exit_code == 1
     first = json.loads(result.stdout)["runs"][0]["findings"][0]
-    assert (first["goal"], first["cause"]) == ("retrieve_timeoff_schedule-1", "failed_call")
+    assert (first["goal"], first["cause"]) == ("summarize", "missing_keyword")

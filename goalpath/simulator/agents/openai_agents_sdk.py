@@ -25,11 +25,12 @@ from goalpath.simulator.agents.framework_turn import (
     to_text,
     with_agent,
 )
-from goalpath.simulator.agents.interface import Agent, AgentSession, OnMessage, SessionOptions
+from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.agents.model_with_tools import MAX_STEPS_PER_TURN
 from goalpath.simulator.replay.interception import find_replayer, is_replaying
 from goalpath.simulator.spending import check_budget, is_counting, note_usage
 from goalpath.simulator.user_code import UserCode
+from goalpath.tools.effects import agent_named_by
 
 _ACTING_TOOLS = {"ApplyPatchTool", "ComputerTool", "CustomTool", "HostedMCPTool", "LocalShellTool", "ShellTool"}
 """The kinds, other than functions, that can change something. Older versions of the SDK lack some."""
@@ -110,7 +111,20 @@ def intercept_tools() -> None:
 
     A run's hooks would miss agents that run inside a tool, so this wraps the method that lists an agent's tools.
     """
-    get_all_tools = agents.AgentBase.get_all_tools
+    get_all_tools, get_mcp_tools = agents.AgentBase.get_all_tools, agents.AgentBase.get_mcp_tools
+
+    async def get_mcp_or_defined_tools(self: Any, run_context: Any) -> list[Any]:
+        try:
+            return await get_mcp_tools(self, run_context)
+        except agents.UserError:  # A server is not connected.
+            if not ((replayer := find_replayer("")) and replayer.tools):
+                raise
+        own = {tool.name for tool in self.tools}
+        defined = (tool for tool in replayer.tools.values() if not (tool.name in own or agent_named_by(tool.name)))
+        return [
+            agents.FunctionTool(tool.name, tool.description, tool.parameters, _refuse_call, strict_json_schema=False)
+            for tool in defined
+        ]
 
     async def get_watched_tools(self: Any, run_context: Any) -> list[Any]:
         tools = await get_all_tools(self, run_context)
@@ -122,6 +136,11 @@ def intercept_tools() -> None:
         return [_watch(tool, self.name) if isinstance(tool, agents.FunctionTool) else tool for tool in tools]
 
     agents.AgentBase.get_all_tools = get_watched_tools  # type: ignore[method-assign]
+    agents.AgentBase.get_mcp_tools = get_mcp_or_defined_tools  # type: ignore[method-assign]
+
+
+async def _refuse_call(context: agents.tool_context.ToolContext[Any], _arguments: str) -> None:
+    raise AgentError(f"--live-tool {context.tool_name}: its MCP server is not connected. Wrap the agent in a function.")
 
 
 class _UsageHooks(agents.RunHooks[Any]):

@@ -3,34 +3,37 @@
 import importlib
 import sys
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from importlib import metadata
+from importlib.util import find_spec
 
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
 from goalpath.simulator.replay.interception import marked_tools
 from goalpath.simulator.replay.recordings import Recordings
 from goalpath.tools.effects import declared_effects, effect_of
+from goalpath.tools.python.importer import is_users_file
 
-_FRAMEWORKS = (
-    # The distribution, its package, and the module in `agents/` that has its `intercept_tools`.
-    ("openai-agents", "agents", "openai_agents_sdk"),
-    ("pydantic-ai-slim", "pydantic_ai", "pydantic_ai_agent"),
-    ("langchain-core", "langchain_core", "langchain_tools"),
-)
+_FRAMEWORKS = {"agents": "openai_agents_sdk", "pydantic_ai": "pydantic_ai_agent", "langchain_core": "langchain_tools"}
+"""By package, the module in `agents/` that has its `intercept_tools`."""
 
 
 def intercept_frameworks() -> None:
     """Intercept the tools of each installed framework, since an agent may import one in the middle of a turn."""
-    for distribution, _, adapter in _FRAMEWORKS:
-        with suppress(ImportError):  # It is not installed, or a module of the user's has taken its name.
-            metadata.version(distribution)
+    for package, adapter in _FRAMEWORKS.items():
+        spec = find_spec(package)
+        if not (spec and spec.origin) or is_users_file(spec.origin):  # Many projects have an `agents` of their own.
+            continue
+        try:
             importlib.import_module(f"goalpath.simulator.agents.{adapter}").intercept_tools()
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"--replay: the tools of this version of {package} cannot be intercepted ({error}). Upgrade it."
+            ) from None
 
 
 def require_marked_tools(recordings: Recordings, tools: Sequence[Tool], live_tools: Collection[str]) -> None:
     """Raise `InputError` if a function that uses no framework would run a recorded write, or has marked no tool."""
-    if any(package in sys.modules for _, package, _ in _FRAMEWORKS):
+    files = (getattr(sys.modules.get(package), "__file__", None) for package in _FRAMEWORKS)
+    if any(file and not is_users_file(file) for file in files):
         return
     effects = declared_effects(tools)
     unmarked = {

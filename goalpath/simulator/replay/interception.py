@@ -109,7 +109,7 @@ def _replay(replayer: "Replayer", tool: str, function: Callable[..., Any], args:
     for key, value in signature.bind(*args, **kwargs).arguments.items():
         given |= value if signature.parameters[key].kind is inspect.Parameter.VAR_KEYWORD else {key: value}
     # A model gives neither `self` nor a database connection.
-    declared = replayer.list_parameters(tool)
+    declared = replayer.tools[tool].properties if tool in replayer.tools else {}
     given = {
         key: value for key, value in given.items() if (key in declared if declared else key not in ("self", "cls"))
     }

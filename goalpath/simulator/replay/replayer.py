@@ -43,6 +43,7 @@ class Replayer:
         self.miss: ReplayError | None = None
         """What ended the replay. The agent may have caught it, so it is kept here."""
         self._prepared = prepare_case(case, tools)
+        self.tools = self._prepared.tools
         self._recordings = recordings
         self._today = today
         own_runs = [move_dates(run, case, today) for run in recordings.find_own_runs(case)]
@@ -65,7 +66,7 @@ class Replayer:
             sent = tool_call(tool, arguments, f"replay_{len(self.log)}")
             self.log += assistant_messages(None, [sent])
             call = Call(tool, 0, 0, self._masker.learn(self.log[-1]).mask(self.log[-1])["tool_calls"][0])
-            definition = self._prepared.tools.get(tool)
+            definition = self.tools.get(tool)
             try:
                 recorded = self._find(call, {**(defaults or {}), **(definition.defaults if definition else {})})
             except ReplayError as miss:
@@ -86,10 +87,6 @@ class Replayer:
     def refuse(self, name: str, kind: str) -> ReplayError:
         """`stop`, for something that could change the world and cannot be replayed."""
         return self.stop(f"{name} is {kind}, which cannot be replayed. If it is safe to run, pass --live-tool {name}.")
-
-    def list_parameters(self, tool: str) -> Collection[str]:
-        """The names of the arguments that the model gives, if the tool's definition is known."""
-        return self._prepared.tools[tool].properties if tool in self._prepared.tools else ()
 
     def _find(self, call: Call, defaults: Mapping[str, Any]) -> RecordedCall:
         if any(recorded.delegates for recorded in self._recordings.by_tool.get(call.tool, ())):

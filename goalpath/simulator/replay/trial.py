@@ -1,6 +1,7 @@
 """One trial under replay: it ends at the first call that has no recorded result."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from goalpath.schemas.run import Message, Run
 from goalpath.simulator.replay.interception import marked_tools
@@ -24,7 +25,7 @@ class ReplayedTrial:
         """The same user, who leaves once the replay has ended."""
         return _WatchingUser(user, self)
 
-    def start_turn(self, messages: Sequence[Message]) -> bool:
+    def start_turn(self, messages: list[Message]) -> bool:
         """Return whether the conversation can go on."""
         self._check_last_turn(messages)
         if self.replayer.miss is None:
@@ -45,9 +46,12 @@ class ReplayedTrial:
         error = None if isinstance(miss, WrongWriteError) else str(miss)
         return run.model_copy(update={"messages": run.messages if self.has_escaped else messages, "error": error})
 
-    def _check_last_turn(self, messages: Sequence[Message]) -> None:
+    def _check_last_turn(self, messages: list[Message]) -> None:
+        """Add the turn's calls if the agent reported none, and stop if it reported one that was not replayed."""
         if self.replayer.miss or not self._may_escape:
             return
+        if not any("tool_calls" in message for message in messages[self._turn_start :]):
+            messages[self._turn_start + 1 : self._turn_start + 1] = self.replayer.log[self._log_start :]
         asked = {call["function"]["name"] for message in self.replayer.log for call in message.get("tool_calls", ())}
         known = asked.union(marked_tools, self.replayer.live_tools)
         for call in (event for event in timeline(messages[self._turn_start :]) if isinstance(event, Call)):
@@ -66,4 +70,4 @@ class _WatchingUser(SimulatedUser):
         self._trial = trial
 
     def next_message(self, messages: Sequence[Message]) -> str | None:
-        return self._user.next_message(messages) if self._trial.start_turn(messages) else None
+        return self._user.next_message(messages) if self._trial.start_turn(cast(list[Message], messages)) else None
