@@ -79,8 +79,8 @@ def find_answers_beside_writes(chat: Conversation) -> list[Answer]:
 
 
 def _drop_unclear_yes_or_no(answers: list[Answer]) -> list[Answer]:
-    """Where a run answers both yes and no, a bare yes or no in another run could be to either question."""
-    if len({answer.asked.answer for answer in answers} - {None}) < 2:
+    """Where a run answers several yes-or-no questions, a bare yes or no in another run could be to any of them."""
+    if sum(bool(answer.asked.answer) for answer in answers) < 2:
         return answers
     return [one if one.asked.topic else replace(one, asked=replace(one.asked, answer=None)) for one in answers]
 
