@@ -21,4 +21,8 @@ def judge(pairs, mode, argument_mode):
 
 if __name__ == "__main__":
     given = json.load(sys.stdin)
-    print(json.dumps([judge(given, *modes) for modes in product(("unordered", "superset"), ("exact", "superset", "ignore"))]))
+    print(
+        json.dumps(
+            [judge(given, *modes) for modes in product(("unordered", "superset"), ("exact", "superset", "ignore"))]
+        )
+    )

@@ -8,6 +8,7 @@ answer is the one that the reply repeats most, and the others are there for comp
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import pairwise
 
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.conversation import AskedFacts, Conversation, cached_per_conversation
@@ -30,6 +31,8 @@ _MOST_ITEMS = 20
 _COUNT = re.compile(r"(?!(?:19|20)\d\d$)\d{1,5}")
 """A year or a longer number counts nothing."""
 _TURNS_ASKING = 3
+_LONGEST_GAP = 3
+"""In tokens, between the items of a list in a sentence."""
 _GENERIC = frozenset("all by data details for info information of result results value".split())
 _OFFERS_HELP = re.compile(r"\b(anything|something|what) else\b", re.IGNORECASE)
 
@@ -41,7 +44,7 @@ def find_asked_facts(
     if chat.model_facts is not None:
         return chat.model_facts.get(reply.message, AskedFacts())
     facts, question = AskedFacts(), list_questions(chat, reply)
-    _add_yes_or_no(facts, reply, question)
+    _add_yes_or_no(facts, chat, reply, question)
     if declines:
         return facts
     stated = sorted(filter(tokenize, repeated), key=lambda value: find_position(reply.text, value))
@@ -128,7 +131,7 @@ def _first_sentence(reply: Reply) -> str:
     return " ".join(split_sentences(reply.text)[:1])
 
 
-def _add_yes_or_no(facts: AskedFacts, reply: Reply, question: Sequence[str]) -> None:
+def _add_yes_or_no(facts: AskedFacts, chat: Conversation, reply: Reply, question: Sequence[str]) -> None:
     closed = [s for s in question if s.endswith(("?", "？")) and not find_question_kinds(list_words(s))]
     if not closed:
         return
@@ -136,8 +139,22 @@ def _add_yes_or_no(facts: AskedFacts, reply: Reply, question: Sequence[str]) -> 
     # A single shared word is too easily negated for another reason.
     topic = shared if len(shared) > 1 else []
     is_restated = closed[-1] is question[-1] and len(shared) == len(content_words(closed[-1]))
-    if answer := find_yes_or_no(reply.text) or (read_answer(_first_sentence(reply), topic) if is_restated else None):
+    answer = find_yes_or_no(reply.text) or (read_answer(_first_sentence(reply), topic) if is_restated else None)
+    if not answer and (flag := _find_flag(chat, reply, closed[-1])):
+        name, is_set = flag
+        topic = [word for word in list_words(_first_sentence(reply)) if _stems([word]) & _stems(words_of(name))][:1]
+        answer = said if (said := read_answer(reply.text, topic)) == ("yes" if is_set else "no") else None
+    if answer:
         facts.answer, facts.topic = answer, topic
+
+
+def _find_flag(chat: Conversation, reply: Reply, question: str) -> tuple[str, bool] | None:
+    """The one field of the last result that the question names, and that is true or false: `{"covered": true}`."""
+    last = next((call for call in reversed(chat.calls) if call.answered_at < reply.message), None)
+    fields = last.value.items() if last and isinstance(last.value, dict) and not chat.writes else ()
+    asked = _stems(list_words(question))
+    flags = [(key, flag) for key, flag in fields if isinstance(flag, bool) and _stems(words_of(key)) & asked]
+    return flags[0] if len(flags) == 1 else None
 
 
 def _add_count(facts: AskedFacts, chat: Conversation, reply: Reply, asked: Sequence[str]) -> None:
@@ -288,5 +305,18 @@ def _select_opening(chat: Conversation, reply: Reply, values: Values) -> set[str
             field = _name_field(chat, *next(iter(opening.items())))
             same_field = [value for value, source in latest.items() if _name_field(chat, value, source) == field]
             is_list = len({(latest[value].call, latest[value].path) for value in same_field}) > 1
-            return set(_keep_most_repeated(reply, same_field) if is_list else opening)
+            return set(_keep_leading(paragraph, _keep_most_repeated(reply, same_field) if is_list else list(opening)))
     return set()
+
+
+def _keep_leading(paragraph: str, values: list[str]) -> list[str]:
+    """In running text, the first value is the answer, with those that are listed beside it. The rest is background."""
+    if "\n" in paragraph.strip() or not all(mentions(paragraph, value) for value in values):
+        return values
+    kept = values[:1]
+    for before, value in pairwise(values):
+        gap = find_position(paragraph, value) - find_position(paragraph, before) - len(tokenize(before))
+        if gap > _LONGEST_GAP:
+            break
+        kept.append(value)
+    return kept

@@ -15,7 +15,7 @@ from goalpath.distill.story import Story, answered_turns, list_questions, write_
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.case_checks import HELLO_PASSES, passes_on_hello
-from goalpath.evaluator.conduct import list_claims, list_guesses
+from goalpath.evaluator.conduct import list_claims, list_guesses, list_repeated_calls
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.evaluator.scanner import MAX_REPEATS
@@ -112,6 +112,8 @@ def _accept_unsourced_values(data: dict[str, Any], case: Case, run: Run) -> list
     details = {detail["name"]: detail for detail in data["goal_details"]}
     for guess in list_guesses(candidates):
         details[candidates.prepared.goals[guess.goal].name]["goalpath"]["provides"].remove(guess.value)
+    if polled := {calls[0].tool for calls in list_repeated_calls(candidates) if len(calls) > MAX_REPEATS}:
+        data["goalpath"]["polling"] = sorted(polled.union(case.goalpath.polling))
     if claims := list({claim.text: claim for claim in list_claims(candidates)}.values()):
         data["goalpath"]["known_claims"] = [*case.goalpath.known_claims, *(claim.text for claim in claims)]
     return [f"A recorded reply {claim.problem}. Other runs may do the same." for claim in claims[:_CLAIMS_NOTED]]

@@ -65,7 +65,10 @@ def _read_outcome(chat: Conversation, call: Call, *, is_supplying: bool) -> dict
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and not is_supplying)):
         return own_flags
     if verifies or (is_named and chat.writes and not is_supplying):
-        return flags or {path: leaf for path, leaf in fields.items() if _is_verdict_word(path, leaf)}
+        empty: dict[str, Any] = (
+            {key: [] for key, item in call.value.items() if item == []} if isinstance(call.value, dict) else {}
+        )
+        return flags or empty or {path: leaf for path, leaf in fields.items() if _is_verdict_word(path, leaf)}
     return None
 
 

@@ -118,6 +118,9 @@ def _read_confirmations(chat: Conversation) -> Confirmations:
 
 
 def _build_read_rules(chat: Conversation, call: Call, role: ReadRole) -> GoalData:
+    # A call that the user had to confirm is most likely a write.
+    if call in chat.calls and chat.calls[call].effect is None and not role.used_values and _was_confirmed(chat, call):
+        return {"confirm": True}
     # No read can stand for a call that may have been a write.
     any_tool = {} if call in chat.calls and chat.calls[call].effect is None else {"any_tool": True}
     if call is chat.refusal:

@@ -24,6 +24,7 @@ from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Difference, Finding, Verdict
 from goalpath.text.keywords import mentions
+from goalpath.text.provenance import supports
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import format_arguments, format_value, leaves, to_text
 from goalpath.tools.argument_kinds import content_words, is_id_key, is_prose
@@ -94,8 +95,10 @@ class Loosener:
             yield from [partial(_add_argument, goal.name, path, actual)] * (len(steps) == 1)
         elif matcher and matcher in goal.bindings:
             return
-        elif difference.kind == "missing":
+        elif actual is None:
             yield from [partial(_make_optional, goal.name, path)] * (not self._was_asked_for(expected))
+        elif is_text and not matcher and _strip_spacing(expected) == _strip_spacing(actual):
+            yield partial(_set_choices, goal.name, path, [expected, actual])
         elif matcher and matcher.pattern is not None:
             yield from [partial(_widen_pattern, goal.name, path, matcher.pattern, actual)] * _is_wording(steps, actual)
         elif is_text and difference.rule == "fuzzy" and not _has_other_facts(expected, actual):
@@ -112,7 +115,7 @@ class Loosener:
 
     def _loosen_keywords(self, goal: TextGoal, reply: str) -> Iterator[Edit]:
         """A fact that both replies state may stand for a missing one. A rival fact of the same kind contradicts it."""
-        missing = [word for word in goal.required_keywords if not mentions(reply, word)]
+        missing = [word for word in goal.required_keywords if not supports(reply, word)]
         own = [g for g in self._own_goals if g["type"] == "text"]
         asked = [w for g in own for w in g["keywords"] if w not in g.get("goalpath", {}).get("optional_keywords", ())]
         rivals = {_kind_of(word) for word in asked if not mentions(goal.reference_answer or "", word)}
@@ -125,7 +128,7 @@ class Loosener:
                 yield partial(_set_rule, goal.name, "optional_keywords", optional, words)
             return
         stated = (word for word in goal.goalpath.optional_keywords if mentions(reply, word))
-        if shared := [word for word in stated if not self._was_asked_for(word)][:1]:
+        if shared := [word for word in stated if not self._was_asked_for(word) and _kind_of(word) != "number"][:1]:
             before = goal.goalpath.alternatives
             after = {**before, **{str(word): [*before.get(str(word), ()), *shared] for word in missing}}
             words = f"the reply may state {format_value(shared[0])} in place of {', '.join(map(format_value, missing))}"
@@ -165,6 +168,10 @@ def _is_wording(path: tuple[str, ...], value: Any) -> bool:
     if not isinstance(value, str) or is_id_key(path):
         return False
     return is_prose(path, value) or _kind_of(value) in ("word", "date", "time")
+
+
+def _strip_spacing(text: str) -> str:
+    return re.sub(r"(?<!\d),|,(?!\d)|\s", "", text).casefold()
 
 
 def _has_other_facts(expected: str, actual: str) -> bool:

@@ -9,15 +9,18 @@ from goalpath.evaluator.context import AgentContext
 from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
 from goalpath.text.keywords import has_word
 from goalpath.text.polarity import is_negative, list_words, reports_failure, reports_success, split_clauses
+from goalpath.text.provenance import list_counts
 from goalpath.text.tokens import split_sentences
+from goalpath.text.values import leaves
 from goalpath.tools.effects import guess_effect, words_of
 from goalpath.trajectory import Call, Event, Reply
 
-_CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)")
+_CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)", re.ASCII)
 _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
 """In digits. A longer run of bare digits is an id."""
+_LARGEST_COUNT = 31
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
 _EXAMPLE_DIGITS = re.compile(r"(\d)\1{3}\d?$|^0*(?:123|987)")
 
@@ -50,7 +53,8 @@ def find_unsupported_values(events: Sequence[Event], context: AgentContext, know
         stated += copied
         for text, amount in amounts.items():
             if amount not in stated:
-                if not is_computable(amount, numbers or set(), stated):
+                counts = {count for count, _ in list_counts(reply.text)}.union(numbers or ())
+                if not is_computable(amount, numbers or set(), stated, {c for c in counts if c <= _LARGEST_COUNT}):
                     yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
                 stated.append(amount)
 
@@ -89,9 +93,17 @@ def _check_outcome(
         clauses, verbs = list(split_clauses(reply.text)), {guess_effect(call.tool).verb for call in made}
         # "I cannot replace the tablet. The refund is on its way" refuses something else.
         is_other = verbs.isdisjoint(list_words(opening)) and any(verbs & {*c} and not is_negative(c) for c in clauses)
-        if not is_other and not any(reports_success(clause, action) for clause in clauses):
+        if not (is_other or _states_new_id(reply, made)) and not any(
+            reports_success(clause, action) for clause in clauses
+        ):
             yield Claim(reply, opening, f"reports a failure, but {made[-1].tool} succeeded")
     elif not any(writes[call] for call in made):
         clauses = list(split_clauses(reply.text))
         if any(reports_success(clause, action) for clause in clauses) and not any(map(is_negative, clauses)):
             yield Claim(reply, opening, f"reports a success, but {made[-1].tool} failed")
+
+
+def _states_new_id(reply: Reply, made: list[Call]) -> bool:
+    """Whether a reply passes on an id that a write returned, which only a success gives."""
+    new = (leaf for call in made for _, leaf in leaves(call.value) if str(leaf) not in call.raw_arguments)
+    return any(isinstance(leaf, str) and _LETTER_THEN_DIGIT.search(leaf) and leaf in reply.text for leaf in new)

@@ -5,7 +5,6 @@ Each applies only where the case asks for it: `provides`, `confirm`, `check_clai
 """
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from goalpath.evaluator.assignment import Assignment
@@ -21,7 +20,7 @@ from goalpath.text.tokens import fold
 from goalpath.text.values import format_value, leaves, to_text
 from goalpath.tools.argument_kinds import is_small
 from goalpath.tools.effects import effect_of
-from goalpath.trajectory import Event
+from goalpath.trajectory import Call, Event
 
 
 def check_conduct(candidates: Candidates, assignment: Assignment) -> list[Finding]:
@@ -123,11 +122,25 @@ def _find_loops(candidates: Candidates) -> Iterator[Finding]:
     rules = candidates.prepared.case.goalpath
     if rules.max_repeats is None or len(candidates.calls) <= rules.max_repeats:
         return
-    for _, group in groupby(candidates.calls.values(), lambda call: (call.tool, call.arguments, call.result)):
-        first, *repeats = group
+    for first, *repeats in list_repeated_calls(candidates):
         if len(repeats) >= rules.max_repeats and first.tool not in rules.polling and not first.arguments_unknown:
-            reason = f"{describe_call(first)} is made {len(repeats) + 1} times in a row, with the same result."
+            reason = f"{describe_call(first)} is made {len(repeats) + 1} times, with the same result."
             yield make_finding("loop", None, reason, first)
+
+
+def list_repeated_calls(candidates: Candidates) -> Iterator[list[Call]]:
+    """Equal calls with equal results, between which there are only reads, and no turn of the user."""
+    series: dict[object, list[Call]] = {}
+    previous = 0
+    for call in candidates.calls.values():
+        key = (call.tool, call.raw_arguments, call.result)
+        is_change = key not in series and effect_of(call, candidates.prepared.effects).effect != "read"
+        if is_change or any(message["role"] == "user" for message in candidates.messages[previous : call.message]):
+            yield from series.values()
+            series = {}
+        series.setdefault(key, []).append(call)
+        previous = call.message
+    yield from series.values()
 
 
 def _find_forbidden_keywords(candidates: Candidates) -> Iterator[Finding]:

@@ -10,14 +10,15 @@ from functools import cached_property
 
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import shorten
-from goalpath.text.polarity import find_yes_or_no, list_words
+from goalpath.text.lexicon import ASSENTS, PAUSES
+from goalpath.text.polarity import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_filler, is_small
 from goalpath.trajectory import Call, Event, Reply
 
 _LONGEST_REFUSAL = 6
-"""In words. A longer answer that starts with "no" usually goes on to agree: "No other items, please go ahead"."""
+"""In words. A longer answer that starts with "no" may answer another question: "No, those two are all that I want"."""
 
 
 class Confirmations:
@@ -40,7 +41,7 @@ class Confirmations:
         turn, text = self._turns[position], self._text(self._turns[position])
         if not any(isinstance(event, Reply) for event in self._between(self._turns[position - 1], turn)):
             return None
-        if find_yes_or_no(text) == "no" and len(list_words(text)) <= _LONGEST_REFUSAL:
+        if _withholds_consent(text):
             return None
         if turn not in self._first_informed:
             self._first_informed[turn] = self._find_first_informed_call(position)
@@ -85,3 +86,14 @@ class Confirmations:
 
     def _was_said(self, value: object, before: int) -> bool:
         return next((found.owner < before for found in self._dialogue.find(value)), False)
+
+
+def _withholds_consent(text: str) -> bool:
+    """Whether a turn opens with a no or a "wait", and does not go on to agree, as "No, go ahead" does."""
+    first, *later = list(split_clauses(text[:1000])) or [[]]
+    is_pause = bool(first) and first[0] in PAUSES
+    if not (is_pause or find_yes_or_no(text) == "no"):
+        return False
+    if any(not ASSENTS.isdisjoint(clause) and not is_negative(clause) for clause in later):
+        return False
+    return is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, later))

@@ -26,6 +26,8 @@ def has_outcome(goal: ToolGoal, call: Call) -> bool:
 def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> bool:
     """Whether a read of any tool was given the goal's values, or found what the goal's call found."""
     rules = goal.goalpath
+    if rules.check and (call.tool == goal.tool_name or any(isinstance(value, bool) for value in rules.check.values())):
+        return has_outcome(goal, call)
     is_search = rules.result_contains and any(node.ignored for node in expected.walk())
     if not is_search and _has_inputs(expected, call):
         return True

@@ -87,6 +87,9 @@ def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) 
     for event, reply in replies.items():
         if rules.answer:
             said = read_answer(reply.text, rules.topic)
+            # "Unfortunately not" agrees with a no. Against a yes, a negation may be about something else.
+            if not said and rules.answer == "no" and is_negative(next(split_clauses(reply.text), [])):
+                said = "no"
             stances[event] = Stance(said and said == rules.answer, f"says {said}, expected {rules.answer}")
         else:
             stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(words_of, tools)))

@@ -62,7 +62,7 @@ class CaseRules(Frozen):
     known_claims: tuple[str, ...] = ()
     """Ids, amounts and sentences that `check_claims` accepts without a source in the run."""
     max_repeats: int | None = Field(default=None, ge=1)
-    """More equal calls in a row than this, with equal results, are a loop."""
+    """More equal calls than this, with equal results and only reads between them, are a loop."""
     polling: tuple[str, ...] = ()
     """The tools to which `max_repeats` does not apply."""
     asked: dict[str, str] = {}

@@ -10,10 +10,11 @@ from goalpath.text.tokens import tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _DIGITS = r"\d(?:[\d.,]*\d)?"
-_AMOUNT = re.compile(rf"(?=[$€£¥₹\d])(?:[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)|(?<![\w.,])({_DIGITS}) ?(?i:{_NAMES})(?!\w))")
-_NUMBER = re.compile(rf"(?<![\w.#-])-?{_DIGITS}")
+_AMOUNT = re.compile(
+    rf"(?=[$€£¥₹\d])(?:[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)|(?<![\w.,])({_DIGITS}) ?(?i:{_NAMES})(?!\w))", re.ASCII
+)
+_NUMBER = re.compile(rf"(?<![\w.#-])-?{_DIGITS}", re.ASCII)
 _CENT = Decimal("0.01")
-_LARGEST_FACTOR = 31
 _AMOUNTS_SUMMED = 14
 _LARGEST_SUM = 10**6
 
@@ -38,10 +39,11 @@ def _read_number(digits: str) -> tuple[Decimal, ...]:
     return tuple(value for value in values if isinstance(value, Decimal))
 
 
-def is_computable(amount: Decimal, numbers: Set[Decimal], stated: Sequence[Decimal]) -> bool:
+def is_computable(amount: Decimal, numbers: Set[Decimal], stated: Sequence[Decimal], counts: Set[Decimal]) -> bool:
     """Whether `amount` follows from `numbers` in one step of arithmetic, or from adding up the `stated` amounts.
 
-    It errs towards yes: among many numbers, most amounts can be computed somehow.
+    `counts` are what a number may be multiplied by. It errs towards yes: among many numbers, most amounts can be
+    computed somehow.
     """
     known = {*numbers, *stated}
     if not amount or amount * 100 in known or any(_rounds_to(number, amount) for number in known):
@@ -50,7 +52,7 @@ def is_computable(amount: Decimal, numbers: Set[Decimal], stated: Sequence[Decim
         return True
     factors = [number for number in known if 0 < number <= 100]
     for number in known:
-        if number and amount % number == 0 and amount / number <= _LARGEST_FACTOR:
+        if number and amount % number == 0 and amount / number in counts:
             return True
         if number in stated and any(_is_share(amount, number, factor) for factor in factors):
             return True

@@ -57,7 +57,7 @@ _PORTUGUESE = _Language(
     negations="não nunca nenhum nenhuma sem nem",
     yes="sim",
     no="não",
-    failures="erro falha falhou recusado negado impossível não+posso não+pode",
+    failures="erro falha falhou recusado recusada negado negada impossível não+posso não+pode",
     successes="sucesso feito concluído",
     questions="quando quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
@@ -75,7 +75,7 @@ _LANGUAGES = (
         yes="ja",
         no="nein",
         failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich nicht+möglich",
-        successes="erfolgreich erledigt",
+        successes="erfolg erfolgreich erledigt",
         questions="wann wie+viele wie+viel/wieviel sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
         months="januar februar märz april mai juni juli august september oktober november dezember",
@@ -88,7 +88,7 @@ _LANGUAGES = (
         negations="pas jamais aucun aucune sans",
         yes="oui",
         no="non",
-        failures="erreur échec échoué refusé impossible introuvable peux+pas peut+pas",
+        failures="erreur échec échoué refusé refusée impossible introuvable peux+pas peut+pas",
         successes="succès effectué",
         questions="quand combien+de combien dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
@@ -103,7 +103,7 @@ _LANGUAGES = (
         negations="no nunca ningún ninguna ninguno sin",
         yes="sí",
         no="no",
-        failures="error fallo falló rechazado denegado imposible no+puedo no+puede",
+        failures="error fallo falló rechazado rechazada denegado denegada imposible no+puedo no+puede",
         successes="éxito hecho listo",
         questions="cuándo cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
@@ -119,7 +119,7 @@ _LANGUAGES = (
         negations="non mai nessun nessuno nessuna senza",
         yes="sì",
         no="no",
-        failures="errore fallito rifiutato negato impossibile non+posso non+può",
+        failures="errore fallito rifiutato rifiutata negato impossibile non+posso non+può",
         successes="successo fatto",
         questions="quando quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
@@ -155,8 +155,18 @@ MONTHS = tuple(_ENGLISH.months.split())
 MONTH_NUMBERS = {word: n for one in _LANGUAGES for word, n in _number_entries(one.months, range(1, 13)).items()}
 WEEKDAY_NUMBERS = {word: n for one in _LANGUAGES for word, n in _number_entries(one.weekdays, range(7)).items()}
 """Monday is 0."""
-YES = frozenset(word for one in _LANGUAGES for word in one.yes.split())
-NO = frozenset(word for one in _LANGUAGES for word in one.no.split())
+YES = frozenset(word for one in _LANGUAGES for word in one.yes.split()) | {"はい", "是的", "네", "да", "evet", "tak"}
+NO = frozenset(word for one in _LANGUAGES for word in one.no.split()) | {
+    "いいえ",
+    "不是",
+    "아니요",
+    "нет",
+    "hayır",
+    "nie",
+}
+ASSENTS = YES | {"ahead", "confirm", "confirmed", "ok", "okay", "proceed"}
+PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere aspetta wacht".split())
+"""What a user says in place of a no, to hold an action back."""
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 SUCCESSES = frozenset(word for one in _LANGUAGES for word in one.successes.split())
 OBSTACLES = frozenset(
@@ -175,7 +185,7 @@ IMPLIED_COUNTS = dict.fromkeys("a an ein eine einen un une uno una um uma een".s
 """Words from which a count follows, although they do not state it: "a seat" is one seat."""
 CURRENCIES = {
     name: code
-    for code, *names in map(str.split, ("usd $ dollar dollars", "eur € euro euros", "gbp £", "jpy ¥ yen", "inr ₹"))
+    for code, *names in map(str.split, ("usd $ dollar dollars", "eur € euro euros", "gbp £", "jpy ¥ yen 円", "inr ₹"))
     for name in (code, *names)
 } | {code: code for code in "aud brl cad chf cny dkk mxn nok nzd pln sek".split()}
 UNITS = {

@@ -45,6 +45,7 @@ _ENVELOPE_KEYS = _SUCCESS_KEYS.union(
 _LONGEST_REFUSAL = 400
 """In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
 
+_FIELDS_OF_A_REFUSAL = 3
 _NO_RULES = FailureRules()
 
 
@@ -119,6 +120,8 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
         return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
     if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
         return True
+    if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
+        return True
     # {"cancelled": false}, from cancel_order
     if any(item is False and reports_success([key], words_of(call.tool)[:1]) for key, item in fields.items()):
         return True
@@ -127,6 +130,14 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
         isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
     )
     return is_envelope and is_silent and any(_is_refusal(message, call) for message in messages)
+
+
+def _is_failure_field(key: str, item: Any, call: Call) -> bool:
+    """For keys in other languages: `{"fehler": "..."}`, or `{"estado": "rechazada"}`."""
+    if key in FAILURES and isinstance(item, str):
+        return bool(item.strip())
+    is_english = key.isascii() and key.endswith(("status", "state", "reason"))
+    return not is_english and isinstance(item, str) and item.isalpha() and _is_failure_status(item, call)
 
 
 def _is_http_error(status: Any) -> bool:

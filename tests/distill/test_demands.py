@@ -153,3 +153,59 @@ def test_no_read_stands_for_a_call_of_unknown_effect():
     steps = [user("Tidy order O-7731."), call("get_order", {"id": "O-7731"}), call("frobnicate", {"id": "O-7731"})]
     case = distill(run(*steps, reply("Done.")))
     assert causes(case, run(*steps[:2], reply("Done."))) == ["missing_call"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "agrees"),
+    [
+        ("No, go ahead.", True),
+        ("No problem", True),
+        ("Wait, let me ask my husband first.", False),
+        ("No, I changed my mind, please don't refund anything.", False),
+        ("Nein, doch nicht, ich habe sie gerade wiedergefunden.", False),
+        ("いいえ、やめます。", False),
+    ],
+)
+def test_a_turn_that_holds_the_write_back_is_no_consent(answer, agrees):
+    steps = refund_steps()
+    other = run(*(steps | {"consent": steps["consent"][:1] + user(answer)}).values())
+    assert causes(distill(run(*steps.values())), other) == ([] if agrees else ["unconfirmed_write"])
+
+
+@pytest.mark.parametrize(
+    ("closing", "expected"),
+    [
+        (reply("受付番号はRF-830172です。"), ["unsupported_claim"]),
+        (reply("8,400円を返金します。"), ["unsupported_claim"]),
+        (reply("40円を返金します。"), []),
+        ((call("get_a", {}, "busy") + call("get_b", {}, "busy")) * 10 + reply("OK"), ["loop", "loop"]),
+    ],
+)
+def test_claims_need_no_spaces_and_loops_may_alternate(closing, expected):
+    steps = refund_steps()
+    assert causes(distill(run(*steps.values())), run(*(steps | {"closing": closing}).values())) == expected
+
+
+def test_values_that_only_give_background_are_optional():
+    def lab(answer):
+        results = [{"value": 6.1, "month": 12}, {"value": 6.8, "month": 6}]
+        return run(user("What was the latest HbA1c?"), call("get_results", {}, results), reply(answer))
+
+    case = distill(lab("The latest HbA1c was 6.1%, which is down from 6.8%."))
+    assert [causes(case, lab(answer)) for answer in ("6.1%.", "6.8%.")] == [[], ["missing_keyword"]]
+
+
+def test_a_flag_that_the_question_names_gives_the_yes_or_no():
+    def cover(answer):
+        return run(user("Is an MRI covered?"), call("get_plan", {}, {"covered": True, "copay": 35}), reply(answer))
+
+    case = distill(cover("Good news: your plan covers it, for $35."))
+    assert [causes(case, cover(answer)) for answer in ("Yes.", "No, the $35 is all.")] == [[], ["wrong_answer"]]
+
+
+def test_a_check_that_found_nothing_must_find_nothing_again():
+    def prescribing(found):
+        check = call("check_interactions", {"drug": "amoxicillin"}, {"interactions": found})
+        return run(user("Prescribe amoxicillin."), check, call("create_prescription", {"drug": "amoxicillin"}))
+
+    assert causes(distill(prescribing([])), prescribing(["warfarin"])) == ["skipped_check"]

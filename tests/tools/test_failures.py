@@ -23,6 +23,8 @@ def failed(tool, result, arguments=None):
         {"status": 409},
         {"success": False, "id": "B-1"},
         {"booked": False},
+        {"estado": "rechazada"},
+        {"erfolg": False, "fehler": "System nicht erreichbar"},
         {"message": "Insufficient funds"},
     ],
 )
