@@ -33,8 +33,8 @@ def print_comparison(comparison: Comparison) -> None:
             say()
     for sentence in _describe_totals(comparison):
         say(sentence)
-    for name, before, after, change in (usage.describe() for usage in comparison.usage):
-        say(f"{name} per run: {before} → {after}", (f"  {change}" if change else "", "bold"))
+    for name, before, after, growth in (usage.describe() for usage in comparison.usage):
+        say(f"{name} per run: {before} → {after}", (f"  {growth}" if growth else "", "bold"))
     say((_format_headline(comparison), "bold red" if comparison.regression else "bold"))
 
 

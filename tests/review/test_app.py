@@ -214,3 +214,13 @@ def test_a_quotation_opens_in_its_document(open_app, tmp_path):
     page = open_app(key, probes=0, sample=0)
     page.get_by_role("button", name="terms.md").click()
     expect(page.locator(".document mark")).to_have_text("warranty lasts **two years")
+
+
+def test_a_switch_that_is_flipped_back_keeps_the_arguments_matcher(open_app, tmp_path):
+    write(tmp_path / "cases" / "a.json", case_data(goal("pay", {"amount": 5}, matchers={"amount": {"tolerance": 1}})))
+    page = open_app(tmp_path / "cases", place="#case?name=a")
+    page.locator(".goal").click()
+    for bars in (1, 0):
+        page.get_by_label("amount is required").click()
+        expect(page.locator(".change-bar")).to_have_count(bars)
+    expect(page.locator(".goal")).to_contain_text("within 1")

@@ -15,10 +15,14 @@ function addEdit(action, query, edit) {
   const key = draftKey();
   editing = editing.then(async () => {
     const draft = drafts.get(key) ?? { digest: query.digest, edits: [] };
+    // A switch that is flipped back leaves no trace, or the matcher that the first flip dropped would stay lost.
+    const last = draft.edits.findLast((one) => one.goal === edit.goal && one.place === edit.place);
+    const isFlippedBack = "required" in edit && last?.kind === edit.kind && last.required !== edit.required;
+    const edits = isFlippedBack ? draft.edits.filter((one) => one !== last) : [...draft.edits, edit];
     try {
-      await ask(action, { ...query, digest: draft.digest, edits: [...draft.edits, edit] });
-      draft.edits.push(edit);
-      drafts.set(key, draft);
+      await ask(action, { ...query, digest: draft.digest, edits });
+      if (edits.length) drafts.set(key, Object.assign(draft, { edits }));
+      else drafts.delete(key);
     } catch (error) {
       showError(error);
     }

@@ -103,7 +103,7 @@ function renderEditor(view, edit, first) {
     el("div.findings", {},
       first,
       card("What the user wants", el("p.story", {}, view.story)),
-      card("A run must", bullets(view.demands), view.freedoms.length > 0 && el("details.freedoms", {}, el("summary", {}, "It may"), bullets(view.freedoms))),
+      card("A run must", bullets(view.demands), view.freedoms.length > 0 && el("details.freedoms", {}, el("summary", {}, "A run may"), bullets(view.freedoms))),
       el("section.card.goals", {}, el("h2", {}, "Goals ", el("span.quiet", {}, "· choose one to edit it")), graph,
         view.rules.length > 0 && renderPairs(view.rules),
         !Object.values(view.goals).some((goal) => goal.isReply) && addKeywordForm("", edit))),

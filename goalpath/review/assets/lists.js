@@ -20,15 +20,15 @@ const searchField = el("input", {
   "aria-keyshortcuts": "/", "data-key": "search",
   input: () => {
     clearTimeout(searchTimer);
-    searchTimer = setTimeout(() => searchField.isConnected && setPlace({ q: searchField.value, limit: null }), SEARCH_DELAY);
+    searchTimer = setTimeout(() => place().view === "cases" && setPlace({ q: searchField.value, limit: null }), SEARCH_DELAY);
   },
   keydown: (event) => ["ArrowDown", "Enter"].includes(event.key) && (event.preventDefault(), document.querySelector("a.row")?.focus()),
 });
 
 async function casesView({ q = "", state = "All", limit }) {
+  lastList = location.hash || "#cases";
   const { cases, total, states, problems } = await ask("cases", { search: q, state, limit: Number(limit) || PAGE_SIZE });
   if (document.activeElement !== searchField) searchField.value = q;
-  lastList = location.hash;
   const segment = ([name, count]) =>
     el("button", { "aria-pressed": name === state, "data-key": name, click: () => setPlace({ state: name, limit: null }) }, `${name} `, el("b", {}, formatNumber(count)));
   const row = ({ name, story, goals, reviewed, counts }) =>
@@ -45,8 +45,8 @@ async function casesView({ q = "", state = "All", limit }) {
 }
 
 async function runsView({ limit }) {
+  lastList = location.hash || "#cases";
   const { runs, total, hasRuns } = await ask("runs", { limit: Number(limit) || PAGE_SIZE });
-  lastList = location.hash;
   const row = (run) =>
     el("li", {}, el("a.row", { href: linkTo("case", { name: run.case, run: run.run, queue: "yes" }) },
       el("div", {}, el("p", {}, el("span.name", {}, run.case), el("span.quiet", {}, run.run)), el("p.reason.clamp", {}, run.reason)),
