@@ -256,7 +256,7 @@ def test_a_clusters_workers_replay_too(verdict, cluster):
         "import goalpath\n@goalpath.replayable\ndef cancel_order(id): raise SystemExit\n"
         "def reply(messages): return cancel_order('A17')['status']"
     )
-    assert verdict("python:bot.py:reply", ONE_TURN, replay="runs", cluster=cluster).verdict == "pass"
+    assert verdict("python:bot.py:reply", ONE_TURN, replay="runs", cluster=cluster.address).verdict == "pass"
 
 
 def test_a_miss_that_the_agent_swallows_still_ends_the_run(verdict):
