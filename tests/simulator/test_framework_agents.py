@@ -141,10 +141,16 @@ def test_a_call_that_needs_approval_is_put_to_the_user(build, answer, outcome, r
 
 @both
 def test_a_call_that_is_never_approved_does_not_pass(build, verdict):
-    with ScriptedModel(CANCELS) as server:
-        case = case_data(goal("cancel_order", {"id": "A17"})) | {"user_prompts": []}
+    with ScriptedModel(CANCELS, "As you wish.") as server:
+        case = case_data(goal("cancel_order", {"id": "A17"})) | {"user_prompts": ["No, leave it."]}
         assert verdict(build(server, approval=True), case).verdict != "pass"
     assert not cancelled
+
+
+@both
+def test_a_script_without_an_answer_approves(build, verdict):
+    with ScriptedModel(CANCELS, "Done.") as server:
+        assert verdict(build(server, approval=True), CANCEL | {"user_prompts": []}).verdict == "pass"
 
 
 def test_an_agent_inside_a_tool_may_need_approval(verdict):
@@ -165,7 +171,7 @@ def test_the_cases_context_arrives_as_the_declared_type(verdict):
         return request["messages"][-1]["content"] if request["messages"][-1]["role"] == "tool" else calls(("who", {}))
 
     def case(words):
-        return case_data(text("greet", words)) | {"runtime_context": {"name": "Ada"}}
+        return case_data(text("greet", words), effects={"who": "read"}) | {"runtime_context": {"name": "Ada"}}
 
     with ScriptedModel(echo) as server:
         typed = pydantic_agent(server, deps_type=Customer, tools=[pydantic_ai.Tool(pydantic_who, name="who")])
