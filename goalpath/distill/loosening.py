@@ -80,6 +80,8 @@ class Loosener:
             words = f"{', '.join(sorted(map(format_value, guessed)))} need not be looked up"
             yield partial(_set_rule, name, "provides", [v for v in rules.provides if v not in guessed], words)
         elif known.effect == "read" or rules.any_tool or rules.check is not None:
+            if finding.cause == "skipped_check" and any(map(_is_id, finding.differences)):
+                return  # The run checked somebody else.
             yield partial(_set_rule, name, "any_tool", True, "another tool may look up the same")
             if not (finding.cause == "skipped_check" and finding.message is not None and not finding.differences):
                 yield partial(_set_rule, name, "optional", True, "this look-up need not be made")
@@ -146,8 +148,10 @@ class Loosener:
                 yield partial(_append_rule, "known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
 
     def _rivals_a_goal(self, call: Call) -> bool:
-        """Whether an extra write repeats a goal's call. Allowing it would allow any number of them."""
-        return any(self._candidates.calls.get(event) is call for event in self._candidates.right_arguments)
+        """Whether an extra write repeats a goal's call, or its ids. Allowing it would allow any number of them."""
+        rights = (self._candidates.calls.get(event) for event in self._candidates.right_arguments)
+        ids = _list_ids(call)
+        return any(one is call or (one and ids and (one.tool, _list_ids(one)) == (call.tool, ids)) for one in rights)
 
     def _allow(self, call: Call) -> Edit:
         arguments = call.arguments or {}
@@ -157,6 +161,14 @@ class Loosener:
         return partial(
             _append_rule, "allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})"
         )
+
+
+def _list_ids(call: Call) -> dict[object, Any]:
+    return {path: value for path, value in leaves(call.arguments or {}) if is_id_key(path)}
+
+
+def _is_id(difference: Difference) -> bool:
+    return difference.kind == "differs" and is_id_key(tuple(difference.path.split(".")))
 
 
 def _kind_of(value: object) -> str:

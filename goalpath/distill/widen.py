@@ -94,8 +94,12 @@ def _check_known_runs(case: Case, widened: Case, run: Run, own_runs: Sequence[Ru
         if not passes(widened, own):
             raise _refuse(case, run, f"The case would no longer pass {own.id}, from which it was made.")
     for base in passing or [run]:
+        faults = _count_faults(score_run(case, base, tools=tools))
         for mutant in list_mutants(widened, base, tools, is_judged_by_reply=bool(passing)):
-            if not mutant.is_procedural and passes(widened, mutant.run) and not (passing and passes(case, mutant.run)):
+            if mutant.is_procedural or not passes(widened, mutant.run):
+                continue
+            # A mutant that the case never caught is not the widening's fault.
+            if _count_faults(score_run(case, mutant.run, tools=tools)) - faults:
                 raise _refuse(case, run, f"The case would then also pass a run {mutant.fault}.")
 
 

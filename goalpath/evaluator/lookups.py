@@ -26,8 +26,9 @@ def has_outcome(goal: ToolGoal, call: Call) -> bool:
 def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> bool:
     """Whether a read of any tool was given the goal's values, or found what the goal's call found."""
     rules = goal.goalpath
-    if rules.check and (call.tool == goal.tool_name or any(isinstance(value, bool) for value in rules.check.values())):
-        return has_outcome(goal, call)
+    is_verdict = any(isinstance(value, bool) for value in (rules.check or {}).values())
+    if (is_verdict or call.tool == goal.tool_name) and call.result is not None and not has_outcome(goal, call):
+        return False
     is_search = rules.result_contains and any(node.ignored for node in expected.walk())
     if not is_search and _has_inputs(expected, call):
         return True

@@ -44,7 +44,7 @@ def _states(goal: TextGoal, text: str, keyword: Keyword, context: AgentContext) 
     """A number may be in words. A date may lack its year, unless the run knows that day in another year too."""
     spellings = (keyword, *goal.goalpath.alternatives.get(to_text(keyword), ()))
     return any(
-        mentions(text, word) or (supports(text, word) and not _fits_another_year(word, context)) for word in spellings
+        supports(text, word) and (mentions(text, word) or not _fits_another_year(word, context)) for word in spellings
     )
 
 
