@@ -103,7 +103,7 @@ def test_names_stay_text_in_markdown_and_in_the_terminal(cli, scoring):
         span.content for span in spans if span.type == "code_inline"
     ][:2]
     assert "a|b `c` <img src=x> @all [red]**d** # e\\x1b[2J" in [span.content for span in spans]
-    assert sum(token.type == "td_open" for token in tokens) == 4
+    assert sum(token.type == "td_open" for token in tokens) == 4 + 4  # The case, and the tool calls per run.
     assert "[red]**d**\n# e\\x1b[2J" in cli("compare", *sides).stdout
 
 
@@ -123,3 +123,15 @@ def test_what_cannot_be_compared_is_refused(cli, scoring, tmp_path, content, mes
     result = cli("compare", scoring("a", {"pay": "1"}), tmp_path)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_tokens_and_cost_are_printed_by_score_and_compared_per_run(cli, tmp_path):
+    write(tmp_path / "pay.json", case_data(goal("pay")))
+    for side, cost in (("a", 0.01), ("b", 0.03)):
+        sent = run(call("pay"), usage=[{"input_tokens": 900, "output_tokens": 80, "cost": cost}])
+        runs = write(tmp_path / f"{side}.json", sent.model_dump(exclude_none=True))
+        assert (
+            "Agent: 1 request, 900 tokens in" in cli("score", tmp_path / "pay.json", runs, "-o", tmp_path / side).stdout
+        )
+    assert "Cost per run: $0.0100 → $0.0300  +200%" in cli("compare", tmp_path / "a", tmp_path / "b").stdout
+    assert "| Cost | $0.0100 | $0.0300 | +200% |" in cli("compare", tmp_path / "a", tmp_path / "b", "--markdown").stdout
