@@ -126,7 +126,7 @@ def guess_effect(tool: str) -> ToolEffect:
     """By the verb in a tool's name."""
     words = words_of(tool)
     own_words = words_of(re.split(r"__|[./:]", tool)[-1])
-    if own_words == ["final", "answer"]:
+    if own_words[:2] in (["final", "answer"], ["final", "result"]):  # How smolagents and Pydantic AI give a reply.
         return ToolEffect("read", verb="answer")
     if not _INTERPRETERS.isdisjoint(own_words) and _RUNNING.issuperset(set(own_words) - _INTERPRETERS):
         return _UNKNOWN
