@@ -6,6 +6,7 @@ The recorder has two halves that share only the journal. The first runs on the p
     cassette       stores responses, and answers equal requests in place of the upstream (`cassette_masking`)
     polling        reads Orchestrate's threads, in place of the proxy
     observer       parses the copy into an exchange, with a module of `formats`
+    credentials    finds the keys with which a request authenticates, in case a message quotes one
     stitching      finds the exchange that it continues (by `fingerprints`), and appends the new messages, masked
     journal        the append-only file, which is all that a restart needs. `journal_masking` takes out late secrets.
 

@@ -7,5 +7,5 @@ write: it takes the lock, finishes a write that a crash interrupted, and logs ed
 
 A `LabelStore` connects a ledger to the user's files: `case_folder` for cases and `table_file` for tables. To version
 another kind of ground truth, implement that protocol. `datasets` is the entry point for scoring, and imports the rest
-only if there is a ledger.
+only if there is a ledger. `diffs` describes a change in words, and merges the changes of two git branches.
 """
