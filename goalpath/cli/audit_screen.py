@@ -1,6 +1,5 @@
 """The screen of `audit review`: the current label and the challenge side by side."""
 
-import getpass
 import json
 import textwrap
 from collections.abc import Callable
@@ -22,7 +21,7 @@ from goalpath.report.audit_report import evidence_line, flip_lines
 from goalpath.report.console import printable
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
-from goalpath.versions.entries import Decision, Label
+from goalpath.versions.entries import Decision, Label, resolve_author
 
 Mode = Literal["reading", "consulting", "editing", "giving_reason"]
 Lines = list[tuple[str, str]]
@@ -41,7 +40,7 @@ _FRAME_ROWS = 3
 
 def run_screen(session: ReviewSession, by: str | None) -> None:
     """Show the open items one by one. Each ruling is in the ledger before the next item shows."""
-    screen = _ReviewScreen(session, (by or "").strip() or getpass.getuser())
+    screen = _ReviewScreen(session, resolve_author((by or "").strip()))
     if screen.items:
         screen.application.run()
 

@@ -1,5 +1,6 @@
 """The entries of a ledger, one to a line. Field names are stored, so they never change."""
 
+import getpass
 import hashlib
 import json
 from datetime import UTC, datetime
@@ -139,3 +140,8 @@ class Ruling(_Entry):
 
 
 LedgerEntry = Annotated[Revision | RoundInputs | ChallengeEntry | Ruling, Field(discriminator="type")]
+
+
+def resolve_author(by: str | None) -> str:
+    """The name that an entry is signed with: the given one, or else the login name."""
+    return by or getpass.getuser()
