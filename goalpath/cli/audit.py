@@ -34,6 +34,22 @@ def _parse_values(_context: click.Context, _option: click.Parameter, pairs: tupl
 
 
 _cases = click.argument("cases", type=options.PATH)
+probes_option = click.option(
+    "--probes",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=DEFAULT_PROBE_SHARE,
+    show_default=True,
+    metavar="SHARE",
+    help="The share of challenges that are hidden probes with a known answer.",
+)
+sample_option = click.option(
+    "--sample",
+    type=click.IntRange(min=0),
+    default=DEFAULT_SAMPLE,
+    show_default=True,
+    metavar="N",
+    help="How many undisputed labels are reviewed in a round.",
+)
 _by = click.option("--by", metavar="NAME", required=True, help="Who decides.")
 _reason = click.option("--reason", metavar="TEXT", required=True, help="Why.")
 _values = click.option(
@@ -116,22 +132,8 @@ def challenge(cases: Path, runs: Path | None, label: str | None, as_json: bool, 
 @command.command()
 @_cases
 @click.option("--by", metavar="NAME", help="Who decides. By default, your login name.")
-@click.option(
-    "--probes",
-    type=click.FloatRange(0, 1, max_open=True),
-    default=DEFAULT_PROBE_SHARE,
-    show_default=True,
-    metavar="SHARE",
-    help="The share of challenges that are hidden probes with a known answer.",
-)
-@click.option(
-    "--sample",
-    type=click.IntRange(min=0),
-    default=DEFAULT_SAMPLE,
-    show_default=True,
-    metavar="N",
-    help="How many undisputed labels are reviewed in a round.",
-)
+@probes_option
+@sample_option
 @click.option("--auditor", "--model", "auditor", metavar="MODEL", help="Let this model rule, in place of the screen.")
 @options.api_base
 @click.option("--json", "as_json", is_flag=True, help="List what is open, for `audit rule`, in place of the screen.")

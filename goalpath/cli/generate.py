@@ -10,7 +10,7 @@ from rich.table import Table
 from goalpath.api.generating import generate
 from goalpath.cli import options
 from goalpath.generator.job import Generated, StoryOutcome
-from goalpath.llm.client import HOW_TO_NAME_A_MODEL
+from goalpath.llm.endpoint import HOW_TO_NAME_A_MODEL
 from goalpath.llm.model import EXAMPLE_MODEL
 from goalpath.report.console import err, out, pluralize, say, styled
 from goalpath.schemas.errors import InputError
