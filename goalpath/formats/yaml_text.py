@@ -56,7 +56,7 @@ def _to_json_value(node: yaml.Node, levels: int) -> Any:
     mapping = {}
     for key, value in node.value:
         if str(key.value) in mapping:
-            raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} stands twice", problem_mark=key.start_mark)
+            raise yaml.MarkedYAMLError(problem=f"duplicate key {key.value!r}", problem_mark=key.start_mark)
         mapping[str(key.value)] = _to_json_value(value, levels - 1)
     merged = mapping.pop("<<", [])
     for other in merged if isinstance(merged, list) else [merged]:

@@ -85,7 +85,7 @@ def test_yaml_keeps_texts_that_look_like_other_things(tmp_path):
         ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "expands to more"),
         ("- " * 5000, "nested more than"),
         ("- name: a\n name: b", "not valid YAML at line 2"),
-        ("- name: a\n  description: x\n  name: b", "line 3.*the key 'name' stands twice"),
+        ("- name: a\n  description: x\n  name: b", "line 3.*duplicate key 'name'"),
     ],
     ids=["aliases", "nesting", "syntax", "repeated key"],
 )
