@@ -1,8 +1,12 @@
 """Tokens, cost and time of live agents, and `--max-cost`. Each scripted reply counts 10 tokens in and 5 out."""
 
+import socket
+
 import pytest
+from openai import OpenAI
 
 import goalpath
+from tests.builders import case_data, text
 from tests.scripted_model import ScriptedModel, calls
 from tests.simulator.shop import STATUS, clerk
 from tests.simulator.test_framework_agents import (
@@ -76,3 +80,33 @@ def test_the_user_model_is_shown_apart_and_counts_against_the_budget(play):
         given = {"user_model": "openai/scripted", "api_base": server.url, "max_cost": 2, "runs": 3, "jobs": 1}
         summary = goalpath.evaluate("cases", agent=clerk, output_dir="out", **given).summary
     assert (summary.passed, summary.errors, summary.usage, summary.user_usage.cost) == (2, 1, None, 2)
+
+
+def test_a_model_agent_and_its_user_are_replayed_from_a_cassette(verdict):
+    def answer(request):
+        return looks_then_answers(request) if "tools" in request else {"message": "", "done": True}
+
+    with ScriptedModel(answer) as server:
+        given = model(server) | {"user_model": "openai/scripted", "cassette": "cassette"}
+        assert verdict(case=STATUS, **given).verdict == "pass"
+    assert verdict(case=STATUS, offline=True, **given).verdict == "pass"
+    assert len(server.requests) == 3
+
+
+def test_a_services_tokens_come_from_its_model_traffic_or_the_cassette(verdict, unused_port):
+    def service(request):
+        client = OpenAI(base_url=f"http://127.0.0.1:{unused_port}", api_key="none", max_retries=0)
+        return client.chat.completions.create(model="scripted", messages=request["messages"]).choices[0].message.content
+
+    greeting = case_data(text("greet", "Hello"))
+    with ScriptedModel(service) as front:
+        with ScriptedModel("Hello") as server:
+            given = {"upstream": server.url, "port": unused_port, "cassette": "cassette"}
+            assert verdict(f"openai:{front.url}", greeting, **given).usage.input_tokens == 10
+        assert verdict(f"openai:{front.url}", greeting, offline=True, **given).verdict == "pass"
+
+
+@pytest.fixture
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        return reserved.getsockname()[1]
