@@ -26,7 +26,7 @@ def test_a_failure_gives_the_reasons_and_the_numbered_conversation():
 
 def test_tools_tell_which_extra_calls_write():
     messages = call("get_order", {"id": "A17"}) + call("frobnicate") + reply("Shipped.")
-    assert_passes(STATUS, messages)
+    assert_passes(STATUS, messages, tools=[Tool(name="frobnicate", effect="read")])
     with pytest.raises(AssertionError, match="is a write that meets no goal"):
         assert_passes(STATUS, messages, tools=[Tool(name="frobnicate", effect="write")])
 

@@ -41,10 +41,10 @@ def test_a_graph_that_pauses_before_its_tools_does_not_pass_now_or_when_scored_a
     assert goalpath.score("cases", "out/runs").runs[0].verdict == "error"
 
 
-@pytest.mark.parametrize(("saver", "answers"), [(lambda: None, ["Yes"]), (lambda: None, []), (InMemorySaver, [])])
-def test_an_interrupt_that_is_never_resumed_does_not_pass(verdict, saver, answers):
+@pytest.mark.parametrize(("saver", "turns"), [(lambda: None, 2), (lambda: None, 1), (InMemorySaver, 1)])
+def test_an_interrupt_that_is_never_resumed_does_not_pass(verdict, saver, turns):
     agent = graph(lambda messages: asks_for("cancel_order", id="A17"), [cancel_if_sure], saver())
-    assert verdict(agent, WRITE | {"user_prompts": answers}).verdict == "error"
+    assert verdict(agent, WRITE | {"user_prompts": ["Yes"], "max_user_turns": turns}).verdict == "error"
 
 
 def test_a_call_that_the_user_declines_is_no_write(verdict, saved):
