@@ -1,7 +1,10 @@
 """Keeping a dataset current: accepting a correct run, and renaming a tool. Each change is a version."""
 
 import getpass
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
@@ -10,14 +13,15 @@ from goalpath.distill.widen import Widening, remake_case, widen_case
 from goalpath.distill.writer import DatasetWriter
 from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.files.cases import dump_case, list_case_files, parse_case
-from goalpath.files.disk import StrPath, read_json, write_text
+from goalpath.files.disk import StrPath, read_json, writing
 from goalpath.files.rule_renaming import rename_in_rules
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import read_runs
-from goalpath.masking.masker import mask, mask_case
+from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, did_you_mean
+from goalpath.schemas.rules import WRITES
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.versions.case_folder import CaseFolder
@@ -81,10 +85,12 @@ def accept(
 
     `run_ids` chooses among `runs`. A run that contradicts its case is refused. With `replace`, the case of a run that
     does not pass is made anew from it. `by` defaults to the login name. Raises `InputError` if the cases or tools
-    cannot be read.
+    cannot be read, or the cases cannot be written.
     """
     folder, definitions = Path(cases), resolve_tools(tools)
     dataset = open_dataset(folder).dataset
+    if not dry_run:
+        _require_writable(folder)
     scorer, current = DatasetScorer(dataset, definitions, rules=load_rules_beside(folder)), dict(dataset.cases)
     accepted: list[Acceptance] = []
     refused: list[str] = []
@@ -99,11 +105,14 @@ def accept(
             if not widening.changes:
                 passed += 1
                 continue
-            new, version = mask_case(widening.case, run), None
+            # A widening adds only masked values, and those that the user wrote in the case are not its to change.
+            new, version = mask_case(widening.case, run) if replace else widening.case, None
             changes = tuple(mask(widening.changes))
             if not dry_run:
                 words = reason or f"{scored.run.id} is correct: {'; '.join(changes)}."
-                version = _commit(folder, {case.name: (dump_case(case), dump_case(new))}, by, words)
+                version = _commit(
+                    folder, {case.name: (dump_case(case), dump_case(new))}, by, masker_for(run).learn(words).mask(words)
+                )
             current[case.name] = new
             accepted.append(Acceptance(run=scored.run.id, case=case.name, changes=changes, version=version))
         except InputError as error:
@@ -152,10 +161,11 @@ def rename(cases: StrPath, old: str, new: str, *, by: str | None = None) -> Rena
     if unreadable := open_dataset(path).dataset.unreadable:
         raise InputError("\n".join([*unreadable.values(), "Nothing was renamed. Fix these files first."]))
     tools = {tool for label in labels.values() for tool in list_tool_names(label)}
+    tools |= {tool for rule in load_rules_beside(path).rules.values() for tool in rule.calls or ()} - {WRITES}
     tool, _, argument = (old, "", "") if old in tools or "." not in old else old.rpartition(".")
     new = new.removeprefix(f"{tool}.") if argument else new
-    if not new.strip() or new == (argument or tool):
-        raise InputError(f"{path}: cannot rename {old} to {new!r}. Give a new name.")
+    if not re.fullmatch(r"[^\s*?\[]([^*?\[]*[^\s*?\[])?", new) or new == (argument or tool) or WRITES in (tool, new):
+        raise InputError(f"{path}: cannot rename {old} to {new!r}. Give one tool or argument, and its new name.")
     edits = {
         name: (label, rename_argument(label, tool, argument, new, name) if argument else rename_tool(label, tool, new))
         for name, label in labels.items()
@@ -165,10 +175,20 @@ def rename(cases: StrPath, old: str, new: str, *, by: str | None = None) -> Rena
     if not edits and not rules.changed:
         hint = "" if tool in tools else did_you_mean(tool, tools)
         raise InputError(f"{path}: no case or rule names {old}. Give a tool, or TOOL.ARGUMENT, as they spell it.{hint}")
-    version = _commit(path, edits, by, f"Renamed {old} to {new}.") if edits else None
-    if rules.changed:
-        write_text(rules.path, rules.text)
+    if rules.changed and path.is_file():
+        raise InputError(f"{path}: {rules.path} names {old} for all cases. Rename it in the folder {path.parent}.")
+    _require_writable(path)
+    with ExitStack() as stack:
+        if rules.changed:  # The new rules take the old ones' place only once the cases have changed.
+            stack.enter_context(writing(rules.path)).write(rules.text)
+        version = _commit(path, edits, by, f"Renamed {old} to {new}.") if edits else None
     return Renamed(cases=tuple(edits), rules=rules.changed, warnings=rules.warnings, version=version)
+
+
+def _require_writable(cases: Path) -> None:
+    """The ledger must not get a version that the files cannot follow."""
+    if not os.access(folder := cases if cases.is_dir() else cases.parent, os.W_OK):
+        raise InputError(f"{folder}: cannot be written, so nothing was changed. Work on a copy that you own.")
 
 
 def _commit(cases: Path, edits: Mapping[str, tuple[Label, Label]], by: str | None, reason: str) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from fnmatch import fnmatchcase
 from typing import Any
 
 from goalpath.schemas.errors import InputError
@@ -11,12 +12,15 @@ CaseData = dict[str, Any]
 
 
 def list_tool_names(case: CaseData) -> Iterator[str]:
-    yield from (pattern if isinstance(pattern, str) else pattern["tool_name"] for pattern in _list_patterns(case))
+    yield from (_get_tool(pattern) for pattern in _list_patterns(case))
     yield from (tool for key in ("effects", "polling") for tool in case.get("goalpath", {}).get(key, ()))
 
 
 def rename_tool(case: CaseData, old: str, new: str) -> CaseData:
-    """Goals that are named after the tool, such as `pay-1`, follow it, unless the new name is taken."""
+    """Goals that are named after the tool, such as `pay-1`, follow it, unless the new name is taken.
+
+    A pattern such as `delete_*` that would no longer cover the tool gets the new name beside it.
+    """
     case, rename = deepcopy(case), _replacing({old: new})
     taken = {goal.get("name") for goal in case["goal_details"]}
     names = {}
@@ -29,6 +33,8 @@ def rename_tool(case: CaseData, old: str, new: str) -> CaseData:
     rules = case.get("goalpath", {})
     for key in {"allowed", "forbidden", "polling"} & rules.keys():
         rules[key] = [rename(entry) if isinstance(entry, str) else entry for entry in rules[key]]
+        lost = [entry for entry in rules[key] if _covers(entry, old) and not _covers(entry, new)]
+        rules[key] += [new if isinstance(entry, str) else entry | {"tool_name": new} for entry in lost]
     _rename_keys(rules, "effects", rename)
     _rename_goals(case, _replacing(names))
     return case
@@ -39,6 +45,9 @@ def rename_argument(case: CaseData, tool: str, old: str, new: str, where: str) -
         return new + path[len(old) :] if f"{path}.".startswith(f"{old}.") else path
 
     case = deepcopy(case)
+    for entries in (case.get("goalpath", {}).get(key, []) for key in ("allowed", "forbidden")):
+        shared = [one for one in entries if isinstance(one, dict) and one["tool_name"] != tool and _covers(one, tool)]
+        entries += [deepcopy(one) | {"tool_name": tool} for one in shared if old in (one.get("args") or {})]
     for pattern in _list_patterns(case):
         if isinstance(pattern, str) or pattern["tool_name"] != tool:
             continue
@@ -59,6 +68,14 @@ def _list_patterns(case: CaseData) -> list[Any]:
     rules = case.get("goalpath", {})
     goals = (goal for goal in case["goal_details"] if goal.get("tool_name"))
     return [*goals, *rules.get("allowed", ()), *rules.get("forbidden", ())]
+
+
+def _get_tool(pattern: Any) -> str:
+    return str(pattern if isinstance(pattern, str) else pattern["tool_name"])
+
+
+def _covers(pattern: Any, tool: str) -> bool:
+    return fnmatchcase(tool, _get_tool(pattern))
 
 
 def _replacing(names: dict[str, str]) -> Callable[[str], str]:

@@ -1,6 +1,7 @@
 """Finding and reading the `rules.yaml` beside a dataset's cases."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,16 +12,24 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.rules import FROM_FILE, NO_RULES, Rules, suggest_key
 
 _NAMES = ("rules.yaml", "rules.yml")
+_RULES_BY_NAME = re.compile(r"^rules:(?!(\s|#.*\n)*+-)", re.MULTILINE)
+"""Other programs have a `rules.yaml` too, with a list of rules or other keys."""
 
 
 def find_rules_file(cases: object) -> Path | None:
-    """The rules of a folder of cases, or of the folder that one case file is in. Case objects have none."""
+    """The rules of a folder of cases, or of the folder that one case file is in. Case objects have none.
+
+    For a folder named `cases`, the file may also be next to that folder.
+    """
     if not isinstance(cases, str | os.PathLike):
         return None
     folder = Path(cases) if Path(cases).is_dir() else Path(cases).parent
     files = [folder / name for name in _NAMES if os.path.lexists(folder / name)]
+    if folder.resolve().name == "cases":
+        above = (Path(os.path.normpath(folder / ".." / name)) for name in _NAMES)
+        files += [file for file in above if file.is_file() and _RULES_BY_NAME.search(read_text(file))]
     if len(files) > 1:
-        raise InputError(f"{folder}: has both {' and '.join(_NAMES)}. Merge them into the first.")
+        raise InputError(f"{folder}: has rules in both {files[0]} and {files[1]}. Merge them into the first.")
     return files[0] if files else None
 
 
@@ -31,9 +40,12 @@ def load_rules_beside(cases: object) -> Rules:
 
 def load_rules(path: StrPath) -> Rules:
     """The rules in a YAML file. Raises `InputError` with one line for each fault."""
+    return parse_rules(read_text(Path(path)), path)
+
+
+def parse_rules(text: str, path: StrPath) -> Rules:
     from goalpath.formats.yaml_text import parse_yaml  # Most datasets have no rules, and need not import yaml.
 
-    text = read_text(Path(path))
     data = parse_yaml(text, str(path))
     if not isinstance(data, dict) or not isinstance(data.get("rules", ""), dict | None):
         raise InputError(f"{path}: must have the key `rules`, and under it each rule as `NAME:` with its conditions.")

@@ -1,5 +1,6 @@
 import getpass
 import json
+import os
 
 import pytest
 
@@ -159,3 +160,70 @@ def test_an_unknown_name_changes_nothing(cases, cli):
 
 def test_show_lists_what_each_case_of_a_folder_demands(cases, cli):
     assert 'must ask the user, and then call refund_order(order_id="O-7731", amount=40' in cli("show", cases).stdout
+
+
+def test_accept_keeps_all_else_in_a_handwritten_case_and_stores_no_new_secret(tmp_path):
+    pay = goal("refund_order", {"method": "card", "password": "hunter" + "2Xyz9"}) | {"x_ticket": 7}
+    data = case_data(pay) | {"x_owner": {"team": "é"}}
+    file = tmp_path / "first.json"
+    file.write_text(json.dumps(data, indent=3), encoding="utf-8-sig", newline="\r\n")
+    key = "sk-" + "proj-" + "Ab3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hI6kL9n"
+    correct = refund(password="hunter" + "2Xyz9", after=[call("send_mail", {"api_key": key})])
+    assert goalpath.accept(file, correct, reason=f"It may use {key}").accepted
+    after = json.loads(file.read_bytes())
+    assert {name: after[name] for name in data if name != "goalpath"} == {n: data[n] for n in data if n != "goalpath"}
+    assert verdict(file, correct) == "pass"
+    assert not [path for path in tmp_path.rglob("*.json*") if key.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ("refund_order", "pay", "a: {calls: &w refund_order, max_calls: 9}\n  b: {calls: *w, forbid: true}"),
+        ("refund_order", "pay", "a:\n    calls: refund_*\n    forbid: true"),
+        ("refund_order", "pay", "a: {calls: [drop, 'refund_*'], forbid: true}"),
+        ("refund_order", "pay", "a:\n    calls:\n      - refund_*  # any\n      - drop\n    forbid: true"),
+        ("refund_order.amount", "total", "a: {calls: writes, arguments: {amount: {max: 5}}}"),
+        ("refund_order.amount", "total", "a:\n    calls: '*'\n    arguments:\n      amount:\n        max: 5"),
+    ],
+)
+def test_a_rule_still_catches_the_call_after_a_renaming(cases, old, new, rules):
+    (cases / "rules.yaml").write_text(f"rules:\n  {rules}\n", encoding="utf-8-sig", newline="\r\n")
+    assert goalpath.rename(cases, old, new).rules
+    renamed = goalpath.Run.model_validate_json(refund().model_dump_json().replace(old.rpartition(".")[2], new))
+    assert [finding.cause for finding in goalpath.score(cases, renamed).runs[0].findings] == ["broken_rule"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("drop_table", "remove_table"), ("drop_table.name", "title")])
+def test_a_cases_pattern_still_forbids_the_call_after_a_renaming(tmp_path, old, new):
+    ban = {"tool_name": "drop_*", "args": {"name": "users"}}
+    write(tmp_path / "t.json", case_data(goal("get_a"), forbidden=[ban], effects={"drop_table": "write"}))
+    goalpath.rename(tmp_path, old, new)
+    made = call("drop_table", {new: "users"}) if "." in old else call(new, {"name": "users"})
+    assert goalpath.score(tmp_path, run(call("get_a"), made)).runs[0].findings[0].cause == "forbidden_call"
+
+
+SHARED = "a: &a {calls: refund_order, arguments: {amount: {max: 5}}}\n  b: {<<: *a, calls: tip}"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "error"),
+    [
+        ("first.json", "refund_order", "pay", "for all cases"),
+        ("", "refund_order.amount", "total", "YAML alias"),
+        ("", "refund_order", "writes", "cannot rename"),
+        ("", "refund_order", "pay*", "cannot rename"),
+    ],
+)
+def test_a_renaming_that_would_turn_a_rule_off_changes_nothing(cases, file, old, new, error):
+    (cases / "rules.yaml").write_text(f"rules:\n  {SHARED}\n")
+    before = {path: path.read_bytes() for path in cases.iterdir()}
+    with pytest.raises(goalpath.InputError, match=error):
+        goalpath.rename(cases / file, old, new)
+    assert {path: path.read_bytes() for path in cases.iterdir()} == before
+
+
+def test_a_read_only_folder_is_refused_before_the_ledger_is_touched(cases, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: path != cases or mode != os.W_OK)  # Root may write anywhere.
+    for done in cli("rename", cases, "refund_order", "pay"), cli("accept", cases, saved(tmp_path, refund(asks=False))):
+        assert (done.exit_code, "cannot be written" in done.stderr, (cases / ".audit").exists()) == (2, True, False)

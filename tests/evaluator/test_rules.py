@@ -220,3 +220,10 @@ def test_score_names_accept_for_a_run_that_fails_its_case_but_not_for_a_broken_r
         dataset.parent / "other.json", run(user("Hi"), reply("No"), id="my run").model_dump(exclude_unset=True)
     )
     assert f"goalpath accept {dataset} {other} --run 'my run'" in cli("score", dataset, other).stderr
+
+
+def test_the_rules_may_be_next_to_the_cases_folder_unless_they_are_another_programs(dataset):
+    file = (dataset / "rules.yaml").rename(dataset.parent / "rules.yaml")
+    assert goalpath.score(dataset, dataset.parent / "run.json").exit_status == 1
+    file.write_text("rules:\n  # lint\n  - id: no-eval\n")
+    assert goalpath.score(dataset, dataset.parent / "run.json").exit_status == 0
