@@ -12,7 +12,7 @@ from goalpath.distill.case import distill
 from goalpath.distill.merge import merge as merge_runs
 from goalpath.distill.writer import DatasetWriter, numbered_names
 from goalpath.evaluator.scanner import Scanner
-from goalpath.files.cases import dump_case, parse_case
+from goalpath.files.cases import dump_case, load_case, parse_case, save_case
 from goalpath.files.disk import StrPath, changing_folder, safe_name
 from goalpath.files.outputs import is_same_file, list_paths
 from goalpath.files.rules import load_rules, load_rules_beside
@@ -20,7 +20,7 @@ from goalpath.files.runs import list_run_files, parse_case_name
 from goalpath.flows.sampling import Sample, pick_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.masking.redaction import PatternTimeout, Redactor
-from goalpath.report.flow_report import describe_share
+from goalpath.report.flow_report import describe_share, drop_share_note
 from goalpath.schemas.base import Frozen
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -96,6 +96,8 @@ def import_runs(
             else:
                 case = distill(group[0], definitions, kind="imported", model=story_model)
             case = mask_case(_annotate(case, group, note, redacted=bool(redactor)), *group)
+            if note:
+                _update_share_note(case, writer.case_path(case.name))
             path = writer.add(case, group, overwrite=overwrite)
         except InputError as error:
             problems.append(str(error))
@@ -198,13 +200,23 @@ def _annotate(case: Case, runs: Sequence[Run], note: str | None, *, redacted: bo
     tags = list(dict.fromkeys(tag for run in runs for tag in _list_tags(run)))
     if not (tags or note or redacted):
         return case
-    data = dump_case(case) | ({"tags": tags} if tags else {})
+    data = dump_case(case)
+    if tags:
+        data["tags"] = tags
     origin = data["goalpath"]["origin"]
     if note:
         origin["notes"] = [note, *origin.get("notes", ())]
     if redacted:
         origin["redacted"] = True
     return parse_case(data, case.name, case.name)
+
+
+def _update_share_note(case: Case, path: Path) -> None:
+    """A case of an earlier sample that differs only in its share is the same case, and no conflict."""
+    with suppress(InputError):  # There is none, or the writer reports what is wrong with it.
+        saved = load_case(path)
+        if saved != case and dump_case(drop_share_note(saved)) == dump_case(drop_share_note(case)):
+            save_case(case, path)
 
 
 def _list_tags(run: Run) -> list[str]:

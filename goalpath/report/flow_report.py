@@ -24,7 +24,8 @@ def describe_share(group: SampleGroup, cases: int) -> str:
 
 def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
     """What the cases demand, and then the groups that they stand for."""
-    print_kept({path: _drop_share_note(case) for path, case in cases.items()})
+    # The groups show the shares, which in a summary of notes would crowd out the others.
+    print_kept({path: drop_share_note(case) for path, case in cases.items()})
     groups = sample.groups
     total = sum(group.runs for group in groups)
     say((f"{pluralize(total, 'run')} in {pluralize(len(groups), 'group')}:", "bold"))
@@ -44,10 +45,9 @@ def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
     _print_unfinished(sample.unfinished)
 
 
-def _drop_share_note(case: Case) -> Case:
-    """The table of groups has the shares, and in a summary of notes they would crowd out the others."""
-    origin = case.goalpath.origin
-    assert origin
+def drop_share_note(case: Case) -> Case:
+    if not (origin := case.goalpath.origin):
+        return case
     notes = tuple(note for note in origin.notes if not note.startswith(_SHARE_NOTE))
     rules = case.goalpath.model_copy(update={"origin": origin.model_copy(update={"notes": notes})})
     return case.model_copy(update={"goalpath": rules})

@@ -92,6 +92,15 @@ def test_sampling_again_changes_nothing(cli, tmp_path):
     assert (len(list(tmp_path.glob("out/*"))), len(list(tmp_path.glob("out/*/*")))) == (2, 24)
 
 
+def test_a_larger_sample_updates_the_shares_and_keeps_an_edit(tmp_path):
+    runs = traffic((4, CANCEL), (4, REFUND))
+    kept, edited = import_runs(runs, tmp_path, sample=2).cases
+    edited.write_text(edited.read_text().replace("It is about", "Help with"))
+    [problem] = import_runs(runs, tmp_path, sample=4).problems
+    assert (edited.name in problem, "Help with" in edited.read_text()) == (True, True)
+    assert ("Stands for 25%" in kept.read_text(), len(list(tmp_path.glob("cases/*")))) == (True, 4)
+
+
 def test_a_stream_of_runs_is_not_kept_in_memory(tmp_path):
     seen, alive = [], []
 
