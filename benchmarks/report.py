@@ -16,6 +16,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks import airline
 from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import load_dataset
+from goalpath.files.runs import read_runs
 from goalpath.report.report_files import write_reports
 
 ROUNDS = 20
@@ -25,10 +26,14 @@ def write(runs, folder):
     """CPU seconds per run for reading and scoring, the same for the reports, and the peak memory."""
     data = airline.folder()
     scorer = DatasetScorer(load_dataset(data / "cases"), airline.tools(data))
-    list(scorer.score_files(data / "runs.jsonl"))
+
+    def score_all():
+        return [scorer.score(run, record.path) for run, record in read_runs(data / "runs.jsonl", print)]
+
+    score_all()
     start = time.process_time()
     for _ in range(ROUNDS):
-        scored = list(scorer.score_files(data / "runs.jsonl"))
+        scored = score_all()
     scoring = (time.process_time() - start) / ROUNDS / len(scored)
     start = time.process_time()
     write_reports(folder, islice(cycle(scored), runs), scorer.results)

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from goalpath.files.disk import StrPath
 from goalpath.files.reference import Reference, ReferenceRow, as_text
 from goalpath.files.tables import Table
-from goalpath.grader.figures import measure_agreement as measure_agreement  # MOVED
 from goalpath.grader.figures import measure_groups, measure_rows
 from goalpath.grader.grades import (
     DuplicateRows,

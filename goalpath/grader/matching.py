@@ -16,7 +16,6 @@ from goalpath.text.statements import find_objection
 from goalpath.text.terms import same_terms
 from goalpath.text.values import to_text
 
-FUZZY_THRESHOLD = MIN_SIMILARITY
 SIMILARITY_THRESHOLD = 0.75
 _SUBSTITUTION_SCORE = 0.7
 """The highest score of a text with another word, which a wide tolerance may still let through."""
@@ -32,7 +31,7 @@ def exact_match(expected: Any, output: Any) -> RowVerdict:
     return fail_verdict(_describe_difference(wanted, given))
 
 
-def fuzzy_match(expected: Any, output: Any, threshold: float = FUZZY_THRESHOLD, *, loose: bool = False) -> RowVerdict:
+def fuzzy_match(expected: Any, output: Any, threshold: float = MIN_SIMILARITY, *, loose: bool = False) -> RowVerdict:
     """With `loose`, only the share of characters counts, whatever they mean."""
     wanted, given = _canonicalize(expected), _canonicalize(output)
     difference = _describe_difference(wanted, given)
@@ -62,7 +61,7 @@ def answer_similarity(
     if verdict.verdict == "fail":
         return verdict
     if _is_json(expected):
-        change = _find_wrong_fields(expected, output, FUZZY_THRESHOLD)
+        change = _find_wrong_fields(expected, output, MIN_SIMILARITY)
     else:
         change = _find_other_meaning(wanted, given)
     return verdict.model_copy(update={"verdict": "fail", "reason": f"{change} {verdict.reason}"}) if change else verdict

@@ -20,6 +20,7 @@ from goalpath.llm.client import cached_model
 from goalpath.llm.embeddings import CachedEmbedder, Progress, ignore_progress
 from goalpath.llm.model import EXAMPLE_MODEL, Model, UnusableReplyError
 from goalpath.schemas.errors import InputError, did_you_mean
+from goalpath.text.fuzzy import MIN_SIMILARITY
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _ANY_ANSWER = " `expected` lists the acceptable answers. Agreeing with one of them is enough."
@@ -143,7 +144,7 @@ def _prepare_classification(job: GradingJob) -> RowGrader:
 
 
 def _prepare_fuzzy_match(job: GradingJob) -> RowGrader:
-    threshold = job.options.threshold_or(matching.FUZZY_THRESHOLD)
+    threshold = job.options.threshold_or(MIN_SIMILARITY)
     return _compare_with(matching.fuzzy_match, threshold=threshold, loose=job.options.loose)
 
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from goalpath.files.disk import read_text
-from goalpath.llm.client import connect, import_litellm
+from goalpath.llm.client import connect
+from goalpath.llm.endpoint import import_litellm
 from goalpath.orchestrate import ADK_ADDRESS
 from goalpath.schemas.errors import InputError
 from goalpath.simulator.agents.interface import Agent
