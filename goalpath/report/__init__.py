@@ -6,5 +6,8 @@ an output folder from a stream of runs, with `html_page` for the page; `grade_fi
 table. Both pages are built by `pages` from `assets`. `diagram` and `transcript` lay out one case and one run, for both
 the terminal and the page, and `labels` has the wording that they share.
 
+`demands` puts a case in plain words, `flow_report` prints samples and coverage, and `problems` what could not be read.
+`spool` and `top_k` keep a report's memory constant.
+
 To add a report file, see `report_files`. A new cause of failure needs a label in `labels.CAUSES`.
 """
