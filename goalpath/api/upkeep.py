@@ -1,6 +1,5 @@
 """Keeping a dataset current: accepting a correct run, and renaming a tool. Each change is a version."""
 
-import getpass
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +26,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.versions.case_folder import CaseFolder
 from goalpath.versions.datasets import open_dataset
 from goalpath.versions.diffs import merge_labels, same_json
-from goalpath.versions.entries import Change, Label, Revision
+from goalpath.versions.entries import Change, Label, Revision, resolve_author
 from goalpath.versions.ledger import open_ledger, refuse_conflicts
 
 
@@ -202,5 +201,5 @@ def _commit(cases: Path, edits: Mapping[str, tuple[Label, Label]], by: str | Non
             if label is None or dump_case(parse_case(label, name, name)) != dump_case(parse_case(before, name, name)):
                 raise InputError(f"{cases}: {name} has changed since it was read. Try again.")
             changes[name] = Change(before=label, after=merge_labels(before, label, after))
-        ledger.commit(Revision(type="edit", by=by or getpass.getuser(), reason=reason, changes=changes))
+        ledger.commit(Revision(type="edit", by=resolve_author(by), reason=reason, changes=changes))
         return ledger.history.version

@@ -7,9 +7,7 @@ from typing import Any
 
 from goalpath.files.disk import StrPath
 from goalpath.llm.cache import cache_dir, fetch_cached
-from goalpath.llm.endpoint import HOW_TO_NAME_A_MODEL as HOW_TO_NAME_A_MODEL  # MOVED
 from goalpath.llm.endpoint import REASONING_TOKENS, Endpoint
-from goalpath.llm.endpoint import import_litellm as import_litellm  # MOVED
 from goalpath.llm.meter import Meter
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.provider_errors import RejectedError
