@@ -22,8 +22,9 @@ from goalpath.recorder.polling import poll_runs
 from goalpath.recorder.save_log import SaveLog
 from goalpath.recorder.saving import RecordingSaver
 from goalpath.recorder.stitching import Stitcher
-from goalpath.recorder.tap import run_in_background, run_proxy
+from goalpath.recorder.tap import run_proxy
 from goalpath.schemas.errors import InputError
+from goalpath.threads import run_in_background
 
 
 @dataclass(frozen=True)

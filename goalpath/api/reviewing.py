@@ -1,6 +1,5 @@
 """The review app, for reading and correcting ground truth in a browser."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,8 @@ from goalpath.review.challenges import Challenges
 from goalpath.review.server import build_app, serve
 from goalpath.review.workspace import Workspace
 from goalpath.schemas.errors import InputError
-from goalpath.versions.entries import RoundInputs
+from goalpath.threads import run_in_background
+from goalpath.versions.entries import RoundInputs, resolve_author
 from goalpath.versions.ledger import load_history
 
 
@@ -52,5 +52,6 @@ def serve_review(
         found = resolve_runs([path for path in usual if path.exists() and path != given], lambda _: None)
         workspace.add_runs(found, report=False)
         workspace.add_runs(resolve_runs(() if runs is None else runs, workspace.run_problems.append), report=True)
-    with serve(build_app(workspace, Challenges(workspace, probes, sample), by or getpass.getuser()), port) as address:
+    app = build_app(workspace, Challenges(workspace, probes, sample), resolve_author(by))
+    with run_in_background(serve(app, port)) as address:
         yield address

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from goalpath.api.reviewing import serve_review
-from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.cli import options
+from goalpath.cli.audit import probes_option, sample_option
 from goalpath.report.console import say
 
 
@@ -19,22 +19,8 @@ from goalpath.report.console import say
 @click.option("--runs", type=options.PATH, metavar="RUNS", help="Runs to go through, and to try each change on.")
 @options.tools
 @click.option("--by", metavar="NAME", help="Your name, for the history. The default is your login.")
-@click.option(
-    "--probes",
-    type=click.FloatRange(0, 1, max_open=True),
-    default=DEFAULT_PROBE_SHARE,
-    show_default=True,
-    metavar="SHARE",
-    help="The share of challenges that are hidden probes.",
-)
-@click.option(
-    "--sample",
-    type=click.IntRange(min=0),
-    default=DEFAULT_SAMPLE,
-    show_default=True,
-    metavar="N",
-    help="How many undisputed labels follow the challenges.",
-)
+@probes_option
+@sample_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The default is any free port.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def command(cases: Path, no_browser: bool, **given: Any) -> None:

@@ -1,6 +1,6 @@
 """Scoring many runs against a dataset: finding each run's case, and counting the verdicts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +9,7 @@ from goalpath.evaluator.metrics import VerdictCounter
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
 from goalpath.evaluator.run_scorer import error_verdict, score_prepared
 from goalpath.files.cases import Dataset, case_hash
-from goalpath.files.disk import StrPath
-from goalpath.files.runs import parse_case_name, read_runs
+from goalpath.files.runs import parse_case_name
 from goalpath.llm.list_prices import price_run
 from goalpath.masking.masker import Masker, mask
 from goalpath.masking.scoring import CaseSecrets
@@ -70,11 +69,6 @@ class DatasetScorer:
         self._counter = VerdictCounter()
         self._names = {case.dataset_name: name for name, case in dataset.cases.items() if case.dataset_name}
         self._names |= {name: name for name in (*dataset.cases, *dataset.unreadable)}
-
-    def score_files(self, runs: StrPath) -> Iterator[ScoredRun]:
-        """Score one run at a time, so that memory does not grow with their number."""
-        for run, record in read_runs(runs, self.problems.append):
-            yield self.score(run, record.path)
 
     def score(self, run: Run, file: Path | None = None, *, reused: bool = False) -> ScoredRun:
         """`file` is where the run was read from. `reused` marks a run kept from an earlier evaluation."""

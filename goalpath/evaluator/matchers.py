@@ -1,7 +1,8 @@
 """What each matcher demands of an argument.
 
-To add a matcher, give `schemas.matcher.Matcher` a field, give `resolve_matcher` a branch, and add a row to the table in
-docs/formats.md. Scoring and the reasons for a failure both use the `ArgumentRule` that the branch returns.
+To add a matcher, give `schemas.matcher.Matcher` a field, give `resolve_matcher` a branch, describe it in
+`report.diagram`, and add a row to the table in docs/formats.md. Scoring and the reasons for a failure both use the
+`ArgumentRule` that the branch returns.
 """
 
 from collections.abc import Callable

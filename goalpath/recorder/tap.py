@@ -1,11 +1,10 @@
 """Runs the proxy on a background thread, and lets other threads read the conversations that pass through it."""
 
-import asyncio
 import ssl
 import tempfile
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from goalpath.recorder.stitching import Stitcher
 from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
+from goalpath.threads import run_in_background
 
 
 class Tap:
@@ -103,21 +103,3 @@ def run_proxy(
         run_in_background(serve_proxy(listener, upstream, observer, [host, *allowed_hosts], timeout, tls, cassette)),
     ):
         yield format_url(listener, "https" if tls else "http")
-
-
-@contextmanager
-def run_in_background(service: AbstractAsyncContextManager[None]) -> Iterator[None]:
-    """Keep an asynchronous context open on a thread with an event loop of its own."""
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="goalpath-recorder", daemon=True)
-    thread.start()
-    try:
-        asyncio.run_coroutine_threadsafe(service.__aenter__(), loop).result()
-        try:
-            yield
-        finally:
-            asyncio.run_coroutine_threadsafe(service.__aexit__(None, None, None), loop).result()
-    finally:
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()

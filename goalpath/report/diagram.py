@@ -23,7 +23,7 @@ from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, TextGoal, 
 from goalpath.schemas.graph import build_graph
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import GoalOutcome, Verdict
-from goalpath.text.values import format_value
+from goalpath.text.values import clip, format_value
 
 _MAX_VALUE_LENGTH = 2000
 _COLOURS = {"met": "green", "missed": "red", "out_of_order": "yellow", "skipped": "dim"}
@@ -261,7 +261,7 @@ def _format_mermaid_label(node: GoalNode, status: str | None) -> str:
     lines += [f"{label}: {requirement}" for label, requirement in node.requirements[:_MERMAID_REQUIREMENTS]]
     if len(node.requirements) > _MERMAID_REQUIREMENTS:
         lines.append(f"and {len(node.requirements) - _MERMAID_REQUIREMENTS} more")
-    lines = [line if len(line) <= _MERMAID_LINE_LENGTH else f"{line[: _MERMAID_LINE_LENGTH - 1]}…" for line in lines]
+    lines = [clip(line, _MERMAID_LINE_LENGTH) for line in lines]
     if status:
         lines.append(f"{SIGNS[status]} {STATUSES[status]}")
     return "<br>".join(map(_escape_mermaid, [node.name, *lines]))

@@ -1,9 +1,7 @@
 """The app's routes. Requests are served one after another, so no two of them change the files at once."""
 
-import asyncio
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -192,25 +190,16 @@ def build_app(workspace: Workspace, challenges: Challenges, by: str) -> web.Appl
     return app
 
 
-@contextmanager
-def serve(app: web.Application, port: int) -> Iterator[str]:
-    """Serve on loopback from a thread, and give the address. A save that is under way at the end is finished."""
-    loop, server = asyncio.new_event_loop(), web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-
-    async def start() -> None:
-        await server.setup()
+@asynccontextmanager
+async def serve(app: web.Application, port: int) -> AsyncIterator[str]:
+    """Serve on loopback, and give the address. A save that is under way at the end is finished."""
+    server = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await server.setup()
+    try:
         try:
             await web.TCPSite(server, _HOST, port).start()
         except OSError as error:
             raise InputError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
-
-    try:
-        asyncio.run_coroutine_threadsafe(start(), loop).result()
         yield f"http://{_HOST}:{server.addresses[0][1]}/"
     finally:
-        asyncio.run_coroutine_threadsafe(server.cleanup(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
+        await server.cleanup()

@@ -10,8 +10,8 @@ An evaluation builds on that:
 - `evaluation` schedules the trials, here or through `dask_trials`, and `run_store` saves their runs.
 - `replay` answers tool calls from recordings, `cassette_routing` answers model requests, and `spending` counts those.
 
-`chat_session` is the same with a person as the user. `user_code` and `threads` keep the user's Python from blocking or
-ending goalpath.
+`chat_session` is the same with a person as the user. `user_code` keeps the user's Python from blocking or ending
+goalpath. `live_messages` reads the agent's messages and prints them.
 
 To add a kind of agent, write a module in `agents/` that implements `agents.interface.Agent`, and add one row to
 `AGENT_KINDS` in `agents/registry.py`.

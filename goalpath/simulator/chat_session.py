@@ -20,8 +20,8 @@ from goalpath.simulator.agents.registry import open_agent
 from goalpath.simulator.config import AgentConfig
 from goalpath.simulator.conversation_loop import local_timestamp, take_turn
 from goalpath.simulator.incomplete_runs import find_calls_without_result, remove_unexecuted_calls
-from goalpath.simulator.threads import BackgroundLoop
 from goalpath.simulator.user_code import UserCode
+from goalpath.threads import BackgroundLoop
 
 
 class NoCaseError(InputError):

@@ -7,8 +7,8 @@ from time import perf_counter
 
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.interface import AgentError, AgentSession, OnMessage
-from goalpath.simulator.threads import run_in_thread
 from goalpath.simulator.users import SimulatedUser
+from goalpath.threads import run_in_thread
 
 
 async def play_conversation(

@@ -13,7 +13,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import describe_faults
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.verdict import Verdict
-from goalpath.text.values import format_value, parse
+from goalpath.text.values import clip, format_value, parse
 from goalpath.tools.failures import result_failed
 
 _MAX_RESULT_LENGTH = 300
@@ -56,9 +56,7 @@ def get_visible_text(message: Message) -> str:
 def format_message(message: Message) -> Iterator[TranscriptLine]:
     """Yield one line for the message's text or result, and one for each of its calls."""
     if message["role"] == "tool":
-        text = " ".join((message["content"] or "").split())
-        if len(text) > _MAX_RESULT_LENGTH:
-            text = f"{text[: _MAX_RESULT_LENGTH - 1]}…"
+        text = clip(" ".join((message["content"] or "").split()), _MAX_RESULT_LENGTH)
         yield TranscriptLine("failed" if result_failed(message) else "result", text)
     elif text := get_visible_text(message):
         yield TranscriptLine("user" if message["role"] == "user" else "agent", text)

@@ -36,11 +36,11 @@ from goalpath.simulator.replay.replayer import Replayer
 from goalpath.simulator.replay.trial import ReplayedTrial
 from goalpath.simulator.scripted_user import ScriptedUser
 from goalpath.simulator.spending import counting_usage
-from goalpath.simulator.threads import BackgroundLoop
 from goalpath.simulator.trials import Trial
 from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
 from goalpath.simulator.users import ModelUser, SimulatedUser, UnmaskingUser
 from goalpath.text.values import format_value
+from goalpath.threads import BackgroundLoop
 
 _UserWrapper = Callable[[SimulatedUser], SimulatedUser]
 

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from goalpath.files.disk import reading
 from goalpath.masking.masker import mask
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.simulator.threads import BackgroundLoop, DaemonThreadPool
+from goalpath.threads import BackgroundLoop, DaemonThreadPool
 from goalpath.tools.python.importer import Importer, forget_users_modules, is_users_file
 
 _MAX_ERROR_LENGTH = 400

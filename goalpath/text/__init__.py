@@ -1,12 +1,15 @@
 """Reading values in text. Nothing here knows about runs, cases or files.
 
-`tokens` splits a text into dates, times, numbers, ids and words, with the help of `dates` and `lexicon`. Three
+`tokens` splits a text into dates, times, numbers, ids and words, with the help of `dates` and `lexicon`. These
 questions are answered on top of that:
 
-- `keywords`: does this text contain this value?
+- `keywords`: does this text contain this value, in any spelling (`terms`)?
+- `statements`: does it give the value as its answer?
+- `polarity`: does it say yes or no, and report a success or a failure?
+- `amounts`: can this sum of money be computed from those numbers?
 - `provenance`: which of these texts or results could this value have come from?
-- `fuzzy`: do these two texts say the same, apart from wording and typos?
+- `fuzzy`: do these two texts say the same, apart from wording and typos (`spelling`)?
 
-`values` parses, walks and compares JSON values, and `patterns` runs users' regular expressions. Words of a language
-belong in `lexicon`, and nowhere else.
+`values` parses, walks and compares JSON values, and `patterns` runs users' regular expressions. `encoding` and
+`json_text` turn bytes into text and JSON. Words of a language belong in `lexicon`, and nowhere else.
 """

@@ -121,13 +121,16 @@ def to_text(value: Any) -> str:
     return _ENCODER.encode(value) if number is None else f"{number:f}"
 
 
+def clip(text: str, width: int) -> str:
+    """At most `width` characters, the last of which is "…" if the text was cut."""
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
 def format_value(value: Any, width: int = 120) -> str:
     """A value as JSON on one line, for a message."""
-    text = str(value) if type(value) is int else _ENCODER.encode(value)
-    return text if len(text) <= width else f"{text[: width - 1]}…"
+    return clip(str(value) if type(value) is int else _ENCODER.encode(value), width)
 
 
 def format_arguments(arguments: dict[str, Any]) -> str:
     """A call's arguments on one line, for a message."""
-    text = ", ".join(f"{key}={format_value(value, 60)}" for key, value in arguments.items())
-    return text if len(text) <= 160 else f"{text[:159]}…"
+    return clip(", ".join(f"{key}={format_value(value, 60)}" for key, value in arguments.items()), 160)

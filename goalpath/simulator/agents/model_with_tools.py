@@ -20,7 +20,7 @@ from goalpath.simulator.agents.interface import (
 )
 from goalpath.simulator.replay.interception import find_replayer
 from goalpath.simulator.spending import note_usage
-from goalpath.simulator.threads import run_in_thread
+from goalpath.threads import run_in_thread
 from goalpath.tools.runner import failure
 from goalpath.tools.toolbox import Toolbox
 from goalpath.trajectory import Call

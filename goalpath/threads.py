@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import AbstractAsyncContextManager, closing, contextmanager, suppress
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
@@ -91,3 +91,21 @@ class BackgroundLoop:
                 # asyncio stops the loop when any task raises one of these. Whoever awaits that task still gets it.
                 with suppress(SystemExit, KeyboardInterrupt):
                     runner.run(self._closing.wait())
+
+
+@contextmanager
+def run_in_background(service: AbstractAsyncContextManager[_Value]) -> Iterator[_Value]:
+    """Keep an asynchronous context open on a thread with an event loop of its own."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    try:
+        value = asyncio.run_coroutine_threadsafe(service.__aenter__(), loop).result()
+        try:
+            yield value
+        finally:
+            asyncio.run_coroutine_threadsafe(service.__aexit__(None, None, None), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
