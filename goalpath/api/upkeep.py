@@ -180,7 +180,8 @@ def rename(cases: StrPath, old: str, new: str, *, by: str | None = None) -> Rena
     with ExitStack() as stack:
         if rules.changed:  # The new rules take the old ones' place only once the cases have changed.
             stack.enter_context(writing(rules.path)).write(rules.text)
-        version = _commit(path, edits, by, f"Renamed {old} to {new}.") if edits else None
+        texts = (rules.old_text, rules.text) if rules.changed else None
+        version = _commit(path, edits, by, f"Renamed {old} to {new}.", texts) if edits else None
     return Renamed(cases=tuple(edits), rules=rules.changed, warnings=rules.warnings, version=version)
 
 
@@ -190,7 +191,13 @@ def _require_writable(cases: Path) -> None:
         raise InputError(f"{folder}: cannot be written, so nothing was changed. Work on a copy that you own.")
 
 
-def _commit(cases: Path, edits: Mapping[str, tuple[Label, Label]], by: str | None, reason: str) -> int:
+def _commit(
+    cases: Path,
+    edits: Mapping[str, tuple[Label, Label]],
+    by: str | None,
+    reason: str,
+    rules: tuple[str, str] | None = None,
+) -> int:
     """Apply each edit, given as a case before and after, to its file as the user wrote it. Return the new version."""
     store = CaseFolder(cases)
     with open_ledger(store) as ledger:
@@ -201,5 +208,5 @@ def _commit(cases: Path, edits: Mapping[str, tuple[Label, Label]], by: str | Non
             if label is None or dump_case(parse_case(label, name, name)) != dump_case(parse_case(before, name, name)):
                 raise InputError(f"{cases}: {name} has changed since it was read. Try again.")
             changes[name] = Change(before=label, after=merge_labels(before, label, after))
-        ledger.commit(Revision(type="edit", by=resolve_author(by), reason=reason, changes=changes))
+        ledger.commit(Revision(type="edit", by=resolve_author(by), reason=reason, changes=changes, rules=rules))
         return ledger.history.version

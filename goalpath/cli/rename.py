@@ -20,7 +20,7 @@ def command(cases: Path, old: str, new: str) -> None:
     say(f"Renamed {old} to {new} in {pluralize(len(done.cases), 'case')} and {pluralize(len(done.rules), 'rule')}.")
     for warning in done.warnings:
         warn(warning)
-    if done.rules:
-        say("To undo it, rename it back.")
-    elif done.version:
+    if done.version:
         print_how_to_undo(cases, done.version)
+    else:
+        say("To undo it, rename it back.")

@@ -20,6 +20,7 @@ _TOOL_KEYS = ("calls", "except", "after", "call")
 
 class RenamedRules(NamedTuple):
     path: Path
+    old_text: str = ""
     text: str = ""
     changed: tuple[str, ...] = ()
     """The names of the rules."""
@@ -33,7 +34,7 @@ def rename_in_rules(cases: Path, tool: str, argument: str, new: str) -> RenamedR
     """
     if (path := find_rules_file(cases)) is None:
         return RenamedRules(cases)
-    text = read_text(path)
+    text = old_text = read_text(path)
     before, editor, warnings = parse_rules(text, path).rules, _Editor(text), []
     for name, node in _list_entries(_get_value(yaml.compose(text, yaml.SafeLoader), "rules")):
         if argument:
@@ -49,7 +50,8 @@ def rename_in_rules(cases: Path, tool: str, argument: str, new: str) -> RenamedR
         kept = rule.arguments.keys() - (renamed if rule.calls == (tool,) else ())
         if after[key].arguments.keys() != {*kept, *renamed.values()}:
             raise InputError(f"{path}: {key} shares its arguments through a YAML alias. Write them out first.")
-    return RenamedRules(path, text, tuple(key for key in before if before[key] != after[key]), tuple(warnings))
+    changed = tuple(key for key in before if before[key] != after[key])
+    return RenamedRules(path, old_text, text, changed, tuple(warnings))
 
 
 class _Editor:

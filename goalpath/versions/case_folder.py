@@ -91,7 +91,7 @@ class CaseFolder:
             if change.after is None:
                 file.unlink(missing_ok=True)
             else:
-                write_text(file, json.dumps(change.after, indent=_detect_indent(file), ensure_ascii=False) + "\n")
+                write_text(file, _format_like(change.after, read_text(file) if file.exists() else ""))
 
     def describe_label(self, label: Label) -> list[str]:
         return describe_case(label)
@@ -113,7 +113,8 @@ def _contains(file: Path, label: Label | None) -> bool:
         return False
 
 
-def _detect_indent(file: Path) -> str:
-    """A file keeps its indent, so that its diff shows the change alone."""
-    match = re.search(r"\n([ \t]+)\S", read_text(file)) if file.exists() else None
-    return match[1] if match else "  "
+def _format_like(label: Label, old_text: str) -> str:
+    """A file keeps its indent and line endings, so that its diff shows the change alone."""
+    indent = re.search(r"\n([ \t]+)\S", old_text)
+    text = json.dumps(label, indent=indent[1] if indent else "  ", ensure_ascii=False) + "\n"
+    return text.replace("\n", "\r\n") if "\r\n" in old_text else text

@@ -95,6 +95,8 @@ class Revision(_Entry):
     columns: dict[str, str] = {}
     """For a table, the column of each variable from here on."""
     changes: dict[str, Change]
+    rules: tuple[str, str] | None = None
+    """The text of `rules.yaml` before and after, if this version changed it along with the cases."""
 
 
 class RoundInputs(_Entry):

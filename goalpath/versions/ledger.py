@@ -12,7 +12,8 @@ from typing import Protocol
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from goalpath.files.disk import read_bytes, write_text
+from goalpath.files.disk import read_bytes, read_text, write_text
+from goalpath.files.rules import find_rules_file
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.text.json_text import parse_json
 from goalpath.versions.datasets import check_version
@@ -164,10 +165,31 @@ def restore_version(store: LabelStore, version: int, *, by: str, reason: str, ov
                 f"since ({names}). Add --overwrite to go ahead. The ledger keeps their content."
             )
         if changes:
-            ledger.commit(
-                Revision(type="restore", by=by, reason=f"Back to version {version}: {reason}", changes=changes)
-            )
+            rules = _undo_rule_changes(store, history, version, overwrite=overwrite)
+            words = f"Back to version {version}: {reason}"
+            ledger.commit(Revision(type="restore", by=by, reason=words, changes=changes, rules=rules))
+            if rules and (file := find_rules_file(store.path)):
+                write_text(file, rules[1])
         return history.version
+
+
+def _undo_rule_changes(store: LabelStore, history: History, version: int, *, overwrite: bool) -> tuple[str, str] | None:
+    """The rules now, and without the renamings since a version. A rule about a name that no case has checks nothing."""
+    entries = (later.entry for later in reversed(history.versions[version:]))
+    edits = [entry.rules for entry in entries if isinstance(entry, Revision) and entry.rules]
+    if not edits or not (file := find_rules_file(store.path)):
+        return None
+    text = now = read_text(file)
+    for before, after in edits:
+        if text.splitlines() != after.splitlines() or store.path.is_file():
+            if overwrite:
+                return None
+            raise InputError(
+                f"{file}: a renaming since version {version} changed it, and that cannot be undone for one case or "
+                "after an edit by hand. Undo it with `goalpath rename`, or add --overwrite to restore the cases alone."
+            )
+        text = before
+    return now, text
 
 
 def summarize_change(store: LabelStore, change: Change) -> tuple[str, ...]:

@@ -227,3 +227,21 @@ def test_a_read_only_folder_is_refused_before_the_ledger_is_touched(cases, cli, 
     monkeypatch.setattr("os.access", lambda path, mode: path != cases or mode != os.W_OK)  # Root may write anywhere.
     for done in cli("rename", cases, "refund_order", "pay"), cli("accept", cases, saved(tmp_path, refund(asks=False))):
         assert (done.exit_code, "cannot be written" in done.stderr, (cases / ".audit").exists()) == (2, True, False)
+
+
+def test_restore_undoes_a_renaming_in_the_rules_too_or_not_at_all(cases):
+    rules, file = cases / "rules.yaml", cases / "first.json"
+    rules.write_text("rules:\n  none: {calls: refund_order, forbid: true}\n")
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    before = rules.read_bytes(), file.read_bytes()
+    goalpath.rename(cases, "refund_order", "pay")
+    renamed = rules.read_bytes(), file.read_bytes()
+    for version, expected in (1, before), (2, renamed), (1, before), (2, renamed):
+        goalpath.audit_restore(cases, version, by="tester", reason="A mistake")
+        assert (rules.read_bytes(), file.read_bytes()) == expected
+    rules.write_bytes(renamed[0] + b"  short: {max_turns: 9}\n")
+    with pytest.raises(goalpath.InputError, match="goalpath rename"):
+        goalpath.audit_restore(cases, 1, by="tester", reason="A mistake")
+    assert file.read_bytes() == renamed[1]
+    goalpath.audit_restore(cases, 1, by="tester", reason="A mistake", overwrite=True)
+    assert (file.read_bytes(), "short" in rules.read_text()) == (before[1], True)

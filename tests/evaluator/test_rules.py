@@ -222,6 +222,29 @@ def test_score_names_accept_for_a_run_that_fails_its_case_but_not_for_a_broken_r
     assert f"goalpath accept {dataset} {other} --run 'my run'" in cli("score", dataset, other).stderr
 
 
+DEFINED = [Tool(name="refund", parameters={"properties": {"customer": {}, "amount": {}}})]
+
+
+@pytest.mark.parametrize(
+    ("rule", "tools", "name"),
+    [
+        ("{calls: refnud, forbid: true}", None, "refnud"),
+        ("{calls: Refund, max_calls: 0}", None, "Refund"),
+        ("{calls: pay_back, max_calls: 0}", DEFINED, "pay_back"),
+        ("{calls: writes, arguments: {total: {max: 1}}}", DEFINED, "total"),
+        ("{calls: refund, arguments: {amout: {max: 1}}}", None, "amout"),
+        ("{calls: pay_back, max_calls: 0}", None, None),
+        ("{calls: delete_*, forbid: true}", DEFINED, None),
+    ],
+)
+def test_a_name_that_turns_its_rule_off_is_not_green(dataset, rule, tools, name):
+    write(dataset / "refund.json", case_data(goal("refund", {"amount": 50})))
+    (dataset / "rules.yaml").write_text(f"rules:\n  it: {rule}\n")
+    results = goalpath.score(dataset, dataset.parent / "run.json", tools=tools)
+    assert results.exit_status == (2 if name else 0)
+    assert [repr(name) in problem for problem in results.summary.problems] == [True] * bool(name)
+
+
 def test_the_rules_may_be_next_to_the_cases_folder_unless_they_are_another_programs(dataset):
     file = (dataset / "rules.yaml").rename(dataset.parent / "rules.yaml")
     assert goalpath.score(dataset, dataset.parent / "run.json").exit_status == 1
