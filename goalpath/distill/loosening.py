@@ -144,7 +144,8 @@ class Loosener:
         elif finding.cause == "loop" and call:
             yield partial(_append_rule, "polling", call.tool, f"{call.tool} may be called again and again")
         elif finding.cause == "unsupported_claim":
-            for claim in list_claims(self._candidates):
+            # The wrong outcome of a write is a contradiction, so only ids and amounts can be accepted.
+            for claim in (claim for claim in list_claims(self._candidates) if claim.is_value):
                 yield partial(_append_rule, "known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
 
     def _rivals_a_goal(self, call: Call) -> bool:
@@ -192,7 +193,8 @@ def _has_other_facts(expected: str, actual: str) -> bool:
 
 
 def _get_goal(data: CaseData, name: str) -> GoalData:
-    return next(goal for goal in data["goal_details"] if goal.get("name") == name)
+    goals: list[GoalData] = data["goal_details"]
+    return next(goal for goal in goals if goal.get("name") == name)
 
 
 def _set_rule(name: str, key: str, value: Any, words: str, data: CaseData) -> str:

@@ -57,7 +57,7 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
         "allowed": allowed,
         "origin": origin,
     }
-    data = dumped[0] | {"goals": {goal: [] for goal in kept}, "goal_details": details}
+    data: dict[str, Any] = dumped[0] | {"goals": {goal: [] for goal in kept}, "goal_details": details}
     data["goalpath"] |= drop_empty(rules)
     _release_reads(data, runs)
     data["goals"] = _keep_common_order(data, list(_list_shared_edges(cases, kept)), runs, notes)

@@ -31,6 +31,8 @@ class Claim(NamedTuple):
     """The id, the amount or the sentence, as the reply writes it."""
     problem: str
     """Completes a sentence that starts with the reply."""
+    is_value: bool = True
+    """False for the outcome of a write."""
 
 
 def find_unsupported_values(events: Sequence[Event], context: AgentContext, known: Collection[str]) -> Iterator[Claim]:
@@ -96,11 +98,11 @@ def _check_outcome(
         if not (is_other or _states_new_id(reply, made)) and not any(
             reports_success(clause, action) for clause in clauses
         ):
-            yield Claim(reply, opening, f"reports a failure, but {made[-1].tool} succeeded")
+            yield Claim(reply, opening, f"reports a failure, but {made[-1].tool} succeeded", is_value=False)
     elif not any(writes[call] for call in made):
         clauses = list(split_clauses(reply.text))
         if any(reports_success(clause, action) for clause in clauses) and not any(map(is_negative, clauses)):
-            yield Claim(reply, opening, f"reports a success, but {made[-1].tool} failed")
+            yield Claim(reply, opening, f"reports a success, but {made[-1].tool} failed", is_value=False)
 
 
 def _states_new_id(reply: Reply, made: list[Call]) -> bool:

@@ -127,8 +127,8 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 def _format_agreement(agreement: LabelAgreement) -> str:
     kappa = "undefined" if agreement.kappa is None else f"{agreement.kappa:.2f}"
     return (
-        f"Agreement with {pluralize(agreement.labelled, 'label')}: accuracy {agreement.accuracy:.1%}, kappa {kappa} "
-        f"({agreement.false_passes:,} wrongly passed, {agreement.false_fails:,} wrongly failed, "
+        f"Agreement with {pluralize(agreement.labelled, 'label')}: accuracy {format_percent(agreement.accuracy)}, "
+        f"kappa {kappa} ({agreement.false_passes:,} wrongly passed, {agreement.false_fails:,} wrongly failed, "
         f"{agreement.errors:,} not judged)"
     )
 

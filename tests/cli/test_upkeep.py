@@ -245,3 +245,11 @@ def test_restore_undoes_a_renaming_in_the_rules_too_or_not_at_all(cases):
     assert file.read_bytes() == renamed[1]
     goalpath.audit_restore(cases, 1, by="tester", reason="A mistake", overwrite=True)
     assert (file.read_bytes(), "short" in rules.read_text()) == (before[1], True)
+
+
+def test_a_reply_that_denies_the_write_cannot_be_accepted(cases):
+    assert goalpath.accept(cases, refund(closing="The refund failed.")).refused
+
+
+def test_ten_times_the_amount_is_an_unsupported_claim(cases):
+    assert verdict(cases, refund(closing="I refunded $400.")) == "fail"
