@@ -11,7 +11,7 @@ from goalpath.distill.edges import find_call_edges, reduce_edges
 from goalpath.distill.goals import GoalData, ReadRole, build_text_goal, build_tool_goal, name_goals
 from goalpath.distill.sources import Source
 from goalpath.text.tokens import tokenize
-from goalpath.text.values import as_number, to_text
+from goalpath.text.values import as_number, leaves, to_text
 from goalpath.tools.argument_kinds import is_id_key, is_small
 from goalpath.trajectory import Call
 
@@ -32,7 +32,7 @@ def build_graph(chat: Conversation, calls: Sequence[Call], answers: Sequence[Ans
     rules_by_call = classify_with_sources(chat, [*calls, *checks, *(call for a in answers for call in a.reads)])
 
     names = name_goals(list(rules_by_call))
-    roles = _assign_roles(rules_by_call, checks, answers)
+    roles = _assign_roles(chat, rules_by_call, checks, answers)
     details = [build_tool_goal(chat, call, names, roles[call], answers) for call in rules_by_call]
     pairs = [*find_call_edges(chat, rules_by_call), *_find_check_edges(chat, checks, calls)]
     edges = [(names[first], names[later]) for first, later in pairs]
@@ -50,12 +50,19 @@ def _list_required_sources(answer: Answer) -> Iterator[tuple[str, Source]]:
 
 
 def _assign_roles(
-    rules_by_call: Mapping[Call, ArgumentRules], checks: Mapping[Call, Check], answers: Sequence[Answer]
+    chat: Conversation,
+    rules_by_call: Mapping[Call, ArgumentRules],
+    checks: Mapping[Call, Check],
+    answers: Sequence[Answer],
 ) -> dict[Call, ReadRole]:
     roles = {call: ReadRole(check=checks.get(call)) for call in rules_by_call}
+    arguments = ((call, leaf) for call in reversed(chat.calls) for _, leaf in leaves(call.arguments or {}))
+    first_uses = {to_text(leaf): call.message for call, leaf in arguments}
     for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
         roles[source.call].used_values.append(to_text(value))
-        if _needs_looking_up(source, value):
+        # A value that the agent wrote itself and then read back was not looked up.
+        is_own = first_uses.get(to_text(value), source.call.message) < source.call.message
+        if not is_own and _needs_looking_up(source, value):
             roles[source.call].provides.append(to_text(value))
     for answer in answers:
         for word, source in _list_required_sources(answer):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from goalpath.evaluator.context import AgentContext
 from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
-from goalpath.text.keywords import has_word
+from goalpath.text.keywords import has_word, shorten
 from goalpath.text.polarity import is_negative, list_words, reports_failure, reports_success, split_clauses
 from goalpath.text.provenance import list_counts
 from goalpath.text.tokens import split_sentences
@@ -42,12 +42,13 @@ def find_unsupported_values(events: Sequence[Event], context: AgentContext, know
     numbers: set[Decimal] | None = None
     stated: list[Decimal] = []
     for reply in (event for event in events if isinstance(event, Reply)):
+        said = shorten(reply.text)
         # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
-        words = " ".join(word for word in reply.text.split() if not word.isalpha() and _THREE_DIGITS.search(word))
+        words = " ".join(word for word in said.split() if not word.isalpha() and _THREE_DIGITS.search(word))
         for code in dict.fromkeys(_CODE.findall(words)):
             if code.lower() not in sources and _is_invented_id(code, sources, context):
                 yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
-        amounts = find_amounts(reply.text)
+        amounts = find_amounts(said)
         copied = [a for a in amounts.values() if a in stated or has_word(sources, f"{a.normalize():f}")]
         if len(copied) < len(amounts):
             numbers = find_numbers_in(sources) if numbers is None else numbers
@@ -55,7 +56,7 @@ def find_unsupported_values(events: Sequence[Event], context: AgentContext, know
         stated += copied
         for text, amount in amounts.items():
             if amount not in stated:
-                counts = {count for count, _ in list_counts(reply.text)}.union(numbers or ())
+                counts = {count for count, _ in list_counts(said)}.union(numbers or ())
                 if not is_computable(amount, numbers or set(), stated, {c for c in counts if c <= _LARGEST_COUNT}):
                     yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
                 stated.append(amount)

@@ -1,6 +1,7 @@
 """What an agent was told in one run: by its instructions, by the user, and by its tools."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,11 +73,15 @@ class AgentContext:
             return True
         return has_word(self.text, text) or any(self._index.find(value))
 
-    def _find_word(self, word: str) -> Iterable[_Source]:
-        """An index costs more than it saves, unless the run is long."""
-        if len(self._sources) > _INDEX_ABOVE:
-            return self._by_word.get(word, ())
-        return (source for source in self._sources if has_word(source.text.lower(), word))
+    def _find_verbatim(self, text: str) -> Iterable[_Source]:
+        """The sources that have `text` letter for letter. An index costs more than it saves, unless the run is long."""
+        sources = self._sources
+        if len(sources) > _INDEX_ABOVE:
+            words = [word.lstrip("#") for word in _WORD.findall(text)]
+            sources = min((self._by_word.get(word, []) for word in words), key=len, default=[])
+            if words == [text]:
+                return sources
+        return (source for source in sources if has_word(source.text.lower(), text))
 
     def was_obtained(self, value: Any, before: int) -> bool:
         """Whether the user or a result gave `value` before a message. An echo of the arguments gives nothing."""
@@ -85,7 +90,7 @@ class AgentContext:
             return source.message < before and not (source.call and passes_value(source.call, value))
 
         text = to_text(value).lower().lstrip("#")
-        if any(map(gives, self._find_word(text))) or any(gives(found.owner) for found in self._index.find(value)):
+        if any(map(gives, self._find_verbatim(text))) or any(gives(found.owner) for found in self._index.find(value)):
             return True
         # The agent may add the prefix of an id whose number the user gave.
         said = (source.text for source in self._sources if source.message < before and not source.call)
@@ -96,22 +101,22 @@ class AgentContext:
         arguments = call.arguments or {}
         ids = (fold(to_text(value)) for name, value in arguments.items() if name != key and is_id_key((name,)))
         for record_id in ids:
-            records = [(at, fields) for at, fields in self._records.get(record_id, ()) if at < call.message]
-            if latest := next((fields for _, fields in reversed(records) if key in fields), None):
-                return fold(to_text(latest[key])) == fold(to_text(arguments[key])) or same_value(
-                    latest[key], arguments[key]
-                )
+            history = self._fields.get((record_id, key), [])
+            if earlier := bisect_left(history, call.message, key=lambda entry: entry[0]):
+                _, latest = history[earlier - 1]
+                return fold(to_text(latest)) == fold(to_text(arguments[key])) or same_value(latest, arguments[key])
         return False
 
     @cached_property
-    def _records(self) -> dict[str, list[tuple[int, dict[str, Any]]]]:
-        """By id, the objects in results that have it, each with its message."""
-        records: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+    def _fields(self) -> dict[tuple[str, str], list[tuple[int, Any]]]:
+        """By a record's id and a key, the values that results gave for that field, each with its message."""
+        found: dict[tuple[str, str], list[tuple[int, Any]]] = {}
         for source in self._sources:
-            for fields in list_objects(source.call.data) if source.call else ():
-                for value in (value for name, value in fields.items() if is_id_key((name,))):
-                    records.setdefault(fold(to_text(value)), []).append((source.message, fields))
-        return records
+            for record in list_objects(source.call.data) if source.call else ():
+                for record_id in (fold(to_text(value)) for name, value in record.items() if is_id_key((name,))):
+                    for key, value in record.items():
+                        found.setdefault((record_id, key), []).append((source.message, value))
+        return found
 
 
 def passes_value(call: Call, value: Any) -> bool:

@@ -209,3 +209,9 @@ def test_a_check_that_found_nothing_must_find_nothing_again():
         return run(user("Prescribe amoxicillin."), check, call("create_prescription", {"drug": "amoxicillin"}))
 
     assert causes(distill(prescribing([])), prescribing(["warfarin"])) == ["skipped_check"]
+
+
+def test_a_value_that_the_agent_wrote_and_read_back_need_not_be_looked_up():
+    steps = [call("create_file", {"path": "notes_2041.txt"}), call("list_files", {}, ["notes_2041.txt"])]
+    case = distill(run(user("Make a file, then drop it."), *steps, call("delete_file", {"path": "notes_2041.txt"})))
+    assert not any(goal.goalpath.provides for goal in case.named_goals)
