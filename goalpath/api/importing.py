@@ -1,5 +1,6 @@
 """Turning logged runs into a dataset."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -89,6 +90,7 @@ def import_runs(
     problems: list[str] = []
     ids = _UniqueNames()
 
+    @_pause_garbage_collection()
     def add_case(name: str, group: list[Run], note: str | None = None) -> str | None:
         try:
             if merge:
@@ -151,6 +153,18 @@ def _pick_sample(
     if not any(picked):
         on_problem("No run is fit to be a case. `goalpath scan` shows what is wrong with each.")
     return summary, picked
+
+
+@contextmanager
+def _pause_garbage_collection() -> Iterator[None]:
+    """The collector would walk a long run's objects again and again, which takes a quarter of the time of its case."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _UniqueNames:
