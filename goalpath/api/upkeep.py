@@ -11,7 +11,7 @@ from goalpath.distill.renaming import list_tool_names, rename_argument, rename_t
 from goalpath.distill.widen import Widening, remake_case, widen_case
 from goalpath.distill.writer import DatasetWriter
 from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
-from goalpath.files.cases import dump_case, list_case_files, parse_case
+from goalpath.files.cases import dump_case, find_dataset_folder, list_case_files, parse_case
 from goalpath.files.disk import StrPath, read_json, writing
 from goalpath.files.rule_renaming import rename_in_rules
 from goalpath.files.rules import load_rules_beside
@@ -140,12 +140,12 @@ def _get_case_name(scored: ScoredRun) -> str:
 
 
 def _change_case(case: Case, run: Run, cases: Path, tools: Sequence[Tool], *, replace: bool) -> Widening:
-    return remake_case(case, run, tools) if replace else widen_case(case, run, load_own_runs(case, cases), tools)
+    return remake_case(case, run, tools) if replace else widen_case(case, run, _load_own_runs(case, cases), tools)
 
 
-def load_own_runs(case: Case, cases: Path) -> list[Run]:
+def _load_own_runs(case: Case, cases: Path) -> list[Run]:
     """The runs that a case was made from, as far as they are in `runs/` beside its folder."""
-    writer = DatasetWriter((cases if cases.is_dir() else cases.parent).resolve().parent)
+    writer = DatasetWriter(find_dataset_folder(cases).resolve().parent)
     paths = map(writer.run_path, case.goalpath.origin.runs if case.goalpath.origin else ())
     return [run for path in paths if path.is_file() for run, _ in read_runs(path, lambda _: None)]
 
@@ -187,7 +187,7 @@ def rename(cases: StrPath, old: str, new: str, *, by: str | None = None) -> Rena
 
 def _require_writable(cases: Path) -> None:
     """The ledger must not get a version that the files cannot follow."""
-    if not os.access(folder := cases if cases.is_dir() else cases.parent, os.W_OK):
+    if not os.access(folder := find_dataset_folder(cases), os.W_OK):
         raise InputError(f"{folder}: cannot be written, so nothing was changed. Work on a copy that you own.")
 
 

@@ -91,7 +91,7 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
     case = parse_case(data, name, name)
     for run in runs:
         if score_run(case, run).verdict != "pass":
-            notes = [*notes, *_accept_unsourced_values(data, case, run)]
+            notes = [*notes, *_allow_what_the_run_did(data, case, run)]
             case = parse_case(data, name, name)
             if (verdict := score_run(case, run)).verdict != "pass":
                 reasons = " ".join(verdict.reasons)
@@ -103,8 +103,8 @@ def validate_case(data: dict[str, Any], name: str, runs: Sequence[Run], notes: l
     return parse_case(data, name, name)
 
 
-def _accept_unsourced_values(data: dict[str, Any], case: Case, run: Run) -> list[str]:
-    """Let other runs state and use what this one does without a source, and return the notes that say so.
+def _allow_what_the_run_did(data: dict[str, Any], case: Case, run: Run) -> list[str]:
+    """Let other runs poll, and state and use values without a source, as this one does. Return the notes on that.
 
     A recording is taken to be right. Its agent may have had instructions that were not logged.
     """

@@ -27,6 +27,7 @@ from goalpath.tools.argument_kinds import creates_record, is_opaque_id
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call
 
+CaseData = dict[str, Any]
 GoalData = dict[str, Any]
 
 

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from goalpath.distill.case import distill
-from goalpath.distill.goals import GoalData
+from goalpath.distill.goals import CaseData, GoalData
 from goalpath.distill.sources import said_in
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
@@ -31,7 +31,6 @@ from goalpath.tools.argument_kinds import content_words, is_id_key, is_prose
 from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call
 
-CaseData = dict[str, Any]
 Edit = Callable[[CaseData], str]
 """Changes a case's JSON in place, and says in words what it did."""
 

@@ -6,9 +6,8 @@ from copy import deepcopy
 from fnmatch import fnmatchcase
 from typing import Any
 
+from goalpath.distill.goals import CaseData
 from goalpath.schemas.errors import InputError
-
-CaseData = dict[str, Any]
 
 
 def list_tool_names(case: CaseData) -> Iterator[str]:

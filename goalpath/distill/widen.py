@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from goalpath.distill.case import distill
 from goalpath.distill.goals import drop_empty
@@ -66,11 +65,12 @@ def remake_case(case: Case, run: Run, tools: Sequence[Tool] = ()) -> Widening:
 
 def _take_step(case: Case, run: Run, verdict: Verdict, tools: Sequence[Tool]) -> Widening | None:
     """Make the first change that removes a reason for the verdict."""
+    faults = _count_faults(verdict)
     for edit in Loosener(case, run, tools).list_edits(verdict):
-        data: dict[str, Any] = deepcopy(dump_case(case))
+        data = dump_case(case)
         words = edit(data)
         edited = parse_case(data, case.name, case.name)
-        if _count_faults(verdict) - _count_faults(score_run(edited, run, tools=tools)):
+        if faults - _count_faults(score_run(edited, run, tools=tools)):
             return Widening(edited, [words])
     return None
 

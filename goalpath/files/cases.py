@@ -69,6 +69,11 @@ def load_case(path: StrPath) -> Case:
     return parse_case(read_json(file), file.stem, str(file))
 
 
+def find_dataset_folder(cases: Path) -> Path:
+    """A folder of cases itself, or the folder that a single case file is in."""
+    return cases if cases.is_dir() else cases.parent
+
+
 def list_case_files(path: StrPath) -> list[Path]:
     """The file at `path`, or that folder's `*.json` files other than agent definitions and reports."""
     place = Path(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from goalpath.files.cases import find_dataset_folder
 from goalpath.files.disk import StrPath, read_text
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.rules import FROM_FILE, NO_RULES, Rules, suggest_key
@@ -23,7 +24,7 @@ def find_rules_file(cases: object) -> Path | None:
     """
     if not isinstance(cases, str | os.PathLike):
         return None
-    folder = Path(cases) if Path(cases).is_dir() else Path(cases).parent
+    folder = find_dataset_folder(Path(cases))
     files = [folder / name for name in _NAMES if os.path.lexists(folder / name)]
     if folder.resolve().name == "cases":
         above = (Path(os.path.normpath(folder / ".." / name)) for name in _NAMES)

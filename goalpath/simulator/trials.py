@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from goalpath.files.cases import Dataset
+from goalpath.files.cases import Dataset, find_dataset_folder
 from goalpath.formats.messages import tool_call
 from goalpath.masking.placeholders import require_secrets, unmask
 from goalpath.schemas.case import Case
@@ -150,7 +150,7 @@ def _find_upload(case: Case, config: EvaluationConfig, source: Path | None) -> F
             f"{case.name}: has a file_upload, which only orchestrate:URL accepts. Leave the case out with --tag."
         )
     name = str(case.file_upload.get("file_path") or "")
-    folder = Path() if source is None else source if source.is_dir() else source.parent
+    folder = Path() if source is None else find_dataset_folder(source)
     path = next((path for path in (Path(name), folder / name) if os.path.isfile(path)), None)  # noqa: PTH113
     if path is None:
         raise InputError(

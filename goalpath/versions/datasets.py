@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from goalpath.files.cases import Dataset, load_dataset
+from goalpath.files.cases import Dataset, find_dataset_folder, load_dataset
 from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import InputError
 
@@ -28,7 +28,7 @@ def open_dataset(cases: StrPath, version: int | None = None) -> Versioned:
 
 def case_ledger_path(cases: Path) -> Path:
     """A single case shares its folder's ledger. It is hidden and not `*.json`, so that no loader reads it as a case."""
-    return (cases if cases.is_dir() else cases.parent) / ".audit" / "ledger.jsonl"
+    return find_dataset_folder(cases) / ".audit" / "ledger.jsonl"
 
 
 def table_ledger_path(table: Path) -> Path:
