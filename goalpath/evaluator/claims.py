@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from decimal import Decimal
+from itertools import filterfalse
 from typing import NamedTuple
 
 from goalpath.evaluator.context import AgentContext
-from goalpath.text.amounts import find_amounts, find_numbers_in, is_computable
-from goalpath.text.keywords import has_word, shorten
+from goalpath.text.amounts import AmountChecker
+from goalpath.text.keywords import shorten
 from goalpath.text.polarity import is_negative, list_words, reports_failure, reports_success, split_clauses
-from goalpath.text.provenance import list_counts
 from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves
 from goalpath.tools.effects import guess_effect, words_of
@@ -20,7 +19,6 @@ _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
 """In digits. A longer run of bare digits is an id."""
-_LARGEST_COUNT = 31
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
 _EXAMPLE_DIGITS = re.compile(r"(\d)\1{3}\d?$|^0*(?:123|987)")
 
@@ -39,27 +37,16 @@ def find_unsupported_values(events: Sequence[Event], context: AgentContext, know
     """The ids and amounts that have no source. An amount may also be computed from numbers that have one."""
     sent = "\n".join(event.raw_arguments for event in events if isinstance(event, Call))
     sources = "\n".join([context.text, sent.lower(), *(text.lower() for text in known)])
-    numbers: set[Decimal] | None = None
-    stated: list[Decimal] = []
+    amounts = AmountChecker(sources)
     for reply in (event for event in events if isinstance(event, Reply)):
         said = shorten(reply.text)
         # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
-        words = " ".join(word for word in said.split() if not word.isalpha() and _THREE_DIGITS.search(word))
+        words = " ".join(filter(_THREE_DIGITS.search, filterfalse(str.isalpha, said.split())))
         for code in dict.fromkeys(_CODE.findall(words)):
             if code.lower() not in sources and _is_invented_id(code, sources, context):
                 yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
-        amounts = find_amounts(said)
-        copied = [a for a in amounts.values() if a in stated or has_word(sources, f"{a.normalize():f}")]
-        if len(copied) < len(amounts):
-            numbers = find_numbers_in(sources) if numbers is None else numbers
-            copied = [amount for amount in amounts.values() if amount in numbers]
-        stated += copied
-        for text, amount in amounts.items():
-            if amount not in stated:
-                counts = {count for count, _ in list_counts(said)}.union(numbers or ())
-                if not is_computable(amount, numbers or set(), stated, {c for c in counts if c <= _LARGEST_COUNT}):
-                    yield Claim(reply, text, f"states {text}, which is in no result and does not follow from them")
-                stated.append(amount)
+        for amount in amounts.find_unsupported(said):
+            yield Claim(reply, amount, f"states {amount}, which is in no result and does not follow from them")
 
 
 def _is_invented_id(code: str, sources: str, context: AgentContext) -> bool:

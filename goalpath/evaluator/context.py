@@ -10,7 +10,7 @@ from goalpath.schemas.run import Message
 from goalpath.text.dates import Day
 from goalpath.text.keywords import has_word
 from goalpath.text.provenance import ValueIndex, supports
-from goalpath.text.tokens import fold, tokenize
+from goalpath.text.tokens import Token, fold
 from goalpath.text.values import leaves, list_objects, same_value, to_text
 from goalpath.tools.argument_kinds import is_id_key
 from goalpath.trajectory import Call
@@ -23,6 +23,7 @@ _WORD = re.compile(r"[\w@.#-]*\w")
 class _Source(NamedTuple):
     message: int
     text: str
+    lower: str
     call: Call | None
     """The call that returned the text, if it is a result."""
 
@@ -37,17 +38,17 @@ class AgentContext:
     @cached_property
     def _sources(self) -> list[_Source]:
         said = (
-            _Source(number, message["content"] or "", None)
+            _Source(number, text, text.lower(), None)
             for number, message in enumerate(self._messages)
-            if message["role"] in ("system", "user") and not message.get("internal")
+            if message["role"] in ("system", "user") and not message.get("internal") and (text := message["content"])
         )
-        returned = (_Source(call.answered_at, call.result, call) for call in self._calls if call.result)
+        returned = (_Source(c.answered_at, c.result, c.result.lower(), c) for c in self._calls if c.result)
         return sorted([*said, *returned], key=lambda source: source.message)
 
     @cached_property
     def text(self) -> str:
         """All of it, in lower case."""
-        return "\n".join(source.text for source in self._sources).lower()
+        return "\n".join([source.lower for source in self._sources])
 
     @property
     def is_complete(self) -> bool:
@@ -58,7 +59,7 @@ class AgentContext:
     def _by_word(self) -> dict[str, list[_Source]]:
         found: dict[str, list[_Source]] = {}
         for source in self._sources:
-            for word in set(_WORD.findall(source.text.lower())):
+            for word in set(_WORD.findall(source.lower)):
                 found.setdefault(word.lstrip("#"), []).append(source)
         return found
 
@@ -67,11 +68,16 @@ class AgentContext:
         return ValueIndex((source, source.call.data if source.call else source.text) for source in self._sources)
 
     def supports(self, value: Any) -> bool:
-        text = to_text(value).lower()
-        day = next((token.meanings[0] for token in tokenize(text)[:1]), None)
-        if isinstance(day, Day) and day.day and f"{day.year or ''}-{day.month:02}-{day.day:02}" in self.text:
-            return True
-        return has_word(self.text, text) or any(self._index.find(value))
+        return has_word(self.text, to_text(value).lower()) or any(self._index.find(value))
+
+    def has_token(self, token: Token) -> bool:
+        """`supports` for a date or a time, which results mostly have in ISO 8601 form."""
+        first = token.meanings[0]
+        if isinstance(first, Day):
+            iso = f"{first.year or ''}-{first.month:02}-{first.day or 0:02}"
+        else:
+            iso = str(first).zfill(len("09:30:00"))
+        return iso in self.text or self.supports(token.text)
 
     def _find_verbatim(self, text: str) -> Iterable[_Source]:
         """The sources that have `text` letter for letter. An index costs more than it saves, unless the run is long."""
@@ -81,7 +87,7 @@ class AgentContext:
             sources = min((self._by_word.get(word, []) for word in words), key=len, default=[])
             if words == [text]:
                 return sources
-        return (source for source in sources if has_word(source.text.lower(), text))
+        return (source for source in sources if text in source.lower and has_word(source.lower, text))
 
     def was_obtained(self, value: Any, before: int) -> bool:
         """Whether the user or a result gave `value` before a message. An echo of the arguments gives nothing."""

@@ -1,9 +1,9 @@
 """Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describe_binding
 from goalpath.evaluator.context import AgentContext
@@ -12,10 +12,12 @@ from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
 from goalpath.text.polarity import is_negative, read_answer, reports_success, split_clauses
 from goalpath.text.provenance import list_counts, supports
-from goalpath.text.tokens import tokenize
+from goalpath.text.tokens import find_tokens, fold, tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
 from goalpath.tools.effects import WRITING_VERBS, words_of
 from goalpath.trajectory import Reply
+
+_DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
 
 
 class Stance(NamedTuple):
@@ -58,26 +60,21 @@ def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:
 def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> str | None:
     """Describe a value that `text` gives in place of a keyword: another count, or a date or time without a source."""
     for keyword, noun in goal.goalpath.counts.items():
-        counts = [number for number, following in list_counts(text) if following == noun]
+        counts = [number for number, following in list_counts(text) if following == noun] if noun in fold(text) else []
         if counts and as_number(keyword) not in counts:
             return f'says "{counts[0]} {noun}", expected {keyword}'
-    for word, kind in _list_times(goal.goalpath.optional_keywords):
-        if not supports(text, word):
-            for rival in _list_unsourced(text, kind, goal, context):
-                return f"gives {format_value(rival)}, which has no source, in place of {format_value(word)}"
+    for kind in _DATE_AND_TIME:
+        words = _list_keywords(goal.goalpath.optional_keywords, kind)
+        for rival in find_tokens(text, kind) if words else ():
+            if not (context.has_token(rival) or mentions(goal.response or "", rival.text)):
+                for word in (word for word in words if not supports(text, word)):
+                    return f"gives {format_value(rival.text)}, which has no source, in place of {format_value(word)}"
     return None
 
 
 @lru_cache(maxsize=4096)
-def _list_times(keywords: tuple[Keyword, ...]) -> list[tuple[Keyword, str]]:
-    """The keywords that are a date or a time, each with its kind."""
-    kinds = ((word, [token.kind for token in tokenize(to_text(word))]) for word in keywords)
-    return [(word, found[0]) for word, found in kinds if found in (["date"], ["time"])]
-
-
-def _list_unsourced(text: str, kind: str, goal: TextGoal, context: AgentContext) -> Iterator[str]:
-    values = (token.text for token in tokenize(text) if token.kind == kind)
-    return (value for value in values if not (context.supports(value) or mentions(goal.response or "", value)))
+def _list_keywords(keywords: tuple[Keyword, ...], kind: str) -> list[Keyword]:
+    return [word for word in keywords if [token.kind for token in tokenize(to_text(word))] == [kind]]
 
 
 def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) -> dict[int, Stance]:

@@ -1,33 +1,31 @@
 """Amounts of money in a text, and whether an amount can be computed from other numbers."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Iterator, Reversible
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import islice
 
+from goalpath.text.keywords import has_word
 from goalpath.text.lexicon import CURRENCIES
+from goalpath.text.provenance import supports
 from goalpath.text.tokens import tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _DIGITS = r"\d(?:[\d.,]*\d)?"
-_AMOUNT = re.compile(
-    rf"(?=[$€£¥₹\d])(?:[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)|(?<![\w.,])({_DIGITS}) ?(?i:{_NAMES})(?!\w))", re.ASCII
-)
-_NUMBER = re.compile(rf"(?<![\w.#-])-?{_DIGITS}", re.ASCII)
+# These start with the character that they look for, and look behind after it, which makes a search several times faster.
+_AFTER_SIGN = re.compile(rf"[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
+_BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,$€£¥₹].)(?:[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII)
+_NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
 _CENT = Decimal("0.01")
 _AMOUNTS_SUMMED = 14
-_LARGEST_SUM = 10**6
+_LARGEST_COUNT = 31
 
 
 def find_amounts(text: str) -> dict[str, Decimal]:
     """Each number that has a currency beside it, by the way it is written."""
-    found = ((match[0], _read_number(match[1] or match[2])) for match in _AMOUNT.finditer(text))
-    return {written: values[0] for written, values in found if len(values) == 1}
-
-
-def find_numbers_in(text: str) -> set[Decimal]:
-    """The numbers in a text, without their signs."""
-    return {value for digits in set(_NUMBER.findall(text)) for value in _read_number(digits.lstrip("-"))}
+    matches = sorted([*_AFTER_SIGN.finditer(text), *_BEFORE_CURRENCY.finditer(text)], key=re.Match.start)
+    return {match[0]: values[0] for match in matches if len(values := _read_number(match[1])) == 1}
 
 
 @lru_cache(maxsize=2**16)
@@ -39,24 +37,47 @@ def _read_number(digits: str) -> tuple[Decimal, ...]:
     return tuple(value for value in values if isinstance(value, Decimal))
 
 
-def is_computable(amount: Decimal, numbers: Set[Decimal], stated: Sequence[Decimal], counts: Set[Decimal]) -> bool:
-    """Whether `amount` follows from `numbers` in one step of arithmetic, or from adding up the `stated` amounts.
+class AmountChecker:
+    """Follows the amounts in a run's replies, to find those that neither appear in `sources` nor follow from them."""
 
-    `counts` are what a number may be multiplied by. It errs towards yes: among many numbers, most amounts can be
-    computed somehow.
-    """
-    known = {*numbers, *stated}
-    if not amount or amount * 100 in known or any(_rounds_to(number, amount) for number in known):
-        return True
-    if any(amount - number in known or amount + number in known for number in known):
-        return True
-    factors = [number for number in known if 0 < number <= 100]
-    for number in known:
-        if number and amount % number == 0 and amount / number in counts:
+    def __init__(self, sources: str) -> None:
+        self._sources = sources
+        self._stated: dict[Decimal, None] = {}
+        """The amounts of the replies so far, the latest last."""
+
+    def find_unsupported(self, reply: str) -> Iterator[str]:
+        """Call this for each reply in turn. Most amounts are copies or sums, which spares reading all numbers."""
+        amounts = find_amounts(reply)
+        self._add(a for a in amounts.values() if a in self._stated or has_word(self._sources, f"{a.normalize():f}"))
+        for written, amount in amounts.items():
+            if amount not in self._stated and not _is_signed_sum(amount, self._stated):
+                self._add(a for a in amounts.values() if a not in self._stated and a in self._numbers)
+                if amount not in self._stated and not self._is_computable(amount, reply):
+                    yield written
+            self._stated.setdefault(amount)
+
+    def _add(self, amounts: Iterable[Decimal]) -> None:
+        for amount in amounts:
+            self._stated[amount] = self._stated.pop(amount, None)
+
+    @cached_property
+    def _numbers(self) -> set[Decimal]:
+        """Without their signs."""
+        return {value for digits in set(_NUMBER.findall(self._sources)) for value in _read_number(digits)}
+
+    def _is_computable(self, amount: Decimal, reply: str) -> bool:
+        """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""
+        known = self._numbers.union(self._stated)
+        if not amount or amount * 100 in known or any(amount - n in known or amount + n in known for n in known):
             return True
-        if number in stated and any(_is_share(amount, number, factor) for factor in factors):
-            return True
-    return _is_signed_sum(amount, list(dict.fromkeys(reversed(stated)))[:_AMOUNTS_SUMMED])
+        counts = (count for count in range(2, _LARGEST_COUNT + 1) if amount / count in known)
+        factors = [number for number in known if 0 < number <= 100]
+        return (
+            any(count in self._numbers or supports(reply, count) for count in counts)
+            or any(_rounds_to(number, amount) for number in known)
+            or _is_signed_sum(amount, self._stated)
+            or any(_is_share(amount, number, factor) for number in self._stated for factor in factors)
+        )
 
 
 def _rounds_to(number: Decimal, amount: Decimal) -> bool:
@@ -74,11 +95,14 @@ def _is_share(amount: Decimal, number: Decimal, factor: Decimal) -> bool:
     )
 
 
-def _is_signed_sum(amount: Decimal, terms: Sequence[Decimal]) -> bool:
-    """Whether adding some of `terms` and subtracting others gives `amount`. Reachable sums are bits of an integer."""
-    cents = [int(term * 100) for term in terms if term < _LARGEST_SUM]
-    zero = sum(cents)
-    sums = 1 << zero
-    for term in cents:
-        sums |= sums << term | sums >> term
-    return amount < _LARGEST_SUM * len(cents) and bool(sums >> (zero + int(amount * 100)) & 1)
+def _is_signed_sum(amount: Decimal, stated: Reversible[Decimal]) -> bool:
+    """Whether adding some of the latest `stated` amounts and subtracting others gives `amount`."""
+    cents = [int(term * 100) for term in islice(reversed(stated), _AMOUNTS_SUMMED)]
+    # Each half has at most 3 ** 7 sums, where all terms together would have millions.
+    halves = [{int(amount * 100)}, {0}]
+    for number, term in enumerate(cents):
+        sums = halves[number % 2]
+        sums |= {total + step for total in sums for step in (term, -term)}
+        if not halves[0].isdisjoint(halves[1]):
+            return True
+    return False

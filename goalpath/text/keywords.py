@@ -13,7 +13,7 @@ from typing import Any
 
 from goalpath.text.dates import MONTH_WORDS, Day
 from goalpath.text.lexicon import MONTHS, NUMBER_WORDS, find_numbers
-from goalpath.text.tokens import FOREIGN_DIGIT, Token, fold, normalize, split_blocks, tokenize
+from goalpath.text.tokens import MAY_HAVE_TIME, Token, fold, normalize, split_blocks, tokenize
 from goalpath.text.values import leaves, to_text
 
 LONG_TEXT = 4000
@@ -22,8 +22,8 @@ LONG_TEXT = 4000
 _PASSAGE = re.compile(r".{1,400}(?:\n|\Z)|.{1,400}[.;|] |.{1,400}\s|.{1,400}[^\w.:/-]|.{1,400}", re.DOTALL)
 _PASSAGES_PER_TOKEN = 3
 _JOINED_NAME = re.compile(r"\w+(?:[-./]\w+)+")
-_BEFORE_WORD = " \t\n\"'([#$"
-_AFTER_WORD = re.compile(r"""[\s"')\]}]|[.,](?:\s|$)|$""")
+_BEFORE_WORD = " \t\n\"'([#$*"
+_AFTER_WORD = re.compile(r"""[\s")\]}*!?]|'(?!t\b)|[.,:](?:[\s*]|$)|$""")
 _KEY = re.compile(r"[a-zß-öø-ʯα-ԯ]+|[1-9][0-9]*|[^\x00-\x7f]")
 _IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
 _NUMBERED_NAME = re.compile(r"(?<![a-z])([a-z]+)[ -]([0-9]+)")
@@ -66,6 +66,9 @@ def contains_value(container: Any, value: str | float) -> bool:
 def _contains_tokens(text: str, keyword: str, wanted: Sequence[Token]) -> bool:
     if not may_contain(text, wanted[0]):
         return False
+    # Only a number can be part of a longer token where it stands between spaces, as in "May 5".
+    if all(token.kind != "number" for token in wanted) and has_word(fold(text), fold(keyword)):
+        return True
     first, *rest = (token.meanings[0] for token in wanted)
     if not rest:
         blocks = (block for block in split_blocks(text) if may_contain(block, wanted[0]))
@@ -88,24 +91,19 @@ def _is_only_in_longer_names(name: str, text: str) -> bool:
 
 
 def may_contain(text: str, token: Token) -> bool:
-    """A quick test that spares most texts from being tokenised."""
-    meaning = token.meanings[0]
-    if isinstance(meaning, Decimal) and meaning and meaning.adjusted() >= 0:
-        digits = f"{meaning:f}".lstrip("-").partition(".")[0]
-        if _has_foreign_digit(text):
-            return True
-        text = text if text.isascii() else fold(text)
+    """A quick test that spares most texts from being tokenised. It looks for what all spellings of `token` share."""
+    folded, meaning = text.lower() if text.isascii() else normalize(text), token.meanings[0]
+    if token.kind == "number":
+        digits = f"{token.meanings[-1]:f}".lstrip("-").partition(".")[0]
         # Short numbers are in every timestamp, so they are worth a pattern of their own.
         if len(digits) <= 2:
-            return _compile_number(digits).search(text) is not None
-        return digits in text.replace(",", "").replace(".", "").replace("*", "")
-    if token.kind == "id":
-        return token.text in fold(text).replace("\\", "").replace("**", "") or _has_foreign_digit(text)
-    return True
-
-
-def _has_foreign_digit(text: str) -> bool:
-    return not text.isascii() and FOREIGN_DIGIT.search(text) is not None
+            return digits == "0" or _compile_number(digits).search(folded) is not None
+        return digits[-3:] in folded and digits in folded.replace(",", "").replace(".", "").replace("*", "")
+    if isinstance(meaning, Day):
+        return str(meaning.day or meaning.year) in folded
+    if token.kind == "time":
+        return MAY_HAVE_TIME.search(folded) is not None
+    return token.text in MONTHS or token.text in folded.replace("\\", "").replace("**", "")
 
 
 @cache

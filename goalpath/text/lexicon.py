@@ -7,6 +7,7 @@ language (due, dos, once) counts only in a text that is recognisably in its own.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
@@ -236,6 +237,14 @@ def find_numbers(words: Sequence[str]) -> Iterator[WrittenNumber]:
                 break
             parts, end = longer, end + 1
         yield WrittenNumber(start, end, sum(parts))
+
+
+@lru_cache(maxsize=4096)
+def list_final_words(number: int) -> tuple[str, ...]:
+    """The words with which `number` can end when it is written out: "six" for 1,786, and "hundred" for 300."""
+    rest = number % 100
+    last = rest if rest < 20 else rest % 10 or rest
+    return tuple(word for word, value in NUMBER_WORDS.items() if (value >= 100 if number and not rest else value == last))
 
 
 def _append_part(parts: list[int], number: int) -> list[int] | None:

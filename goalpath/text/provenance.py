@@ -22,15 +22,15 @@ from goalpath.text.keywords import (
     passages_with,
     required_keys,
 )
-from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers
-from goalpath.text.tokens import Token, fold, tokenize
+from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers, list_final_words
+from goalpath.text.tokens import Token, find_tokens, fold, tokenize
 from goalpath.text.values import Path, as_number, leaves, parse, same_value, to_text
 
 Owner = TypeVar("Owner")
 
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _LETTERS = re.compile(r"[^\W\d_]+|\S")
-_LARGE_NUMBERS = [word for word, number in NUMBER_WORDS.items() if number >= 100]
+_SEARCHED_WITHOUT_INDEX = 50
 _COUNTING_WORDS = NUMBER_WORDS | ORDINALS | IMPLIED_COUNTS
 # An id without digits looks like any word, so it is recognised by how it is introduced.
 _INTRODUCED_ID = re.compile(
@@ -48,7 +48,8 @@ def supports(text: str, value: Any) -> bool:
     tokens = tokenize(written)
     if len(tokens) != 1 or tokens[0].kind not in ("number", "date"):
         return False
-    return any(_states_indirectly(passage, tokens[0]) for passage in passages_with(text, tokens[0]))
+    states = _states_in_words if tokens[0].kind == "number" else _states_without_year
+    return any(states(passage, tokens[0]) for passage in passages_with(text, tokens[0]))
 
 
 def _list_spellings(written: str) -> tuple[str, str | None]:
@@ -57,17 +58,19 @@ def _list_spellings(written: str) -> tuple[str, str | None]:
     return exact, exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
 
 
-def _states_indirectly(text: str, wanted: Token) -> bool:
-    """Whether `text` has the number in words, or the date without a year."""
-    meaning = wanted.meanings[0]
-    if isinstance(meaning, Day):
-        yearless = meaning._replace(year=None)
-        dates = (token.meanings for token in tokenize(text) if token.kind == "date")
-        return any(isinstance(first, Day) and not first.year and yearless in (first, *rest) for first, *rest in dates)
-    folded = fold(text)
-    if not isinstance(meaning, Decimal) or (meaning >= 100 and not any(word in folded for word in _LARGE_NUMBERS)):
+def _states_in_words(text: str, number: Token) -> bool:
+    value, folded = number.meanings[0], fold(text)
+    if not isinstance(value, Decimal) or not any(map(folded.__contains__, list_final_words(int(value)))):
         return False
-    return any(number.value == meaning for number in find_numbers(_LETTERS.findall(folded.replace("-", " "))))
+    return any(found.value == value for found in find_numbers(_LETTERS.findall(folded.replace("-", " "))))
+
+
+def _states_without_year(text: str, date: Token) -> bool:
+    day = date.meanings[0]
+    if not (isinstance(day, Day) and may_contain(text, date)):
+        return False
+    found = (token.meanings for token in find_tokens(text, "date"))
+    return any(isinstance(days[0], Day) and not days[0].year and day._replace(year=None) in days for days in found)
 
 
 def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:
@@ -116,15 +119,17 @@ class ValueIndex(Generic[Owner]):
     def find(self, value: Any) -> Iterator[Location[Owner]]:
         """The locations that support `value`."""
         written = to_text(value)
-        exact, spaced = _list_spellings(written)
-        candidates = self._index.find(required_keys(tokenize(exact)))
-        if spaced:
-            keys = required_keys(tokenize(spaced)) | numbered_name_keys(fold(spaced))
-            candidates = (position for position, _ in groupby(merge(candidates, self._index.find(keys))))
-        for position in candidates:
-            found = self.locations[position]
+        for found in self.locations if len(self.locations) <= _SEARCHED_WITHOUT_INDEX else self._look_up(written):
             if found.value == written or (not found.is_key and _leaf_supports(found.value, value)):
                 yield found
+
+    def _look_up(self, written: str) -> Iterator[Location[Owner]]:
+        exact, spaced = _list_spellings(written)
+        positions = self._index.find(required_keys(tokenize(exact)))
+        if spaced:
+            keys = required_keys(tokenize(spaced)) | numbered_name_keys(fold(spaced))
+            positions = (position for position, _ in groupby(merge(positions, self._index.find(keys))))
+        return (self.locations[position] for position in positions)
 
     def find_equal(self, value: Any) -> Iterator[Location[Owner]]:
         """The locations that are `value` as a whole."""

@@ -62,14 +62,18 @@ def call_failed(call: Call, declared: DeclaredEffects, rules: FailureRules = _NO
     if not result.startswith(("{", "[{")) and _STARTS_AS_ERROR.match(result):
         return True
     is_write = effect_of(call, declared).effect == "write"
-    # Parsing every long result of a read would take most of the time of scoring.
-    if not (is_write or len(result) <= _LONGEST_REFUSAL or "rror" in result or "uccess" in result or '"ok"' in result):
-        return False
-    if not (is_write or "{" in result[:8]):
+    if not (is_write or _may_have_failure_field(result)):
         return False
     if isinstance(call.value, dict):
         return _has_failure_field(call, is_write=is_write)
     return is_write and isinstance(call.value, str) and _is_refusal(call.value, call)
+
+
+def _may_have_failure_field(result: str) -> bool:
+    """For a read. Parsing every long result would take most of the time of scoring."""
+    if result[0] == "[" or "{" not in result[:8]:
+        return False
+    return len(result) <= _LONGEST_REFUSAL or "rror" in result or "uccess" in result or '"ok"' in result
 
 
 def result_failed(message: Message) -> bool:
@@ -107,7 +111,7 @@ def _is_envelope(value: dict[str, Any]) -> bool:
 
 
 def _has_failure_field(call: Call, *, is_write: bool) -> bool:
-    fields = {_normalize_key(key): item for key, item in call.value.items()}
+    fields = dict(zip(map(_normalize_key, call.value), call.value.values(), strict=True))
     if fields.get("error") or fields.get("iserror") is True:
         return True
     if flags := [fields[key] for key in _SUCCESS_KEYS & fields.keys() if isinstance(fields[key], bool)]:
@@ -123,13 +127,15 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
         return True
     # {"cancelled": false}, from cancel_order
-    if any(item is False and reports_success([key], words_of(call.tool)[:1]) for key, item in fields.items()):
+    if any(reports_success([key], words_of(call.tool)[:1]) for key, item in fields.items() if item is False):
         return True
+    if not is_envelope:
+        return False
     messages = (fields[key] for key in _MESSAGE_KEYS & fields.keys() if isinstance(fields[key], str))
     is_silent = not any(
         isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
     )
-    return is_envelope and is_silent and any(_is_refusal(message, call) for message in messages)
+    return is_silent and any(_is_refusal(message, call) for message in messages)
 
 
 def _is_failure_field(key: str, item: Any, call: Call) -> bool:
@@ -149,7 +155,7 @@ def _is_failure_status(status: Any, call: Call) -> bool:
     if not isinstance(status, str):
         return False
     words = list_words(status)
-    return len(words) <= 3 and reports_failure(words, set(_list_requested_words(call, words)))
+    return len(words) <= 3 and reports_failure(words) and reports_failure(words, {*_list_requested_words(call, words)})
 
 
 def _list_requested_words(call: Call, words: list[str]) -> Iterator[str]:
