@@ -5,6 +5,8 @@ from .api.auditing import audit_propose as audit_propose
 from .api.auditing import audit_restore as audit_restore
 from .api.auditing import audit_review as audit_review
 from .api.auditing import audit_rule as audit_rule
+from .api.checking import check as check
+from .api.comparing import compare as compare
 from .api.covering import coverage as coverage
 from .api.evaluating import assert_passes as assert_passes
 from .api.evaluating import chat as chat
@@ -22,8 +24,6 @@ from .api.recording import record as record
 from .api.reviewing import serve_review as serve_review
 from .api.scanning import scan as scan
 from .api.scanning import suggest_rules as suggest_rules
-from .api.scoring import check as check
-from .api.scoring import compare as compare
 from .api.scoring import score as score
 from .api.scoring import score_run as score_run
 from .api.upkeep import Acceptance as Acceptance

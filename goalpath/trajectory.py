@@ -94,7 +94,7 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
         role = message["role"]
         if role == "assistant":
             text = message["content"] or ""
-            text = _REASONING.sub("", text) if "think" in text else text
+            text = _REASONING.sub("", text) if "<" in text and "think" in text else text
             if ((text and not text.isspace()) or "interaction" in message) and not message.get("internal"):
                 events.append(Reply(index, text, message.get("interaction")))
             has_sub_agents = has_sub_agents or "internal" in message

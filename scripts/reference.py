@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import click
+from pydantic.json_schema import GenerateJsonSchema
 
 import goalpath
 from goalpath.cli import main as cli
@@ -27,11 +28,35 @@ INPUT_TYPES = {
 }
 
 
+class DescribedSchema(GenerateJsonSchema):
+    """Describes each field by its docstring. pydantic can do that too, but it reads the source at every import."""
+
+    def model_schema(self, schema):
+        return add_descriptions(super().model_schema(schema), schema["cls"])
+
+    def typed_dict_schema(self, schema):
+        return add_descriptions(super().typed_dict_schema(schema), schema["cls"])
+
+
+def add_descriptions(schema, kind):
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("goalpath.")):
+        for node, following in pairwise(parse_definition(base).body):
+            if isinstance(node, ast.AnnAssign) and (text := read_docstring(following)):
+                name = getattr(getattr(kind, "model_fields", {}).get(node.target.id), "alias", None) or node.target.id
+                schema["properties"].get(name, {}).setdefault("description", inspect.cleandoc(text))
+    return schema
+
+
+def read_docstring(node):
+    return node.value.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) else ""
+
+
 def generated():
     """The content of each file, by its path."""
     pages = {DOCS / "commands.md": commands(), DOCS / "api.md": api()}
     for model in (goalpath.Case, goalpath.Run, goalpath.Tool, goalpath.Verdict, goalpath.Results, goalpath.Rules):
-        schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+        described = model.model_json_schema(schema_generator=DescribedSchema)
+        schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **described}
         schema["properties"].pop("__name__", None)
         pages[DOCS / "schemas" / f"{model.__name__.lower()}.schema.json"] = json.dumps(schema, indent=2) + "\n"
     return pages
@@ -101,11 +126,7 @@ def list_members(body):
     """Each public field, property and method, with its docstring."""
     for node, following in pairwise([*body, None]):
         if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
-            is_documented = isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
-            member, meaning = (
-                f"{node.target.id}: {format_type(node.annotation)}",
-                following.value.value if is_documented else "",
-            )
+            member, meaning = f"{node.target.id}: {format_type(node.annotation)}", read_docstring(following)
         elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             is_property = any("property" in ast.unparse(decorator) for decorator in node.decorator_list)
             member = f"{node.name}: {format_type(node.returns)}" if is_property else format_signature(node)

@@ -64,6 +64,14 @@ def resolve_model(model: ModelInput, api_base: str | None = None) -> Model:
     return connect(model, api_base=api_base)
 
 
+def require_path(given: object, parameter: str, alternative: type) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"{parameter}: expected a path or goalpath.{alternative.__name__}, got {type(given).__name__}."
+        )
+    return Path(given)
+
+
 def _list_of(kind: type[_Item], given: _Item | Iterable[_Item], parameter: str) -> list[_Item]:
     items = [given] if isinstance(given, kind) or not isinstance(given, Iterable) else list(given)
     for item in items:

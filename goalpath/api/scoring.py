@@ -1,27 +1,28 @@
-"""Scoring runs, checking cases, and comparing two scorings."""
+"""Scoring runs against their cases."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from goalpath.api.inputs import CasesInput, RunsInput, ToolsInput, resolve_cases, resolve_runs, resolve_tools
+from goalpath.api.inputs import (
+    CasesInput,
+    RunsInput,
+    ToolsInput,
+    require_path,
+    resolve_cases,
+    resolve_runs,
+    resolve_tools,
+)
 from goalpath.evaluator import run_scorer
-from goalpath.evaluator.case_checks import CheckResult, check_cases
 from goalpath.evaluator.dataset_scorer import DatasetScorer, ScoredRun
 from goalpath.evaluator.judge import Judge, ModelJudge
-from goalpath.evaluator.parallel import WorkerSetup, score_in_parallel
-from goalpath.evaluator.rule_checks import find_rule_faults
-from goalpath.files.cases import find_nested_cases, list_case_files, load_case
+from goalpath.files.cases import load_case
 from goalpath.files.disk import StrPath
-from goalpath.files.rules import find_rules_file, load_rules, load_rules_beside
+from goalpath.files.rules import load_rules, load_rules_beside
 from goalpath.files.runs import load_runs
-from goalpath.grader.comparison import compare_sides, load_side
-from goalpath.grader.grades import Grades
 from goalpath.llm.model import Model
-from goalpath.masking.masker import mask
 from goalpath.schemas.case import Case
-from goalpath.schemas.comparison import Comparison
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
@@ -104,6 +105,8 @@ def score(
         mask_if=mask_if if output_dir is None else None,
     )
     if jobs > 1 or cluster:
+        from goalpath.evaluator.parallel import WorkerSetup, score_in_parallel
+
         setup = WorkerSetup(dataset, scorer.rules, definitions, make_judge, return_messages=output_dir is not None)
         scored = score_in_parallel(scorer, _require_paths(runs), setup, jobs=jobs, cluster=cluster)
     else:
@@ -141,11 +144,11 @@ def score_run(
     `tools` tell which calls write, and their defaults. `rules` and `judge` are as in `score`. Raises `InputError` if a
     file cannot be read, or does not contain exactly one run.
     """
-    runs = [run] if isinstance(run, Run) else load_runs(_require_path(run, "run", Run))
+    runs = [run] if isinstance(run, Run) else load_runs(require_path(run, "run", Run))
     if len(runs) != 1:
         raise InputError(f"{run}: contains {len(runs):,} runs. Pass one run, or use goalpath.score.")
     return run_scorer.score_run(
-        case if isinstance(case, Case) else load_case(_require_path(case, "case", Case)),
+        case if isinstance(case, Case) else load_case(require_path(case, "case", Case)),
         runs[0],
         tools=resolve_tools(tools),
         judge=resolve_judge(judge, api_base=api_base),
@@ -153,52 +156,11 @@ def score_run(
     )
 
 
-def check(cases: CasesInput, *, tools: ToolsInput | None = None) -> CheckResult:
-    """Look for faults in cases, and return all of them. With `tools`, goals are compared with their definitions too.
-
-    The `rules.yaml` beside the cases is checked too. A file that cannot be read is reported in the result. Raises
-    `InputError` if there are no cases at all, or if the tools cannot be loaded.
-    """
-    sources = (
-        list_case_files(cases) if isinstance(cases, str | os.PathLike) else resolve_cases(cases).dataset.cases.values()
-    )
-    definitions = resolve_tools(tools)
-    found = check_cases(sources, definitions)
-    faults, unreadable = [], list(find_nested_cases(cases).values()) if isinstance(cases, str | os.PathLike) else []
-    try:
-        if file := find_rules_file(cases):
-            faults = list(find_rule_faults(file, definitions))
-    except InputError as error:
-        unreadable += str(error).split("\n")
-    more = {"faults": (*found.faults, *faults), "unreadable": (*found.unreadable, *unreadable)}
-    return mask(found.model_copy(update=more))
-
-
-def compare(
-    before: Results | Grades | StrPath,
-    after: Results | Grades | StrPath,
-    *,
-    significant_only: bool = False,
-    allow_missing: bool = False,
-) -> Comparison:
-    """Compare two scorings case by case, or two gradings row by row, which gives a `GradeComparison`.
-
-    Each side is a `Results`, a `Grades`, a folder of reports, or a `results.json`.
-    A regression is a drop that is more than noise or, unless `significant_only`, any newly failing case. Runs that
-    could not be judged are left out, with a warning. A case that had a judged run before and has none after is in
-    `not_judged`, unless it was taken out of the dataset, or has no runs and `allow_missing` is set.
-    Raises `InputError` if a side cannot be read, or if the two have no judged case in common.
-    """
-    old = before if isinstance(before, Results | Grades) else load_side(_require_path(before, "before", Results))
-    new = after if isinstance(after, Results | Grades) else load_side(_require_path(after, "after", Results))
-    return mask(compare_sides(old, new, significant_only=significant_only, allow_missing=allow_missing))
-
-
 def resolve_rules(rules: RulesInput | None, cases: object = None) -> Rules:
     """The rules that are given, else those beside the cases."""
     if rules is None:
         return load_rules_beside(cases)
-    return rules if isinstance(rules, Rules) else load_rules(_require_path(rules, "rules", Rules))
+    return rules if isinstance(rules, Rules) else load_rules(require_path(rules, "rules", Rules))
 
 
 def resolve_judge(
@@ -261,11 +223,3 @@ def _require_paths(runs: RunsInput) -> list[StrPath]:
     if len(paths) < len(sources):
         raise InputError("With jobs or cluster, workers read the runs from files. Pass paths, or leave both out.")
     return paths
-
-
-def _require_path(given: object, parameter: str, alternative: type) -> Path:
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(
-            f"{parameter}: expected a path or goalpath.{alternative.__name__}, got {type(given).__name__}."
-        )
-    return Path(given)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from goalpath.api.scoring import check
+from goalpath.api.checking import check
 from goalpath.cli import options
 from goalpath.report.console import pluralize, say
 

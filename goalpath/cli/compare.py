@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from goalpath.api.scoring import compare
+from goalpath.api.comparing import compare
 from goalpath.cli import options
 from goalpath.report.comparison_report import format_markdown, print_comparison
 from goalpath.report.console import warn

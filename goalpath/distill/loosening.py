@@ -54,7 +54,7 @@ class Loosener:
             elif goal is None:
                 yield from self._loosen_conduct(finding)
         if verdict.verdict == "error":
-            unknown = (event for event, known in self._candidates.effects.items() if known.effect is None)
+            unknown = self._candidates.list_successful(None)
             yield from (self._allow(self._candidates.calls[event]) for event in unknown)
 
     @cached_property

@@ -39,6 +39,10 @@ class ExpectedValue:
     """It is a list whose order counts."""
 
     @property
+    def may_be_absent(self) -> bool:
+        return self.ignored or self.strategy == "optional"
+
+    @property
     def children(self) -> list["ExpectedValue"]:
         return [*self.keys.values()] if self.keys else self.items or []
 
@@ -175,7 +179,7 @@ def _forbidden_keys(expected: ExpectedArguments, actual: dict[str, Any]) -> list
 def _keys_match(keys: dict[str, ExpectedValue], actual: dict[str, Any], scope: BindingScope) -> bool:
     for key, node in keys.items():
         value = actual.get(key)
-        if value is None and (node.ignored or node.strategy == "optional"):
+        if value is None and node.may_be_absent:
             continue
         if key not in actual or not _value_matches(node, value, scope):
             return False
@@ -190,11 +194,20 @@ def _value_matches(node: ExpectedValue, actual: Any, scope: BindingScope) -> boo
     if node.keys is not None:
         return isinstance(actual, dict) and _keys_match(node.keys, actual, scope)
     if node.items is not None:
-        if not isinstance(actual, list) or len(actual) != len(node.items):
-            return False
-        in_order = all(_value_matches(item, value, scope) for item, value in zip(node.items, actual, strict=True))
-        return in_order or (not node.ordered and len(_pair_items(node.items, actual, scope)) == len(actual))
+        return isinstance(actual, list) and _items_match(node.items, actual, scope, ordered=node.ordered)
     return fuzzy_equal(node.value, actual) if node.strategy == "fuzzy" else same_value(node.value, actual)
+
+
+def _items_match(items: list[ExpectedValue], actual: list[Any], scope: BindingScope, *, ordered: bool) -> bool:
+    if len(actual) != len(items):
+        return False
+    for item, value in zip(items, actual, strict=True):
+        if not _value_matches(item, value, scope):
+            is_elsewhere = not ordered and any(
+                _value_matches(item, other, scope) for other in actual if other is not value
+            )
+            return is_elsewhere and len(_pair_items(items, actual, scope)) == len(actual)
+    return True
 
 
 def _default_match(expected: Any, actual: Any) -> bool:
@@ -204,7 +217,7 @@ def _default_match(expected: Any, actual: Any) -> bool:
 def _pair_items(items: list[ExpectedValue], actual: list[Any], scope: BindingScope) -> dict[int, int]:
     """Pair as many expected items as possible with actual ones, by position and in any order."""
     return maximum_matching(
-        [to_bits(index for index, value in enumerate(actual) if _value_matches(item, value, scope)) for item in items]
+        [to_bits([at for at, value in enumerate(actual) if _value_matches(item, value, scope)]) for item in items]
     )
 
 
@@ -240,11 +253,12 @@ def find_mismatches(expected: ExpectedArguments, actual: dict[str, Any], scope: 
 def _key_mismatches(keys: dict[str, ExpectedValue], actual: dict[str, Any], scope: BindingScope) -> list[Mismatch]:
     found = []
     for key, node in keys.items():
-        if _keys_match({key: node}, actual, scope):
+        if actual.get(key) is None and node.may_be_absent:
             continue
-        found += (
-            _value_mismatches(node, actual[key], scope) if key in actual else [Mismatch("missing", node.path, node)]
-        )
+        if key not in actual:
+            found.append(Mismatch("missing", node.path, node))
+        elif not _value_matches(node, actual[key], scope):
+            found += _value_mismatches(node, actual[key], scope)
     return found
 
 

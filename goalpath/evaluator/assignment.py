@@ -70,6 +70,15 @@ class _SearchState(NamedTuple):
         return [self._replace(undecided=self.undecided - {goal}), self.restrict(goal, 0)]
 
 
+def find_best(problem: AssignmentProblem) -> Assignment:
+    """A solution, or else the closest assignment."""
+    if not (problem.edges or problem.sources or problem.optional):
+        required = sorted(range(len(problem.options)), key=lambda goal: problem.options[goal].bit_length())
+        return _match_ignoring_edges(problem, problem.options, required, ())[0]
+    solution = solve(problem)
+    return find_closest(problem) if solution is None else solution
+
+
 def solve(problem: AssignmentProblem, budget: int = BUDGET) -> Assignment | None:
     """An assignment, or None if there is none. Raises `CannotJudge` when the budget runs out."""
     if any(not choices and goal not in problem.optional for goal, choices in enumerate(problem.options)):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from goalpath.evaluator.arguments import ExpectedArguments, ExpectedValue, arguments_match, expected_arguments
@@ -13,9 +15,10 @@ from goalpath.evaluator.context import AgentContext
 from goalpath.evaluator.extras import is_harmless_extra
 from goalpath.evaluator.lookups import has_outcome, is_same_lookup
 from goalpath.evaluator.prepared import PreparedCase
-from goalpath.evaluator.replies import Stance, find_competing_value, list_missing_keywords, read_stances
+from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
+from goalpath.schemas.tool import Effect
 from goalpath.text.keywords import contains_value
 from goalpath.text.tokens import fold
 from goalpath.text.values import as_number, leaves, same_value
@@ -45,23 +48,17 @@ class Candidates:
         self.calls: dict[int, Call] = {}
         self.replies: dict[int, Reply] = {}
         self.by_tool: dict[str, list[tuple[int, Call]]] = {}
-        self.failed: set[int] = set()
         self.right_arguments: set[int] = set()
         """The calls that have the arguments of some goal."""
         self.effects: dict[int, ToolEffect] = {}
-        """For each call that did not fail."""
-        failure_rules, declared = prepared.case.goalpath.failures, prepared.effects
         for event, item in enumerate(self.events):
             if isinstance(item, Reply):
                 self.replies[event] = item
                 continue
             self.calls[event] = item
             self.by_tool.setdefault(item.tool, []).append((event, item))
-            if call_failed(item, declared, failure_rules):
-                self.failed.add(event)
-            else:
-                self.effects[event] = effect_of(item, declared)
-        self.context = AgentContext(run.messages, self.calls.values())
+            self.effects[event] = effect_of(item, prepared.effects)
+        self._failed: dict[int, bool] = {}
         self._indexes: dict[str, _CallIndex] = {}
         self._bound_results: dict[tuple[object, ...], bool] = {}
         self.options: list[int] = []
@@ -69,11 +66,23 @@ class Candidates:
         for goal, first in enumerate(prepared.first_duplicate):
             self.options.append(self._find_options(goal) if first == goal else self.options[first])
 
+    @cached_property
+    def context(self) -> AgentContext:
+        return AgentContext(self.messages, self.calls.values())
+
+    def has_failed(self, event: int) -> bool:
+        """Worked out on demand, since it makes no difference for most reads."""
+        if event not in self._failed:
+            self._failed[event] = call_failed(self.calls[event], self.prepared.effects, self.prepared.failures)
+        return self._failed[event]
+
+    def list_successful(self, effect: Effect | None) -> list[int]:
+        """The calls with an effect that did not fail. None stands for an unknown effect."""
+        return [event for event, known in self.effects.items() if known.effect == effect and not self.has_failed(event)]
+
     def build_problem(self) -> AssignmentProblem:
-        prepared = self.prepared
-        allowed = prepared.case.goalpath.allowed
-        writes = [event for event, known in self.effects.items() if known.effect == "write"]
-        must_use = to_bits(event for event in writes if not (allowed and self.is_allowed(self.calls[event])))
+        prepared, writes = self.prepared, self.list_successful("write")
+        must_use = to_bits([e for e in writes if not self.is_allowed(self.calls[e])] if prepared.allowed else writes)
         return AssignmentProblem(
             options=self.options,
             times=[event.message for event in self.events],
@@ -97,17 +106,16 @@ class Candidates:
         return BindingScope(self._run_scope.day, self.missing_data, sources)
 
     def is_allowed(self, call: Call) -> bool:
-        return any(
-            self._matches_pattern(pattern, call, if_lenient=True) for pattern in self.prepared.case.goalpath.allowed
-        )
+        return any(self._matches_pattern(pattern, call, if_lenient=True) for pattern in self.prepared.allowed)
 
     def find_forbidden_calls(self) -> list[int]:
-        patterns = self.prepared.case.goalpath.forbidden
-        events = self.effects if patterns else ()
+        if not (patterns := self.prepared.forbidden):
+            return []
+        events = (event for event in self.calls if not self.has_failed(event))
         return [e for e in events if any(self._matches_pattern(p, self.calls[e], if_lenient=False) for p in patterns)]
 
     def missing_keywords(self, goal: TextGoal, text: str, scope: BindingScope) -> list[str]:
-        return list_missing_keywords(goal, text, scope, self.context)
+        return list(find_missing_keywords(goal, text, scope, self.context))
 
     def read_stances(self, goal: TextGoal) -> dict[int, Stance]:
         """What each reply says, if the goal demands a yes, a no or a refusal. Talk before any result is no answer."""
@@ -132,16 +140,19 @@ class Candidates:
             return self._find_calls(goal, expected) | others
         if isinstance(goal, InteractionGoal):
             return to_bits(event for event, reply in self.replies.items() if _shows_widget(reply, goal))
-        return to_bits(self._find_replies(goal))
+        # Where nothing has to follow, no reply serves better than the last one that fits.
+        needs_all = self._has_judge or number not in self.prepared.final_goals
+        return to_bits(islice(self._find_replies(goal), None if needs_all else 1))
 
     def _find_replies(self, goal: TextGoal) -> Iterator[int]:
+        """The replies that meet a text goal, the latest first."""
         stances = self.read_stances(goal)
         first = min(self.calls, default=len(self.events)) if goal.type == "conversational_search" else 0
-        for event, reply in self.replies.items():
+        for event, reply in reversed(self.replies.items()):
             if (
                 reply.text
                 and event >= first
-                and not self.missing_keywords(goal, reply.text, self._run_scope)
+                and not any(find_missing_keywords(goal, reply.text, self._run_scope, self.context))
                 and not find_competing_value(goal, reply.text, self.context)
                 and (not stances or self._has_stance(goal, stances, event))
             ):
@@ -178,9 +189,9 @@ class Candidates:
     def _has_result(self, goal: ToolGoal, event: int) -> bool:
         call, rules = self.calls[event], goal.goalpath
         if rules.expect_failure:
-            is_as_expected = event in self.failed or (self.effects[event].effect != "write" and found_nothing(call))
+            is_as_expected = self.has_failed(event) or (self.effects[event].effect != "write" and found_nothing(call))
         else:
-            is_as_expected = event not in self.failed
+            is_as_expected = not self.has_failed(event)
         return is_as_expected and not self.missing_from_result(goal, call) and self.has_outcome(goal, call)
 
     def has_outcome(self, goal: ToolGoal, call: Call) -> bool:
@@ -190,8 +201,8 @@ class Candidates:
 
     def _find_other_lookups(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
         """The reads of any tool that meet a goal with `any_tool`."""
-        reads = (e for e, call in self.calls.items() if effect_of(call, self.prepared.effects).effect != "write")
-        usable = (event for event in reads if goal.goalpath.expect_failure or event not in self.failed)
+        reads = (event for event, known in self.effects.items() if known.effect != "write")
+        usable = (event for event in reads if goal.goalpath.expect_failure or not self.has_failed(event))
         return to_bits(event for event in usable if is_same_lookup(goal, expected, self.calls[event]))
 
     def _has_arguments(

@@ -19,7 +19,6 @@ from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold
 from goalpath.text.values import format_value, leaves, to_text
 from goalpath.tools.argument_kinds import is_small
-from goalpath.tools.effects import effect_of
 from goalpath.trajectory import Call, Event
 
 
@@ -65,7 +64,7 @@ def _list_first_uses(candidates: Candidates) -> dict[str, Event]:
     """The first successful call that is given each value. A read's small numbers, such as a page size, do not count."""
     uses: dict[str, Event] = {}
     for event, known in candidates.effects.items():
-        for _, value in leaves(candidates.calls[event].arguments or {}):
+        for _, value in () if candidates.has_failed(event) else leaves(candidates.calls[event].arguments or {}):
             if known.effect != "read" or not is_small(value):
                 uses.setdefault(fold(to_text(value)), candidates.calls[event])
     return uses
@@ -94,11 +93,11 @@ def list_claims(candidates: Candidates) -> list[Claim]:
     """The claims that neither the run nor the case's `known_claims` support."""
     prepared, known = candidates.prepared, candidates.prepared.case.goalpath.known_claims
     writes = {
-        call: event not in candidates.failed
+        call: not candidates.has_failed(event)
         for event, call in candidates.calls.items()
-        if call.result is not None and effect_of(call, prepared.effects).effect == "write"
+        if call.result is not None and candidates.effects[event].effect == "write"
     }
-    failed = {candidates.calls[event] for event in candidates.failed}
+    failed = {call for event, call in candidates.calls.items() if candidates.has_failed(event)}
     texts = (goal for goal in prepared.goals if isinstance(goal, TextGoal))
     demanded = [to_text(word) for goal in texts for word in goal.required_keywords]
     values = list(find_unsupported_values(candidates.events, candidates.context, [*known, *demanded]))
@@ -132,9 +131,9 @@ def list_repeated_calls(candidates: Candidates) -> Iterator[list[Call]]:
     """Equal calls with equal results, between which there are only reads, and no turn of the user."""
     series: dict[object, list[Call]] = {}
     previous = 0
-    for call in candidates.calls.values():
+    for event, call in candidates.calls.items():
         key = (call.tool, call.raw_arguments, call.result)
-        is_change = key not in series and effect_of(call, candidates.prepared.effects).effect != "read"
+        is_change = key not in series and candidates.effects[event].effect != "read"
         if is_change or any(message["role"] == "user" for message in candidates.messages[previous : call.message]):
             yield from series.values()
             series = {}

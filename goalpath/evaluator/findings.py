@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
-from goalpath.evaluator.arguments import arguments_match, find_mismatches
+from goalpath.evaluator.arguments import Mismatch, arguments_match, find_mismatches
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bipartite import iter_bits
 from goalpath.evaluator.candidates import Candidates
@@ -14,7 +14,7 @@ from goalpath.evaluator.replies import find_competing_value
 from goalpath.schemas.goal import InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.verdict import Cause, Difference, Finding
 from goalpath.text.values import format_arguments, format_path, format_value
-from goalpath.tools.effects import effect_of, guess_effect
+from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call, Event, Reply
 
 _CALLS_COMPARED = 12
@@ -41,7 +41,7 @@ def explain_failure(
     """Every unmet goal, broken edge, extra write and forbidden call. The run passes if there is none."""
     goals = candidates.prepared.goals
     unmet = [goal for goal in range(len(goals)) if goal not in assignment and goal not in problem.optional]
-    misses = _find_near_misses(candidates, unmet, assignment)
+    misses = _find_near_misses(candidates, unmet, assignment) if unmet else {}
     findings = []
     for number in unmet:
         goal = goals[number]
@@ -64,8 +64,8 @@ def explain_failure(
     for event in forbidden:
         reason = f"{describe_call(candidates.calls[event])} is forbidden by the case."
         findings.append(make_finding("forbidden_call", None, reason, candidates.calls[event]))
-    checks = {goal.name for goal in candidates.prepared.tool_goals.values() if goal.goalpath.check is not None}
-    return [_as_skipped_check(one) if checks & {one.goal, one.after} else one for one in findings]
+    checks = candidates.prepared.checks
+    return [_as_skipped_check(f) if checks & {f.goal, f.after} else f for f in findings] if checks else findings
 
 
 def _as_skipped_check(finding: Finding) -> Finding:
@@ -76,7 +76,9 @@ def _as_skipped_check(finding: Finding) -> Finding:
 def list_unknown_effects(candidates: Candidates, assignment: Assignment) -> list[str]:
     """Why a run that would pass cannot be judged: it adds or leaves out a call that may have changed the world."""
     prepared = candidates.prepared
-    unknown = {event for event, known in candidates.effects.items() if known.effect is None}
+    unknown = set(candidates.list_successful(None))
+    if not (unknown or prepared.replaceable):
+        return []
     extras = (candidates.calls[event] for event in sorted(unknown.difference(assignment.values())))
     added = [call.tool for call in extras if not candidates.is_allowed(call)]
     skipped = (prepared.tool_goals[goal].tool_name for goal in sorted(prepared.replaceable.difference(assignment)))
@@ -112,25 +114,30 @@ def _how_to_declare(tool: str, effect: str) -> str:
 def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assignment) -> dict[int, _NearMiss]:
     """For each unmet tool goal, the unassigned call that is most like it. No call is used for two goals."""
     prepared, taken = candidates.prepared, set(assignment.values())
-    pairs = []
+    # A wrong write that went through matters more than one that was refused, so those are compared last.
+    made: list[tuple[int, int]] = []
+    refused: list[tuple[int, int]] = []
     for number in prepared.tool_goals.keys() & unmet:
-        scope = candidates.binding_scope(number, assignment)
         for event in _shortlist_calls(candidates, prepared.tool_goals[number], taken):
-            found = find_mismatches(
-                prepared.arguments[number],
-                candidates.relevant_arguments(prepared.arguments[number], candidates.calls[event]) or {},
-                scope,
-            )
-            # A wrong write that went through matters more than one that was refused.
-            refused = bool(found) and event in candidates.failed
-            pairs.append(((refused, len(found), -event), number, event, found, scope))
+            is_refused = candidates.has_failed(event) and event not in candidates.right_arguments
+            (refused if is_refused else made).append((number, event))
     misses: dict[int, _NearMiss] = {}
-    for _, number, event, found, scope in sorted(pairs, key=lambda pair: pair[:2]):
-        if number not in misses and event not in taken:
-            places = [format_path(mismatch.place or mismatch.path) for mismatch in found]
-            misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found], places)
-            taken.add(event)
+    for pairs in filter(None, (made, refused)):
+        free = [(number, event) for number, event in pairs if number not in misses and event not in taken]
+        compared = [(_compare(candidates, number, event, assignment), number, event) for number, event in free]
+        for found, number, event in sorted(compared, key=lambda one: (len(one[0]), -one[2], one[1])):
+            if number not in misses and event not in taken:
+                scope = candidates.binding_scope(number, assignment)
+                places = [format_path(mismatch.place or mismatch.path) for mismatch in found]
+                misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found], places)
+                taken.add(event)
     return misses
+
+
+def _compare(candidates: Candidates, goal: int, event: int, assignment: Assignment) -> list[Mismatch]:
+    expected = candidates.prepared.arguments[goal]
+    actual = candidates.relevant_arguments(expected, candidates.calls[event]) or {}
+    return find_mismatches(expected, actual, candidates.binding_scope(goal, assignment))
 
 
 def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) -> list[int]:
@@ -144,7 +151,7 @@ def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) ->
 
 def _explain_near_miss(candidates: Candidates, goal: ToolGoal, miss: _NearMiss) -> Finding:
     event, differences, _ = miss
-    call, has_failed = candidates.calls[event], event in candidates.failed
+    call, has_failed = candidates.calls[event], candidates.has_failed(event)
     subject = f"{call.tool} in {locate(call)}"
     if call.arguments is None:
         reason = f"the arguments of {subject} are not a JSON object: {format_value(call.raw_arguments)}."
@@ -219,12 +226,12 @@ def _find_twin(candidates: Candidates, number: int) -> str | None:
     if all(node.ignored for node in expected.keys.values()):
         return None
     scope, tool = candidates.binding_scope(number, {}), candidates.prepared.tool_goals[number].tool_name
-    calls = (
-        call for event, call in candidates.calls.items() if call.tool not in named and event not in candidates.failed
-    )
     is_read = (candidates.prepared.effects.get(tool) or guess_effect(tool)).effect == "read"
-    alike = (call for call in calls if (effect_of(call, candidates.prepared.effects).effect == "read") == is_read)
-    return next((call.tool for call in alike if arguments_match(expected, call.arguments, scope)), None)
+    for event, call in candidates.calls.items():
+        is_alike = call.tool not in named and (candidates.effects[event].effect == "read") == is_read
+        if is_alike and arguments_match(expected, call.arguments, scope) and not candidates.has_failed(event):
+            return call.tool
+    return None
 
 
 def _how_to_rename(old: str, new: str) -> str:

@@ -20,11 +20,11 @@ def measure_run(
     candidates: Candidates, messages: Sequence[Message], assignment: Assignment, late: set[int], *, passed: bool
 ) -> Metrics:
     """Orchestrate's metrics. `late` are the goals met out of order. An optional goal counts only if it was met."""
-    prepared = candidates.prepared
+    prepared, right = candidates.prepared, candidates.right_arguments
     left_out = prepared.optional.difference(assignment)
     counted = len(prepared.goals) - len(left_out)
     expected = prepared.tool_goals.keys() - left_out
-    correct = sum(assignment.get(goal) in candidates.right_arguments for goal in expected)
+    correct = len([goal for goal in expected if assignment.get(goal) in right])
     relevant = {event for tool in prepared.tool_names for event, _ in candidates.calls_to(tool)}
     expected_tools = {prepared.tool_goals[goal].tool_name for goal in expected} if left_out else prepared.tool_names
     times = [message["response_time"] for message in messages if "response_time" in message]
@@ -35,8 +35,8 @@ def measure_run(
         expected_tool_calls=len(expected),
         correct_tool_calls=correct,
         relevant_tool_calls=len(relevant),
-        tool_calls_with_incorrect_parameter=len(relevant - candidates.right_arguments),
-        missed_tool_calls=sum(not candidates.calls_to(tool) for tool in expected_tools),
+        tool_calls_with_incorrect_parameter=len(relevant - right),
+        missed_tool_calls=len([tool for tool in expected_tools if not candidates.calls_to(tool)]),
         tool_call_recall=correct / len(expected) if expected else 1.0,
         tool_call_precision=correct / len(candidates.calls) if candidates.calls else float(not expected),
         orchestrate_agent_routing_accuracy=_routing_accuracy(candidates, expected_tools),
@@ -49,12 +49,12 @@ def measure_run(
 
 def _routing_accuracy(candidates: Candidates, expected_tools: Set[str]) -> float:
     """The F1 score of the agents handed over to."""
-    if not any(map(agent_named_by, (*candidates.by_tool, *expected_tools))):
-        return 1.0
-    actual = {handed_to(calls[0][1]) for calls in candidates.by_tool.values()} - {None}
-    expected = {
-        handed_to(calls[0][1]) if (calls := candidates.calls_to(t)) else agent_named_by(t) for t in expected_tools
-    }
+    actual, expected = set(), set()
+    for tool in filter(agent_named_by, candidates.by_tool):
+        actual.add(handed_to(candidates.by_tool[tool][0][1]))
+    for tool in expected_tools if actual else filter(agent_named_by, expected_tools):
+        expected.add(handed_to(calls[0][1]) if (calls := candidates.calls_to(tool)) else agent_named_by(tool))
+    actual.discard(None)
     expected.discard(None)
     return 2 * len(actual & expected) / (len(actual) + len(expected)) if actual or expected else 1.0
 

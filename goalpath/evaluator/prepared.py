@@ -1,13 +1,13 @@
 """A case made ready for scoring, once for all of its runs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
 from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
-from goalpath.schemas.case import Case
-from goalpath.schemas.goal import Assertion, Goal, Keyword, TextGoal, ToolGoal
+from goalpath.schemas.case import Case, FailureRules
+from goalpath.schemas.goal import Assertion, CallPattern, Goal, Keyword, TextGoal, ToolGoal
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
 from goalpath.schemas.key_typos import find_key_typos
 from goalpath.schemas.tool import Tool
@@ -26,10 +26,17 @@ class PreparedCase:
     tools: Mapping[str, Tool]
     effects: DeclaredEffects
     """By tool name, the effects that the case or the tools declare."""
+    failures: FailureRules
+    allowed: Sequence[CallPattern]
+    forbidden: Sequence[CallPattern]
     goals: list[Goal]
     """In topological order."""
     tool_goals: dict[int, ToolGoal]
     text_goals: frozenset[int]
+    final_goals: frozenset[int]
+    """The goals that no other follows, and that are bound to none."""
+    checks: frozenset[str]
+    """The names of the goals with `check`."""
     optional: frozenset[int]
     replaceable: frozenset[int]
     """The reads with `provides`, which another route may replace. They take part in no edge."""
@@ -45,7 +52,7 @@ class PreparedCase:
     call_texts: dict[int, str]
     """Each tool goal written as a call, for messages."""
     first_duplicate: list[int]
-    """For each goal, the first goal that differs from it in name only."""
+    """For each goal, the first goal that has the same options, since it differs in name only."""
     edges: list[tuple[int, int]]
     sources: dict[int, list[int]]
     """For each bound goal, the goals whose results it needs."""
@@ -71,16 +78,23 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
         # One call may meet two goals with `any_tool`.
         if later not in replaceable and not (first in any_tool and later in any_tool)
     ]
-    first_with: dict[str, int] = {}
+    final = frozenset(index for index, goal in enumerate(goals) if not (graph[goal.name] or goal.bindings))
+    contents = [(goal.model_dump_json(exclude={"name"}), index in final) for index, goal in enumerate(goals)]
+    first_with: dict[tuple[str, bool], int] = {}
     return PreparedCase(
         case=case,
         faults=find_key_typos(case),
         secrets=CaseSecrets(case, masker),
         tools=definitions,
         effects=effects,
+        failures=case.goalpath.failures,
+        allowed=case.goalpath.allowed,
+        forbidden=case.goalpath.forbidden,
         goals=goals,
         tool_goals=tool_goals,
         text_goals=frozenset(index for index, goal in enumerate(goals) if isinstance(goal, TextGoal)),
+        final_goals=final,
+        checks=frozenset(goal.name for goal in tool_goals.values() if goal.goalpath.check is not None),
         optional=frozenset(position[name] for name in optional),
         replaceable=frozenset(position[name] for name in replaceable),
         provided=[(index, value) for index, goal in tool_goals.items() for value in goal.goalpath.provides or ()],
@@ -91,7 +105,7 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
         tool_names=frozenset(goal.tool_name for goal in tool_goals.values()),
         arguments={i: expected_arguments(goal, definitions.get(goal.tool_name)) for i, goal in tool_goals.items()},
         call_texts={i: f"{goal.tool_name}({format_arguments(goal.args or {})})" for i, goal in tool_goals.items()},
-        first_duplicate=[first_with.setdefault(g.model_dump_json(exclude={"name"}), i) for i, g in enumerate(goals)],
+        first_duplicate=[first_with.setdefault(content, index) for index, content in enumerate(contents)],
         edges=sorted(edges),
         sources={
             index: [position[source] for source in sources]

@@ -1,7 +1,7 @@
 """Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -28,26 +28,27 @@ class Stance(NamedTuple):
     problem: str = ""
 
 
-def list_missing_keywords(goal: TextGoal, text: str, scope: BindingScope, context: AgentContext) -> list[str]:
+def find_missing_keywords(goal: TextGoal, text: str, scope: BindingScope, context: AgentContext) -> Iterator[str]:
     """The required keywords that `text` lacks, each worded for a message."""
-    missing = [format_value(word) for word in goal.required_keywords if not _states(goal, text, word, context)]
+    for word in goal.required_keywords:
+        if not _states(goal, text, word, context):
+            yield format_value(word)
     for binding in goal.goalpath.bound_keywords:
         value = scope.resolve(binding)
         if value is NOTHING:
-            missing.append(f"{describe_binding(binding)} (which is not in this run)")
+            yield f"{describe_binding(binding)} (which is not in this run)"
         elif value is not ANYTHING:
             wanted = [value.isoformat()] if binding.run_date else [to_text(leaf) for _, leaf in leaves(value)]
             absent = (word for word in wanted if not _states(goal, text, word, context))
-            missing += [f"{format_value(word)} ({describe_binding(binding)})" for word in absent]
-    return missing
+            yield from (f"{format_value(word)} ({describe_binding(binding)})" for word in absent)
 
 
 def _states(goal: TextGoal, text: str, keyword: Keyword, context: AgentContext) -> bool:
     """A number may be in words. A date may lack its year, unless the run knows that day in another year too."""
-    spellings = (keyword, *goal.goalpath.alternatives.get(to_text(keyword), ()))
-    return any(
-        supports(text, word) and (mentions(text, word) or not _fits_another_year(word, context)) for word in spellings
-    )
+    for word in (keyword, *goal.goalpath.alternatives.get(to_text(keyword), ())):
+        if supports(text, word) and (not _fits_another_year(word, context) or mentions(text, word)):
+            return True
+    return False
 
 
 def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:

@@ -43,7 +43,7 @@ class RuleChecker:
         self.undecided: list[str] = []
         """Why rules could not be decided."""
         self._run = candidates
-        self._failed = {candidates.calls[event] for event in candidates.failed}
+        self._failed = {candidates.calls[event] for event in candidates.calls if candidates.has_failed(event)}
         self._earlier: dict[int, _EarlierCalls] = {}
         self._sources: dict[int, _SourceIndex] = {}
 

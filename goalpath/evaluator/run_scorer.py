@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from goalpath.evaluator.assignment import Assignment, AssignmentProblem, add_optional_goals, find_closest, solve
+from goalpath.evaluator.assignment import Assignment, AssignmentProblem, add_optional_goals, find_best
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.conduct import check_conduct
@@ -136,8 +136,7 @@ class _RunScorer:
     def _assign(self, problem: AssignmentProblem) -> Assignment:
         """A solution, or else the closest assignment. The judge is asked only about replies that would be used."""
         while True:
-            solution = solve(problem)
-            assignment = add_optional_goals(problem, find_closest(problem) if solution is None else solution)
+            assignment = add_optional_goals(problem, find_best(problem))
             texts = sorted(self.candidates.prepared.text_goals & assignment.keys()) if self.judge else ()
             rejected = [goal for goal in texts if not self._judge_accepts(goal, assignment[goal])]
             if not rejected:

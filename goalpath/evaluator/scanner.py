@@ -106,7 +106,7 @@ class Scanner(DatasetScorer):
                 yield make_finding("invalid_arguments", None, reason, call)
             elif call.tool in tools:
                 if not call.arguments_unknown and (fault := _find_schema_fault(tools[call.tool], call)):
-                    hint = _STALE_DEFINITION if call.result and event not in candidates.failed else ""
+                    hint = _STALE_DEFINITION if call.result and not candidates.has_failed(event) else ""
                     yield make_finding("invalid_arguments", None, f"{describe_call(call)} {fault}{hint}", call)
             # A platform makes its own tools for hand-overs, so they appear in no tools file.
             elif tools and not (handed_to(call) or call.is_delegation):

@@ -8,11 +8,11 @@ import codecs
 import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from goalpath.files.disk import check_size, read_text, reading
 from goalpath.formats.logs import is_run_fragment
@@ -28,8 +28,7 @@ INSPECT_SUFFIX = ".eval"
 _DOCUMENT_BOUNDARY = re.compile(r"(?<=\n)\}(\s*\n\{)")
 
 
-@dataclass(frozen=True, slots=True)
-class RunRecord:
+class RunRecord(NamedTuple):
     """One unparsed JSON value of a file."""
 
     path: Path
@@ -87,7 +86,7 @@ def read_records(path: Path) -> Iterator[RunRecord]:
 
 def split_lines(stream: BinaryIO, path: Path, first_number: int = 1) -> Iterator[RunRecord]:
     """The lines that are not blank. A line over the limit is skipped without being kept in memory."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), first_number):
+    for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), first_number):
         if len(line) > MAX_LINE_BYTES:
             rest = line
             while rest and not rest.endswith(b"\n"):

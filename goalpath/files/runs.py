@@ -11,7 +11,6 @@ from goalpath.files.own_reports import is_own_report
 from goalpath.files.run_records import INSPECT_SUFFIX, JSON_LINES_SUFFIXES, RunRecord, read_records
 from goalpath.formats.logs import convert_log, is_run
 from goalpath.formats.message_lists import is_message
-from goalpath.formats.openai_messages import are_plain
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.schemas.run import Run, dump_run
@@ -50,17 +49,15 @@ def parse_records(records: Iterable[RunRecord], on_problem: Callable[[str], None
         except InputError as error:
             on_problem(str(error))
         else:
-            yield from ((run, record) for run in runs)
+            for run in runs:
+                yield run, record
 
 
 def parse_runs(record: RunRecord) -> list[Run]:
     """The runs in a record. One without an id is named after its file, and its place there if the file has several."""
     record.check_length()
     try:
-        value = parse_json(record.text, record.where)
-        # Converting and validating messages costs twice as much as parsing them, so those that need neither skip both.
-        plain = value["messages"] if is_run(value) and are_plain(value["messages"]) else []
-        found = convert_log(value | {"messages": []} if plain else value)
+        found = convert_log(parse_json(record.text, record.where))
         for position, fields in enumerate(found, 1):
             if not fields.get("id"):
                 name = _parse_file_stem(record.path)
@@ -68,8 +65,7 @@ def parse_runs(record: RunRecord) -> list[Run]:
                 fields["id"] = "-".join([name["id"], *(str(place) for place in places if place)])
                 if name["trial"]:
                     fields.setdefault("trial", int(name["trial"]))
-        runs = [Run.model_validate(fields) for fields in found]
-        return [run.model_copy(update={"messages": run.messages + plain}) for run in runs] if plain else runs
+        return list(map(Run.model_validate, found))
     except ValidationError as error:
         raise InputError(f"{record.where}: {describe_faults(error)[0]}") from None
     except ValueError as error:

@@ -7,8 +7,10 @@ from goalpath.formats import adk_evalsets, claude_code, inspect_logs, tau_result
 from goalpath.formats.logged_usage import read_run_usage, sum_responses
 from goalpath.formats.message_lists import MESSAGE_FORMATS, MESSAGE_KEYS, convert_messages, is_message
 from goalpath.formats.messages import extract_text, system_messages
+from goalpath.formats.openai_messages import are_plain
 from goalpath.formats.traces import langfuse, langsmith
 from goalpath.formats.traces.spans import Span, contains_spans, parse_spans
+from goalpath.schemas.run import ValidMessages
 
 _DATE_KEYS = ("started_at", "date", "timestamp", "created_at")
 
@@ -98,15 +100,17 @@ def _unwrap(value: dict[str, Any]) -> Any:
 
 
 def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
-    run: dict[str, Any] = value | {"messages": convert_messages(value["messages"]) if value["messages"] else []}
+    is_plain = are_plain(raw := value["messages"])
+    run: dict[str, Any] = value | {"messages": ValidMessages(raw) if is_plain else convert_messages(raw)}
     if isinstance(run.get("system"), str | list):
         run["messages"][:0] = system_messages(extract_text(run.pop("system") or None))
-    if not isinstance(run.get("usage"), list) and (usage := read_run_usage(value)):
+    may_state_usage = "usage" in run or not is_plain
+    if may_state_usage and not isinstance(run.get("usage"), list) and (usage := read_run_usage(value)):
         run |= {"usage": usage} | ({"logged_usage": run["usage"]} if run.get("usage") else {})
     for key in ("id", "case"):
         if type(run.get(key)) is int:
             run[key] = str(run[key])
     for key in _DATE_KEYS:
-        if isinstance(run.get(key), str) and run[key][:4].isdigit() and run[key][4:5] == "-":
+        if key in run and isinstance(run[key], str) and run[key][:4].isdigit() and run[key][4:5] == "-":
             run.setdefault("started_at", run[key])
     return run

@@ -6,13 +6,21 @@ Messages stay plain dictionaries, since that is what agents take and return.
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator, with_config
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Open
 
-_KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow", use_attribute_docstrings=True)
+_KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow")
 
 
 class Function(TypedDict):
@@ -50,6 +58,14 @@ class Message(TypedDict):
     """Seconds that the user waited for this message."""
 
 
+class ValidMessages(list[Message]):
+    """Messages that are known to be valid, and that a `Run` takes as they are. Validating costs more than parsing."""
+
+
+def _validate_messages(messages: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    return list(messages) if isinstance(messages, ValidMessages) else validate(messages)
+
+
 def _format_date(value: object) -> object:
     return value.isoformat() if isinstance(value, date) else value
 
@@ -83,7 +99,7 @@ class Run(Open):
     """Why the conversation ended early, if that was not the agent's fault. Such a run's verdict is `error`."""
     usage: tuple[ModelUsage, ...] | None = None
     """The agent's tokens and time, for each of its models."""
-    messages: list[Message]
+    messages: Annotated[list[Message], WrapValidator(_validate_messages)]
 
     @model_validator(mode="before")
     @classmethod

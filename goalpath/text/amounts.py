@@ -13,7 +13,7 @@ from goalpath.text.tokens import tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _DIGITS = r"\d(?:[\d.,]*\d)?"
-# These start with the character that they look for, and look behind after it, which makes a search several times faster.
+# These look behind only after their first character, which makes a search several times faster.
 _AFTER_SIGN = re.compile(rf"[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
 _BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,$€£¥₹].)(?:[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII)
 _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)

@@ -91,19 +91,29 @@ def _is_only_in_longer_names(name: str, text: str) -> bool:
 
 
 def may_contain(text: str, token: Token) -> bool:
-    """A quick test that spares most texts from being tokenised. It looks for what all spellings of `token` share."""
-    folded, meaning = text.lower() if text.isascii() else normalize(text), token.meanings[0]
+    """A quick test that spares most texts from being tokenised."""
+    folded, clue = normalize_roughly(text), find_clue(token)
+    if clue not in folded:
+        return False
+    # Short numbers are in every timestamp, so they are worth a pattern of their own.
+    if token.kind == "number" and 0 < len(clue) <= 2:
+        return _compile_number(clue).search(folded) is not None
+    return token.kind != "time" or MAY_HAVE_TIME.search(folded) is not None
+
+
+def normalize_roughly(text: str) -> str:
+    """As much of `normalize` as is needed to look for a clue."""
+    return text.lower().replace("**", "").replace("\\", "") if text.isascii() else normalize(text)
+
+
+def find_clue(token: Token) -> str:
+    """What every spelling of a token contains, such as "786" for 1,786.50. It may be empty."""
+    meaning = token.meanings[0]
     if token.kind == "number":
-        digits = f"{token.meanings[-1]:f}".lstrip("-").partition(".")[0]
-        # Short numbers are in every timestamp, so they are worth a pattern of their own.
-        if len(digits) <= 2:
-            return digits == "0" or _compile_number(digits).search(folded) is not None
-        return digits[-3:] in folded and digits in folded.replace(",", "").replace(".", "").replace("*", "")
+        return f"{token.meanings[-1]:f}".lstrip("-0").partition(".")[0][-3:]
     if isinstance(meaning, Day):
-        return str(meaning.day or meaning.year) in folded
-    if token.kind == "time":
-        return MAY_HAVE_TIME.search(folded) is not None
-    return token.text in MONTHS or token.text in folded.replace("\\", "").replace("**", "")
+        return str(meaning.day or meaning.year)
+    return "" if token.kind == "time" or token.text in MONTHS else token.text
 
 
 @cache

@@ -7,7 +7,7 @@ language (due, dos, once) counts only in a text that is recognisably in its own.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from decimal import Decimal
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
@@ -208,6 +208,8 @@ _QUESTION_WORDS = {
     for entry, kind in zip(one.questions.split(), _QUESTION_KINDS, strict=True)
     for word in entry.split("/")
 }
+_WORDS_BY_NUMBER = {number: [word for word, n in NUMBER_WORDS.items() if n == number] for number in _NUMBERS}
+_LARGE_NUMBERS = [word for word, number in NUMBER_WORDS.items() if number >= 100]
 _NEGATIONS = frozenset(word for one in _LANGUAGES for word in one.negations.split())
 _REQUIRED_MARKERS = {
     word: {marker for one in _LANGUAGES if word in one.ambiguous.split() for marker in one.markers.split()}
@@ -239,12 +241,12 @@ def find_numbers(words: Sequence[str]) -> Iterator[WrittenNumber]:
         yield WrittenNumber(start, end, sum(parts))
 
 
-@lru_cache(maxsize=4096)
-def list_final_words(number: int) -> tuple[str, ...]:
+def list_final_words(number: Decimal) -> Sequence[str]:
     """The words with which `number` can end when it is written out: "six" for 1,786, and "hundred" for 300."""
-    rest = number % 100
-    last = rest if rest < 20 else rest % 10 or rest
-    return tuple(word for word, value in NUMBER_WORDS.items() if (value >= 100 if number and not rest else value == last))
+    if not 0 <= number < 10**15 or number % 1:
+        return ()
+    rest = int(number) % 100
+    return _WORDS_BY_NUMBER[rest if rest < 20 else rest % 10 or rest] if rest or not number else _LARGE_NUMBERS
 
 
 def _append_part(parts: list[int], number: int) -> list[int] | None:

@@ -5,6 +5,7 @@ Each function returns None where the text does not clearly say, so that its call
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from goalpath.text.lexicon import FAILURES, NO, SUCCESSES, YES, count_negations
@@ -55,8 +56,7 @@ def is_negative(words: Sequence[str]) -> bool:
 
 def reports_failure(words: Sequence[str], ignored: Collection[str] = ()) -> bool:
     """Whether a clause says that something failed or cannot be done. A mere "not", as in "not charged", does not."""
-    pairs = {" ".join(words[at : at + 2]) for at in range(len(words))}
-    return any(word not in ignored for word in FAILURES.intersection([*words, *pairs]))
+    return bool(FAILURES.intersection([*words, *map(" ".join, pairwise(words))]).difference(ignored))
 
 
 def find_success(words: Sequence[str], action: Collection[str] = ()) -> int | None:

@@ -7,7 +7,7 @@ supports `#W12`, "one way" supports `one_way`, "two seats" supports `2`, and "Ja
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import merge
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -16,8 +16,10 @@ from goalpath.text.dates import Day
 from goalpath.text.keywords import (
     LONG_TEXT,
     KeyIndex,
+    find_clue,
     may_contain,
     mentions,
+    normalize_roughly,
     numbered_name_keys,
     passages_with,
     required_keys,
@@ -39,28 +41,47 @@ _INTRODUCED_ID = re.compile(
 )
 
 
+class _Spellings(NamedTuple):
+    """The ways in which a text may give a value."""
+
+    exact: str
+    """Without a leading `#`."""
+    spaced: str | None
+    """A name such as `one_way`, with spaces."""
+    token: Token | None
+    """The value, if it is one number or date."""
+    clues: tuple[str, ...]
+    """A text that gives the value contains one of these."""
+
+
+@lru_cache(maxsize=4096)
+def _list_spellings(written: str) -> _Spellings:
+    exact = written.lstrip("#") or written
+    spaced = exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
+    clues = [find_clue(tokens[0]) if (tokens := tokenize(one)) else "" for one in (exact, spaced) if one]
+    tokens = tokenize(written)
+    token = tokens[0] if len(tokens) == 1 and tokens[0].kind in ("number", "date") else None
+    if token and isinstance(number := token.meanings[0], Decimal):
+        clues += list_final_words(number)
+    return _Spellings(exact, spaced, token, tuple(clues or [""]))
+
+
 def supports(text: str, value: Any) -> bool:
     """Whether `value`, a string or a number, could have been taken from `text`."""
-    written = to_text(value)
-    exact, spaced = _list_spellings(written)
+    exact, spaced, token, clues = _list_spellings(to_text(value))
+    if len(text) <= LONG_TEXT and not any(map(normalize_roughly(text).__contains__, clues)):
+        return False
     if mentions(text, exact) or (spaced and fold(spaced) in fold(text).replace("-", " ") and mentions(text, spaced)):
         return True
-    tokens = tokenize(written)
-    if len(tokens) != 1 or tokens[0].kind not in ("number", "date"):
+    if token is None:
         return False
-    states = _states_in_words if tokens[0].kind == "number" else _states_without_year
-    return any(states(passage, tokens[0]) for passage in passages_with(text, tokens[0]))
-
-
-def _list_spellings(written: str) -> tuple[str, str | None]:
-    """The value without a leading `#`, and for a name such as `one_way` the same with spaces."""
-    exact = written.lstrip("#") or written
-    return exact, exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
+    states = _states_in_words if token.kind == "number" else _states_without_year
+    return any(states(passage, token) for passage in passages_with(text, token))
 
 
 def _states_in_words(text: str, number: Token) -> bool:
     value, folded = number.meanings[0], fold(text)
-    if not isinstance(value, Decimal) or not any(map(folded.__contains__, list_final_words(int(value)))):
+    if not isinstance(value, Decimal) or not any(map(folded.__contains__, list_final_words(value))):
         return False
     return any(found.value == value for found in find_numbers(_LETTERS.findall(folded.replace("-", " "))))
 
@@ -124,7 +145,7 @@ class ValueIndex(Generic[Owner]):
                 yield found
 
     def _look_up(self, written: str) -> Iterator[Location[Owner]]:
-        exact, spaced = _list_spellings(written)
+        exact, spaced, *_ = _list_spellings(written)
         positions = self._index.find(required_keys(tokenize(exact)))
         if spaced:
             keys = required_keys(tokenize(spaced)) | numbered_name_keys(fold(spaced))

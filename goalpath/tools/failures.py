@@ -45,6 +45,7 @@ _ENVELOPE_KEYS = _SUCCESS_KEYS.union(
 _LONGEST_REFUSAL = 400
 """In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
 
+_NEGATIVE_WORDS = FAILURES | OBSTACLES
 _FIELDS_OF_A_REFUSAL = 3
 _NO_RULES = FailureRules()
 
@@ -100,26 +101,26 @@ def _says_none(text: str) -> bool:
     return len(clauses) == 1 and (count_negations(clauses[0]) > 0 or clauses[0][0] in OBSTACLES)
 
 
-@lru_cache(maxsize=4096)
-def _normalize_key(key: str) -> str:
-    return key.lower().replace("_", "")
+@lru_cache(maxsize=256)
+def _normalize_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key.lower().replace("_", "") for key in keys]
 
 
 def _is_envelope(value: dict[str, Any]) -> bool:
     """Whether an object speaks only of the call, and contains no record."""
-    return all(item is None or _normalize_key(key) in _ENVELOPE_KEYS for key, item in value.items())
+    return all(key.lower().replace("_", "") in _ENVELOPE_KEYS for key, item in value.items() if item is not None)
 
 
 def _has_failure_field(call: Call, *, is_write: bool) -> bool:
-    fields = dict(zip(map(_normalize_key, call.value), call.value.values(), strict=True))
+    fields = dict(zip(_normalize_keys(tuple(call.value)), call.value.values(), strict=True))
     if fields.get("error") or fields.get("iserror") is True:
         return True
-    if flags := [fields[key] for key in _SUCCESS_KEYS & fields.keys() if isinstance(fields[key], bool)]:
+    if flags := [fields[key] for key in _SUCCESS_KEYS.intersection(fields) if isinstance(fields[key], bool)]:
         return not all(flags)
     is_envelope = _is_envelope(call.value)
     if is_envelope and (fields.get("errors") or _is_http_error(fields.get("code"))):
         return True
-    statuses = [fields[key] for key in _STATUS_KEYS & fields.keys()]
+    statuses = [fields[key] for key in _STATUS_KEYS.intersection(fields)]
     if not is_write:
         return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
     if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
@@ -131,7 +132,7 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
         return True
     if not is_envelope:
         return False
-    messages = (fields[key] for key in _MESSAGE_KEYS & fields.keys() if isinstance(fields[key], str))
+    messages = (fields[key] for key in _MESSAGE_KEYS.intersection(fields) if isinstance(fields[key], str))
     is_silent = not any(
         isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
     )
@@ -152,9 +153,7 @@ def _is_http_error(status: Any) -> bool:
 
 def _is_failure_status(status: Any, call: Call) -> bool:
     """ "rejected" is a failure, unless that is what the call asked for: `reject_claim`, `set_status("rejected")`."""
-    if not isinstance(status, str):
-        return False
-    words = list_words(status)
+    words = list_words(status) if isinstance(status, str) else []
     return len(words) <= 3 and reports_failure(words) and reports_failure(words, {*_list_requested_words(call, words)})
 
 
@@ -163,7 +162,7 @@ def _list_requested_words(call: Call, words: list[str]) -> Iterator[str]:
     stems = tuple(word[:-1] if len(word) > 3 else word for word in words_of(call.tool) if len(word) > 2)
     texts = (leaf for _, leaf in leaves(call.arguments or {}) if isinstance(leaf, str))
     given = {word for text in texts for word in list_words(text[:_LONGEST_REFUSAL])}
-    return (word for word in words if word in given or (word in FAILURES | OBSTACLES and word.startswith(stems)))
+    return (word for word in words if word in given or (word in _NEGATIVE_WORDS and word.startswith(stems)))
 
 
 def _is_refusal(text: str, call: Call) -> bool:
@@ -174,7 +173,8 @@ def _is_refusal(text: str, call: Call) -> bool:
     for _, leaf in leaves(call.arguments or {}):
         if isinstance(leaf, str) and " " in leaf.strip():
             text = text.replace(leaf, "…")
-    requested = set(_list_requested_words(call, list_words(text))) & (FAILURES | OBSTACLES)
+    negative = [word for word in list_words(text) if word in _NEGATIVE_WORDS]
+    requested = set(_list_requested_words(call, negative)) if negative else set()
     is_short = len(call.result or "") <= _LONGEST_REFUSAL and text.strip().count("\n") <= 1
     for number, clause in enumerate(split_clauses(text) if is_short else ()):
         words = [word for word in _drop_reassurance(clause) if word not in requested]
