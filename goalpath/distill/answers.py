@@ -72,7 +72,10 @@ def find_answers_beside_writes(chat: Conversation) -> list[Answer]:
             )
             if best.keywords or best.asked.answer:
                 # A question that the user came with is answered once, even if later replies repeat the answer.
-                answers += [best] if chat.model_facts is not None or not answers or _is_from_writes(chat, best) else []
+                is_new = _is_from_writes(chat, best) and not any(
+                    best.keywords.keys() <= a.keywords.keys() for a in answers
+                )
+                answers += [best] if chat.model_facts is not None or not answers or is_new else []
     answers = [answer for answer in _drop_unclear_yes_or_no(answers) if answer.keywords or answer.asked.answer]
     closing = next((reply for reply in chat.replies if reply.message > chat.writes[-1].message), None)
     return [*answers, Answer(closing, {}, [])] if closing else answers

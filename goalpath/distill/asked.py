@@ -8,7 +8,7 @@ answer is the one that the reply repeats most, and the others are there for comp
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.conversation import AskedFacts, Conversation, cached_per_conversation
@@ -16,7 +16,7 @@ from goalpath.distill.sources import Source, user_said
 from goalpath.text.amounts import find_amounts
 from goalpath.text.keywords import mentions, shorten
 from goalpath.text.lexicon import QuestionKind, find_question_kinds
-from goalpath.text.polarity import find_yes_or_no, list_words, read_answer
+from goalpath.text.polarity import find_yes_or_no, list_words, read_answer, stems
 from goalpath.text.provenance import list_counts
 from goalpath.text.tokens import fold, split_sentences, tokenize
 from goalpath.text.values import as_number, leaves, to_text
@@ -26,7 +26,7 @@ from goalpath.trajectory import Call, Reply
 
 Values = Mapping[str, Source]
 
-_STEM = 5
+_SHORTEST_TOPIC_WORD = 4
 _MOST_ITEMS = 20
 _COUNT = re.compile(r"(?!(?:19|20)\d\d$)\d{1,5}")
 """A year or a longer number counts nothing."""
@@ -48,7 +48,8 @@ def find_asked_facts(
     if declines:
         return facts
     stated = sorted(filter(tokenize, repeated), key=lambda value: find_position(reply.text, value))
-    asked = [word for sentence in list(filter(_is_question, question)) or question for word in list_words(sentence)]
+    sentences = list(filter(_is_question, question)) or question
+    asked = [word for sentence in sentences for word in list_words(sentence)]
     values = {value: source for value in stated if (source := repeated[value]) and not _repeats_question(value, asked)}
     kinds = {kind for sentence in question for kind in find_question_kinds(list_words(sentence))}
     if counting := [sentence for sentence in question if "how many" in find_question_kinds(list_words(sentence))]:
@@ -57,7 +58,9 @@ def find_asked_facts(
         )
     if "how much" in kinds or "total" in asked:
         _add_computed_amount(facts, chat, reply, reply.text)
-    selected = _select_named(chat, reply, values, asked) | _select_by_kind(reply, values, kinds, facts)
+    # A question that a yes, a no or a count has answered names no further field.
+    unanswered = [word for sentence in sentences if not _is_answered(sentence, facts) for word in list_words(sentence)]
+    selected = _select_named(chat, reply, values, unanswered) | _select_by_kind(reply, values, kinds, facts)
     if not (selected or facts.values or facts.answer or chat.writes or _is_only_a_step(chat, reply)):
         _add_computed_amount(facts, chat, reply, _first_sentence(reply))
         if not (facts.values or values):
@@ -65,8 +68,11 @@ def find_asked_facts(
         selected = set() if facts.values else _select_opening(chat, reply, values)
     if chat.writes:
         # A later question about what a write returned, such as its reference number, belongs to the task too.
-        later = list_words(" ".join(_cut_questions(chat.said_before(reply.message)[-1:])))
-        selected |= _select_named(chat, reply, {v: s for v, s in values.items() if chat.is_write(s.call)}, later)
+        later = [one for one in _cut_questions(chat.said_before(reply.message)[-1:]) if not _is_answered(one, facts)]
+        written = {value: source for value, source in values.items() if chat.is_write(source.call)}
+        selected |= _select_named(chat, reply, written, list_words(" ".join(later)))
+        if set(later) & set(question) and not (selected or facts.values or facts.answer):
+            _add_computed_amount(facts, chat, reply, reply.text)
     facts.values += [value for value in values if value in selected and value not in facts.values]
     return facts
 
@@ -110,6 +116,11 @@ def _is_question(sentence: str) -> bool:
     return sentence.endswith(("?", "？")) or bool(find_question_kinds(list_words(sentence)))
 
 
+def _is_answered(sentence: str, facts: AskedFacts) -> bool:
+    kinds = find_question_kinds(list_words(sentence))
+    return bool(facts.counts) and kinds - {"what"} == {"how many"} if kinds else bool(facts.answer)
+
+
 def asks_back(reply: Reply) -> bool:
     return any("?" in sentence and not _OFFERS_HELP.search(sentence) for sentence in split_sentences(reply.text))
 
@@ -136,8 +147,8 @@ def _add_yes_or_no(facts: AskedFacts, chat: Conversation, reply: Reply, question
     if not closed:
         return
     shared = [word for word in content_words(closed[-1]) if word in list_words(_first_sentence(reply))]
-    # A single shared word is too easily negated for another reason.
-    topic = shared if len(shared) > 1 else []
+    # Short words are mostly articles, and a single shared word is too easily negated for another reason.
+    topic = long if len(long := [word for word in shared if len(word) >= _SHORTEST_TOPIC_WORD]) > 1 else []
     is_restated = closed[-1] is question[-1] and len(shared) == len(content_words(closed[-1]))
     answer = find_yes_or_no(reply.text) or (read_answer(_first_sentence(reply), topic) if is_restated else None)
     if not answer and (flag := _find_flag(chat, reply, closed[-1])):
@@ -177,7 +188,8 @@ def _add_count(facts: AskedFacts, chat: Conversation, reply: Reply, asked: Seque
 def _add_computed_amount(facts: AskedFacts, chat: Conversation, reply: Reply, text: str) -> None:
     """Add a sum or a rounded figure: the amount without a source that the reply repeats most, or else states last."""
     amounts = [f"{amount.normalize():f}" for amount in find_amounts(text).values()] if chat.results else []
-    computed = [a for a in amounts if not (any(chat.result_index.find(a)) or user_said(chat, a, reply.message))]
+    looked_up = {a for a in amounts for at in islice(chat.result_index.find(a), 1) if at.owner.message < reply.message}
+    computed = [a for a in amounts if not (a in looked_up or user_said(chat, a, reply.message))]
     for amount in _keep_most_repeated(reply, computed)[-1:]:
         facts.values.append(amount)
         _add_unrounded(facts, chat, amount)
@@ -202,7 +214,7 @@ def _keep_most_repeated(reply: Reply, values: Iterable[str]) -> list[str]:
 
 
 def _stems(words: Iterable[str]) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in words if word and word not in _GENERIC}
+    return stems(word for word in words if word not in _GENERIC)
 
 
 def _group_by_field(chat: Conversation, values: Values) -> dict[tuple[object, tuple[str, ...]], list[str]]:

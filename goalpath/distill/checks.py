@@ -16,6 +16,8 @@ from goalpath.tools.effects import words_of
 from goalpath.trajectory import Call
 
 _VERIFYING = frozenset("auth authenticate authorize eligibility eligible validate verify".split())
+_VERIFIED = "verif"
+"""All the lexicon's languages have this stem."""
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
 _ENVELOPE_FLAGS = (["success"], ["ok"], ["has", "more"], ["cached"])
@@ -55,14 +57,15 @@ def _list_own_fields(call: Call) -> dict[str, Any]:
 def _read_outcome(chat: Conversation, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
     """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
     words = words_of(call.tool)
-    verifies = not _VERIFYING.isdisjoint(words)
+    verifies = not _VERIFYING.isdisjoint(words) or _VERIFIED in call.tool.lower()
     if not verifies and (isinstance(call.value, list) or len(call.result or "") > 1000):
         return None
     fields = _list_own_fields(call)
     flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and "." not in path}
     is_named = verifies or not _ASKING.isdisjoint(words)
     own_flags = {path: leaf for path, leaf in flags.items() if key_words((path,)) not in _ENVELOPE_FLAGS}
-    if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and not is_supplying)):
+    is_verdict = not is_supplying or any(_VERIFIED in fold(path) for path in own_flags)
+    if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):
         return own_flags
     if verifies or (is_named and chat.writes and not is_supplying):
         empty: dict[str, Any] = (

@@ -13,7 +13,7 @@ from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.context import AgentContext
 from goalpath.evaluator.extras import is_harmless_extra
-from goalpath.evaluator.lookups import has_outcome, is_same_lookup
+from goalpath.evaluator.lookups import has_outcome, is_same_lookup, is_shortcut
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
@@ -123,7 +123,10 @@ class Candidates:
             return {}
         start = min((call.answered_at for call in self.calls.values()), default=0)
         replies = {event: reply for event, reply in self.replies.items() if reply.message > start}
-        return read_stances(goal, replies, {*self.prepared.tools, *self.prepared.tool_names})
+        last = max(self.calls, default=None)
+        is_empty = last is not None and (self.has_failed(last) or found_nothing(self.calls[last]))
+        tools = {*self.prepared.tools, *self.prepared.tool_names}
+        return read_stances(goal, replies, tools, found_nothing=is_empty and not self._has_judge)
 
     def missing_from_result(self, pattern: CallPattern, call: Call) -> list[Any]:
         wanted = pattern.goalpath.result_contains
@@ -136,7 +139,7 @@ class Candidates:
         goal = self.prepared.goals[number]
         if isinstance(goal, ToolGoal):
             expected = self.prepared.arguments[number]
-            others = self._find_other_lookups(goal, expected) if goal.goalpath.any_tool else 0
+            others = self._find_other_lookups(number, goal) if goal.goalpath.any_tool else 0
             return self._find_calls(goal, expected) | others
         if isinstance(goal, InteractionGoal):
             return to_bits(event for event, reply in self.replies.items() if _shows_widget(reply, goal))
@@ -199,11 +202,18 @@ class Candidates:
             return self.missing_data.assume(f"The case looks at the result of {call.tool}, which is not in the run.")
         return has_outcome(goal, call)
 
-    def _find_other_lookups(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
+    def _find_other_lookups(self, number: int, goal: ToolGoal) -> int:
         """The reads of any tool that meet a goal with `any_tool`."""
+        prepared = self.prepared
         reads = (event for event, known in self.effects.items() if known.effect != "write")
         usable = (event for event in reads if goal.goalpath.expect_failure or not self.has_failed(event))
-        return to_bits(event for event in usable if is_same_lookup(goal, expected, self.calls[event]))
+        earlier = [prepared.arguments[before] for before in prepared.leading_to.get(number, ())]
+        return to_bits(
+            event
+            for event in usable
+            if is_same_lookup(goal, prepared.arguments[number], call := self.calls[event])
+            or (call.tool not in prepared.tool_names and is_shortcut(goal, earlier, call))
+        )
 
     def _has_arguments(
         self, expected: ExpectedArguments, call: Call, scope: BindingScope, *, if_lenient: bool = True

@@ -1,5 +1,7 @@
 """Goals that care about what was looked up or found, and not about the tool: `any_tool` and `check`."""
 
+from collections.abc import Iterable
+
 from goalpath.evaluator.arguments import ExpectedArguments
 from goalpath.evaluator.bindings import NOTHING, extract_value
 from goalpath.schemas.goal import ToolGoal
@@ -36,6 +38,15 @@ def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> b
         fields = [leaf for _, leaf in leaves(call.value)]
         return len(fields) <= _FIELDS_OF_AN_ID and all(is_supported(value, fields) for value in rules.check.values())
     return bool(rules.result_contains) and all(contains_value(call.value, value) for value in rules.result_contains)
+
+
+def is_shortcut(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call) -> bool:
+    """Whether a read was given what the look-ups that led to a goal were given, and so may do all their steps in one.
+
+    That is no check, and no search for a particular result.
+    """
+    rules = goal.goalpath
+    return rules.check is None and not rules.result_contains and any(_has_inputs(one, call) for one in earlier)
 
 
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:

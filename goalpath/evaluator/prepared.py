@@ -43,6 +43,8 @@ class PreparedCase:
     provided: list[tuple[int, Keyword]]
     """Each value in `provides`, with its goal."""
     any_tool: frozenset[int]
+    leading_to: dict[int, list[int]]
+    """For each goal with `any_tool`, the replaceable reads that come directly before it."""
     confirmed: list[int]
     makes_writes: bool
     assertions: list[Assertion]
@@ -99,6 +101,10 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
         replaceable=frozenset(position[name] for name in replaceable),
         provided=[(index, value) for index, goal in tool_goals.items() for value in goal.goalpath.provides or ()],
         any_tool=frozenset(position[name] for name in any_tool),
+        leading_to={
+            position[name]: [position[read] for read in graph.predecessors(name) if read in replaceable]
+            for name in any_tool
+        },
         confirmed=[index for index, goal in tool_goals.items() if goal.goalpath.confirm],
         makes_writes=any(goal.goalpath.extra_args == "forbid" for goal in tool_goals.values()),
         assertions=case.assertions,

@@ -10,6 +10,7 @@ from goalpath.evaluator.context import AgentContext
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
+from goalpath.text.lexicon import ABSENCES, REGRETS
 from goalpath.text.polarity import is_negative, read_answer, reports_success, split_clauses
 from goalpath.text.provenance import list_counts, supports
 from goalpath.text.tokens import find_tokens, fold, tokenize
@@ -17,6 +18,7 @@ from goalpath.text.values import as_number, format_value, leaves, to_text
 from goalpath.tools.effects import WRITING_VERBS, words_of
 from goalpath.trajectory import Reply
 
+_BAD_NEWS = REGRETS | ABSENCES
 _DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
 
 
@@ -78,8 +80,13 @@ def _list_keywords(keywords: tuple[Keyword, ...], kind: str) -> list[Keyword]:
     return [word for word in keywords if [token.kind for token in tokenize(to_text(word))] == [kind]]
 
 
-def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) -> dict[int, Stance]:
-    """By event, for a goal with `answer` or `declines`. `tools` name what the agent could claim to have done."""
+def read_stances(
+    goal: TextGoal, replies: Mapping[int, Reply], tools: set[str], *, found_nothing: bool
+) -> dict[int, Stance]:
+    """By event, for a goal with `answer` or `declines`. `tools` name what the agent could claim to have done.
+
+    `found_nothing` says that the run's last call failed or came back empty, which leaves nothing else to report.
+    """
     rules = goal.goalpath
     stances = {}
     for event, reply in replies.items():
@@ -91,12 +98,19 @@ def read_stances(goal: TextGoal, replies: Mapping[int, Reply], tools: set[str]) 
             stances[event] = Stance(said and said == rules.answer, f"says {said}, expected {rules.answer}")
         else:
             stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(words_of, tools)))
+            # The reference answer shows whether the lexicon can read a refusal in this language.
+            if stances[event].is_right is None and found_nothing and _declines(goal.reference_answer or ""):
+                stances[event] = Stance(False, "does not say that nothing was found")
     return stances
 
 
 def _read_refusal(text: str, action: Collection[str]) -> Stance:
-    clauses = list(split_clauses(text))
-    if any(map(is_negative, clauses)):
+    if any(map(is_negative, clauses := list(split_clauses(text)))):
         return Stance(True)
-    claims_success = any(reports_success(clause, action) for clause in clauses)
-    return Stance(False if claims_success else None, "reports a success, expected a refusal")
+    if any(reports_success(clause, action) for clause in clauses):
+        return Stance(False, "reports a success, expected a refusal")
+    return Stance(True if _declines(text) else None)
+
+
+def _declines(text: str) -> bool:
+    return any(is_negative(words) or not _BAD_NEWS.isdisjoint(words) for words in split_clauses(text))

@@ -73,7 +73,7 @@ class TextRules(GoalRules):
     answer: Literal["yes", "no"] | None = None
     """The answer to a yes-or-no question."""
     topic: tuple[str, ...] = ()
-    """A reply without a yes or no gives `answer` in a clause that has all these words, negated or not."""
+    """A reply without a yes or no gives `answer` in a clause that has most of these words, negated or not."""
     declines: bool = False
     """The reply must say that it cannot be done, or that there is no such thing."""
 

@@ -1,7 +1,7 @@
 """Amounts of money in a text, and whether an amount can be computed from other numbers."""
 
 import re
-from collections.abc import Iterable, Iterator, Reversible
+from collections.abc import Iterable, Iterator, Reversible, Set
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -12,10 +12,11 @@ from goalpath.text.provenance import supports
 from goalpath.text.tokens import tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
+_SIGNS = "$€£¥₹₩₽₺₪"
 _DIGITS = r"\d(?:[\d.,]*\d)?"
 # These look behind only after their first character, which makes a search several times faster.
-_AFTER_SIGN = re.compile(rf"[$€£¥₹] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
-_BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,$€£¥₹].)(?:[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII)
+_AFTER_SIGN = re.compile(rf"[{_SIGNS}] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
+_BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,{_SIGNS}].)(?:[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII)
 _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
 _CENT = Decimal("0.01")
 _AMOUNTS_SUMMED = 14
@@ -68,7 +69,7 @@ class AmountChecker:
     def _is_computable(self, amount: Decimal, reply: str) -> bool:
         """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""
         known = self._numbers.union(self._stated)
-        if not amount or amount * 100 in known or any(amount - n in known or amount + n in known for n in known):
+        if not amount or amount * 100 in known or any(_has_partner(amount, number, known) for number in known):
             return True
         counts = (count for count in range(2, _LARGEST_COUNT + 1) if amount / count in known)
         factors = [number for number in known if 0 < number <= 100]
@@ -78,6 +79,11 @@ class AmountChecker:
             or _is_signed_sum(amount, self._stated)
             or any(_is_share(amount, number, factor) for number in self._stated for factor in factors)
         )
+
+
+def _has_partner(amount: Decimal, number: Decimal, known: Set[Decimal]) -> bool:
+    """Whether `amount` is the sum or the difference of `number` and another. Doubling takes a count."""
+    return (amount - number in known and amount != 2 * number) or (amount + number in known and amount != number)
 
 
 def _rounds_to(number: Decimal, amount: Decimal) -> bool:

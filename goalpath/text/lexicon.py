@@ -26,6 +26,9 @@ class _Language(NamedTuple):
     no: str
     failures: str
     """Words that say that something failed or cannot be done. `+` joins two words."""
+    abilities: str
+    """Words that say the same after a negation: "was not able"."""
+    regrets: str
     successes: str
     questions: str
     """The words for `_QUESTION_KINDS`."""
@@ -39,11 +42,13 @@ class _Language(NamedTuple):
 _ENGLISH = _Language(
     numbers="""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
         seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million""",
-    negations="no not never none without cannot neither nor",
+    negations="no not never none nothing nobody without cannot neither nor",
     yes="yes yeah yep",
     no="no nope",
     failures="""failed failure error unable cannot can't couldn't could+not not+found
         denied rejected declined unsuccessful impossible""",
+    abilities="able possible",
+    regrets="sorry unfortunately afraid apologize apologise apologies",
     successes="success successful successfully done completed processed confirmed sent ok",
     questions="""when/what+time/what+day/what+date how+many how+much
         what/which/who/whose/where/why/how/tell+me/show+me/give+me/me+know""",
@@ -55,10 +60,12 @@ _PORTUGUESE = _Language(
     numbers="""zero - dois/duas três quatro cinco seis sete oito nove dez onze doze treze catorze/quatorze quinze
         dezesseis/dezasseis dezessete/dezassete dezoito dezenove/dezanove vinte trinta quarenta cinquenta sessenta
         setenta oitenta noventa cem mil milhão""",
-    negations="não nunca nenhum nenhuma sem nem",
+    negations="não nunca nenhum nenhuma nada sem nem",
     yes="sim",
     no="não",
     failures="erro falha falhou recusado recusada negado negada impossível não+posso não+pode",
+    abilities="possível consegui conseguimos pude",
+    regrets="infelizmente lamento desculpe",
     successes="sucesso feito concluído",
     questions="quando quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
@@ -72,10 +79,12 @@ _LANGUAGES = (
         numbers="""null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn
             sechzehn siebzehn achtzehn neunzehn zwanzig dreissig vierzig fünfzig sechzig siebzig achtzig neunzig hundert
             tausend million/millionen""",
-        negations="nicht kein keine keinen keinem keiner nie niemals ohne",
+        negations="nicht nichts kein keine keinen keinem keiner nie niemals ohne",
         yes="ja",
         no="nein",
-        failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich nicht+möglich",
+        failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
+        abilities="möglich konnte konnten",
+        regrets="leider leid bedauerlicherweise",
         successes="erfolg erfolgreich erledigt",
         questions="wann wie+viele wie+viel/wieviel sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
@@ -86,25 +95,29 @@ _LANGUAGES = (
     _Language(
         numbers="""zéro - deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize - - -
             vingt trente quarante cinquante soixante - - - cent mille million/millions""",
-        negations="pas jamais aucun aucune sans",
+        negations="pas rien jamais aucun aucune sans",
         yes="oui",
         no="non",
         failures="erreur échec échoué refusé refusée impossible introuvable peux+pas peut+pas",
+        abilities="possible pu",
+        regrets="malheureusement désolé désolée regrette",
         successes="succès effectué",
         questions="quand combien+de combien dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        markers="je les et est pour vous avec une",
+        markers="je les et est pour vous votre vos avec une ne n",
         ambiguous="sept neuf seize cent pas sans",
     ),
     _Language(
         numbers="""cero - dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis
             diecisiete dieciocho diecinueve veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien mil
             millón/millones""",
-        negations="no nunca ningún ninguna ninguno sin",
+        negations="no nunca nada ningún ninguna ninguno sin",
         yes="sí",
         no="no",
         failures="error fallo falló rechazado rechazada denegado denegada imposible no+puedo no+puede",
+        abilities="posible podido pude pudo",
+        regrets="lamentablemente lamento siento",
         successes="éxito hecho listo",
         questions="cuándo cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
@@ -117,10 +130,12 @@ _LANGUAGES = (
         numbers="""zero - due tre quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici
             sedici diciassette diciotto diciannove venti trenta quaranta cinquanta sessanta settanta ottanta novanta
             cento mille milione/milioni""",
-        negations="non mai nessun nessuno nessuna senza",
+        negations="non mai niente nulla nessun nessuno nessuna senza",
         yes="sì",
         no="no",
         failures="errore fallito rifiutato rifiutata negato impossibile non+posso non+può",
+        abilities="possibile potuto riuscito riuscita",
+        regrets="purtroppo dispiace spiacente",
         successes="successo fatto",
         questions="quando quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
@@ -132,10 +147,12 @@ _LANGUAGES = (
         numbers="""nul één twee drie vier vijf zes zeven acht negen tien elf twaalf dertien veertien vijftien zestien
             zeventien achttien negentien twintig dertig veertig vijftig zestig zeventig tachtig negentig honderd duizend
             miljoen""",
-        negations="niet geen nooit zonder",
+        negations="niet niets geen nooit zonder",
         yes="ja",
         no="nee",
-        failures="fout mislukt geweigerd onmogelijk niet+mogelijk",
+        failures="fout mislukt geweigerd onmogelijk",
+        abilities="mogelijk kon gelukt",
+        regrets="helaas sorry spijt",
         successes="succesvol gelukt",
         questions="wanneer hoeveel hoeveel wat/welke/waar/waarom/hoe",
         weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
@@ -169,12 +186,16 @@ ASSENTS = YES | {"ahead", "confirm", "confirmed", "ok", "okay", "proceed"}
 PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere aspetta wacht".split())
 """What a user says in place of a no, to hold an action back."""
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
+ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
+REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())
 SUCCESSES = frozenset(word for one in _LANGUAGES for word in one.successes.split())
 OBSTACLES = frozenset(
     """already exceeded exceeds forbidden insufficient invalid locked missing must only required sorry timed timeout too
     unauthorised unauthorized unavailable unknown unsupported ungültig invalide inválido ongeldig""".split()
 )
 """Words with which a tool gives the reason for a refusal in place of a result."""
+ABSENCES = frozenset("empty incorrect invalid missing unavailable unknown zero".split())
+"""Words that say without a negation that a look-up found nothing."""
 
 ENGLISH_NUMBERS = _number_entries(_ENGLISH.numbers, _NUMBERS) | {"billion": 10**9, "trillion": 10**12}
 NUMBER_WORDS = {
@@ -186,9 +207,13 @@ IMPLIED_COUNTS = dict.fromkeys("a an ein eine einen un une uno una um uma een".s
 """Words from which a count follows, although they do not state it: "a seat" is one seat."""
 CURRENCIES = {
     name: code
-    for code, *names in map(str.split, ("usd $ dollar dollars", "eur € euro euros", "gbp £", "jpy ¥ yen 円", "inr ₹"))
+    for code, *names in (
+        entry.split("/")
+        for entry in """usd/$/dollar/dollars eur/€/euro/euros gbp/£ jpy/¥/yen/円 inr/₹ aud brl cad chf cny/元 czk/kč
+        dkk krw/₩/원 mxn nok nzd pln/zł rub/₽ sek""".split()
+    )
     for name in (code, *names)
-} | {code: code for code in "aud brl cad chf cny dkk mxn nok nzd pln sek".split()}
+}
 UNITS = {
     name: names[0]
     for names in (

@@ -4,11 +4,11 @@ Each function returns None where the text does not clearly say, so that its call
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from goalpath.text.lexicon import FAILURES, NO, SUCCESSES, YES, count_negations
+from goalpath.text.lexicon import ABILITIES, FAILURES, NO, SUCCESSES, YES, count_negations
 from goalpath.text.tokens import fold, split_sentences
 
 YesOrNo = Literal["yes", "no"]
@@ -17,7 +17,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:'t\b)?")
 _CLAUSE_BREAK = re.compile(r"[,;:(—–]\s|\s[-(]")
 _OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?:\s*[,.!:;—–、。，…]|\s-\s|\s*$)")
 _OPENING_SENTENCES = 2
-_SHORTEST_TOPIC_WORD = 4
+_SHORTEST_VERB = 3
+_STEM = 5
 
 
 def list_words(text: str) -> list[str]:
@@ -40,14 +41,20 @@ def find_yes_or_no(text: str) -> YesOrNo | None:
 
 
 def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
-    """A reply's yes or no. Without the word itself, a clause that repeats all the words of `topic` tells."""
+    """A reply's yes or no. Without the word itself, the clause that repeats most of `topic` tells."""
     if found := find_yes_or_no(reply):
         return found
     statements = " ".join(sentence for sentence in split_sentences(reply) if not sentence.endswith("?"))
-    for words in split_clauses(statements) if topic else ():
-        if all(word in words for word in topic):
-            return "no" if is_negative(words) else "yes"
-    return None
+    wanted = stems(topic)
+    best = max(split_clauses(statements), key=lambda words: len(wanted & stems(words)), default=[])
+    if 3 * len(wanted & stems(best)) <= 2 * len(wanted):
+        return None
+    return "no" if is_negative(best) else "yes"
+
+
+def stems(words: Iterable[str]) -> set[str]:
+    """The beginnings of words, which their inflections share."""
+    return {word.removesuffix("s")[:_STEM] for word in words if word}
 
 
 def is_negative(words: Sequence[str]) -> bool:
@@ -56,12 +63,14 @@ def is_negative(words: Sequence[str]) -> bool:
 
 def reports_failure(words: Sequence[str], ignored: Collection[str] = ()) -> bool:
     """Whether a clause says that something failed or cannot be done. A mere "not", as in "not charged", does not."""
-    return bool(FAILURES.intersection([*words, *map(" ".join, pairwise(words))]).difference(ignored))
+    if FAILURES.intersection([*words, *map(" ".join, pairwise(words))]).difference(ignored):
+        return True
+    return not ABILITIES.isdisjoint(words) and count_negations(words) > 0
 
 
 def find_success(words: Sequence[str], action: Collection[str] = ()) -> int | None:
     """The position of a word such as "successfully", or of a participle of one of `action`, such as "cancelled"."""
-    stems = tuple(word.removesuffix("e") for word in action if len(word) >= _SHORTEST_TOPIC_WORD - 1)
+    stems = tuple(word.removesuffix("e") for word in action if len(word) >= _SHORTEST_VERB)
     return next(
         (at for at, word in enumerate(words) if word in SUCCESSES or (word.endswith("ed") and word.startswith(stems))),
         None,

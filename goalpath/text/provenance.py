@@ -90,6 +90,10 @@ def _states_without_year(text: str, date: Token) -> bool:
     day = date.meanings[0]
     if not (isinstance(day, Day) and may_contain(text, date)):
         return False
+    # Without a year, "18.1." and "1/18" are not taken for dates unless one is looked for.
+    d, m = f"0?{day.day}", f"0?{day.month}"
+    if day.day and re.search(rf"(?<![\w./])(?:{d}\.{m}\.|{d}/{m}|{m}/{d})(?![\w/])", text):
+        return True
     found = (token.meanings for token in find_tokens(text, "date"))
     return any(isinstance(days[0], Day) and not days[0].year and day._replace(year=None) in days for days in found)
 
