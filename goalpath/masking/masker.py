@@ -39,7 +39,8 @@ class Masker:
         """The secrets learned so far, each with its placeholder if that is not the usual one."""
         self._known: KnownValues | None = None
         self._public: set[str] = set()
-        self._lineage: tuple[Masker, ...] = (self, *parent._lineage) if parent else (self,)
+        # Without `self`: a reference cycle for each exchange would keep the garbage collector busy.
+        self._ancestors: tuple[Masker, ...] = (parent, *parent._ancestors) if parent else ()
 
     def add(self, value: str, placeholder: str | None = None) -> None:
         """Treat `value` as a secret, whatever it looks like."""
@@ -100,10 +101,13 @@ class Masker:
 
     def may_change(self, text: str) -> bool:
         """A quick test. If it is false, masking leaves `text` as it is."""
-        return may_contain_secret(text) or any(known.may_appear_in(text) for known in self._all_known())
+        for masker in (self, *self._ancestors):
+            if masker._known and masker._known.may_appear_in(text):
+                return True
+        return may_contain_secret(text)
 
     def _all_known(self) -> list[KnownValues]:
-        return [masker._known for masker in self._lineage if masker._known]
+        return [masker._known for masker in (self, *self._ancestors) if masker._known]
 
     def _mask_text(self, text: str, kind: LabelKind | None) -> str:
         if self._is_whole_secret(text, kind):
@@ -123,8 +127,8 @@ class Masker:
         return "".join(pieces) + text[done:]
 
     def _placeholder(self, value: str) -> str | None:
-        chosen = (placeholder for masker in self._lineage if (placeholder := masker.values.get(value)))
-        return next(chosen, None) or placeholder_for(value)
+        chosen = (masker.values.get(value) for masker in (self, *self._ancestors))
+        return next(filter(None, chosen), None) or placeholder_for(value)
 
     def _is_whole_secret(self, text: str, kind: LabelKind | None) -> bool:
         return kind is not None and is_secret(text, kind) and (kind is LabelKind.PASSWORD or text not in self._public)

@@ -1,10 +1,11 @@
 import json
 import random
+import weakref
 
 import pytest
 
 from goalpath import load_runs
-from goalpath.masking.masker import mask, mask_run, masker_for
+from goalpath.masking.masker import Masker, mask, mask_run, masker_for
 from goalpath.masking.placeholders import placeholder_for
 from tests.builders import call, reply, run, user
 from tests.masking.samples import AWS_KEY, GITHUB_TOKEN, JWT, OPAQUE, OPENAI_KEY, PASSWORD, PRIVATE_KEY
@@ -184,3 +185,8 @@ def test_placeholders_never_change_since_stored_cases_contain_them():
 def test_in_public_runs_only_a_password_and_a_secret_key_are_found(data, folder, count):
     runs = load_runs(data / folder / "runs.jsonl")
     assert len({value for one in runs for value in masker_for(one).values}) == count
+
+
+def test_a_masker_is_freed_without_the_garbage_collector():
+    reference = weakref.ref(Masker(Masker()).learn(f"Use {OPENAI_KEY}"))
+    assert reference() is None
