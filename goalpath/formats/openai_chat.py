@@ -14,7 +14,7 @@ from goalpath.schemas.run import Message, ToolCall
 def recognises(request: WireRequest, events: list[Event]) -> bool:
     if not isinstance(request.body.get("messages"), list):
         return False
-    if not events or any("error" in event for event in events[:1]):
+    if not events or "error" in events[0]:
         return request.path.rstrip("/").endswith(("/chat/completions", "/api/chat"))
     return any("choices" in event or ("message" in event and "done" in event) for event in events)
 
@@ -38,14 +38,16 @@ def _assemble_reply(choices: list[dict[str, Any]]) -> list[Message]:
     calls = _CallAssembler()
     for choice in choices:
         if part := choice.get("delta"):
-            for fragment in _call_fragments(part):
+            for fragment in part.get("tool_calls") or ():
                 calls.add(fragment)
+            if (legacy := part.get("function_call")) and not part.get("tool_calls"):
+                calls.add({"function": legacy})
         elif (part := choice.get("message")) and not (calls.streamed or ("delta" in choice and texts)):
             calls.complete += from_openai([{**part, "role": "assistant"}])[0].get("tool_calls", [])
         else:
             continue
         if text := part.get("content") or part.get("refusal"):
-            texts.append(_delta_text(text))
+            texts.append(text if isinstance(text, str) else _delta_text(text))
     return assistant_messages("".join(texts), calls.finish())
 
 
@@ -70,12 +72,6 @@ def _convert_history(raw: list[Any]) -> list[Message]:
         else:
             messages.append({"role": message["role"], "content": message["content"]})
     return messages
-
-
-def _call_fragments(delta: dict[str, Any]) -> list[dict[str, Any]]:
-    if legacy := delta.get("function_call"):
-        return delta.get("tool_calls") or [{"function": legacy}]
-    return delta.get("tool_calls") or []
 
 
 @dataclass
@@ -124,9 +120,10 @@ class _CallAssembler:
 
     def _find_continued_call(self, index: int | None, call_id: str, name: str) -> _PartialCall | None:
         calls = [call for call in self.streamed if index is None or call.index == index]
-        if not calls and not name and not call_id:
+        if call_id:
+            calls = [call for call in calls if call.id == call_id] or calls
+        elif not calls and not name:
             calls = [call for call in self.streamed if not is_json(call.arguments)]  # The index counts fragments.
-        calls = [call for call in calls if call_id and call.id == call_id] or calls
         return calls[-1] if calls else None
 
     def finish(self) -> list[ToolCall]:

@@ -1,7 +1,6 @@
 """The JSON values in an HTTP body: server-sent events, JSON Lines, one JSON array, one document, or AWS frames."""
 
 import codecs
-from collections.abc import Iterator
 from typing import Any
 
 from goalpath.formats.aws_event_stream import is_event_stream, parse_event_stream
@@ -23,7 +22,7 @@ def parse_events(body: bytes) -> list[Event]:
         return list(parse_event_stream(body))
     body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body.startswith((b"{", b"[")):
-        return _parse_events(list(_split_events(body)))
+        return _parse_events(_split_events(body))
     try:
         value = parse_json(body, "")
     except InputError:
@@ -31,17 +30,17 @@ def parse_events(body: bytes) -> list[Event]:
     return [event for event in (value if isinstance(value, list) else [value]) if isinstance(event, dict)]
 
 
-def _split_events(body: bytes) -> Iterator[bytes]:
+def _split_events(body: bytes) -> list[bytes]:
+    payloads = []
     data: list[bytes] = []
     # Bytes, unlike text, are split only at CR and LF, and not at U+2028 inside a string.
-    for line in body.splitlines():
-        if line.startswith(b"data:"):
+    for line in (*body.splitlines(), b""):
+        if line[:5] == b"data:":
             data.append(line[5:].strip())
-        elif not line and data:
-            yield b"\n".join(data)
+        elif data and not line:
+            payloads.append(b"\n".join(data))
             data = []
-    if data:
-        yield b"\n".join(data)
+    return payloads
 
 
 def _parse_events(payloads: list[bytes]) -> list[Event]:

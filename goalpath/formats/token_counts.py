@@ -27,7 +27,9 @@ def read_usage(events: list[dict[str, Any]], asked_model: str, seconds: float | 
     counts: dict[str, Any] = {}
     model = asked_model
     for event in events[:1] + events[1:][-3:]:
-        for part in (event, *(event[key] for key in _WRAPPERS if isinstance(event.get(key), dict))):
+        for part in (event, *filter(None, map(event.get, _WRAPPERS))):
+            if not isinstance(part, dict):
+                continue
             model = part.get("model") or part.get("modelVersion") or model
             found = part if "eval_count" in part else part.get("usage") or part.get("usageMetadata")
             if isinstance(found, dict):
