@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from hashlib import blake2b
@@ -23,8 +23,12 @@ def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
 
 
+_digest_cached = lru_cache(16)(digest)
+
+
 def digest_prompt(system: Sequence[Message]) -> str:
-    return digest(*(message["content"] or "" for message in system)) if system else ""
+    """Cached, since a system prompt is long and comes with every request."""
+    return _digest_cached(*[message["content"] or "" for message in system]) if system else ""
 
 
 class HistoryDigests:
@@ -35,7 +39,7 @@ class HistoryDigests:
         self._session = session
         self._contents, self._ids, self._user_turns, self._remarks = [session], [prompt], [session], [""]
         for message in messages:
-            parts = list(_split_message(message, text_beside_calls=False))
+            parts = _split_message(message, text_beside_calls=False)
             self._contents.append(digest(self._contents[-1], *parts))
             self._ids.append(_add_call_id(self._ids[-1], message))
             self._user_turns.append(digest(session, *parts) if message["role"] == "user" else self._user_turns[-1])
@@ -74,13 +78,12 @@ def _add_text_beside_calls(previous: str, message: Message) -> str:
     return digest(previous, text) if text else previous
 
 
-def _split_message(message: Message, *, text_beside_calls: bool = True) -> Iterator[str]:
+def _split_message(message: Message, *, text_beside_calls: bool = True) -> list[str]:
     """The message's text and each of its calls, in a form that is the same however the client spelled them."""
     calls = message.get("tool_calls", ())
     text = (message["content"] or "").strip()
-    if not calls or (text and text_beside_calls):
-        yield f"{message['role']} {text}"
-    yield from map(_format_call, calls)
+    parts = [f"{message['role']} {text}"] if not calls or (text and text_beside_calls) else []
+    return [*parts, *map(_format_call, calls)] if calls else parts
 
 
 def _format_call(call: ToolCall) -> str:
@@ -91,7 +94,7 @@ def _format_call(call: ToolCall) -> str:
 
 def _normalize_arguments(arguments: str) -> str:
     try:
-        return json.dumps(json.loads(arguments, parse_float=_parse_number), sort_keys=True)
+        return _ENCODER.encode(_DECODER.decode(arguments))
     except (ValueError, RecursionError):
         return arguments
 
@@ -102,6 +105,11 @@ _normalize_cached = lru_cache(1024)(_normalize_arguments)
 def _parse_number(text: str) -> float:
     """Some clients send 5 back as 5.0."""
     return int(number) if (number := float(text)).is_integer() else number
+
+
+# `json.loads` and `json.dumps` would build these anew for each call.
+_DECODER = json.JSONDecoder(parse_float=_parse_number)
+_ENCODER = json.JSONEncoder(sort_keys=True)
 
 
 def is_subsequence(excerpt: Iterable[Message], whole: Iterable[Message]) -> bool:
