@@ -40,11 +40,17 @@ CREATE TABLE entries (
 );
 CREATE INDEX by_verbatim ON entries (verbatim, open);
 CREATE INDEX by_exact ON entries (exact, open) WHERE verbatim != exact;
-CREATE INDEX by_plain ON entries (plain, open);
 CREATE INDEX by_trace ON entries (trace, plain, open) WHERE trace IS NOT NULL;
 CREATE TABLE names (name PRIMARY KEY, number) WITHOUT ROWID;
 CREATE TABLE toolsets (definitions PRIMARY KEY, toolset) WITHOUT ROWID;
 """
+_LAZY_INDEXES = {
+    "plain": "(plain, open)",
+    "asked": "(asked) WHERE open",
+    "turn": "(turn) WHERE open",
+    "reply": "(reply) WHERE open",
+}
+"""Made on first use. Most clients send a history back unchanged, and need not pay for these with each request."""
 _MAX_CANDIDATES = 64
 """How many open entries are examined for a history that the client has rewritten."""
 _MAX_DROPPED = 200
@@ -187,6 +193,7 @@ class Stitcher:
 
     def _is_duplicate(self, parent: _Parent, keys: list[EntryKeys]) -> bool:
         """Whether the request already got the same answer, and no request has continued that."""
+        self._require_index("plain")
         return any(self._find("plain = ? AND open = 1 AND after = ?", form.plain, parent.number) for form in keys)
 
     def _find_by_history(self, histories: list[HistoryDigests], info: RequestInfo) -> tuple[_Parent, int] | None:
@@ -210,8 +217,13 @@ class Stitcher:
             or self._find_before(info.started, "verbatim = ?", keys.verbatim or keys.exact)
             or self._find_before(info.started, "exact = ? AND verbatim != exact", keys.exact)
             or (self._find_before(info.started, "verbatim = ?", keys.exact) if keys.verbatim else None)
-            or self._find_before(info.started, "plain = ?", keys.plain)
+            or self._find_by_content(keys, info)
         )
+
+    def _find_by_content(self, keys: EntryKeys, info: RequestInfo) -> _Parent | None:
+        """For a history whose call ids or system prompt the client has changed."""
+        self._require_index("plain")
+        return self._find_before(info.started, "plain = ?", keys.plain)
 
     def _find_rewritten(self, history: Sequence[Message], index: int, keys: EntryKeys) -> Entry | None:
         """The open entry behind a history in which the client changed the reply, or dropped or changed the rest."""
@@ -230,11 +242,13 @@ class Stitcher:
         return next((entry for entry in same_request if is_edited_reply(echo, entry.reply[-1])), None)
 
     def _list_open(self, column: str, key: str | None) -> Iterator[Entry]:
-        # Most clients never rewrite a history, and need not pay for this index with each request.
-        self._index.execute(f"CREATE INDEX IF NOT EXISTS by_{column} ON entries ({column}) WHERE open")
+        self._require_index(column)
         query = f"SELECT number FROM entries WHERE {column} = ? AND open ORDER BY number DESC LIMIT {_MAX_CANDIDATES}"
         entries = (self._journal.read(number) for (number,) in self._index.execute(query, (key,)).fetchall())
         return (entry for entry in entries if entry and entry.reply)
+
+    def _require_index(self, column: str) -> None:
+        self._index.execute(f"CREATE INDEX IF NOT EXISTS by_{column} ON entries {_LAZY_INDEXES[column]}")
 
     def _select_new_messages(
         self, thread: list[Message], reply: list[Message], parent: _Parent | None
