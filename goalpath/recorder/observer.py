@@ -70,7 +70,7 @@ class Observer:
         self._agent_names: dict[str, str] = {}
 
     def parse_request_early(self, traffic: Traffic) -> None:
-        """Parse the request while the upstream works on it, so that the end of the response is delayed less."""
+        """Parse the request while the response is still arriving, so that its end is delayed less."""
         with suppress(Exception):  # `observe` meets the same error, and reports it.
             self._stitcher.update_index()
             parse_request(traffic)

@@ -87,6 +87,10 @@ class _BareResponse(web.StreamResponse):
         for name in missing:
             self.headers.pop(name, None)
 
+    def send_headers_with_body(self) -> None:
+        """Saves a system call here and a wake-up of the client. Call it before `prepare`."""
+        self._send_headers_immediately = False
+
 
 @dataclass(frozen=True)
 class _Proxy:
@@ -154,7 +158,7 @@ class _Proxy:
                 except (UnreadableBody, *MALFORMED):
                     pass  # The observer has reported it.
 
-    async def _relay(self, request: web.BaseRequest, response: web.StreamResponse, traffic: Traffic) -> bytes:
+    async def _relay(self, request: web.BaseRequest, response: _BareResponse, traffic: Traffic) -> bytes:
         """Pass the request on, and the response back except for its last bytes, which are returned."""
         body = await _read_body(request, traffic.request)
         if self.cassette:
@@ -166,9 +170,6 @@ class _Proxy:
                 response.content_type, response.content_length = stored.content_type, len(stored.body)
                 await response.prepare(request)
                 return stored.body
-        elif isinstance(body, bytes):
-            # A timer, unlike `call_soon`, lets the request go out first.
-            asyncio.get_running_loop().call_later(0, self.observer.parse_request_early, traffic)
         async with self.client.request(
             request.method,
             self.upstream.url(request.raw_path),
@@ -180,7 +181,12 @@ class _Proxy:
             traffic.response = BodyCopy(upstream_response.headers.get("Content-Encoding", ""))
             response.set_status(upstream_response.status, upstream_response.reason)
             response.headers.extend(_drop_hop_by_hop(upstream_response.headers))
+            has_arrived = upstream_response.content.is_eof()
+            if has_arrived:
+                response.send_headers_with_body()
             await response.prepare(request)
+            if not has_arrived and isinstance(body, bytes):
+                self.observer.parse_request_early(traffic)
             while True:
                 chunk = await upstream_response.content.readany()
                 traffic.response.add(chunk)
@@ -203,18 +209,21 @@ class _Proxy:
 
 
 async def _read_body(request: web.BaseRequest, copy: BodyCopy) -> bytes | AsyncIterator[bytes] | None:
-    async def chunks() -> AsyncIterator[bytes]:
-        async for chunk in request.content.iter_any():
-            copy.add(chunk)
-            yield chunk
-
     if not request.body_exists:
         return None
     if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
     if request.content_length is None or request.content_length > _MAX_BUFFERED_BYTES:
-        return chunks()
-    return b"".join([chunk async for chunk in chunks()])
+        return _stream_body(request, copy)
+    body = await request.content.read()
+    copy.add(body)
+    return body
+
+
+async def _stream_body(request: web.BaseRequest, copy: BodyCopy) -> AsyncIterator[bytes]:
+    async for chunk in request.content.iter_any():
+        copy.add(chunk)
+        yield chunk
 
 
 def _drop_hop_by_hop(headers: Mapping[str, str]) -> CIMultiDict[str]:

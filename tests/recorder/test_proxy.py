@@ -63,6 +63,22 @@ def test_a_head_request_keeps_its_length():
         assert send(proxy.url, method="HEAD").getheader("Content-Length") == "7"
 
 
+@pytest.mark.parametrize(
+    ("framing", "wire_body"),
+    [
+        (b"Content-Length: %d" % len(EVENT), EVENT),
+        (b"Transfer-Encoding: chunked", b"%x\r\n%b\r\n0\r\n\r\n" % (len(EVENT), EVENT)),
+    ],
+)
+def test_a_response_that_arrives_in_one_piece_passes_and_is_recorded(framing, wire_body):
+    whole = b"HTTP/1.1 200 OK\r\n%b\r\n\r\n%b" % (framing, wire_body)
+    with upstream(lambda h: h.wfile.write(whole)) as server, tap(server.url) as proxy:
+        response = send(proxy.url, body=HELLO)
+        assert list(map(outline, proxy.conversations())) == [["Hi", "Hel"]]
+    assert response.body == EVENT
+    assert [": ".join(header).encode() for header in response.getheaders()] == [framing]
+
+
 def test_headers_and_each_chunk_leave_as_they_arrive():
     taken = threading.Semaphore(0)
 
