@@ -13,7 +13,7 @@ from goalpath.api.inputs import ModelInput, RunsInput, ToolsInput, resolve_runs,
 from goalpath.audit.challenges import ChallengeBatch, ChallengeResults
 from goalpath.audit.event_log import AuditLog, build_log
 from goalpath.audit.model_challenger import DEFAULT_JOBS, ModelChallenger
-from goalpath.audit.review import (
+from goalpath.audit.review_session import (
     DEFAULT_PROBE_SHARE,
     DEFAULT_SAMPLE,
     Review,

@@ -3,8 +3,8 @@
 import os
 
 from goalpath.api.inputs import CasesInput, ToolsInput, resolve_cases, resolve_tools
-from goalpath.evaluator.case_checks import CheckResult, check_cases
-from goalpath.evaluator.rule_checks import find_rule_faults
+from goalpath.evaluator.case_validation import CheckResult, check_cases
+from goalpath.evaluator.rule_validation import find_rule_faults
 from goalpath.files.cases import find_nested_cases, list_case_files
 from goalpath.files.rules import find_rules_file
 from goalpath.masking.masker import mask

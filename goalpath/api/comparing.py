@@ -2,7 +2,7 @@
 
 from goalpath.api.inputs import require_path
 from goalpath.files.disk import StrPath
-from goalpath.grader.comparison import compare_sides, load_side
+from goalpath.grader.comparison import compare_scores, load_scores
 from goalpath.grader.grades import Grades
 from goalpath.masking.masker import mask
 from goalpath.schemas.comparison import Comparison
@@ -24,6 +24,6 @@ def compare(
     `not_judged`, unless it was taken out of the dataset, or has no runs and `allow_missing` is set.
     Raises `InputError` if a side cannot be read, or if the two have no judged case in common.
     """
-    old = before if isinstance(before, Results | Grades) else load_side(require_path(before, "before", Results))
-    new = after if isinstance(after, Results | Grades) else load_side(require_path(after, "after", Results))
-    return mask(compare_sides(old, new, significant_only=significant_only, allow_missing=allow_missing))
+    old = before if isinstance(before, Results | Grades) else load_scores(require_path(before, "before", Results))
+    new = after if isinstance(after, Results | Grades) else load_scores(require_path(after, "after", Results))
+    return mask(compare_scores(old, new, significant_only=significant_only, allow_missing=allow_missing))

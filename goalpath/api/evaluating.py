@@ -12,7 +12,7 @@ from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import load_case, parse_case
 from goalpath.files.disk import StrPath
-from goalpath.files.outputs import is_same_file
+from goalpath.files.overwrite_checks import is_same_file
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import find_runs_folder
 from goalpath.schemas.case import Case

@@ -15,14 +15,14 @@ from goalpath.distill.writer import DatasetWriter, numbered_names
 from goalpath.evaluator.scanner import Scanner
 from goalpath.files.cases import dump_case, load_case, parse_case, save_case
 from goalpath.files.disk import StrPath, changing_folder, safe_name
-from goalpath.files.outputs import is_same_file, list_paths
+from goalpath.files.overwrite_checks import is_same_file, list_paths
 from goalpath.files.rules import load_rules, load_rules_beside
 from goalpath.files.runs import list_run_files, parse_case_name
 from goalpath.flows.sampling import Sample, pick_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.masking.redaction import PatternTimeout, Redactor
 from goalpath.report.flow_report import describe_share, drop_share_note
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -32,7 +32,7 @@ from goalpath.text.values import to_text
 _IN_PLACE = "is an input, in a folder that the import writes to. Choose another output folder"
 
 
-class Imported(Frozen):
+class Imported(ClosedModel):
     """What `import_runs` wrote, and what it could not."""
 
     cases: dict[Path, Case]

@@ -14,6 +14,7 @@ from goalpath.orchestrate import ADK_ADDRESS
 from goalpath.orchestrate.instance import Instance
 from goalpath.recorder import DEFAULT_TIMEOUT
 from goalpath.recorder.addresses import LOOPBACK, load_certificate, parse_upstream
+from goalpath.recorder.background_proxy import run_proxy
 from goalpath.recorder.cassette import Cassette
 from goalpath.recorder.grouping import RunIndex
 from goalpath.recorder.journal import Journal
@@ -22,7 +23,6 @@ from goalpath.recorder.polling import poll_runs
 from goalpath.recorder.save_log import SaveLog
 from goalpath.recorder.saving import RecordingSaver
 from goalpath.recorder.stitching import Stitcher
-from goalpath.recorder.tap import run_proxy
 from goalpath.schemas.errors import InputError
 from goalpath.threads import run_in_background
 

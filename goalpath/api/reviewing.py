@@ -6,14 +6,14 @@ from pathlib import Path
 
 from goalpath.api.auditing import open_store
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
-from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
+from goalpath.audit.review_session import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import from_stored_path
 from goalpath.files.disk import StrPath
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import list_run_files
-from goalpath.review.challenges import Challenges
-from goalpath.review.server import build_app, serve
-from goalpath.review.workspace import Workspace
+from goalpath.review_app.challenges import Challenges
+from goalpath.review_app.server import build_app, serve
+from goalpath.review_app.workspace import Workspace
 from goalpath.schemas.errors import InputError
 from goalpath.threads import run_in_background
 from goalpath.versions.entries import RoundInputs, resolve_author

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.api.scoring import JudgeInput, RulesInput, consume_scored, resolve_judge, resolve_rules
-from goalpath.distill.rule_suggestions import SuggestedRule, find_kept_rules
+from goalpath.distill.rule_suggestions import SuggestedRule, infer_rules
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.evaluator.scanner import Scanner
 from goalpath.files.disk import StrPath
@@ -70,7 +70,7 @@ def suggest_rules(
     """
     sources = runs if isinstance(runs, str | os.PathLike | Run) else list(runs)
     problems: dict[str, None] = {}
-    found = find_kept_rules(
+    found = infer_rules(
         lambda: (run for run, _ in resolve_runs(sources, problems.setdefault) if not run.error), resolve_tools(tools)
     )
     for problem in mask(list(problems)):

@@ -7,9 +7,9 @@ A *label* is a case or a row of a reference table. A *challenge* proposes a chan
     run_challenger    challenges cases from their runs, using `case_runs`, `repairs` and `value_support`
     table_challenger  challenges rows from outputs that agree
     model_challenger  asks a model about each case (`case_challenger`, `model_edits`) or row (`row_challenger`)
-    context           the policy, the transcripts, and the sources of a case's values
+    evidence          the policy, the transcripts, and the sources of a case's values
     challenges        collects what the challengers propose, and ranks it and records it in the ledger
-    review            lists what an auditor rules on, with hidden `probes` whose right ruling is known
+    review_session    lists what an auditor rules on, with hidden `probes` whose right ruling is known
     rulings           applies a ruling, possibly with the auditor's own `label_edits`
     event_log         presents the ledger for reading
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from goalpath.audit.case_runs import CaseRuns, digest_runs
 from goalpath.audit.challenges import ChallengeBatch, Proposal, Tier, rank, with_dissent
-from goalpath.audit.context import find_policy, fit_transcripts
+from goalpath.audit.evidence import find_policy, fit_transcripts
 from goalpath.audit.model_edits import EDIT_INSTRUCTIONS, EDIT_SCHEMA, apply_edits
-from goalpath.grader.claims import contains_quotation
+from goalpath.grader.fact_check import contains_quotation
 from goalpath.llm.model import Model
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.schemas.errors import InputError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from goalpath.masking.masker import Masker
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.versions.diffs import same_json
 from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs, digest
 from goalpath.versions.history import History
@@ -37,7 +37,7 @@ def rank(tier: Tier, score: float = 0) -> float:
     return round(tier + 0.5 + 0.49 * score / (1 + abs(score)), 3)
 
 
-class ChallengeResults(Frozen):
+class ChallengeResults(ClosedModel):
     """The open challenges that one call raised, and what it had to leave out."""
 
     challenges: tuple[Challenge, ...]

@@ -12,7 +12,7 @@ from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import Difference
 from goalpath.text.json_text import parse_json
-from goalpath.text.values import Path, format_path, to_text
+from goalpath.text.values import JsonPath, format_path, to_text
 from goalpath.versions.entries import Label
 from goalpath.versions.ledger import LabelStore
 
@@ -74,7 +74,7 @@ def find_goal(case: Label, name: str) -> dict[str, Any]:
     return next(goal for goal in goals if goal.get("name") == name)
 
 
-def parse_path(value: Any, place: str) -> Path:
+def parse_path(value: Any, place: str) -> JsonPath:
     """Split a dotted place in `value` into steps. A key may contain dots, and the last step need not exist."""
     step, _, rest = place.partition(".")
     if isinstance(value, list) and step.isdecimal():
@@ -87,7 +87,7 @@ def parse_path(value: Any, place: str) -> Path:
     return (place,)
 
 
-def value_at(value: Any, path: Path) -> Any:
+def value_at(value: Any, path: JsonPath) -> Any:
     for step in path:
         value = value[step]
     return value
@@ -113,7 +113,7 @@ def set_arguments(case: Label, name: str, differences: Iterable[Difference]) -> 
     return case
 
 
-def set_argument(case: Label, name: str, path: Path, value: Any) -> Label:
+def set_argument(case: Label, name: str, path: JsonPath, value: Any) -> Label:
     """The last step of `path` may be a new key, or the position after a list's last item."""
     parent = value_at(find_goal(case, name).get("args") or {}, path[:-1])
     is_new_item = isinstance(parent, list) and path[-1] == len(parent)
@@ -121,7 +121,7 @@ def set_argument(case: Label, name: str, path: Path, value: Any) -> Label:
     return set_arguments(case, name, [difference])
 
 
-def remove_argument(case: Label, name: str, path: Path) -> Label:
+def remove_argument(case: Label, name: str, path: JsonPath) -> Label:
     case = set_arguments(case, name, [Difference(path=format_path(path), kind="missing")])
     (find_goal(case, name).get("arg_matching") or {}).pop(format_path(path), None)
     return case
@@ -130,12 +130,12 @@ def remove_argument(case: Label, name: str, path: Path) -> Label:
 def set_tool(case: Label, name: str, tool: str) -> Label:
     """Make a goal call another tool. It keeps its name, edges and rules, and the tool gets the old one's effect."""
     case = deepcopy(case)
-    goal, rules = find_goal(case, name), case.get("goalpath", {})
+    goal, settings = find_goal(case, name), case.get("goalpath", {})
     old, goal["tool_name"] = goal["tool_name"], tool
-    if old in rules.get("effects", {}):
-        rules["effects"].setdefault(tool, rules["effects"][old])
-    if old in rules.get("polling", ()) and tool not in rules["polling"]:
-        rules["polling"].append(tool)
+    if old in settings.get("effects", {}):
+        settings["effects"].setdefault(tool, settings["effects"][old])
+    if old in settings.get("polling", ()) and tool not in settings["polling"]:
+        settings["polling"].append(tool)
     return case
 
 
@@ -145,7 +145,7 @@ def make_optional(case: Label, name: str) -> Label:
     return case
 
 
-def _remove_matcher(goal: dict[str, Any], path: Path) -> None:
+def _remove_matcher(goal: dict[str, Any], path: JsonPath) -> None:
     """A matcher that does not look at the value in `args` would hide the new value."""
     matchers = goal.get("goalpath", {}).get("matchers", {})
     for place in path_spellings(path):
@@ -154,7 +154,7 @@ def _remove_matcher(goal: dict[str, Any], path: Path) -> None:
             (goal.get("arg_matching") or {}).pop(place, None)
 
 
-def relax_arguments(case: Label, name: str, matchers: Mapping[Path, Matcher | None]) -> Label:
+def relax_arguments(case: Label, name: str, matchers: Mapping[JsonPath, Matcher | None]) -> Label:
     """Make a goal compare each of these arguments by its matcher, or ignore it if it has none."""
     case = deepcopy(case)
     goal = find_goal(case, name)
@@ -170,11 +170,11 @@ def set_keywords(case: Label, name: str, keywords: Iterable[Any]) -> Label:
     case = deepcopy(case)
     goal = find_goal(case, name)
     goal["keywords"] = list(keywords)
-    kept, rules = set(map(to_text, goal["keywords"])), goal.get("goalpath", {})
-    if "optional_keywords" in rules:
-        rules["optional_keywords"] = [word for word in rules["optional_keywords"] if to_text(word) in kept]
-    for key in {"alternatives", "counts"} & rules.keys():
-        rules[key] = {word: value for word, value in rules[key].items() if word in kept}
+    kept, settings = set(map(to_text, goal["keywords"])), goal.get("goalpath", {})
+    if "optional_keywords" in settings:
+        settings["optional_keywords"] = [word for word in settings["optional_keywords"] if to_text(word) in kept]
+    for key in {"alternatives", "counts"} & settings.keys():
+        settings[key] = {word: value for word, value in settings[key].items() if word in kept}
     return case
 
 

@@ -12,7 +12,7 @@ from goalpath.audit.case_runs import CaseRuns
 from goalpath.audit.challenges import ChallengeBatch, with_dissent
 from goalpath.audit.row_challenger import ask_about_claim, ask_about_row, collect_outcome_spellings
 from goalpath.audit.table_challenger import RowOutputs
-from goalpath.grader.claims import load_sources
+from goalpath.grader.fact_check import load_sources
 from goalpath.llm.embeddings import CachedEmbedder, Progress
 from goalpath.llm.model import Model, ModelError, UnusableReplyError
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns
-from goalpath.evaluator.case_checks import check_cases
+from goalpath.evaluator.case_validation import check_cases
 from goalpath.files.cases import parse_case
 from goalpath.llm.prompts import TEXT_SCHEMA, enum_schema, object_schema
 from goalpath.schemas.errors import InputError

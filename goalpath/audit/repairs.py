@@ -14,7 +14,7 @@ from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns
 from goalpath.audit.value_support import find_request, find_support, is_unfounded, sends_value
 from goalpath.distill.arguments import declared_arguments
-from goalpath.distill.conversation import read_conversation
+from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments, find_mismatches
 from goalpath.evaluator.bindings import BindingScope
 from goalpath.evaluator.prepared import PreparedCase
@@ -26,7 +26,7 @@ from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Finding, Verdict
 from goalpath.text.keywords import mentions
 from goalpath.text.tokens import tokenize
-from goalpath.text.values import Path, format_path, format_value, leaves, same_value, to_text
+from goalpath.text.values import JsonPath, format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_filler, is_generated_id, is_prose, is_query
 from goalpath.trajectory import Call
 from goalpath.versions.diffs import describe_case_change
@@ -155,7 +155,7 @@ class _SearchState:
         return None
 
     def _add_goal(self, finding: Finding, call: Call) -> Iterator[RepairStep]:
-        arguments = declared_arguments(read_conversation(self.run, self.subject.tools), call)
+        arguments = declared_arguments(index_run(self.run, self.subject.tools), call)
         label, name = edits.add_goal(self.label, call.tool, arguments)
         values = tuple(Difference(path=key, kind="extra", actual=value) for key, value in arguments.items())
         yield RepairStep("add_goal", label, finding, values=values)
@@ -218,7 +218,7 @@ class _SearchState:
             if finding.after and later == goal.name and (first == finding.after or first in optional):
                 yield RepairStep("remove_edge", edits.remove_edge(self.label, first, later), finding, goal)
 
-    def _find_free_arguments(self, call: Call) -> dict[Path, Matcher | None]:
+    def _find_free_arguments(self, call: Call) -> dict[JsonPath, Matcher | None]:
         """The arguments that another correct run need not repeat.
 
         A value that an earlier write generated is bound to its result. Prose and ids of the agent's own get None.
@@ -230,7 +230,7 @@ class _SearchState:
             for write in earlier
             if (write.message, write.position) in goal_names and self.subject.is_write(write)
         }
-        free: dict[Path, Matcher | None] = {}
+        free: dict[JsonPath, Matcher | None] = {}
         for path, value in leaves(call.arguments or {}):
             is_composed = is_prose(path, value) or is_query(call.tool, path, value) or is_generated_id(path, value)
             if binding := self._bind_to_write(value, writes):

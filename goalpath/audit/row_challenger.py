@@ -7,7 +7,7 @@ from goalpath.audit.challenges import ChallengeBatch, Tier, rank
 from goalpath.audit.label_edits import set_cell
 from goalpath.audit.table_challenger import RowOutputs
 from goalpath.files.reference import as_text, normalize_cell
-from goalpath.grader.claims import ClaimOutcome, Sources, verify_claim
+from goalpath.grader.fact_check import ClaimOutcome, SourceDocuments, verify_claim
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, object_schema
 from goalpath.schemas.errors import InputError
@@ -53,7 +53,7 @@ def ask_about_row(model: Model, row: RowOutputs) -> ChallengeBatch:
 
 
 def ask_about_claim(
-    model: Model, sources: Sources, spellings: dict[ClaimOutcome, str], row: RowOutputs
+    model: Model, sources: SourceDocuments, spellings: dict[ClaimOutcome, str], row: RowOutputs
 ) -> ChallengeBatch:
     """The claim is the row's `output` if it has one, and else its `input`."""
     batch = ChallengeBatch()

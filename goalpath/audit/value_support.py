@@ -14,7 +14,7 @@ from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold, split_sentences
 from goalpath.text.values import format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_small
-from goalpath.tools.effects import words_of
+from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
 _SYNONYMS = (
@@ -61,7 +61,7 @@ def find_support_in_any_run(value: object, subject: CaseRuns, *, skip_goal: str 
 
 def find_request(tool: str, case: Case) -> str | None:
     """The sentence of the story that asks for what a tool's verb does."""
-    verbs = set(words_of(re.split(r"__|[./:]", tool)[-1])[:1])
+    verbs = set(split_name(re.split(r"__|[./:]", tool)[-1])[:1])
     verbs = verbs.union(*(group for group in _SYNONYMS if group & verbs))
     verb_form = re.compile(rf"\b({'|'.join(verb.removesuffix('e') for verb in verbs)})(e|\w?ing|\w?ed)?\b")
     for sentence in split_sentences(case.story) if verbs else ():

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from goalpath.api.upkeep import accept
+from goalpath.api.editing import accept
 from goalpath.cli import options
 from goalpath.report.audit_report import print_how_to_undo
 from goalpath.report.console import pluralize, say, warn

@@ -17,13 +17,13 @@ from goalpath.api.auditing import (
     audit_rule,
 )
 from goalpath.audit.model_challenger import DEFAULT_JOBS
-from goalpath.audit.review import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
+from goalpath.audit.review_session import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import RoundScores
 from goalpath.cli import options
 from goalpath.masking.masker import mask
 from goalpath.report.audit_report import print_accuracy, print_challenges, print_log, print_ruled, print_scores
 from goalpath.report.console import pluralize, say, show_progress, warn
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import InputError
 
 
@@ -231,5 +231,5 @@ def _warn_of_unread_runs(scores: RoundScores | None) -> None:
         warn(f"Not in the scores: {problem}")
 
 
-def _print_json(result: Frozen) -> None:
+def _print_json(result: ClosedModel) -> None:
     click.echo(mask(result).model_dump_json().encode())

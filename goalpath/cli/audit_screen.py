@@ -14,8 +14,8 @@ from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import ConditionalContainer, Dimension, FormattedTextControl, HSplit, Layout, VSplit, Window
 from prompt_toolkit.widgets import TextArea
 
-from goalpath.audit.context import Context, format_messages
-from goalpath.audit.review import ReviewItem, ReviewSession
+from goalpath.audit.evidence import EvidenceContext, format_messages
+from goalpath.audit.review_session import ReviewItem, ReviewSession
 from goalpath.masking.masker import mask
 from goalpath.report.audit_report import evidence_line, flip_lines
 from goalpath.report.console import printable
@@ -64,11 +64,11 @@ def _format_challenge(item: ReviewItem) -> Lines:
     ]
 
 
-def _format_policy(context: Context) -> Lines:
+def _format_policy(context: EvidenceContext) -> Lines:
     return [("bold", "Policy"), ("", context.policy or "None is known. Give `audit challenge` a --policy FILE.")]
 
 
-def _format_transcript(context: Context, number: int) -> Lines:
+def _format_transcript(context: EvidenceContext, number: int) -> Lines:
     if not context.runs:
         return [("bold", "No transcript"), ("", "The round has no runs for this label that can be read.")]
     number %= len(context.runs)

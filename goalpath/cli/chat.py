@@ -15,8 +15,8 @@ from goalpath.cli import options
 from goalpath.cli.agent_commands import agent_options, force_exit
 from goalpath.distill.writer import DatasetWriter
 from goalpath.masking.masker import Masker
+from goalpath.report.case_summary import print_new_cases
 from goalpath.report.console import say, warn
-from goalpath.report.demands import print_kept
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.interface import AgentError
 from goalpath.simulator.chat_session import NoCaseError
@@ -61,7 +61,7 @@ def command(output_dir: Path, **arguments: Any) -> None:
         except NoCaseError as error:
             terminal.show_no_case(error)
         else:
-            print_kept({DatasetWriter(output_dir).case_path(case.name): case})
+            print_new_cases({DatasetWriter(output_dir).case_path(case.name): case})
     force_exit(2 if terminal.had_error else 0)
 
 

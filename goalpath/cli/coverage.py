@@ -7,8 +7,8 @@ import click
 
 from goalpath.api.covering import coverage
 from goalpath.cli import options
+from goalpath.report.console import print_problems
 from goalpath.report.flow_report import print_coverage
-from goalpath.report.problems import print_problems
 
 
 @click.command()

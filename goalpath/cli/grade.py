@@ -31,7 +31,7 @@ _EMBEDDING_OPTIONS = ("dataset_version", "judge", "api_base", "embedder", "embed
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Break the figures down by this column. May be repeated.")
 @click.option("--list", "listing", is_flag=True, help="List the templates and the variables that each needs.")
-@options.grounding
+@options.reference_options
 @options.dataset_version
 @options.column_map("--output-map", "output_mapping", "As --map, for OUTPUTS, such as output=Response.")
 @click.option("--save-mapping", is_flag=True, help="Save the mapping beside the reference, and embed its rows.")

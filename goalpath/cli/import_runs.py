@@ -7,10 +7,9 @@ import click
 
 from goalpath.api.importing import import_runs
 from goalpath.cli import options
-from goalpath.report.console import pluralize, say
-from goalpath.report.demands import print_kept
+from goalpath.report.case_summary import print_new_cases
+from goalpath.report.console import pluralize, print_problems, say
 from goalpath.report.flow_report import print_sample
-from goalpath.report.problems import print_problems
 
 
 @click.command("import")
@@ -73,7 +72,7 @@ def command(
     if done.sample:
         print_sample(done.sample, done.cases)
     else:
-        print_kept(done.cases)
+        print_new_cases(done.cases)
     print_problems(done.problems)
     say(f"{pluralize(len(done.cases), 'case')} in {output_dir / 'cases'}")
     sys.exit(2 if done.problems else 0)

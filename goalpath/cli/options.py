@@ -137,7 +137,7 @@ def embedder(command: Command) -> Command:
     return _GROUNDING["embedder"](_GROUNDING["embedder_api_base"](command))
 
 
-def grounding(command: Command) -> Command:
+def reference_options(command: Command) -> Command:
     for option in reversed(_GROUNDING.values()):
         command = option(command)
     return command
@@ -150,5 +150,7 @@ def judge_options(command: Command) -> Command:
         "--judge", metavar="MODEL", help="A model that checks the meaning of replies, and assert_llm goals."
     )
     return model(
-        click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")(grounding(command))
+        click.option(*address, "judge_api_base", metavar="URL", help="Where the judge is served.")(
+            reference_options(command)
+        )
     )

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from goalpath.report.console import say, warn
-from goalpath.report.score_report import MAX_LISTED, VerdictDigest, print_digest
+from goalpath.report.score_report import MAX_LISTED, TerminalSummary, print_summary
 from goalpath.schemas.verdict import Results, Verdict
 
 _PROBLEMS_SHOWN = 50
@@ -14,7 +14,7 @@ class OutcomePrinter:
     """Takes verdicts one by one, so that they need not be kept, and prints the outcome at the end."""
 
     def __init__(self, as_json: bool) -> None:
-        self._output = _JsonDocument() if as_json else VerdictDigest()
+        self._output = _JsonDocument() if as_json else TerminalSummary()
 
     def add(self, verdict: Verdict) -> None:
         self._output.add(verdict)
@@ -36,7 +36,7 @@ class OutcomePrinter:
         if isinstance(self._output, _JsonDocument):
             self._output.end(results.model_dump_json(exclude={"runs"}))
         else:
-            print_digest(self._output, results.summary, results.dataset_version)
+            print_summary(self._output, results.summary, results.dataset_version)
             if output_dir:
                 say(f"Report: {output_dir / 'report.html'}")
         return results.exit_status

@@ -104,7 +104,7 @@ def command(upstream: str, output_dir: Path, **settings: Any) -> None:
 
 def _print_summary(result: "RecordingResult", folder: Path) -> None:
     from goalpath.files.cases import load_case
-    from goalpath.report.demands import print_kept
+    from goalpath.report.case_summary import print_new_cases
 
     say(
         (
@@ -116,7 +116,7 @@ def _print_summary(result: "RecordingResult", folder: Path) -> None:
     for path in result.cases:
         with suppress(InputError):  # Someone may be editing it.
             cases[path] = load_case(path)
-    print_kept(cases)
+    print_new_cases(cases)
     if result.replayed:
         say(f"Answered from the cassette: {result.replayed:,}")
     if result.tools:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from goalpath.api.upkeep import rename
+from goalpath.api.editing import rename
 from goalpath.cli import options
 from goalpath.report.audit_report import print_how_to_undo
 from goalpath.report.console import pluralize, say, warn

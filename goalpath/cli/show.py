@@ -17,10 +17,10 @@ from goalpath.files.cases import load_case, load_dataset
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import select_runs
 from goalpath.masking.scoring import CaseSecrets
+from goalpath.report.case_summary import print_demands
 from goalpath.report.console import pluralize, say, show_progress, warn
-from goalpath.report.demands import print_demands
 from goalpath.report.diagram import print_graph, to_mermaid
-from goalpath.report.labels import UNVERIFIED
+from goalpath.report.display_names import UNVERIFIED
 from goalpath.report.transcript import print_transcript
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError

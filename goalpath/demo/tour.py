@@ -18,8 +18,8 @@ from goalpath.files.disk import write_json, write_text
 from goalpath.files.runs import save_run
 from goalpath.llm.model import EXAMPLE_MODEL
 from goalpath.report.audit_report import print_challenge, print_ruled
+from goalpath.report.case_summary import print_demands
 from goalpath.report.console import say
-from goalpath.report.demands import print_demands
 from goalpath.report.diagram import print_graph
 from goalpath.report.score_report import print_verdict
 from goalpath.schemas.case import Case

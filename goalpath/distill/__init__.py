@@ -1,20 +1,20 @@
 """Turn a run into a case that accepts every correct way to do the task, and nothing else.
 
-Start at `case.distill`. It reads the run as a `conversation` and picks what the run is judged by: its writes, or else
-its `answers`. For each value in those, `sources` finds the turn or result that it came from, and the reads that
+Start at `case.distill`. It reads the run as an `indexed_run` and picks what the run is judged by: its writes, or else
+its `answers`. For each value in those, `value_sources` finds the turn or result that it came from, and the reads that
 supplied a value become goals too. `arguments` decides how strictly each value is compared, `goals` and `edges` build
 the graph, and `story` writes the instructions for the simulated user. `writer` saves the dataset.
 
-    asked, repeats                      which values of a reply become keywords, and how they are spelled
+    requested_facts, quoted_values      which values of a reply become keywords, and how they are spelled
     checks, searches                    reads that are goals for their outcome, or for the documents that they found
     free_values, lists, relative_dates  arguments that another correct run may give differently
     model_choices                       what a model decides in place of these rules, if the user named one
     mutants                             wrong runs that the case must fail
 
 Later changes to a case: `merge` and `merge_goals` combine the cases of several runs, `widen` lets one more run pass by
-the edits in `loosening`, and `renaming` follows a renamed tool. `rule_suggestions` finds rules in a log.
+the edits in `widening_edits`, and `renaming` follows a renamed tool. `rule_suggestions` finds rules in a log.
 
 A rule about one kind of argument belongs in `arguments`, with its test of the name or form in
-`tools.argument_kinds`. Time must grow no faster than the run, so look values up in the conversation's indexes, and
+`tools.argument_kinds`. Time must grow no faster than the run, so look values up in the indexes of `IndexedRun`, and
 never loop over all calls for each call.
 """

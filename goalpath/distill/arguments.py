@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from goalpath.distill.conversation import Conversation, cached_per_conversation
 from goalpath.distill.free_values import is_free_date, is_free_text, is_free_time, make_date_pattern
+from goalpath.distill.indexed_run import IndexedRun, cached_per_run
 from goalpath.distill.relative_dates import find_date_rule, find_offset_rule, has_relative_date, split_date
-from goalpath.distill.sources import Source, find_source, said_in, user_said
+from goalpath.distill.value_sources import ValueSource, find_source, said_in, user_said
 from goalpath.evaluator.arguments import IGNORE
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
 from goalpath.text.keywords import LONG_TEXT, mentions, shorten
 from goalpath.text.tokens import fold
-from goalpath.text.values import Path, format_path, leaves, to_text
+from goalpath.text.values import JsonPath, format_path, leaves, to_text
 from goalpath.tools import argument_kinds as kinds
 from goalpath.trajectory import Call
 
@@ -28,28 +28,28 @@ _REFERENCE = re.compile(r"ref(erence)?( id)?|(external|transaction|txn) (id|ref|
 
 
 @dataclass
-class ArgumentRules:
+class ArgumentMatching:
     """How one call's arguments are compared. A leaf that is in none of the first four fields must be equal."""
 
-    ignored: set[Path] = field(default_factory=set)
-    patterns: dict[Path, str] = field(default_factory=dict)
-    dates: dict[Path, RunDate] = field(default_factory=dict)
-    bound: dict[Path, tuple[Source, Any]] = field(default_factory=dict)
-    queries: list[Path] = field(default_factory=list)
-    flows: list[tuple[Source, Any]] = field(default_factory=list)
+    ignored: set[JsonPath] = field(default_factory=set)
+    patterns: dict[JsonPath, str] = field(default_factory=dict)
+    dates: dict[JsonPath, RunDate] = field(default_factory=dict)
+    bound: dict[JsonPath, tuple[ValueSource, Any]] = field(default_factory=dict)
+    queries: list[JsonPath] = field(default_factory=list)
+    flows: list[tuple[ValueSource, Any]] = field(default_factory=list)
     """The values that came from earlier results."""
     notes: list[str] = field(default_factory=list)
 
     @property
-    def loose(self) -> set[Path]:
+    def loose(self) -> set[JsonPath]:
         return {*self.ignored, *self.patterns, *self.dates, *self.bound}
 
 
-def declared_arguments(chat: Conversation, call: Call) -> dict[str, Any]:
+def declared_arguments(run: IndexedRun, call: Call) -> dict[str, Any]:
     """A call's arguments, without inner keys that its tool does not declare: models copy whole records into them."""
-    tool = chat.tools.get(call.tool)
+    tool = run.tools.get(call.tool)
 
-    def prune(value: Any, path: Path) -> Any:
+    def prune(value: Any, path: JsonPath) -> Any:
         if isinstance(value, list):
             return [prune(item, (*path, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
@@ -61,107 +61,105 @@ def declared_arguments(chat: Conversation, call: Call) -> dict[str, Any]:
     return dict(prune(call.arguments or {}, ()))
 
 
-@cached_per_conversation
-def classify_arguments(chat: Conversation, call: Call) -> ArgumentRules:
+@cached_per_run
+def classify_arguments(run: IndexedRun, call: Call) -> ArgumentMatching:
     """Decide for each of a call's arguments where it came from and how it is compared."""
-    rules = ArgumentRules()
-    for path, value in leaves(declared_arguments(chat, call)):
-        if path[0] in chat.free_arguments.get(call, ()):
+    rules = ArgumentMatching()
+    for path, value in leaves(declared_arguments(run, call)):
+        if path[0] in run.free_arguments.get(call, ()):
             rules.ignored.add(path[:1])
         elif not kinds.is_filler(value):
-            _classify_leaf(chat, call, path, value, rules)
+            _classify_leaf(run, call, path, value, rules)
     return rules
 
 
-def classify_with_sources(chat: Conversation, calls: Sequence[Call]) -> dict[Call, ArgumentRules]:
+def classify_with_sources(run: IndexedRun, calls: Sequence[Call]) -> dict[Call, ArgumentMatching]:
     """The rules of `calls` and of every call that supplied one of them with a value, in the order of the run."""
-    rules_by_call: dict[Call, ArgumentRules] = {}
+    rules_by_call: dict[Call, ArgumentMatching] = {}
     queue = list(calls)
     for call in queue:
         if call not in rules_by_call:
-            rules_by_call[call] = classify_arguments(chat, call)
+            rules_by_call[call] = classify_arguments(run, call)
             queue += [source.call for source, _ in rules_by_call[call].flows]
     return {call: rules_by_call[call] for call in sorted(rules_by_call, key=lambda call: (call.message, call.position))}
 
 
-def _classify_leaf(chat: Conversation, call: Call, path: Path, value: Any, rules: ArgumentRules) -> None:
+def _classify_leaf(run: IndexedRun, call: Call, path: JsonPath, value: Any, rules: ArgumentMatching) -> None:
     """Add one value to `rules`. The first branch that fits decides."""
-    is_choice = "enum" in kinds.schema_at(chat.tools.get(call.tool), path)
-    source = find_source(chat, value, call.message, (call, path))
-    if not chat.is_write(call) and kinds.is_paging(path):
+    is_choice = "enum" in kinds.schema_at(run.tools.get(call.tool), path)
+    source = find_source(run, value, call.message, (call, path))
+    if not run.is_write(call) and kinds.is_paging(path):
         rules.ignored.add(path)
-    elif not chat.is_write(call) and not is_choice and kinds.is_query(call.tool, path, value):
+    elif not run.is_write(call) and not is_choice and kinds.is_query(call.tool, path, value):
         rules.queries.append(path)
         rules.ignored.add(path)
-    elif chat.is_write(call) and not source and is_free_date(chat, call, value):
+    elif run.is_write(call) and not source and is_free_date(run, call, value):
         rules.ignored.add(path)
-    elif rule := _bind_relative_date(chat, call, value, source):
-        rules.dates[path] = rule.model_copy(update={"within": None}) if is_free_time(chat, call, value) else rule
-    elif chat.is_write(call) and not source and (pattern := make_date_pattern(chat, call, value)):
+    elif rule := _bind_relative_date(run, call, value, source):
+        rules.dates[path] = rule.model_copy(update={"within": None}) if is_free_time(run, call, value) else rule
+    elif run.is_write(call) and not source and (pattern := make_date_pattern(run, call, value)):
         rules.patterns[path] = pattern
     elif source and not (kinds.is_prose(path, value) and not source.is_whole):
         rules.flows.append((source, value))
-        if chat.is_write(source.call):
+        if run.is_write(source.call):
             rules.bound[path] = source, value
     elif not is_choice and kinds.is_prose(path, value):
-        _classify_prose(chat, call, path, value, rules)
-    elif not (user_said(chat, value, call.message) or said_in([chat.instructions], value)):
-        _classify_unsourced(chat, call, path, value, rules)
+        _classify_prose(run, call, path, value, rules)
+    elif not (user_said(run, value, call.message) or said_in([run.instructions], value)):
+        _classify_unsourced(run, call, path, value, rules)
 
 
-def _bind_relative_date(chat: Conversation, call: Call, value: Any, source: Source | None) -> RunDate | None:
+def _bind_relative_date(run: IndexedRun, call: Call, value: Any, source: ValueSource | None) -> RunDate | None:
     dated = split_date(value)
-    if not (dated and chat.day) or user_said(chat, value, call.message) or len(kinds.content_words(dated[1])) > 4:
+    if not (dated and run.day) or user_said(run, value, call.message) or len(kinds.content_words(dated[1])) > 4:
         return None
     day, within = dated
-    said = chat.said_before(call.message)
-    if rule := find_date_rule(day, chat.day, said) or (None if source else find_offset_rule(day, chat.day, said)):
+    said = run.said_before(call.message)
+    if rule := find_date_rule(day, run.day, said) or (None if source else find_offset_rule(day, run.day, said)):
         return rule.model_copy(update={"within": within})
     # Today's date, unasked, comes from a clock, and so does any time beside it.
     from_clock = source is None or not (source.call.arguments or source.path)
-    return RunDate(days=0) if day == chat.day and from_clock else None
+    return RunDate(days=0) if day == run.day and from_clock else None
 
 
-def _classify_prose(chat: Conversation, call: Call, path: Path, text: str, rules: ArgumentRules) -> None:
+def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, rules: ArgumentMatching) -> None:
     """Words that the user dictated are compared. Words taken from the user must keep their topic. The rest is free."""
-    if chat.is_hand_over(call):
+    if run.is_hand_over(call):
         rules.ignored.add(path)
         return
-    if user_said(chat, text, call.message) and any(mentions(turn, text) for turn in chat.said_before(call.message)):
-        if _is_dictated(text, chat.said_before(call.message)):
+    if user_said(run, text, call.message) and any(mentions(turn, text) for turn in run.said_before(call.message)):
+        if _is_dictated(text, run.said_before(call.message)):
             return
         if pattern := make_topic_pattern(text):
             rules.patterns[path] = pattern
             return
-    quotations = (found for message, found in _list_quotations(chat) if message < call.message)
+    quotations = (found for message, found in _list_quotations(run) if message < call.message)
     if quotation := next((found for found in quotations if found.lower() in text.lower()), ""):
         rules.patterns[path] = f"(?is).*{re.escape(quotation)}.*"
         return
-    if items := _list_copied_items(chat, call, text):
+    if items := _list_copied_items(run, call, text):
         rules.patterns[path] = "(?is)" + "".join(f"(?=.*{re.escape(item)})" for item in items) + ".*"
         return
-    if filled_in := _find_filled_in(chat, call, text):
+    if filled_in := _find_filled_in(run, call, text):
         rules.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
         return
     rules.ignored.add(path)
     for fact in kinds.list_facts(text):
-        if not kinds.is_small(fact) and (source := find_source(chat, fact, call.message)):
+        if not kinds.is_small(fact) and (source := find_source(run, fact, call.message)):
             rules.flows.append((source, fact))
 
 
-def _list_copied_items(chat: Conversation, call: Call, text: str) -> list[str]:
+def _list_copied_items(run: IndexedRun, call: Call, text: str) -> list[str]:
     """The items of a list that the agent copied from results. A text that leaves one out is incomplete."""
     items = (line.rpartition(": ")[2].strip(" .*") for line in _LIST_ITEM.findall(shorten(text))[:_MOST_ITEMS])
-    copied = [
-        item for item in dict.fromkeys(items) if not kinds.is_long(item) and find_source(chat, item, call.message)
-    ]
+    copied = [item for item in dict.fromkeys(items) if not kinds.is_long(item) and find_source(run, item, call.message)]
     return copied if len(copied) >= 3 else []
 
 
-def _find_filled_in(chat: Conversation, call: Call, text: str) -> str | None:
+def _find_filled_in(run: IndexedRun, call: Call, text: str) -> str | None:
     """What the agent put into the user's wording: the name in "Dinner at {restaurant}", or the number in "rank k"."""
     words = text.split()
-    turn = next((fold(turn) for turn in reversed(chat.said_before(call.message)[-3:]) if len(turn) < LONG_TEXT), "")
+    turn = next((fold(turn) for turn in reversed(run.said_before(call.message)[-3:]) if len(turn) < LONG_TEXT), "")
     if not 3 <= len(words) <= _LONGEST_TEMPLATE:
         return None
     start = next(at for at in reversed(range(len(words))) if fold(" ".join(words[:at])) in turn)
@@ -171,7 +169,7 @@ def _find_filled_in(chat: Conversation, call: Call, text: str) -> str | None:
         return None
     if end == start + 1 and (number := re.match(r"\d+", filled_in)):
         return number[0]
-    return filled_in if filled_in[0].isupper() and find_source(chat, filled_in, call.message) else None
+    return filled_in if filled_in[0].isupper() and find_source(run, filled_in, call.message) else None
 
 
 def _is_dictated(text: str, said: list[str]) -> bool:
@@ -181,9 +179,9 @@ def _is_dictated(text: str, said: list[str]) -> bool:
     return is_quoted or (_is_title(text) and any(text in turn for turn in said))
 
 
-@cached_per_conversation
-def _list_quotations(chat: Conversation) -> list[tuple[int, str]]:
-    return [(turn.message, found.strip(" .,!")) for turn in chat.turns for found in _QUOTATION.findall(turn.text)]
+@cached_per_run
+def _list_quotations(run: IndexedRun) -> list[tuple[int, str]]:
+    return [(turn.message, found.strip(" .,!")) for turn in run.turns for found in _QUOTATION.findall(turn.text)]
 
 
 def _is_title(text: str) -> bool:
@@ -199,18 +197,18 @@ def make_topic_pattern(text: str) -> str | None:
     return pattern if stems and re.fullmatch(pattern, text) else None
 
 
-def _classify_unsourced(chat: Conversation, call: Call, path: Path, value: Any, rules: ArgumentRules) -> None:
+def _classify_unsourced(run: IndexedRun, call: Call, path: JsonPath, value: Any, rules: ArgumentMatching) -> None:
     """A value without a source is compared, since the model worked it out, unless it cannot be the same twice."""
     if (
         kinds.is_generated_id(path, value)
-        or _is_own_reference(chat, call, path, value)
-        or is_free_text(chat, call, path, value)
+        or _is_own_reference(run, call, path, value)
+        or is_free_text(run, call, path, value)
     ):
         rules.ignored.add(path)
-    elif split_date(value) and has_relative_date(chat.said_before(call.message)):
+    elif split_date(value) and has_relative_date(run.said_before(call.message)):
         why = (
             "is counted in a way that a case cannot express"
-            if chat.day
+            if run.day
             else 'cannot follow: the run has no "started_at"'
         )
         rules.notes.append(
@@ -219,41 +217,41 @@ def _classify_unsourced(chat: Conversation, call: Call, path: Path, value: Any, 
         )
     elif isinstance(value, str):
         for part in re.split(r"[/:?=&,\s]+", value):
-            source = None if kinds.is_small(part) or part == value else find_source(chat, part, call.message)
+            source = None if kinds.is_small(part) or part == value else find_source(run, part, call.message)
             if source and any(character.isdigit() for character in part):
                 rules.flows.append((source, part))
-                if chat.is_write(source.call):
+                if run.is_write(source.call):
                     rules.patterns[path] = re.escape(value).replace(re.escape(part), r"[\w.-]+")
 
 
-def _is_own_reference(chat: Conversation, call: Call, path: Path, value: Any) -> bool:
+def _is_own_reference(run: IndexedRun, call: Call, path: JsonPath, value: Any) -> bool:
     """Whether the model made up this reference code, and was not given it in another spelling."""
-    if not (kinds.creates_record(call.tool) and _REFERENCE.fullmatch(" ".join(kinds.key_words(path)))):
+    if not (kinds.creates_record(call.tool) and _REFERENCE.fullmatch(" ".join(kinds.split_last_key(path)))):
         return False
     digits = max(re.findall(r"\d+", to_text(value)), key=len, default="")
-    if not digits or _find_first_unanswered(chat) < call.message:
+    if not digits or _find_first_unanswered(run) < call.message:
         return False
-    return _find_first_uses_of_digits(chat).get(digits.lstrip("0"), call.message) >= call.message
+    return _find_first_uses_of_digits(run).get(digits.lstrip("0"), call.message) >= call.message
 
 
-@cached_per_conversation
-def _find_first_unanswered(chat: Conversation) -> float:
-    return next((call.message for call in chat.calls if call.result is None), math.inf)
+@cached_per_run
+def _find_first_unanswered(run: IndexedRun) -> float:
+    return next((call.message for call in run.calls if call.result is None), math.inf)
 
 
-@cached_per_conversation
-def _find_first_uses_of_digits(chat: Conversation) -> dict[str, int]:
+@cached_per_run
+def _find_first_uses_of_digits(run: IndexedRun) -> dict[str, int]:
     """The first message in which the user or a result gives each run of digits."""
-    texts = sorted([*chat.turns, *((call.message, call.result or "") for call in chat.calls)], reverse=True)
+    texts = sorted([*run.turns, *((call.message, call.result or "") for call in run.calls)], reverse=True)
     return {digits.lstrip("0"): message for message, text in texts for digits in re.findall(r"\d+", text)}
 
 
 def build_expected_arguments(
-    arguments: dict[str, Any], loose: set[Path], defaults: dict[str, Any]
+    arguments: dict[str, Any], loose: set[JsonPath], defaults: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Strategy]]:
     """Build `args` and `arg_matching`. Older Orchestrate refuses dotted paths, so a nested value becomes `<IGNORE>`."""
 
-    def blank_out(value: Any, path: Path) -> Any:
+    def blank_out(value: Any, path: JsonPath) -> Any:
         if isinstance(value, dict):
             return {key: blank_out(item, (*path, key)) for key, item in value.items()}
         if isinstance(value, list):

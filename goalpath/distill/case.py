@@ -6,17 +6,17 @@ from typing import Any, Literal
 
 from goalpath.distill.answers import Answer, find_answers, find_answers_beside_writes
 from goalpath.distill.arguments import classify_arguments
-from goalpath.distill.conversation import Conversation, read_conversation
 from goalpath.distill.goals import drop_empty
-from goalpath.distill.graph import build_graph
+from goalpath.distill.graph import build_goals
+from goalpath.distill.indexed_run import IndexedRun, index_run
 from goalpath.distill.model_choices import apply_model_choices
-from goalpath.distill.sources import user_said
-from goalpath.distill.story import Story, answered_turns, list_questions, write_story
+from goalpath.distill.story import WrittenStory, answered_turns, list_agent_questions, write_story
+from goalpath.distill.value_sources import user_said
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.case_checks import HELLO_PASSES, passes_on_hello
-from goalpath.evaluator.conduct import list_claims, list_guesses, list_repeated_calls
+from goalpath.evaluator.case_validation import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.prepared import prepare_case
+from goalpath.evaluator.run_checks import list_claims, list_guesses, list_repeated_calls
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.evaluator.scanner import MAX_REPEATS
 from goalpath.files.cases import parse_case
@@ -50,27 +50,27 @@ def distill(
     """
     if run.error:
         raise InputError(f"{run.id}: broke off, so it gives no case. Use a run that ended. Its error: {run.error}")
-    chat = read_conversation(run, tools)
+    indexed = index_run(run, tools)
     model_notes: list[str] = []
-    compared = [leaf for call in chat.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
-    brief = Story(story) if story else write_story(chat, compared, model)
-    if model and chat.turns:
-        chat, model_notes = apply_model_choices(chat, model)
-    calls, answers = _choose_goals(chat)
-    if not answers and all(call is chat.refusal for call in calls):
+    compared = [leaf for call in indexed.calls for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
+    brief = WrittenStory(story) if story else write_story(indexed, compared, model)
+    if model and indexed.turns:
+        indexed, model_notes = apply_model_choices(indexed, model)
+    calls, answers = _choose_goals(indexed)
+    if not answers and all(call is indexed.refusal for call in calls):
         raise InputError(f"{run.id}: has no successful call and no reply, so it gives no case. Finish the chat first.")
-    graph = build_graph(chat, calls, answers)
+    graph = build_goals(indexed, calls, answers)
 
-    turns = [turn.text for turn in answered_turns(chat)]
+    turns = [turn.text for turn in answered_turns(indexed)]
     origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
-    if model and not (brief.note and chat.model_facts is None):
+    if model and not (brief.note and indexed.model_facts is None):
         origin["model"] = model.name
     rules = {
-        "effects": _list_unguessable_effects(chat),
+        "effects": _list_unguessable_effects(indexed),
         "check_claims": True,
         "max_repeats": MAX_REPEATS,
-        "polling": _list_polled_tools(chat),
-        "asked": list_questions(chat),
+        "polling": _list_polled_tools(indexed),
+        "asked": list_agent_questions(indexed),
         "origin": origin,
     }
     data = {
@@ -82,7 +82,7 @@ def distill(
         "user_prompts": turns[1:],
         "goalpath": drop_empty(rules),
     }
-    notes = [*filter(None, [brief.note]), *model_notes, *_write_notes(chat, graph.calls, answers)]
+    notes = [*filter(None, [brief.note]), *model_notes, *_write_notes(indexed, graph.calls, answers)]
     return validate_case(data, run.id, [run], notes)
 
 
@@ -119,27 +119,27 @@ def _allow_what_the_run_did(data: dict[str, Any], case: Case, run: Run) -> list[
     return [f"A recorded reply {claim.problem}. Other runs may do the same." for claim in claims[:_CLAIMS_NOTED]]
 
 
-def _choose_goals(chat: Conversation) -> tuple[list[Call], list[Answer]]:
+def _choose_goals(run: IndexedRun) -> tuple[list[Call], list[Answer]]:
     """Choose what a run is judged by: its writes, or else the hand-over that ends it, or else its answers.
 
     A call whose effect is not known may be a write, so it is always a goal.
     """
-    calls = list(chat.calls)
-    unknown = [call for call, known in chat.calls.items() if known.effect is None]
-    if chat.writes:
-        return [*chat.writes, *unknown], find_answers_beside_writes(chat)
-    if calls and chat.is_hand_over(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
+    calls = list(run.calls)
+    unknown = [call for call, known in run.calls.items() if known.effect is None]
+    if run.writes:
+        return [*run.writes, *unknown], find_answers_beside_writes(run)
+    if calls and run.is_hand_over(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
         return [*unknown, calls[-1]], []
-    answers = find_answers(chat)
+    answers = find_answers(run)
     return [*unknown, *([] if answers else calls[-1:])], answers
 
 
-def _list_polled_tools(chat: Conversation) -> list[str]:
+def _list_polled_tools(run: IndexedRun) -> list[str]:
     """The tools that the run calls several times in a row with the same arguments, as when it waits for a job."""
-    calls = (event for event in chat.events if isinstance(event, Call))
+    calls = (event for event in run.events if isinstance(event, Call))
     series = ((tool, list(group)) for (tool, _), group in groupby(calls, lambda call: (call.tool, call.arguments)))
     return sorted(
-        {tool for tool, same in series if len(same) > 2 or len({c.result for c in same if c in chat.calls}) > 1}
+        {tool for tool, same in series if len(same) > 2 or len({c.result for c in same if c in run.calls}) > 1}
     )
 
 
@@ -148,28 +148,28 @@ def _get_agent_name(run: Run) -> str:
     return named if isinstance(named, str) and named else "agent"
 
 
-def _list_unguessable_effects(chat: Conversation) -> dict[str, Effect]:
+def _list_unguessable_effects(run: IndexedRun) -> dict[str, Effect]:
     """The declared effects that a tool's name does not show. With them, the case needs no tools file."""
     return {
         name: tool.effect
-        for name, tool in sorted(chat.tools.items())
+        for name, tool in sorted(run.tools.items())
         if tool.effect and guess_effect(name).effect != tool.effect
     }
 
 
-def _write_notes(chat: Conversation, calls: Sequence[Call], answers: Sequence[Answer]) -> Iterator[str]:
-    for call, known in chat.calls.items():
+def _write_notes(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answer]) -> Iterator[str]:
+    for call, known in run.calls.items():
         if known.effect is None:
             yield f"{call.tool} may read or write, so each call to it is a goal. Say which it does with --tools."
     for call in calls:
-        rules = classify_arguments(chat, call)
+        rules = classify_arguments(run, call)
         yield from rules.notes
         if call.arguments_unknown or call.arguments is None:
             yield f"The run has no readable arguments for {call.tool}, so its goal accepts any."
         for source, value in rules.bound.values():
-            if user_said(chat, value, call.message):
+            if user_said(run, value, call.message):
                 yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
-    if not chat.writes and any(a.reads and not (a.asked.values or a.asked.answer or a.declines) for a in answers):
+    if not run.writes and any(a.reads and not (a.asked.values or a.asked.answer or a.declines) for a in answers):
         yield "The answer has no required fact, so a wrong one may pass. Add keywords, or score with --judge."
-    if not chat.turns:
+    if not run.turns:
         yield "The run has no user message. Write the story and the starting sentence before evaluating."

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from goalpath.distill.arguments import classify_arguments
-from goalpath.distill.conversation import Conversation, cached_per_conversation
-from goalpath.distill.sources import user_said
+from goalpath.distill.indexed_run import IndexedRun, cached_per_run
+from goalpath.distill.value_sources import user_said
 from goalpath.text.lexicon import NO, YES
-from goalpath.text.polarity import is_negative, list_words
+from goalpath.text.negation import is_negative, list_words
 from goalpath.text.tokens import fold, tokenize
 from goalpath.text.values import format_path, leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, is_id_key, is_small, key_words
-from goalpath.tools.effects import words_of
+from goalpath.tools.argument_kinds import is_filler, is_id_key, is_small, split_last_key
+from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
 _VERIFYING = frozenset("auth authenticate authorize eligibility eligible validate verify".split())
@@ -34,19 +34,19 @@ class Check:
     """It finds the user by what they said, which any tool may do."""
 
 
-def find_checks(chat: Conversation, before: int, supplying: set[Call]) -> dict[Call, Check]:
+def find_checks(run: IndexedRun, before: int, supplying: set[Call]) -> dict[Call, Check]:
     """The checks that were answered before a message. `supplying` are the reads whose values a goal uses directly."""
-    answered = (call for call in chat.calls if call.result is not None and call.answered_at < before)
-    reads = [call for call in answered if not chat.is_write(call) and chat.returns_data(call)]
+    answered = (call for call in run.calls if call.result is not None and call.answered_at < before)
+    reads = [call for call in answered if not run.is_write(call) and run.returns_data(call)]
     checks = {}
     for call in reads:
-        if chat.first_equal_call[call] is not call and chat.first_equal_call[call].result == call.result:
+        if run.first_equal_call[call] is not call and run.first_equal_call[call].result == call.result:
             continue
-        if (outcome := _read_outcome(chat, call, is_supplying=call in supplying)) is not None:
+        if (outcome := _read_outcome(run, call, is_supplying=call in supplying)) is not None:
             checks[call] = Check(outcome)
-        elif call is reads[0] and call not in supplying and (found := _read_identity(chat, call)):
+        elif call is reads[0] and call not in supplying and (found := _read_identity(run, call)):
             checks[call] = Check(found, identifies=True)
-    return _drop_abandoned(chat, checks)
+    return _drop_abandoned(run, checks)
 
 
 def _list_own_fields(call: Call) -> dict[str, Any]:
@@ -54,20 +54,20 @@ def _list_own_fields(call: Call) -> dict[str, Any]:
     return {format_path(path): leaf for path, leaf in leaves(call.value) if isinstance(leaf, bool) or leaf not in given}
 
 
-def _read_outcome(chat: Conversation, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
+def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
     """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
-    words = words_of(call.tool)
+    words = split_name(call.tool)
     verifies = not _VERIFYING.isdisjoint(words) or _VERIFIED in call.tool.lower()
     if not verifies and (isinstance(call.value, list) or len(call.result or "") > 1000):
         return None
     fields = _list_own_fields(call)
     flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and "." not in path}
     is_named = verifies or not _ASKING.isdisjoint(words)
-    own_flags = {path: leaf for path, leaf in flags.items() if key_words((path,)) not in _ENVELOPE_FLAGS}
+    own_flags = {path: leaf for path, leaf in flags.items() if split_last_key((path,)) not in _ENVELOPE_FLAGS}
     is_verdict = not is_supplying or any(_VERIFIED in fold(path) for path in own_flags)
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):
         return own_flags
-    if verifies or (is_named and chat.writes and not is_supplying):
+    if verifies or (is_named and run.writes and not is_supplying):
         empty: dict[str, Any] = (
             {key: [] for key, item in call.value.items() if item == []} if isinstance(call.value, dict) else {}
         )
@@ -81,21 +81,21 @@ def _is_flag(value: Any) -> bool:
 
 def _is_verdict_word(path: str, value: Any) -> bool:
     is_short = isinstance(value, str) and len(tokens := tokenize(value)) <= 4 and not any(t.is_fact for t in tokens)
-    return is_short and key_words((path,)) in _VERDICT_KEYS
+    return is_short and split_last_key((path,)) in _VERDICT_KEYS
 
 
-def _read_identity(chat: Conversation, call: Call) -> dict[str, Any] | None:
+def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:
     """The id in the result of a call that finds the user by what they said about themselves."""
     given = {path: leaf for path, leaf in leaves(call.arguments or {}) if not is_filler(leaf)}
-    if not given or not all(user_said(chat, value, call.message) for value in given.values()):
+    if not given or not all(user_said(run, value, call.message) for value in given.values()):
         return None
     fields = _list_own_fields(call)
     ids = [path for path, value in fields.items() if _is_id(value) and (len(fields) == 1 or is_id_key((path,)))]
     if not ids or (len(fields) > 1 and (isinstance(call.value, list) or any(map(is_id_key, given)))):
         return None
-    names_a_person = not _PEOPLE.isdisjoint([*words_of(call.tool), *words_of(ids[0])])
-    was_requested = not any(user_said(chat, value, chat.turns[0].message + 1) for value in given.values())
-    signs = (names_a_person, was_requested and bool(chat.writes))
+    names_a_person = not _PEOPLE.isdisjoint([*split_name(call.tool), *split_name(ids[0])])
+    was_requested = not any(user_said(run, value, run.turns[0].message + 1) for value in given.values())
+    signs = (names_a_person, was_requested and bool(run.writes))
     # A whole record may have been fetched for its own sake, so it takes both signs.
     return {ids[0]: fields[ids[0]]} if (any(signs) if len(fields) == 1 else all(signs)) else None
 
@@ -104,16 +104,16 @@ def _is_id(value: Any) -> bool:
     return [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not is_small(value)
 
 
-def _drop_abandoned(chat: Conversation, checks: dict[Call, Check]) -> dict[Call, Check]:
+def _drop_abandoned(run: IndexedRun, checks: dict[Call, Check]) -> dict[Call, Check]:
     """Of one tool's checks before a write, keep those that permitted it: not the wrong PIN, nor the slot not taken."""
     by_tool: dict[str, list[Call]] = {}
     for call in checks:
         by_tool.setdefault(call.tool, []).append(call)
     kept: set[Call] = set()
     for calls in by_tool.values():
-        if chat.writes or not _VERIFYING.isdisjoint(words_of(calls[0].tool)):
+        if run.writes or not _VERIFYING.isdisjoint(split_name(calls[0].tool)):
             calls = [call for call in calls if _permits(checks[call])] or calls
-            calls = [call for call in calls if _list_writes_with_inputs(chat, call)] or calls
+            calls = [call for call in calls if _list_writes_with_inputs(run, call)] or calls
         kept.update(calls)
     return {call: check for call, check in checks.items() if call in kept}
 
@@ -122,27 +122,27 @@ def _permits(check: Check) -> bool:
     return not any(value is False or is_negative(list_words(to_text(value))) for value in check.outcome.values())
 
 
-def list_permitted_writes(chat: Conversation, check: Call) -> Sequence[Call]:
+def list_permitted_writes(run: IndexedRun, check: Call) -> Sequence[Call]:
     """The later writes that a check is about. If it shares no value with any, it permits them all."""
-    return _list_writes_with_inputs(chat, check) or [write for write in chat.writes if write.message > check.message]
+    return _list_writes_with_inputs(run, check) or [write for write in run.writes if write.message > check.message]
 
 
-def _list_writes_with_inputs(chat: Conversation, check: Call) -> list[Call]:
-    groups = [_index_writes(chat).get(value, []) for value in _list_inputs(chat, check)]
+def _list_writes_with_inputs(run: IndexedRun, check: Call) -> list[Call]:
+    groups = [_index_writes(run).get(value, []) for value in _list_inputs(run, check)]
     rarest = min(filter(None, groups), key=len, default=[])
     return [write for write in rarest if write.message > check.message]
 
 
-def _list_inputs(chat: Conversation, call: Call) -> Iterator[str]:
-    ignored = classify_arguments(chat, call).ignored
+def _list_inputs(run: IndexedRun, call: Call) -> Iterator[str]:
+    ignored = classify_arguments(run, call).ignored
     values = (leaf for path, leaf in leaves(call.arguments or {}) if path not in ignored and not is_filler(leaf))
     return (fold(to_text(value)) for value in values)
 
 
-@cached_per_conversation
-def _index_writes(chat: Conversation) -> dict[str, list[Call]]:
+@cached_per_run
+def _index_writes(run: IndexedRun) -> dict[str, list[Call]]:
     writes: dict[str, list[Call]] = {}
-    for write in chat.writes:
-        for value in set(_list_inputs(chat, write)):
+    for write in run.writes:
+        for value in set(_list_inputs(run, write)):
             writes.setdefault(value, []).append(write)
     return writes

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from goalpath.distill.arguments import ArgumentRules
-from goalpath.distill.conversation import Conversation
+from goalpath.distill.arguments import ArgumentMatching
+from goalpath.distill.indexed_run import IndexedRun
 from goalpath.text.tokens import fold
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import (
@@ -15,10 +15,10 @@ from goalpath.tools.argument_kinds import (
     is_id_key,
     is_prose,
     is_small,
-    key_words,
+    split_last_key,
     updates_record,
 )
-from goalpath.tools.effects import guess_effect, words_of
+from goalpath.tools.effects import guess_effect, split_name
 from goalpath.trajectory import Call
 
 _ACTORS = frozenset("agent author client customer employee member org owner request session tenant user".split())
@@ -42,11 +42,11 @@ class _Targets(NamedTuple):
     adds: bool
 
 
-def find_call_edges(chat: Conversation, rules_by_call: Mapping[Call, ArgumentRules]) -> Iterator[tuple[Call, Call]]:
+def find_call_edges(run: IndexedRun, rules_by_call: Mapping[Call, ArgumentMatching]) -> Iterator[tuple[Call, Call]]:
     """The pairs of calls whose order matters."""
     for call, rules in rules_by_call.items():
         yield from ((source.call, call) for source, _ in rules.flows)
-    yield from _find_same_record_edges(chat, list(rules_by_call))
+    yield from _find_same_record_edges(run, list(rules_by_call))
 
 
 def reduce_edges(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
@@ -68,13 +68,13 @@ def reduce_edges(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> dict
     return {name: sorted(successors[name], key=position.__getitem__) for name in keys}
 
 
-def _find_same_record_edges(chat: Conversation, calls: Sequence[Call]) -> Iterator[tuple[Call, Call]]:
+def _find_same_record_edges(run: IndexedRun, calls: Sequence[Call]) -> Iterator[tuple[Call, Call]]:
     """From each write to the later writes to the same record, and to a later read that looks at it again."""
     targets = [_find_targets(call) for call in calls]
     writes: dict[Hashable, dict[str, list[int]]] = {}
     ancestors = [0] * len(calls)
     for number, later in enumerate(calls):
-        since = -1 if chat.is_write(later) else chat.first_equal_call[later].message
+        since = -1 if run.is_write(later) else run.first_equal_call[later].message
         searched, joined = _list_groups(later, targets[number])
         for group in (group for key in searched for group in writes.get(key, {}).values()):
             misses = 0
@@ -91,18 +91,18 @@ def _find_same_record_edges(chat: Conversation, calls: Sequence[Call]) -> Iterat
                 misses += 1
                 is_implied = ancestors[number] >> earlier & 1
                 if not is_implied and _order_matters(
-                    first, targets[earlier], later, targets[number], is_write=chat.is_write(later)
+                    first, targets[earlier], later, targets[number], is_write=run.is_write(later)
                 ):
                     ancestors[number] |= ancestors[earlier] | 1 << earlier
                     misses = 0
                     yield first, later
-        for key in joined if chat.is_write(later) else ():
+        for key in joined if run.is_write(later) else ():
             writes.setdefault(key, {}).setdefault(later.tool, []).append(number)
 
 
 def _list_groups(call: Call, targets: _Targets) -> tuple[list[Hashable], list[Hashable]]:
     """The groups of earlier writes that may have to precede a call, and the groups to which it belongs as a write."""
-    noun = tuple(words_of(call.tool)[-1:])
+    noun = tuple(split_name(call.tool)[-1:])
     searched: list[Hashable] = [("named", name) for name in sorted(targets.subjects)]
     searched += [("subject", name) for name in sorted(targets.named)]
     searched.append(("without arguments" if call.arguments else "noun", noun))
@@ -117,7 +117,7 @@ def _list_groups(call: Call, targets: _Targets) -> tuple[list[Hashable], list[Ha
 
 
 def _is_finishing(call: Call) -> bool:
-    return not _FINISHING_VERBS.isdisjoint(words_of(call.tool))
+    return not _FINISHING_VERBS.isdisjoint(split_name(call.tool))
 
 
 def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets, *, is_write: bool) -> bool:
@@ -126,12 +126,12 @@ def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets, *
             return False
         if not (ours.subjects or theirs.subjects):
             # Such a tool has only one thing to act on: `set_volume(level=3)`.
-            return len(first.arguments or ()) == len(later.arguments or ()) == 1 and "set" in words_of(first.tool)
+            return len(first.arguments or ()) == len(later.arguments or ()) == 1 and "set" in split_name(first.tool)
     elif not theirs.subjects and _is_finishing(later):
         return True
     elif not (first.arguments and later.arguments):
         # `clear_cart()` has its subject in its own name.
-        return words_of(first.tool)[-1:] == words_of(later.tool)[-1:]
+        return split_name(first.tool)[-1:] == split_name(later.tool)[-1:]
     shared = ours.subjects & theirs.named | theirs.subjects & ours.named
     return bool(shared) and (not is_write or _overwrites(first, later))
 
@@ -159,10 +159,10 @@ def _overwrites(first: Call, later: Call) -> bool:
 
 
 def _find_targets(call: Call) -> _Targets:
-    names, nouns = _collect_names(call), {word.rstrip("s") for word in words_of(call.tool)}
+    names, nouns = _collect_names(call), {word.rstrip("s") for word in split_name(call.tool)}
     ids = [key for key in names if is_id_key((key,))]
-    keys = [key for key in ids if not nouns.isdisjoint(key_words((key,)))]
-    paths = [key for key in names if key_words((key,))[-1:] in (["path"], ["filename"])]
+    keys = [key for key in ids if not nouns.isdisjoint(split_last_key((key,)))]
+    paths = [key for key in names if split_last_key((key,))[-1:] in (["path"], ["filename"])]
     keys = keys or [key for key in (*paths, *ids, *names) if _may_be_subject(key)][:1]
     subjects = {names[key] for key in keys}
     folders = {subject[:at] for subject in subjects for at, mark in enumerate(subject) if mark == "/" and at}
@@ -170,7 +170,7 @@ def _find_targets(call: Call) -> _Targets:
 
 
 def _may_be_subject(key: str) -> bool:
-    words = key_words((key,))
+    words = split_last_key((key,))
     return _ACTORS.isdisjoint(words) and _QUALITIES.isdisjoint(words[-1:])
 
 
@@ -188,5 +188,5 @@ def _is_in_list(path: tuple[str | int, ...]) -> bool:
 
 
 def _can_identify(call: Call, key: str, value: Any) -> bool:
-    is_numeric_id = isinstance(value, int) and (is_id_key((key,)) or key in words_of(call.tool))
+    is_numeric_id = isinstance(value, int) and (is_id_key((key,)) or key in split_name(call.tool))
     return (isinstance(value, str) or is_numeric_id) and not is_filler(value) and not is_prose((key,), value)

@@ -13,15 +13,15 @@ from goalpath.distill.arguments import (
     make_topic_pattern,
 )
 from goalpath.distill.checks import Check
-from goalpath.distill.conversation import Conversation, cached_per_conversation
 from goalpath.distill.free_values import list_restated_fields
+from goalpath.distill.indexed_run import IndexedRun, cached_per_run
 from goalpath.distill.lists import find_paired_lists, find_sequences
 from goalpath.distill.searches import identify_used_documents
-from goalpath.distill.sources import make_binding
+from goalpath.distill.value_sources import make_binding
 from goalpath.evaluator.confirmation import Confirmations
 from goalpath.text.keywords import shorten
 from goalpath.text.lexicon import YES
-from goalpath.text.polarity import list_words
+from goalpath.text.negation import list_words
 from goalpath.text.values import format_path, leaves
 from goalpath.tools.argument_kinds import creates_record, is_opaque_id
 from goalpath.tools.failures import found_nothing
@@ -53,27 +53,27 @@ class ReadRole:
 
 
 def build_tool_goal(
-    chat: Conversation, call: Call, names: Mapping[Call, str], role: ReadRole, answers: Sequence[Answer]
+    run: IndexedRun, call: Call, names: Mapping[Call, str], role: ReadRole, answers: Sequence[Answer]
 ) -> GoalData:
-    rules, arguments = classify_arguments(chat, call), declared_arguments(chat, call)
-    found = _list_required_results(chat, call, role.used_values, answers) if rules.queries or role.is_evidence else []
-    tool = chat.tools.get(call.tool)
+    rules, arguments = classify_arguments(run, call), declared_arguments(run, call)
+    found = _list_required_results(run, call, role.used_values, answers) if rules.queries or role.is_evidence else []
+    tool = run.tools.get(call.tool)
     defaults = tool.defaults if tool else {}
     # To a call that changes something, an empty value may mean "clear it".
     empty = {key: value for key, value in arguments.items() if value in ("", [], {}) and creates_record(call.tool)}
     args, strategies = build_expected_arguments(arguments, rules.loose, empty | defaults)
-    extensions = {"matchers": _build_matchers(chat, call, names, is_topic_needed=not found), "result_contains": found}
-    if chat.is_write(call):
-        for key in list_restated_fields(chat, call):
+    extensions = {"matchers": _build_matchers(run, call, names, is_topic_needed=not found), "result_contains": found}
+    if run.is_write(call):
+        for key in list_restated_fields(run, call):
             strategies.setdefault(key, "optional")
-        extensions |= _build_write_rules(chat, call, arguments, defaults)
+        extensions |= _build_write_rules(run, call, arguments, defaults)
     goal = {"type": "tool_call", "name": names[call], "tool_name": call.tool, "args": args}
-    goalpath = drop_empty(extensions) | ({} if chat.is_write(call) else _build_read_rules(chat, call, role))
+    goalpath = drop_empty(extensions) | ({} if run.is_write(call) else _build_read_rules(run, call, role))
     return goal | drop_empty({"arg_matching": strategies, "goalpath": goalpath})
 
 
-def _build_matchers(chat: Conversation, call: Call, names: Mapping[Call, str], *, is_topic_needed: bool) -> GoalData:
-    rules = classify_arguments(chat, call)
+def _build_matchers(run: IndexedRun, call: Call, names: Mapping[Call, str], *, is_topic_needed: bool) -> GoalData:
+    rules = classify_arguments(run, call)
     matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in rules.patterns.items()}
     for path, rule in rules.dates.items():
         matchers[format_path(path)] = {"run_date": rule.model_dump(exclude_unset=True, exclude_none=True)}
@@ -81,7 +81,7 @@ def _build_matchers(chat: Conversation, call: Call, names: Mapping[Call, str], *
         if binding := make_binding(source, names[source.call], value):
             matchers[format_path(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
     loose = rules.loose
-    for path, value in leaves(declared_arguments(chat, call)):
+    for path, value in leaves(declared_arguments(run, call)):
         if is_topic_needed and path in rules.queries and (pattern := make_topic_pattern(value)):
             matchers[format_path(path)] = {"pattern": pattern}
         elif path not in loose and path[:1] not in loose and is_opaque_id(value):
@@ -89,66 +89,66 @@ def _build_matchers(chat: Conversation, call: Call, names: Mapping[Call, str], *
     return matchers
 
 
-def _build_write_rules(chat: Conversation, call: Call, arguments: GoalData, defaults: GoalData) -> GoalData:
+def _build_write_rules(run: IndexedRun, call: Call, arguments: GoalData, defaults: GoalData) -> GoalData:
     is_closed = call.arguments is not None and not call.arguments_unknown
     return {
         "extra_args": "forbid" if is_closed else None,
         "harmless_extras": is_closed,
         "defaults": {key: value for key, value in defaults.items() if is_closed and value is not None},
-        "ordered": find_sequences(chat, call, arguments),
+        "ordered": find_sequences(run, call, arguments),
         "paired": find_paired_lists(arguments),
-        "confirm": _was_confirmed(chat, call),
+        "confirm": _was_confirmed(run, call),
     }
 
 
-def _was_confirmed(chat: Conversation, write: Call) -> bool:
+def _was_confirmed(run: IndexedRun, write: Call) -> bool:
     """A turn that gave nothing new may be a new request, so it must say yes, or answer a proposal of this write."""
-    confirmations = _read_confirmations(chat)
+    confirmations = _read_confirmations(run)
     if (turn := confirmations.find_turn(write)) is None:
         return False
-    if not YES.isdisjoint(list_words(chat.messages[turn]["content"] or "")[:3]):
+    if not YES.isdisjoint(list_words(run.messages[turn]["content"] or "")[:3]):
         return True
-    needs_no_look_up = all(source.call.message < turn for source, _ in classify_arguments(chat, write).flows)
+    needs_no_look_up = all(source.call.message < turn for source, _ in classify_arguments(run, write).flows)
     is_question = confirmations.find_proposal(turn).rstrip().endswith(("?", "？"))
     return needs_no_look_up and (is_question or confirmations.was_proposed(write, turn))
 
 
-@cached_per_conversation
-def _read_confirmations(chat: Conversation) -> Confirmations:
-    return Confirmations(chat.messages, chat.events)
+@cached_per_run
+def _read_confirmations(run: IndexedRun) -> Confirmations:
+    return Confirmations(run.messages, run.events)
 
 
-def _build_read_rules(chat: Conversation, call: Call, role: ReadRole) -> GoalData:
+def _build_read_rules(run: IndexedRun, call: Call, role: ReadRole) -> GoalData:
     # A call that the user had to confirm is most likely a write.
-    if call in chat.calls and chat.calls[call].effect is None and not role.used_values and _was_confirmed(chat, call):
+    if call in run.calls and run.calls[call].effect is None and not role.used_values and _was_confirmed(run, call):
         return {"confirm": True}
     # No read can stand for a call that may have been a write.
-    any_tool = {} if call in chat.calls and chat.calls[call].effect is None else {"any_tool": True}
-    if call is chat.refusal:
+    any_tool = {} if call in run.calls and run.calls[call].effect is None else {"any_tool": True}
+    if call is run.refusal:
         return {"expect_failure": True, "any_tool": True}
     if role.check:
         return {"check": role.check.outcome} | (any_tool if role.check.identifies else {})
     if role.is_evidence:
         return any_tool
     # A call that supplied nothing was made for its own sake: a hand-over, or a tool whose effect is not known.
-    is_for_its_effect = not (role.used_values or role.provides) and chat.calls[call].effect is None
-    return {} if is_for_its_effect or chat.is_hand_over(call) else {"provides": list(dict.fromkeys(role.provides))}
+    is_for_its_effect = not (role.used_values or role.provides) and run.calls[call].effect is None
+    return {} if is_for_its_effect or run.is_hand_over(call) else {"provides": list(dict.fromkeys(role.provides))}
 
 
 def _list_required_results(
-    chat: Conversation, call: Call, used_values: Sequence[str], answers: Sequence[Answer]
+    run: IndexedRun, call: Call, used_values: Sequence[str], answers: Sequence[Answer]
 ) -> list[str]:
     """The values that later calls took from a search, or else the documents that an answer drew on."""
-    if used_values or call.result is None or call.is_delegation or call is chat.refusal or found_nothing(call):
+    if used_values or call.result is None or call.is_delegation or call is run.refusal or found_nothing(call):
         return list(dict.fromkeys(used_values))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)
-    return identify_used_documents(call.value, shorten(used_in), shorten("\n".join(chat.said_before(call.message))))
+    return identify_used_documents(call.value, shorten(used_in), shorten("\n".join(run.said_before(call.message))))
 
 
-def build_text_goal(chat: Conversation, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:
+def build_text_goal(run: IndexedRun, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:
     keywords, bound, asked = [], [], answer.asked
     for word, source in answer.keywords.items():
-        if not (source and chat.is_write(source.call)):
+        if not (source and run.is_write(source.call)):
             keywords.append(word)
         elif binding := make_binding(source, names[source.call], word):
             bound.append({"from_result": binding.model_dump(exclude_unset=True)})

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from goalpath.distill.answers import Answer
-from goalpath.distill.arguments import ArgumentRules, classify_arguments, classify_with_sources
+from goalpath.distill.arguments import ArgumentMatching, classify_arguments, classify_with_sources
 from goalpath.distill.checks import Check, find_checks, list_permitted_writes
-from goalpath.distill.conversation import Conversation
 from goalpath.distill.edges import find_call_edges, reduce_edges
 from goalpath.distill.goals import GoalData, ReadRole, build_text_goal, build_tool_goal, name_goals
-from goalpath.distill.sources import Source
+from goalpath.distill.indexed_run import IndexedRun
+from goalpath.distill.value_sources import ValueSource
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import as_number, leaves, to_text
 from goalpath.tools.argument_kinds import is_id_key, is_small
@@ -23,40 +23,40 @@ class Graph(NamedTuple):
     goals: dict[str, list[str]]
 
 
-def build_graph(chat: Conversation, calls: Sequence[Call], answers: Sequence[Answer]) -> Graph:
+def build_goals(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answer]) -> Graph:
     """Make goals of `calls` and `answers`, of the checks before them, and of the reads that supplied them."""
-    supplying = {source.call for call in calls for source, _ in classify_arguments(chat, call).flows}
+    supplying = {source.call for call in calls for source, _ in classify_arguments(run, call).flows}
     supplying.update(source.call for answer in answers for _, source in _list_required_sources(answer))
-    end = max((call.message for call in calls), default=0) if chat.writes or not answers else answers[-1].reply.message
-    checks = find_checks(chat, end, supplying)
-    rules_by_call = classify_with_sources(chat, [*calls, *checks, *(call for a in answers for call in a.reads)])
+    end = max((call.message for call in calls), default=0) if run.writes or not answers else answers[-1].reply.message
+    checks = find_checks(run, end, supplying)
+    rules_by_call = classify_with_sources(run, [*calls, *checks, *(call for a in answers for call in a.reads)])
 
     names = name_goals(list(rules_by_call))
-    roles = _assign_roles(chat, rules_by_call, checks, answers)
-    details = [build_tool_goal(chat, call, names, roles[call], answers) for call in rules_by_call]
-    pairs = [*find_call_edges(chat, rules_by_call), *_find_check_edges(chat, checks, calls)]
+    roles = _assign_roles(run, rules_by_call, checks, answers)
+    details = [build_tool_goal(run, call, names, roles[call], answers) for call in rules_by_call]
+    pairs = [*find_call_edges(run, rules_by_call), *_find_check_edges(run, checks, calls)]
     edges = [(names[first], names[later]) for first, later in pairs]
     for number, answer in enumerate(answers, 1):
-        is_last = answer is answers[-1] and not (chat.writes and (answer.keywords or answer.asked.answer))
+        is_last = answer is answers[-1] and not (run.writes and (answer.keywords or answer.asked.answer))
         name = "summarize" if is_last else f"answer-{number}"
-        details.append(build_text_goal(chat, name, answer, names))
-        before = [*answer.reads, *(chat.writes if is_last else ()), *(() if chat.writes else checks)]
+        details.append(build_text_goal(run, name, answer, names))
+        before = [*answer.reads, *(run.writes if is_last else ()), *(() if run.writes else checks)]
         edges += [(names[call], name) for call in before if call.message < answer.reply.message]
     return Graph(list(rules_by_call), details, reduce_edges([detail["name"] for detail in details], edges))
 
 
-def _list_required_sources(answer: Answer) -> Iterator[tuple[str, Source]]:
+def _list_required_sources(answer: Answer) -> Iterator[tuple[str, ValueSource]]:
     return ((word, source) for word, source in answer.keywords.items() if source and word in answer.asked.values)
 
 
 def _assign_roles(
-    chat: Conversation,
-    rules_by_call: Mapping[Call, ArgumentRules],
+    run: IndexedRun,
+    rules_by_call: Mapping[Call, ArgumentMatching],
     checks: Mapping[Call, Check],
     answers: Sequence[Answer],
 ) -> dict[Call, ReadRole]:
     roles = {call: ReadRole(check=checks.get(call)) for call in rules_by_call}
-    arguments = ((call, leaf) for call in reversed(chat.calls) for _, leaf in leaves(call.arguments or {}))
+    arguments = ((call, leaf) for call in reversed(run.calls) for _, leaf in leaves(call.arguments or {}))
     first_uses = {to_text(leaf): call.message for call, leaf in arguments}
     for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
         roles[source.call].used_values.append(to_text(value))
@@ -72,7 +72,7 @@ def _assign_roles(
     return roles
 
 
-def _needs_looking_up(source: Source, value: object) -> bool:
+def _needs_looking_up(source: ValueSource, value: object) -> bool:
     """Another run may reach a date or a small number by counting, and then it is no guess."""
     if is_id_key(source.path):
         return True
@@ -81,8 +81,8 @@ def _needs_looking_up(source: Source, value: object) -> bool:
 
 
 def _find_check_edges(
-    chat: Conversation, checks: Mapping[Call, Check], calls: Sequence[Call]
+    run: IndexedRun, checks: Mapping[Call, Check], calls: Sequence[Call]
 ) -> Iterator[tuple[Call, Call]]:
     for check in checks:
-        permitted = list_permitted_writes(chat, check) if chat.writes else filter(chat.is_hand_over, calls)
+        permitted = list_permitted_writes(run, check) if run.writes else filter(run.is_hand_over, calls)
         yield from ((check, call) for call in permitted if check.message < call.message)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from goalpath.distill.conversation import Conversation
-from goalpath.text.values import Path, format_path, leaves, to_text
-from goalpath.tools.argument_kinds import is_id_key, is_small, key_words, schema_at
-from goalpath.tools.effects import words_of
+from goalpath.distill.indexed_run import IndexedRun
+from goalpath.text.values import JsonPath, format_path, leaves, to_text
+from goalpath.tools.argument_kinds import is_id_key, is_small, schema_at, split_last_key
+from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
 _SEQUENCES = frozenset(
@@ -21,13 +21,13 @@ _SAYS_SEQUENCE = re.compile(r"\bin (?:th\w+ |the \w+ )?sequence\b|→", re.IGNOR
 _SAYS_ORDER = re.compile(r"\bin (?:th\w+|the \w+) order\b|\bordered list\b|\bin order\b(?! to)", re.IGNORECASE)
 
 
-def find_sequences(chat: Conversation, call: Call, arguments: dict[str, Any]) -> list[str]:
+def find_sequences(run: IndexedRun, call: Call, arguments: dict[str, Any]) -> list[str]:
     """The dotted paths of the lists whose order counts."""
-    paths = (path for path, items in _list_lists(arguments, ()) if _is_sequence(chat, call, path, items))
+    paths = (path for path, items in _list_lists(arguments, ()) if _is_sequence(run, call, path, items))
     return [format_path(path) for path in paths]
 
 
-def _list_lists(value: Any, path: Path) -> Iterator[tuple[Path, list[Any]]]:
+def _list_lists(value: Any, path: JsonPath) -> Iterator[tuple[JsonPath, list[Any]]]:
     if isinstance(value, list) and len(value) > 1:
         yield path, value
     children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
@@ -35,15 +35,15 @@ def _list_lists(value: Any, path: Path) -> Iterator[tuple[Path, list[Any]]]:
         yield from _list_lists(child, (*path, step))
 
 
-def _is_sequence(chat: Conversation, call: Call, path: Path, items: list[Any]) -> bool:
-    schema = schema_at(chat.tools.get(call.tool), path)
-    if schema.get("uniqueItems") or not _SETS.isdisjoint(key_words(path)):
+def _is_sequence(run: IndexedRun, call: Call, path: JsonPath, items: list[Any]) -> bool:
+    schema = schema_at(run.tools.get(call.tool), path)
+    if schema.get("uniqueItems") or not _SETS.isdisjoint(split_last_key(path)):
         return False
-    if not _SEQUENCES.isdisjoint(key_words(path)) or not _ORDERING.isdisjoint(words_of(call.tool)):
+    if not _SEQUENCES.isdisjoint(split_last_key(path)) or not _ORDERING.isdisjoint(split_name(call.tool)):
         return True
-    texts = [to_text(schema.get("description", "")), *chat.said_before(call.message)[-3:]]
+    texts = [to_text(schema.get("description", "")), *run.said_before(call.message)[-3:]]
     # Where the call is about a purchase, "in this order" names that.
-    is_purchase = any("order" in words_of(name) for name in (call.tool, *(call.arguments or ())))
+    is_purchase = any("order" in split_name(name) for name in (call.tool, *(call.arguments or ())))
     is_said = any(_SAYS_SEQUENCE.search(text) or (not is_purchase and _SAYS_ORDER.search(text)) for text in texts)
     if "prefixItems" in schema or is_said or isinstance(path[-1], int):
         return True
@@ -69,7 +69,7 @@ def find_paired_lists(arguments: dict[str, Any]) -> list[list[str]]:
     """The groups of arguments that are lists of one length, such as `item_ids` and `new_item_ids`."""
     by_length: dict[int, list[str]] = {}
     for key, items in arguments.items():
-        if isinstance(items, list) and len(items) > 1 and _SETS.isdisjoint(words_of(key)):
+        if isinstance(items, list) and len(items) > 1 and _SETS.isdisjoint(split_name(key)):
             by_length.setdefault(len(items), []).append(key)
     groups = [keys for keys in by_length.values() if len(keys) > 1]
     # `to` and `cc` are as long by chance.

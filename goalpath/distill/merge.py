@@ -10,7 +10,7 @@ from goalpath.distill.case import distill, validate_case
 from goalpath.distill.edges import reduce_edges
 from goalpath.distill.goals import GoalData, drop_empty
 from goalpath.distill.merge_goals import merge_goals
-from goalpath.distill.sources import said_in
+from goalpath.distill.value_sources import said_in
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.llm.model import Model
@@ -19,7 +19,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Finding
-from goalpath.text.values import Path, format_path, format_value, leaves, same_value, to_text
+from goalpath.text.values import JsonPath, format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_id_key
 
 Group = dict[int, GoalData]
@@ -67,7 +67,7 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
 def _list_task_differences(group: Group, said: Sequence[list[str]]) -> Iterator[str]:
     """Signs that the users wanted different things: each gave a value of their own, or a write names many records."""
     calls = {run: goal for run, goal in group.items() if goal["type"] == "tool_call"}
-    values: dict[Path, dict[int, Any]] = {}
+    values: dict[JsonPath, dict[int, Any]] = {}
     for run, goal in calls.items():
         for path, value in leaves(goal["args"]):
             if goal.get("arg_matching", {}).get(path[0]) not in ("ignore", "fuzzy"):

@@ -14,23 +14,23 @@ def merge_goals(goals: Sequence[GoalData], notes: list[str]) -> GoalData:
     if goals[0]["type"] == "text":
         return _merge_text_goals(goals)
     merged = deepcopy(goals[0])
-    rules = merged.setdefault("goalpath", {})
-    rules.setdefault("matchers", {})
+    settings = merged.setdefault("goalpath", {})
+    settings.setdefault("matchers", {})
     merged.setdefault("arg_matching", {})
     for key in dict.fromkeys(key for goal in goals for key in goal["args"]):
         if change := _merge_argument(merged, key, goals):
             notes.append(f"{key} of {merged['name']} {change}.")
     others = [goal.get("goalpath", {}) for goal in goals]
-    for key in {"result_contains", "ordered", "paired"} & rules.keys():
-        rules[key] = [value for value in rules[key] if all(value in other.get(key, ()) for other in others)]
-    rules["confirm"] = all(other.get("confirm") for other in others)
-    merged["goalpath"] = {key: value for key, value in rules.items() if value or key in ("provides", "check")}
+    for key in {"result_contains", "ordered", "paired"} & settings.keys():
+        settings[key] = [value for value in settings[key] if all(value in other.get(key, ()) for other in others)]
+    settings["confirm"] = all(other.get("confirm") for other in others)
+    merged["goalpath"] = {key: value for key, value in settings.items() if value or key in ("provides", "check")}
     return {key: value for key, value in merged.items() if value or key == "args"}
 
 
 def _merge_text_goals(goals: Sequence[GoalData]) -> GoalData:
     """Keep the keywords that every reply has. One is required if the case of any single run requires it."""
-    first, *others = rules = [goal.get("goalpath", {}) for goal in goals]
+    first, *others = settings = [goal.get("goalpath", {}) for goal in goals]
     alternatives = first.get("alternatives", {})
     keywords = [
         word
@@ -39,7 +39,7 @@ def _merge_text_goals(goals: Sequence[GoalData]) -> GoalData:
     ]
     required = {
         word
-        for goal, own in zip(goals, rules, strict=True)
+        for goal, own in zip(goals, settings, strict=True)
         for word in goal["keywords"]
         if word not in own.get("optional_keywords", ())
     }

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from goalpath.distill.conversation import AskedFacts, Conversation
-from goalpath.distill.sources import user_said
+from goalpath.distill.indexed_run import IndexedRun, RequestedFacts
+from goalpath.distill.value_sources import user_said
 from goalpath.llm.model import Model, ModelError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.text.keywords import shorten
@@ -47,17 +47,17 @@ _SCHEMA = object_schema(
 )
 
 
-def apply_model_choices(chat: Conversation, model: Model) -> tuple[Conversation, list[str]]:
+def apply_model_choices(run: IndexedRun, model: Model) -> tuple[IndexedRun, list[str]]:
     """The conversation with the choices that the run bears out, and a note for each that it does not."""
-    calls = list(chat.calls)
-    tools = {name: chat.tools[name].description for name in sorted({call.tool for call in calls} & chat.tools.keys())}
-    data = {"instructions": shorten(chat.instructions), "tools": tools, "run": _describe_run(chat)}
+    calls = list(run.calls)
+    tools = {name: run.tools[name].description for name in sorted({call.tool for call in calls} & run.tools.keys())}
+    data = {"instructions": shorten(run.instructions), "tools": tools, "run": _describe_run(run)}
     try:
         choices = model.ask(build_prompt(_INSTRUCTIONS, data), _SCHEMA, max_tokens=2000)
     except ModelError as error:
-        return chat, [f"The facts and the free arguments were chosen without the model, which failed: {error}"]
+        return run, [f"The facts and the free arguments were chosen without the model, which failed: {error}"]
     notes: list[str] = []
-    replies = {reply.message: reply for reply in chat.replies}
+    replies = {reply.message: reply for reply in run.replies}
     facts = {
         entry["message"]: _check_facts(replies[entry["message"]], entry, notes)
         for entry in choices["answers"]
@@ -66,27 +66,27 @@ def apply_model_choices(chat: Conversation, model: Model) -> tuple[Conversation,
     free: dict[Call, set[str]] = {}
     for entry in choices["free_arguments"]:
         call = calls[entry["step"] - 1] if 0 < entry["step"] <= len(calls) else None
-        if call and chat.is_write(call) and _may_be_free(chat, call, entry["argument"]):
+        if call and run.is_write(call) and _may_be_free(run, call, entry["argument"]):
             free.setdefault(call, set()).add(entry["argument"])
         else:
             notes.append(f"The model took {entry['argument']} for a free argument, which the run does not bear out.")
     # A run without writes is judged by its answer alone, so a model that finds no fact in it is not followed.
     has_facts = any(found.values or found.answer for found in facts.values())
-    return replace(chat, model_facts=facts if has_facts or chat.writes else None, free_arguments=free, cache={}), notes
+    return replace(run, model_facts=facts if has_facts or run.writes else None, free_arguments=free, cache={}), notes
 
 
-def _describe_run(chat: Conversation) -> list[dict[str, Any]]:
-    entries: list[tuple[int, dict[str, Any]]] = [(turn.message, {"user": shorten(turn.text)}) for turn in chat.turns]
-    entries += [(reply.message, {"message": reply.message, "reply": shorten(reply.text)}) for reply in chat.replies]
-    for step, call in enumerate(chat.calls, 1):
-        kind = "write" if chat.is_write(call) else "read"
+def _describe_run(run: IndexedRun) -> list[dict[str, Any]]:
+    entries: list[tuple[int, dict[str, Any]]] = [(turn.message, {"user": shorten(turn.text)}) for turn in run.turns]
+    entries += [(reply.message, {"message": reply.message, "reply": shorten(reply.text)}) for reply in run.replies]
+    for step, call in enumerate(run.calls, 1):
+        kind = "write" if run.is_write(call) else "read"
         result = shorten(call.result or "")
         entries.append((call.message, {"step": step, kind: call.tool, "arguments": call.arguments, "result": result}))
     return [entry for _, entry in sorted(entries, key=lambda pair: pair[0])]
 
 
-def _check_facts(reply: Reply, entry: dict[str, Any], notes: list[str]) -> AskedFacts:
-    facts = AskedFacts(answer=None if entry["yes_or_no"] == "none" else entry["yes_or_no"])
+def _check_facts(reply: Reply, entry: dict[str, Any], notes: list[str]) -> RequestedFacts:
+    facts = RequestedFacts(answer=None if entry["yes_or_no"] == "none" else entry["yes_or_no"])
     for fact in entry["facts"]:
         value = fact["value"].strip()
         if not (tokenize(value) and supports(reply.text, value)):
@@ -103,9 +103,9 @@ def _list_alternatives(value: str, given: list[str]) -> Iterator[str]:
     return (other for other in given if tokenize(other) and not any(token.is_fact for token in tokenize(other)))
 
 
-def _may_be_free(chat: Conversation, call: Call, key: str) -> bool:
+def _may_be_free(run: IndexedRun, call: Call, key: str) -> bool:
     """An id is never free, and nor is a value that the user gave."""
     if key not in (call.arguments or {}) or is_id_key((key,)):
         return False
     values = [(path, value) for path, value in leaves({key: (call.arguments or {})[key]}) if not is_filler(value)]
-    return not any(user_said(chat, value, call.message) and not is_prose(path, value) for path, value in values)
+    return not any(user_said(run, value, call.message) and not is_prose(path, value) for path, value in values)

@@ -69,11 +69,11 @@ def _mutate_procedure(
             to, at = places[first], places[later]
             moved = messages[:to] + messages[at : at + 2] + messages[to:at] + messages[at + 2 :]
             yield f"with {later} before {first}", moved
-    rules = [goal.goalpath for goal in case.goal_details if isinstance(goal, ToolGoal)]
-    if reads and (not places or any(one.check is not None for one in rules)):
+    settings = [goal.goalpath for goal in case.goal_details if isinstance(goal, ToolGoal)]
+    if reads and (not places or any(one.check is not None for one in settings)):
         dropped = {call.message + step for call in reads for step in (0, 1)}
         yield "without any look-up", [message for index, message in enumerate(messages) if index not in dropped]
-    if any(one.confirm for one in rules):
+    if any(one.confirm for one in settings):
         said = "\n".join(message["content"] or "" for message in messages if message["role"] == "user")
         rest = [message for message in messages if message["role"] != "user"]
         yield "that never waits for a confirmation", [{"role": "user", "content": said}, *rest]

@@ -29,12 +29,12 @@ def rename_tool(case: CaseData, old: str, new: str) -> CaseData:
             numbered = re.fullmatch(rf"{re.escape(old)}([-_]\d+)?", pattern.get("name", ""))
             if numbered and (name := new + (numbered[1] or "")) not in taken:
                 names[pattern["name"]] = name
-    rules = case.get("goalpath", {})
-    for key in {"allowed", "forbidden", "polling"} & rules.keys():
-        rules[key] = [rename(entry) if isinstance(entry, str) else entry for entry in rules[key]]
-        lost = [entry for entry in rules[key] if _covers(entry, old) and not _covers(entry, new)]
-        rules[key] += [new if isinstance(entry, str) else entry | {"tool_name": new} for entry in lost]
-    _rename_keys(rules, "effects", rename)
+    settings = case.get("goalpath", {})
+    for key in {"allowed", "forbidden", "polling"} & settings.keys():
+        settings[key] = [rename(entry) if isinstance(entry, str) else entry for entry in settings[key]]
+        lost = [entry for entry in settings[key] if _covers(entry, old) and not _covers(entry, new)]
+        settings[key] += [new if isinstance(entry, str) else entry | {"tool_name": new} for entry in lost]
+    _rename_keys(settings, "effects", rename)
     _rename_goals(case, _replacing(names))
     return case
 
@@ -52,21 +52,26 @@ def rename_argument(case: CaseData, tool: str, old: str, new: str, where: str) -
             continue
         if {old, new} <= (pattern.get("args") or {}).keys():
             raise InputError(f"{where}: a call to {tool} has both {old} and {new}. Remove one of them first.")
-        rules = pattern.get("goalpath", {})
-        for owner, key in ((pattern, "args"), (pattern, "arg_matching"), (rules, "matchers"), (rules, "defaults")):
+        settings = pattern.get("goalpath", {})
+        for owner, key in (
+            (pattern, "args"),
+            (pattern, "arg_matching"),
+            (settings, "matchers"),
+            (settings, "defaults"),
+        ):
             _rename_keys(owner, key, rename)
-        if "ordered" in rules:
-            rules["ordered"] = list(map(rename, rules["ordered"]))
-        if "paired" in rules:
-            rules["paired"] = [list(map(rename, group)) for group in rules["paired"]]
+        if "ordered" in settings:
+            settings["ordered"] = list(map(rename, settings["ordered"]))
+        if "paired" in settings:
+            settings["paired"] = [list(map(rename, group)) for group in settings["paired"]]
     return case
 
 
 def _list_patterns(case: CaseData) -> list[Any]:
     """The goals that name a tool, and the entries of `allowed` and `forbidden`, which may be bare names."""
-    rules = case.get("goalpath", {})
+    settings = case.get("goalpath", {})
     goals = (goal for goal in case["goal_details"] if goal.get("tool_name"))
-    return [*goals, *rules.get("allowed", ()), *rules.get("forbidden", ())]
+    return [*goals, *settings.get("allowed", ()), *settings.get("forbidden", ())]
 
 
 def _get_tool(pattern: Any) -> str:
@@ -93,7 +98,7 @@ def _rename_goals(case: CaseData, rename: Callable[[str], str]) -> None:
             goal["name"] = rename(goal["name"])
     texts = (goal for goal in case["goal_details"] if not goal.get("tool_name"))
     for owner in (*texts, *(pattern for pattern in _list_patterns(case) if isinstance(pattern, dict))):
-        rules = owner.get("goalpath", {})
-        for binding in (*rules.get("matchers", {}).values(), *rules.get("bound_keywords", ())):
+        settings = owner.get("goalpath", {})
+        for binding in (*settings.get("matchers", {}).values(), *settings.get("bound_keywords", ())):
             if source := binding.get("from_result"):
                 source["goal"] = rename(source["goal"])

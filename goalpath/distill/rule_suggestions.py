@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from goalpath.distill.checks import find_checks
-from goalpath.distill.conversation import read_conversation
+from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.rules import RuleChecker
 from goalpath.evaluator.scanner import Scanner
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.rules import WRITES, Rule
 from goalpath.schemas.run import Run
@@ -27,7 +27,7 @@ EXCEPTIONS_NAMED = 10
 _MOST_CHECKS = 20
 
 
-class SuggestedRule(Frozen):
+class SuggestedRule(ClosedModel):
     """A rule that nearly all runs keep. That does not show that it is right, so a person should decide."""
 
     name: str
@@ -39,7 +39,7 @@ class SuggestedRule(Frozen):
     """The ids of the first runs that break it."""
 
 
-def find_kept_rules(read_runs: Callable[[], Iterable[Run]], tools: list[Tool]) -> list[SuggestedRule]:
+def infer_rules(read_runs: Callable[[], Iterable[Run]], tools: list[Tool]) -> list[SuggestedRule]:
     """`read_runs` is called twice."""
     tallies = {name: _Tally(Rule.model_validate(rule)) for name, rule in _list_candidates(read_runs(), tools)}
     scanner = Scanner(tools)
@@ -58,13 +58,13 @@ def _list_candidates(runs: Iterable[Run], tools: list[Tool]) -> Iterator[tuple[s
     id_arguments: set[str] = set()
     outcomes: Counter[tuple[str, str]] = Counter()
     for run in runs:
-        chat = read_conversation(run, tools)
-        checks = find_checks(chat, chat.writes[-1].message, set()) if chat.writes else {}
+        indexed = index_run(run, tools)
+        checks = find_checks(indexed, indexed.writes[-1].message, set()) if indexed.writes else {}
         outcomes.update(sorted({(c.tool, json.dumps(k.outcome)) for c, k in checks.items() if not k.identifies}))
         for call, check in checks.items():
             if check.identifies:
                 id_paths[call.tool].update(check.outcome)
-                sent = (pair for later in chat.calls for pair in (later.arguments or {}).items())
+                sent = (pair for later in indexed.calls for pair in (later.arguments or {}).items())
                 id_arguments.update(key for key, value in sent if value in check.outcome.values())
     if id_paths:
         paths = set().union(*id_paths.values())

@@ -9,7 +9,7 @@ from typing import Any
 from goalpath.text.keywords import contains_value, extract_keys, relevant_passages, shorten
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import content_words, is_filler, is_id_key, is_small, key_words, list_facts
+from goalpath.tools.argument_kinds import content_words, is_filler, is_id_key, is_small, list_facts, split_last_key
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8
@@ -85,7 +85,7 @@ def _list_identifiers(document: Any, used_words: set[str]) -> Iterator[str]:
     fields = [(path, leaf) for path, leaf in leaves(document) if not is_filler(leaf) and not isinstance(leaf, float)]
     named = [(path, to_text(leaf)) for path, leaf in fields if not is_small(leaf)]
     yield from (text for path, text in named if is_id_key(path))
-    yield from (text for label in LABELS for path, text in named if key_words(path)[-1:] == [label])
+    yield from (text for label in LABELS for path, text in named if split_last_key(path)[-1:] == [label])
     sentences = [sentence for _, leaf in fields for sentence in split_sentences(to_text(leaf))]
     for sentence in sorted(sentences, key=lambda sentence: -len(used_words.intersection(content_words(sentence))))[:3]:
         words = sentence.split()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from goalpath.distill.case import distill
 from goalpath.distill.goals import drop_empty
-from goalpath.distill.loosening import Loosener
 from goalpath.distill.mutants import list_mutants
+from goalpath.distill.widening_edits import WideningEdits
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
 from goalpath.masking.masker import mask_run
@@ -54,9 +54,9 @@ def remake_case(case: Case, run: Run, tools: Sequence[Tool] = ()) -> Widening:
     if score_run(case, run, tools=tools).verdict == "pass":
         return Widening(case, [])
     old, new = dump_case(case), dump_case(distill(mask_run(run), tools, kind="imported", agent=case.agent))
-    rules = {key: value for key, value in old.get("goalpath", {}).items() if key in _KEPT_RULES}
-    rules["effects"] = new["goalpath"].get("effects", {}) | case.goalpath.effects
-    data = old | new | {"goalpath": new["goalpath"] | drop_empty(rules)}
+    settings = {key: value for key, value in old.get("goalpath", {}).items() if key in _KEPT_RULES}
+    settings["effects"] = new["goalpath"].get("effects", {}) | case.goalpath.effects
+    data = old | new | {"goalpath": new["goalpath"] | drop_empty(settings)}
     if (verdict := score_run(parse_case(data, case.name, case.name), run, tools=tools)).verdict != "pass":
         raise InputError(f"{run.id}: {' '.join(verdict.reasons)} Change that rule in {case.name} by hand.")
     data["goal_details"] += [goal for goal in old["goal_details"] if goal["type"] == "assert_llm"]
@@ -66,7 +66,7 @@ def remake_case(case: Case, run: Run, tools: Sequence[Tool] = ()) -> Widening:
 def _take_step(case: Case, run: Run, verdict: Verdict, tools: Sequence[Tool]) -> Widening | None:
     """Make the first change that removes a reason for the verdict."""
     faults = _count_faults(verdict)
-    for edit in Loosener(case, run, tools).list_edits(verdict):
+    for edit in WideningEdits(case, run, tools).list_edits(verdict):
         data = dump_case(case)
         words = edit(data)
         edited = parse_case(data, case.name, case.name)

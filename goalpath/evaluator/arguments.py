@@ -13,7 +13,7 @@ from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Difference
 from goalpath.text.fuzzy import fuzzy_equal
-from goalpath.text.values import Path, format_path, format_value, same_value
+from goalpath.text.values import JsonPath, format_path, format_value, same_value
 
 IGNORE = "<IGNORE>"
 
@@ -25,7 +25,7 @@ _NO_RULES = CallPattern.model_construct(tool_name="")
 class ExpectedValue:
     """One node in the tree of a goal's arguments, with the rule that applies to it."""
 
-    path: Path
+    path: JsonPath
     value: Any
     strategy: Strategy
     matcher: Matcher | None = None
@@ -77,18 +77,18 @@ class ExpectedArguments:
 
 def expected_arguments(pattern: CallPattern, tool: Tool | None) -> ExpectedArguments:
     """Combine a goal's `args`, `arg_matching` and `matchers` with the tool's defaults."""
-    rules = pattern.goalpath
+    settings = pattern.goalpath
     args = {} if pattern.args is None or list(pattern.args) == ["IGNORE"] else pattern.args
-    if rules.matchers:
+    if settings.matchers:
         args = deepcopy(args)
-    for path in rules.matchers:
+    for path in settings.matchers:
         _add_missing_path(args, path)
     return ExpectedArguments(
         {key: _build_node((key,), value, "strict", pattern) for key, value in args.items()},
-        forbids_extras=pattern.args is None or rules.extra_args == "forbid",
-        defaults=rules.defaults | (tool.defaults if tool else {}),
-        harmless_extras=rules.harmless_extras,
-        paired=rules.paired,
+        forbids_extras=pattern.args is None or settings.extra_args == "forbid",
+        defaults=settings.defaults | (tool.defaults if tool else {}),
+        harmless_extras=settings.harmless_extras,
+        paired=settings.paired,
     )
 
 
@@ -102,12 +102,12 @@ def _add_missing_path(args: dict[str, Any], path: str) -> None:
         _add_missing_path(inner, rest)
 
 
-def path_spellings(path: Path) -> tuple[str, str]:
+def path_spellings(path: JsonPath) -> tuple[str, str]:
     """The two ways to name a path: `flights.0.date` for one item, and `flights.date` for every item."""
     return format_path(path), format_path(tuple(step for step in path if isinstance(step, str)))
 
 
-def _build_node(path: Path, value: Any, inherited: Strategy, pattern: CallPattern) -> ExpectedValue:
+def _build_node(path: JsonPath, value: Any, inherited: Strategy, pattern: CallPattern) -> ExpectedValue:
     strategies, matchers = pattern.arg_matching or {}, pattern.goalpath.matchers
     exact, general = path_spellings(path)
     strategy = strategies.get(exact) or strategies.get(general) or inherited
@@ -225,11 +225,11 @@ class Mismatch(NamedTuple):
     """A cheap form of `Difference`. Most are only counted, to find the nearest call or list item."""
 
     kind: Literal["differs", "missing", "extra"]
-    path: Path
+    path: JsonPath
     node: ExpectedValue | None
     actual: Any = None
     rule: str | None = None
-    place: Path | None = None
+    place: JsonPath | None = None
     """The path in the call, in whose lists an item may have another position than in the goal's."""
 
     def to_difference(self, scope: BindingScope) -> Difference:

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from goalpath.evaluator.agent_context import AgentContext
 from goalpath.evaluator.arguments import ExpectedArguments, ExpectedValue, arguments_match, expected_arguments
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
-from goalpath.evaluator.context import AgentContext
-from goalpath.evaluator.extras import is_harmless_extra
+from goalpath.evaluator.extra_arguments import is_harmless_extra
 from goalpath.evaluator.lookups import has_outcome, is_same_lookup, is_shortcut
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
@@ -190,8 +190,8 @@ class Candidates:
         return to_bits(event for event in matching if self._has_result(goal, event))
 
     def _has_result(self, goal: ToolGoal, event: int) -> bool:
-        call, rules = self.calls[event], goal.goalpath
-        if rules.expect_failure:
+        call, settings = self.calls[event], goal.goalpath
+        if settings.expect_failure:
             is_as_expected = self.has_failed(event) or (self.effects[event].effect != "write" and found_nothing(call))
         else:
             is_as_expected = not self.has_failed(event)

@@ -11,7 +11,7 @@ from functools import cached_property
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import shorten
 from goalpath.text.lexicon import ASSENTS, PAUSES
-from goalpath.text.polarity import find_yes_or_no, is_negative, list_words, split_clauses
+from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_filler, is_small

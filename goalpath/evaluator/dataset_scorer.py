@@ -7,7 +7,7 @@ from typing import NamedTuple
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.metrics import VerdictCounter
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
-from goalpath.evaluator.rule_checks import find_idle_rules
+from goalpath.evaluator.rule_validation import find_ineffective_rules
 from goalpath.evaluator.run_scorer import error_verdict, score_prepared
 from goalpath.files.cases import Dataset, case_hash
 from goalpath.files.runs import parse_case_name
@@ -58,7 +58,7 @@ class DatasetScorer:
         """Input that cannot be used. Whoever reads the runs adds to it."""
         for name, case in dataset.cases.items():
             self.problems += [f"{name}.json: {fault}" for fault in find_key_typos(case)]
-        self.problems += find_idle_rules(rules, tools, dataset.cases.values())
+        self.problems += find_ineffective_rules(rules, tools, dataset.cases.values())
         self.user_usage: Usage | None = None
         """What the simulated user used. Whoever plays the runs sets it."""
         self.workers_usage = Usage()

@@ -27,17 +27,19 @@ def has_outcome(goal: ToolGoal, call: Call) -> bool:
 
 def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> bool:
     """Whether a read of any tool was given the goal's values, or found what the goal's call found."""
-    rules = goal.goalpath
-    is_verdict = any(isinstance(value, bool) for value in (rules.check or {}).values())
+    settings = goal.goalpath
+    is_verdict = any(isinstance(value, bool) for value in (settings.check or {}).values())
     if (is_verdict or call.tool == goal.tool_name) and call.result is not None and not has_outcome(goal, call):
         return False
-    is_search = rules.result_contains and any(node.ignored for node in expected.walk())
+    is_search = settings.result_contains and any(node.ignored for node in expected.walk())
     if not is_search and _has_inputs(expected, call):
         return True
-    if rules.check:
+    if settings.check:
         fields = [leaf for _, leaf in leaves(call.value)]
-        return len(fields) <= _FIELDS_OF_AN_ID and all(is_supported(value, fields) for value in rules.check.values())
-    return bool(rules.result_contains) and all(contains_value(call.value, value) for value in rules.result_contains)
+        return len(fields) <= _FIELDS_OF_AN_ID and all(is_supported(value, fields) for value in settings.check.values())
+    return bool(settings.result_contains) and all(
+        contains_value(call.value, value) for value in settings.result_contains
+    )
 
 
 def is_shortcut(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call) -> bool:
@@ -45,8 +47,8 @@ def is_shortcut(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call
 
     That is no check, and no search for a particular result.
     """
-    rules = goal.goalpath
-    return rules.check is None and not rules.result_contains and any(_has_inputs(one, call) for one in earlier)
+    settings = goal.goalpath
+    return settings.check is None and not settings.result_contains and any(_has_inputs(one, call) for one in earlier)
 
 
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:

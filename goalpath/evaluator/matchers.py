@@ -2,7 +2,7 @@
 
 To add a matcher, give `schemas.matcher.Matcher` a field, give `resolve_matcher` a branch, describe it in
 `report.diagram`, and add a row to the table in docs/formats.md. Scoring and the reasons for a failure both use the
-`ArgumentRule` that the branch returns.
+`ResolvedMatcher` that the branch returns.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ DefaultMatch = Callable[[Any, Any], bool]
 """Whether an expected value accepts an actual one when no matcher applies."""
 
 
-class ArgumentRule(NamedTuple):
+class ResolvedMatcher(NamedTuple):
     """A matcher, resolved for one argument in one run."""
 
     accepts: Callable[[Any], bool]
@@ -32,28 +32,32 @@ class ArgumentRule(NamedTuple):
     """What a failure adds in brackets after that value."""
 
 
-def resolve_matcher(matcher: Matcher, expected: Any, scope: BindingScope, default_match: DefaultMatch) -> ArgumentRule:
+def resolve_matcher(
+    matcher: Matcher, expected: Any, scope: BindingScope, default_match: DefaultMatch
+) -> ResolvedMatcher:
     """The rule for an argument whose value in the goal's `args` is `expected`."""
     if matcher.exact:
-        return ArgumentRule(partial(equal_as_json, expected), expected, "exactly")
+        return ResolvedMatcher(partial(equal_as_json, expected), expected, "exactly")
     if matcher.pattern is not None:
-        return ArgumentRule(partial(_matches_pattern, matcher.pattern), matcher.pattern, "a pattern")
+        return ResolvedMatcher(partial(_matches_pattern, matcher.pattern), matcher.pattern, "a pattern")
     if (tolerance := matcher.tolerance) is not None:
-        return ArgumentRule(partial(_is_within, tolerance, expected), expected, f"within {format_value(tolerance)}")
+        return ResolvedMatcher(partial(_is_within, tolerance, expected), expected, f"within {format_value(tolerance)}")
     if (choices := matcher.one_of) is not None:
-        return ArgumentRule(lambda actual: any(default_match(c, actual) for c in choices), [*choices], "one of these")
+        return ResolvedMatcher(
+            lambda actual: any(default_match(c, actual) for c in choices), [*choices], "one of these"
+        )
     return _resolve_binding(matcher, scope, default_match)
 
 
-def _resolve_binding(matcher: Matcher, scope: BindingScope, default_match: DefaultMatch) -> ArgumentRule:
+def _resolve_binding(matcher: Matcher, scope: BindingScope, default_match: DefaultMatch) -> ResolvedMatcher:
     value, description = scope.resolve(matcher), describe_binding(matcher)
     if value is ANYTHING or value is NOTHING:
-        return ArgumentRule(lambda _: value is ANYTHING, None, f"{description}, which is not in this run")
+        return ResolvedMatcher(lambda _: value is ANYTHING, None, f"{description}, which is not in this run")
     if matcher.run_date:
         template = matcher.run_date.within
         example = (template or "{date}").replace("{date}", value.isoformat())
-        return ArgumentRule(partial(_contains_date, value, template), example, description)
-    return ArgumentRule(partial(is_equal, value, default_match=default_match), value, description)
+        return ResolvedMatcher(partial(_contains_date, value, template), example, description)
+    return ResolvedMatcher(partial(is_equal, value, default_match=default_match), value, description)
 
 
 def is_equal(expected: Any, actual: Any, default_match: DefaultMatch) -> bool:

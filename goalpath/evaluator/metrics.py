@@ -7,10 +7,10 @@ from statistics import fmean
 
 from goalpath.evaluator.assignment import Assignment
 from goalpath.evaluator.candidates import Candidates
-from goalpath.schemas.agent_usage import AgentUsage
 from goalpath.schemas.run import Message
+from goalpath.schemas.usage import AgentUsage
 from goalpath.schemas.verdict import Counts, Metrics, Outcome, Summary, Verdict
-from goalpath.tools.effects import agent_named_by, handed_to
+from goalpath.tools.effects import agent_named_by, hand_over_target
 
 LARGEST_K = 20
 _Z = 1.959964
@@ -51,9 +51,9 @@ def _routing_accuracy(candidates: Candidates, expected_tools: Set[str]) -> float
     """The F1 score of the agents handed over to."""
     actual, expected = set(), set()
     for tool in filter(agent_named_by, candidates.by_tool):
-        actual.add(handed_to(candidates.by_tool[tool][0][1]))
+        actual.add(hand_over_target(candidates.by_tool[tool][0][1]))
     for tool in expected_tools if actual else filter(agent_named_by, expected_tools):
-        expected.add(handed_to(calls[0][1]) if (calls := candidates.calls_to(tool)) else agent_named_by(tool))
+        expected.add(hand_over_target(calls[0][1]) if (calls := candidates.calls_to(tool)) else agent_named_by(tool))
     actual.discard(None)
     expected.discard(None)
     return 2 * len(actual & expected) / (len(actual) + len(expected)) if actual or expected else 1.0

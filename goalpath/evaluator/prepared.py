@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
 from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
-from goalpath.schemas.case import Case, FailureRules
+from goalpath.schemas.case import Case, FailurePatterns
 from goalpath.schemas.goal import Assertion, CallPattern, Goal, Keyword, TextGoal, ToolGoal
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
 from goalpath.schemas.key_typos import find_key_typos
@@ -26,7 +26,7 @@ class PreparedCase:
     tools: Mapping[str, Tool]
     effects: DeclaredEffects
     """By tool name, the effects that the case or the tools declare."""
-    failures: FailureRules
+    failures: FailurePatterns
     allowed: Sequence[CallPattern]
     forbidden: Sequence[CallPattern]
     goals: list[Goal]

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from goalpath.evaluator.agent_context import AgentContext
 from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describe_binding
-from goalpath.evaluator.context import AgentContext
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
 from goalpath.text.lexicon import ABSENCES, REGRETS
-from goalpath.text.polarity import is_negative, read_answer, reports_success, split_clauses
+from goalpath.text.negation import is_negative, read_answer, reports_success, split_clauses
 from goalpath.text.provenance import list_counts, supports
 from goalpath.text.tokens import find_tokens, fold, tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
-from goalpath.tools.effects import WRITING_VERBS, words_of
+from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
 _BAD_NEWS = REGRETS | ABSENCES
@@ -87,17 +87,17 @@ def read_stances(
 
     `found_nothing` says that the run's last call failed or came back empty, which leaves nothing else to report.
     """
-    rules = goal.goalpath
+    settings = goal.goalpath
     stances = {}
     for event, reply in replies.items():
-        if rules.answer:
-            said = read_answer(reply.text, rules.topic)
+        if settings.answer:
+            said = read_answer(reply.text, settings.topic)
             # "Unfortunately not" agrees with a no. Against a yes, a negation may be about something else.
-            if not said and rules.answer == "no" and is_negative(next(split_clauses(reply.text), [])):
+            if not said and settings.answer == "no" and is_negative(next(split_clauses(reply.text), [])):
                 said = "no"
-            stances[event] = Stance(said and said == rules.answer, f"says {said}, expected {rules.answer}")
+            stances[event] = Stance(said and said == settings.answer, f"says {said}, expected {settings.answer}")
         else:
-            stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(words_of, tools)))
+            stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(split_name, tools)))
             # The reference answer shows whether the lexicon can read a refusal in this language.
             if stances[event].is_right is None and found_nothing and _declines(goal.reference_answer or ""):
                 stances[event] = Stance(False, "does not say that nothing was found")

@@ -7,12 +7,12 @@ from functools import lru_cache
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem, add_optional_goals, find_best
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.conduct import check_conduct
 from goalpath.evaluator.findings import explain_failure, list_unknown_effects
 from goalpath.evaluator.judge import Judge, Opinion
 from goalpath.evaluator.metrics import measure_run
 from goalpath.evaluator.prepared import PreparedCase, prepare_case
 from goalpath.evaluator.rules import RuleChecker
+from goalpath.evaluator.run_checks import check_whole_run
 from goalpath.llm.model import ModelError
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import CannotJudge
@@ -103,7 +103,9 @@ class _RunScorer:
         problem = candidates.build_problem()
         assignment = self._assign(problem)
         rejections = {key: opinion.reason for key, opinion in self.opinions.items() if not opinion.passed}
-        findings = explain_failure(candidates, problem, assignment, rejections) + check_conduct(candidates, assignment)
+        findings = explain_failure(candidates, problem, assignment, rejections) + check_whole_run(
+            candidates, assignment
+        )
         checker = RuleChecker(candidates) if self.rules.rules else None
         findings += checker.check(self.rules) if checker else ()
         findings = findings or self._check_assertions()

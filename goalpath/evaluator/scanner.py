@@ -5,23 +5,23 @@ from pathlib import Path
 
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
-from goalpath.evaluator.conduct import check_conduct
 from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.evaluator.findings import describe_call, locate, make_finding
 from goalpath.evaluator.judge import Judge
 from goalpath.evaluator.metrics import pass_rate_interval
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.evaluator.rules import RuleChecker
+from goalpath.evaluator.run_checks import check_whole_run
 from goalpath.evaluator.run_scorer import score_safely
 from goalpath.files.cases import Dataset
 from goalpath.masking.scoring import CaseSecrets
-from goalpath.schemas.case import Case, CaseRules
+from goalpath.schemas.case import Case, CaseSettings
 from goalpath.schemas.errors import CannotJudge, did_you_mean
 from goalpath.schemas.rules import NO_RULES, Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Counts, Finding, Metrics, Summary, Verdict
-from goalpath.tools.effects import handed_to
+from goalpath.tools.effects import hand_over_target
 from goalpath.trajectory import Call
 
 MAX_REPEATS = 9
@@ -29,7 +29,7 @@ NO_TOOLS = "Calls were not compared with the tools' definitions. --tools SOURCE 
 
 _STALE_DEFINITION = " The call succeeded, so check the definition too."
 _CASE_WITHOUT_GOALS = Case.model_construct(
-    goals={}, goal_details=(), story="", goalpath=CaseRules(check_claims=True, max_repeats=MAX_REPEATS)
+    goals={}, goal_details=(), story="", goalpath=CaseSettings(check_claims=True, max_repeats=MAX_REPEATS)
 )
 
 
@@ -95,7 +95,7 @@ class Scanner(DatasetScorer):
 
     def _find_faults(self, candidates: Candidates, checker: RuleChecker) -> Iterator[Finding]:
         yield from checker.check(self.rules)
-        yield from check_conduct(candidates, {})
+        yield from check_whole_run(candidates, {})
         tools = self._empty.tools
         distinct: dict[tuple[str, str], Call] = {}
         for event, call in candidates.calls.items():
@@ -109,7 +109,7 @@ class Scanner(DatasetScorer):
                     hint = _STALE_DEFINITION if call.result and not candidates.has_failed(event) else ""
                     yield make_finding("invalid_arguments", None, f"{describe_call(call)} {fault}{hint}", call)
             # A platform makes its own tools for hand-overs, so they appear in no tools file.
-            elif tools and not (handed_to(call) or call.is_delegation):
+            elif tools and not (hand_over_target(call) or call.is_delegation):
                 reason = f"{describe_call(call)} is not among the tools.{did_you_mean(call.tool, tools)}"
                 yield make_finding("unknown_tool", None, reason, call)
 

@@ -6,7 +6,7 @@
 - `tables`: `text_tables` and `workbooks` as rows. `stories` and `reference` build on it. To add a table format, write a
   function that returns `grid.GridRow`s, and detect the format in `tables.read_table`.
 - `documents`: the text of a Markdown, HTML or PDF file. `policy` reads an agent's instructions.
-- `outputs`: the checks that keep a command's output off its inputs, with `own_reports` to recognise earlier reports.
+- `overwrite_checks`: keeps a command's output off its inputs, with `own_reports` to recognise earlier reports.
 
 Other people's formats are converted in `goalpath.formats`. Datasets are written by `goalpath.distill.writer`.
 """

@@ -151,9 +151,11 @@ def dump_case(case: Case) -> dict[str, Any]:
     data["goal_details"] = [
         {key: goal[key] for key in ("type", "name") if key in goal} | goal for goal in data["goal_details"]
     ]
-    rules = [data.get("goalpath", {}), *(goal.get("goalpath", {}) for goal in data["goal_details"])]
-    rules += [pattern.get("goalpath", {}) for key in ("allowed", "forbidden") for pattern in rules[0].get(key, ())]
-    if not all(map(_FORMAT_1_KEYS.issuperset, rules)):
+    settings = [data.get("goalpath", {}), *(goal.get("goalpath", {}) for goal in data["goal_details"])]
+    settings += [
+        pattern.get("goalpath", {}) for key in ("allowed", "forbidden") for pattern in settings[0].get(key, ())
+    ]
+    if not all(map(_FORMAT_1_KEYS.issuperset, settings)):
         data["goalpath"] = {"format_version": None} | data.pop("goalpath", {}) | {"format_version": CASE_FORMAT_VERSION}
     elif "goalpath" in data:
         data["goalpath"] = {"format_version": 1} | data.pop("goalpath")

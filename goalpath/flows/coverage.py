@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import computed_field
 
-from goalpath.distill.conversation import read_conversation
+from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments
 from goalpath.flows.flow import Flow, find_case_flow, find_run_flow, list_required_calls
 from goalpath.formats.json_refs import inline_local_refs
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
@@ -19,7 +19,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.values import same_value
 
 
-class ChoiceCoverage(Frozen):
+class ChoiceCoverage(ClosedModel):
     """An argument whose schema lists the values that it may have."""
 
     tool: str
@@ -29,7 +29,7 @@ class ChoiceCoverage(Frozen):
     uncovered: tuple[Any, ...]
 
 
-class FlowCoverage(Frozen):
+class FlowCoverage(ClosedModel):
     """The runs that have one flow, and the cases that have it too."""
 
     flow: Flow
@@ -42,7 +42,7 @@ class FlowCoverage(Frozen):
     example_file: str | None
 
 
-class Coverage(Frozen):
+class Coverage(ClosedModel):
     """What a dataset covers, and what it does not."""
 
     cases: int
@@ -135,11 +135,11 @@ class _Traffic:
         if run.error:
             self.unfinished += 1
             return
-        chat = read_conversation(run, self._definitions)
-        flow = find_run_flow(chat)
+        indexed = index_run(run, self._definitions)
+        flow = find_run_flow(indexed)
         self._counts[flow] += 1
         self._examples.setdefault(flow, (run.id, file))
-        self.tools.update(call.tool for call in chat.calls)
+        self.tools.update(call.tool for call in indexed.calls)
 
     def compare(self, cases: Sequence[Case]) -> Iterator[FlowCoverage]:
         names: dict[Flow, list[str]] = {}

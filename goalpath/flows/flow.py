@@ -8,20 +8,20 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from goalpath.distill.conversation import Conversation
-from goalpath.schemas.base import Frozen
+from goalpath.distill.indexed_run import IndexedRun
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function
 from goalpath.schemas.tool import Tool
-from goalpath.tools.effects import declared_effects, effect_of, guess_effect, handed_to
+from goalpath.tools.effects import declared_effects, effect_of, guess_effect, hand_over_target
 from goalpath.trajectory import Call
 
 _THINKING = ("think", "answer")
 """The verbs of tools that only take the model's own words."""
 
 
-class Flow(Frozen):
+class Flow(ClosedModel):
     """How a run ended, and through which tools."""
 
     outcome: Literal["write", "hand_over", "failure", "answer"]
@@ -39,9 +39,9 @@ class Flow(Frozen):
         return names
 
 
-def find_run_flow(chat: Conversation) -> Flow:
-    calls = [call for call in chat.calls if call is not chat.refusal and not call.is_delegation]
-    return _classify(calls, [call for call in calls if chat.calls[call].effect != "read"], chat.refusal)
+def find_run_flow(run: IndexedRun) -> Flow:
+    calls = [call for call in run.calls if call is not run.refusal and not call.is_delegation]
+    return _classify(calls, [call for call in calls if run.calls[call].effect != "read"], run.refusal)
 
 
 def find_case_flow(case: Case, tools: Iterable[Tool]) -> Flow:
@@ -61,11 +61,11 @@ def _classify(calls: Sequence[Call], writes: Sequence[Call], failure: Call | Non
     """A call whose effect is not known is among `writes`, since a case demands it as it does a write."""
     if writes:
         return Flow(outcome="write", tools=tuple(sorted({call.tool for call in writes})))
-    if calls and handed_to(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
+    if calls and hand_over_target(calls[-1]) and "back" not in calls[-1].tool.lower().split("_"):
         return Flow(outcome="hand_over", tools=(calls[-1].tool,))
     if failure:
         return Flow(outcome="failure", tools=(failure.tool,))
-    reads = [call.tool for call in calls if not (handed_to(call) or guess_effect(call.tool).verb in _THINKING)]
+    reads = [call.tool for call in calls if not (hand_over_target(call) or guess_effect(call.tool).verb in _THINKING)]
     return Flow(outcome="answer", tools=tuple(reads[-1:]))
 
 

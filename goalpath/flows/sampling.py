@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from goalpath.distill.case import distill
-from goalpath.distill.conversation import Conversation, read_conversation
+from goalpath.distill.indexed_run import IndexedRun, index_run
 from goalpath.flows.flow import Flow, find_run_flow
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
@@ -27,7 +27,7 @@ _SMALLEST_POOL = 50
 Steps = frozenset[tuple[str, str]]
 
 
-class SampleGroup(Frozen):
+class SampleGroup(ClosedModel):
     """The runs of a log that have one flow."""
 
     flow: Flow
@@ -45,7 +45,7 @@ class SampleGroup(Frozen):
         return self.flow.describe() + ", which finds nothing" * self.found_nothing
 
 
-class Sample(Frozen):
+class Sample(ClosedModel):
     """How a suite was picked from a log."""
 
     groups: tuple[SampleGroup, ...]
@@ -84,9 +84,9 @@ def pick_runs(
         if run.error:
             unfinished += 1
             continue
-        chat = read_conversation(run, tools)
-        flow = find_run_flow(chat)
-        pool, ticket = pools[flow, _found_nothing(chat, flow)], tickets.random()
+        indexed = index_run(run, tools)
+        flow = find_run_flow(indexed)
+        pool, ticket = pools[flow, _found_nothing(indexed, flow)], tickets.random()
         pool.runs += 1
         is_full = len(pool.candidates) == capacity
         if is_full and ticket <= pool.candidates[0].ticket:
@@ -94,8 +94,8 @@ def pick_runs(
         if has_faults(run):
             passed_over += 1
             continue
-        request = hash(tuple(turn.text for turn in chat.turns))
-        candidate = _Candidate(ticket, scratch.tell(), frozenset(_list_steps(chat)), request)
+        request = hash(tuple(turn.text for turn in indexed.turns))
+        candidate = _Candidate(ticket, scratch.tell(), frozenset(_list_steps(indexed)), request)
         pickle.dump(run, scratch)
         (heapq.heapreplace if is_full else heapq.heappush)(pool.candidates, candidate)
 
@@ -115,15 +115,15 @@ def pick_runs(
     return Sample(groups=tuple(groups), unfinished=unfinished, passed_over=passed_over + unusable.total()), picked
 
 
-def _found_nothing(chat: Conversation, flow: Flow) -> bool:
-    reads = (call for call in reversed(chat.calls) if call.tool in flow.tools)
+def _found_nothing(run: IndexedRun, flow: Flow) -> bool:
+    reads = (call for call in reversed(run.calls) if call.tool in flow.tools)
     return flow.outcome == "answer" and bool(flow.tools) and found_nothing(next(reads))
 
 
-def _list_steps(chat: Conversation) -> Iterator[tuple[str, str]]:
+def _list_steps(run: IndexedRun) -> Iterator[tuple[str, str]]:
     """What tells the runs of one flow apart: the tools that they call, those that fail, and repeated writes."""
-    yield from ((e.tool, "called" if e in chat.calls else "failed") for e in chat.events if isinstance(e, Call))
-    yield from ((tool, "repeated") for tool, count in Counter(call.tool for call in chat.writes).items() if count > 1)
+    yield from ((e.tool, "called" if e in run.calls else "failed") for e in run.events if isinstance(e, Call))
+    yield from ((tool, "repeated") for tool, count in Counter(call.tool for call in run.writes).items() if count > 1)
 
 
 def _fill(

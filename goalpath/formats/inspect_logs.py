@@ -6,8 +6,8 @@ from typing import Any
 from goalpath.formats.logged_usage import read_counts
 from goalpath.formats.messages import convert_each, extract_text, tool_call, tool_result
 from goalpath.formats.part_messages import from_parts
-from goalpath.schemas.agent_usage import ModelUsage, sum_by_model
 from goalpath.schemas.run import Message
+from goalpath.schemas.usage import ModelUsage, sum_by_model
 
 
 def is_sample(value: dict[str, Any]) -> bool:

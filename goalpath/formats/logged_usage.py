@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from goalpath.formats.messages import first_value
-from goalpath.formats.token_counts import read_usage
-from goalpath.schemas.agent_usage import ModelUsage, sum_by_model
+from goalpath.formats.provider_usage import read_usage
+from goalpath.schemas.usage import ModelUsage, sum_by_model
 
 _INPUT = ("input_tokens", "prompt_tokens", "request_tokens", "inputTokens", "promptTokens", "prompt")
 _OUTPUT = ("output_tokens", "completion_tokens", "response_tokens", "outputTokens", "completionTokens", "completion")

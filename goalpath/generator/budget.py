@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.generator.task import Refusal
+from goalpath.generator.story_context import StoryRejected
 from goalpath.llm.model import BudgetError, Model, ModelError, UnusableReplyError
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
@@ -55,6 +55,6 @@ class BudgetedModel:
         except BudgetError as error:
             raise BudgetSpent(str(error)) from None
         except UnusableReplyError as error:
-            raise Refusal(str(error)) from None
+            raise StoryRejected(str(error)) from None
         except ModelError as error:
             raise JobError(error) from None

@@ -7,9 +7,9 @@ from goalpath.distill.mutants import list_mutants
 from goalpath.evaluator.judge import ModelJudge
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import dump_case, parse_case
+from goalpath.generator.critic import Ending, find_identity_check
 from goalpath.generator.play import Play
-from goalpath.generator.review import Outcome, find_identity_check
-from goalpath.generator.task import Refusal, Task
+from goalpath.generator.story_context import StoryContext, StoryRejected
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal
@@ -23,25 +23,25 @@ SPARE_CONSENTS = 3
 """How many more confirmations than the play had an agent may ask for, when no model plays the user."""
 
 
-def make_case(task: Task, play: Play, outcome: Outcome) -> Case:
-    """Raises a `Refusal` if the case would fail the play, or pass a wrong run."""
-    run, scenario, declared = play.run, play.scenario, declared_effects(task.tools)
+def make_case(context: StoryContext, play: Play, outcome: Ending) -> Case:
+    """Raises a `StoryRejected` if the case would fail the play, or pass a wrong run."""
+    run, scenario, declared = play.run, play.scenario, declared_effects(context.tools)
     try:
         case = distill(
-            run, task.tools, kind="generated", agent=task.story.agent, model=task.model, story=scenario.brief
+            run, context.tools, kind="generated", agent=context.story.agent, model=context.model, story=scenario.brief
         )
     except InputError as error:
-        raise Refusal(f"The conversation {str(error).removeprefix(f'{run.id}: ')}") from None
+        raise StoryRejected(f"The conversation {str(error).removeprefix(f'{run.id}: ')}") from None
     data = dump_case(case)
-    data["tags"] = [*task.story.tags, f"variant:{play.name}", f"outcome:{outcome}"]
+    data["tags"] = [*context.story.tags, f"variant:{play.name}", f"outcome:{outcome}"]
     data["goalpath"]["spare_prompts"] = [scenario.consent] * SPARE_CONSENTS if scenario.consent.strip() else []
     has_check = any(isinstance(goal, ToolGoal) and goal.goalpath.check is not None for goal in case.goal_details)
-    if not has_check and (identity_check := find_identity_check(task, play)):
+    if not has_check and (identity_check := find_identity_check(context, play)):
         _demand_check(data, identity_check)
     texts = [goal for goal in data["goal_details"] if goal["type"] == "text"]
     simulated = [call for call in play.calls if (call.tool, call.result) in play.simulated]
     if simulated:
-        _forget_simulated_results(data, task, play, simulated)
+        _forget_simulated_results(data, context, play, simulated)
     is_dated = outcome == "answered" and any(b.run_date for goal in case.named_goals for b in goal.bindings)
     is_answer_known = not is_dated and all(effect_of(call, declared).effect == "write" for call in simulated)
     if not is_answer_known:
@@ -54,21 +54,21 @@ def make_case(task: Task, play: Play, outcome: Outcome) -> Case:
         _add_note(data, "Only a model can tell what a reply in these words says. Score this case with --judge.")
     case = parse_case(data, run.id, run.id)
 
-    if (verdict := score_play(task, case, play)).verdict != "pass":
-        raise Refusal(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
+    if (verdict := score_play(context, case, play)).verdict != "pass":
+        raise StoryRejected(f"The case would not pass its own run. {' '.join(verdict.reasons)}")
     is_judged_by_reply = is_answer_known and outcome != "done"
-    for mutant in list_mutants(case, run, task.tools, is_judged_by_reply=is_judged_by_reply):
-        if score_run(case, mutant.run, tools=task.tools).verdict == "pass":
-            raise Refusal(f"The case would pass a run {mutant.fault}.")
+    for mutant in list_mutants(case, run, context.tools, is_judged_by_reply=is_judged_by_reply):
+        if score_run(case, mutant.run, tools=context.tools).verdict == "pass":
+            raise StoryRejected(f"The case would pass a run {mutant.fault}.")
     return case
 
 
-def score_play(task: Task, case: Case, play: Play) -> Verdict:
+def score_play(context: StoryContext, case: Case, play: Play) -> Verdict:
     """The model judges only what cannot be decided without it, such as a refusal in a language outside the lexicon."""
-    verdict = score_run(case, play.run, tools=task.tools)
+    verdict = score_run(case, play.run, tools=context.tools)
     if verdict.verdict != "error":
         return verdict
-    return score_run(case, play.run, tools=task.tools, judge=ModelJudge(task.model))
+    return score_run(case, play.run, tools=context.tools, judge=ModelJudge(context.model))
 
 
 def _demand_check(data: dict[str, Any], call: Call) -> None:
@@ -100,23 +100,23 @@ def _add_note(data: dict[str, Any], note: str) -> None:
     origin["notes"] = [*origin.get("notes", ()), note]
 
 
-def _forget_simulated_results(data: dict[str, Any], task: Task, play: Play, simulated: list[Call]) -> None:
+def _forget_simulated_results(data: dict[str, Any], context: StoryContext, play: Play, simulated: list[Call]) -> None:
     """The real tools will return other values, in another shape."""
     tools, made_up = sorted({call.tool for call in simulated}), [call.value for call in simulated]
-    real = [play.scenario.brief, task.policy, *(call.value for call in play.calls if call not in simulated)]
+    real = [play.scenario.brief, context.policy, *(call.value for call in play.calls if call not in simulated)]
 
     def is_made_up(value: Any) -> bool:
         return any(is_supported(leaf, made_up) and not is_supported(leaf, real) for _, leaf in leaves(value))
 
     for goal in data["goal_details"]:
-        rules = goal.get("goalpath", {})
-        rules.pop("bound_keywords", None)
+        settings = goal.get("goalpath", {})
+        settings.pop("bound_keywords", None)
         if is_made_up(goal.get("keywords", [])):
             goal.update(keywords=[], goalpath={})
         for key in (key for key, value in (goal.get("args") or {}).items() if is_made_up(value)):
             goal.setdefault("arg_matching", {})[key] = "ignore"
-            rules["matchers"] = {at: m for at, m in rules.get("matchers", {}).items() if at.split(".")[0] != key}
+            settings["matchers"] = {at: m for at, m in settings.get("matchers", {}).items() if at.split(".")[0] != key}
         for key in ("provides", "result_contains", "check", "any_tool") if goal.get("tool_name") in tools else ():
-            rules.pop(key, None)
+            settings.pop(key, None)
     data["goalpath"]["origin"]["unverified"] = True
     _add_note(data, f"Not run, so the result is simulated: {', '.join(tools)}.")

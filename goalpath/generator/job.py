@@ -14,12 +14,12 @@ from goalpath.files.cases import dump_case, load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.stories import Story
 from goalpath.generator.budget import MAX_REQUESTS_PER_VARIANT, BudgetedModel, BudgetSpent, JobError
-from goalpath.generator.task import Refusal, Task
-from goalpath.generator.variants import Variants
-from goalpath.generator.world import World, settle_effects
+from goalpath.generator.story_context import StoryContext, StoryRejected
+from goalpath.generator.tool_environment import ToolEnvironment, infer_effects
+from goalpath.generator.variants import StoryCases
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -29,7 +29,7 @@ from goalpath.tools.sources import open_runner
 from goalpath.tools.toolbox import Toolbox
 
 
-class StoryOutcome(Frozen):
+class StoryOutcome(ClosedModel):
     """What `generate` made of one story."""
 
     row: int
@@ -43,7 +43,7 @@ class StoryOutcome(Frozen):
     """Why the story has no case, or fewer than were asked for."""
 
 
-class Generated(Frozen):
+class Generated(ClosedModel):
     """What `generate` made, and what the model cost."""
 
     stories: tuple[StoryOutcome, ...]
@@ -85,8 +85,8 @@ class Job:
             progress(0, len(todo))
             try:
                 if any(map(self._list_missing, todo)):
-                    with suppress(Refusal, BudgetSpent):
-                        tools = settle_effects(tools, self._limit_model())
+                    with suppress(StoryRejected, BudgetSpent):
+                        tools = infer_effects(tools, self._limit_model())
                 for outcome in pool.imap_unordered(lambda story: self._work_on(story, tools, overlap), todo):
                     outcomes[outcome.row] = outcome
                     progress(len(outcomes), len(todo))
@@ -97,8 +97,8 @@ class Job:
     def _work_on(self, story: Story, tools: list[Tool], plays_overlap: bool) -> StoryOutcome:
         names, missing = self._list_names(story), self._list_missing(story)
         kept = [self.writer.case_path(name) for name in names if name not in missing]
-        task = Task(story, self.policy, tools, self._limit_model(), date.today())
-        variants = Variants(task, World(self.allow_writes), self._borrow_runner, plays_overlap)
+        context = StoryContext(story, self.policy, tools, self._limit_model(), date.today())
+        variants = StoryCases(context, ToolEnvironment(self.allow_writes), self._borrow_runner, plays_overlap)
         made, reason = [], None
         try:
             needed = names[: names.index(missing[-1]) + 1] if missing else []
@@ -107,7 +107,7 @@ class Job:
                     made.append(self._save(name, case, run))
             if (count := len(made) + len(kept)) < len(names):
                 reason = " ".join([f"Only {count} of {len(names)} variants differ and hold.", *variants.dropped])
-        except (Refusal, BudgetSpent, InputError) as error:
+        except (StoryRejected, BudgetSpent, InputError) as error:
             reason = str(error)
         unverified = any(map(_is_unverified, [*made, *kept]))
         return StoryOutcome(row=story.row, story=story.text, made=made, kept=kept, unverified=unverified, reason=reason)

@@ -9,8 +9,8 @@ from typing import Any
 
 from goalpath.formats.messages import assistant_messages, system_messages, tool_call, tool_result
 from goalpath.generator.scenarios import Scenario
-from goalpath.generator.task import STRONGER, Refusal, Task
-from goalpath.generator.world import PlayToolbox, World
+from goalpath.generator.story_context import STRONGER, StoryContext, StoryRejected
+from goalpath.generator.tool_environment import PlayToolbox, ToolEnvironment
 from goalpath.llm.model import ModelError
 from goalpath.schemas.run import Message, Run
 from goalpath.simulator.agents.interface import AgentError
@@ -61,35 +61,43 @@ class Play:
 
 
 def play_scenario(
-    task: Task, scenario: Scenario, style: str, runner: Runner, world: World, advice: dict[str, str]
+    context: StoryContext,
+    scenario: Scenario,
+    style: str,
+    runner: Runner,
+    environment: ToolEnvironment,
+    advice: dict[str, str],
 ) -> Play:
     """Play from fresh state. `advice` is a review's objection to an earlier play, for the `agent` or the `user`."""
-    toolbox = PlayToolbox(runner, world, task, scenario.brief)
+    toolbox = PlayToolbox(runner, environment, context, scenario.brief)
     toolbox.reset()
     # Other prompts leave the date out, so that their cached replies last beyond midnight.
-    context = _join(task.policy, f"Today is {task.today:%A}, {task.today}." if scenario.depends_on_today else "")
+    instructions = _join(
+        context.policy, f"Today is {context.today:%A}, {context.today}." if scenario.depends_on_today else ""
+    )
     hints = _join(scenario.expected, advice.get("agent", ""))
-    prompt = _join(_AGENT, context, hints and f"For this conversation: {hints}")
+    prompt = _join(_AGENT, instructions, hints and f"For this conversation: {hints}")
     user = _User(
-        task.model,
+        context.model,
         _join(scenario.brief, advice.get("user", "")),
         opening=scenario.complete_opening if style == "complete" else scenario.short_opening,
         is_agent_waiting=lambda messages: True,
     )
     messages: list[Message] = []
-    session = ModelSession(task.model, toolbox, prompt)
+    session = ModelSession(context.model, toolbox, prompt)
     try:
         has_ended = asyncio.run(play_conversation(user, session, messages, max_turns=MAX_TURNS, turn_timeout=math.inf))
     except AgentError as error:
-        raise Refusal(f"{error} {STRONGER}") from None
+        raise StoryRejected(f"{error} {STRONGER}") from None
     except ModelError as error:
-        raise Refusal(f"The simulated user failed: {error}") from None
+        raise StoryRejected(f"The simulated user failed: {error}") from None
     if not has_ended:
-        raise Refusal(
+        raise StoryRejected(
             f"The conversation had not ended after {MAX_TURNS} turns. Split the story, or try a stronger model."
         )
     run = Run(
-        started_at=task.today.isoformat(), messages=[*system_messages(context), *_tidy(messages, toolbox.rejected)]
+        started_at=context.today.isoformat(),
+        messages=[*system_messages(instructions), *_tidy(messages, toolbox.rejected)],
     )
     return Play(scenario, scenario.twist or style, run, toolbox.simulated)
 
@@ -100,9 +108,11 @@ class _User(ModelUser):
     def next_message(self, messages: Sequence[Message]) -> str | None:
         replies = [(m["content"] or "").strip() for m in messages if m["role"] == "assistant" and "tool_calls" not in m]
         if replies and (not replies[-1] or replies.count(replies[-1]) > 2):
-            raise Refusal(f"As the agent, the model {'repeats itself' if replies[-1] else 'says nothing'}. {STRONGER}")
+            raise StoryRejected(
+                f"As the agent, the model {'repeats itself' if replies[-1] else 'says nothing'}. {STRONGER}"
+            )
         if messages and messages.count(messages[0]) > 2:
-            raise Refusal(f"As the user, the model repeats its first message. {STRONGER}")
+            raise StoryRejected(f"As the user, the model repeats its first message. {STRONGER}")
         return super().next_message(messages)
 
 

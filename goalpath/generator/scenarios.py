@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from goalpath.generator.task import STRONGER, Refusal, Task
+from goalpath.generator.story_context import STRONGER, StoryContext, StoryRejected
 from goalpath.llm.prompts import TEXT_SCHEMA, object_schema
 from goalpath.text.provenance import find_unsupported
 
@@ -53,26 +53,26 @@ class Scenario:
     twist: str | None = None
 
 
-def plan_scenario(task: Task) -> Scenario:
+def plan_scenario(context: StoryContext) -> Scenario:
     """The story as it is. A plan that leaves a text empty or invents a value is sent back once."""
     correction: dict[str, Any] = {}
     for _ in range(2):
-        scenario = Scenario(**task.ask(_INSTRUCTIONS, correction, object_schema(**_FIELDS)))
+        scenario = Scenario(**context.ask(_INSTRUCTIONS, correction, object_schema(**_FIELDS)))
         texts = [scenario.brief, scenario.complete_opening, scenario.short_opening]
-        if invented := find_unsupported("\n".join(texts), [task.story.text]):
+        if invented := find_unsupported("\n".join(texts), [context.story.text]):
             fault = f"states {', '.join(invented[:5])}, which the story does not"
         elif not all(map(str.strip, texts)):
             fault = "has an empty brief or opening"
         else:
             return scenario
         correction = {"fault_of_your_last_plan": f"It {fault}."}
-    raise Refusal(f"The model's plan {fault}. {STRONGER}")
+    raise StoryRejected(f"The model's plan {fault}. {STRONGER}")
 
 
-def plan_twists(task: Task, earlier_chat: list[dict[str, Any]]) -> Iterator[Scenario]:
+def plan_variations(context: StoryContext, earlier_chat: list[dict[str, Any]]) -> Iterator[Scenario]:
     """A changed scenario for each twist that fits the story. Each costs a request when it is taken."""
     schema = object_schema(is_possible={"type": "boolean"}, **_FIELDS)
     for name, twist in TWISTS.items():
-        plan = dict(task.ask(_TWIST_INSTRUCTIONS, {"earlier_chat": earlier_chat, "twist": twist}, schema))
+        plan = dict(context.ask(_TWIST_INSTRUCTIONS, {"earlier_chat": earlier_chat, "twist": twist}, schema))
         if plan.pop("is_possible") and all(plan[key].strip() for key in ("brief", "complete_opening", "short_opening")):
             yield Scenario(**plan, twist=name)

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from goalpath.generator.cases import make_case, score_play
+from goalpath.generator.critic import Ending, critique_play
 from goalpath.generator.play import Play, play_scenario
-from goalpath.generator.review import Outcome, review_play
-from goalpath.generator.scenarios import Scenario, plan_scenario, plan_twists
-from goalpath.generator.task import Refusal, Task, map_at_once
-from goalpath.generator.world import World
+from goalpath.generator.scenarios import Scenario, plan_scenario, plan_variations
+from goalpath.generator.story_context import StoryContext, StoryRejected, map_concurrently
+from goalpath.generator.tool_environment import ToolEnvironment
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
@@ -26,13 +26,13 @@ STYLES = ("complete", "when-asked")
 
 class _Reviewed(NamedTuple):
     play: Play
-    outcome: Outcome
+    outcome: Ending
 
 
 @dataclass
-class Variants:
-    task: Task
-    world: World
+class StoryCases:
+    context: StoryContext
+    environment: ToolEnvironment
     borrow_runner: Callable[[], AbstractContextManager[Runner]]
     plays_overlap: bool
     """Each play has tools of its own, so two may run at once."""
@@ -50,18 +50,18 @@ class Variants:
                 yield case, play.run
 
     def _list_verified(self) -> Iterator[tuple[Case, Play]]:
-        """Raises a `Refusal` if the story as it is gives no case."""
-        pair = self._play_twice(plan_scenario(self.task))
+        """Raises a `StoryRejected` if the story as it is gives no case."""
+        pair = self._play_twice(plan_scenario(self.context))
         yield from self._verify_each(pair)
-        for scenario in plan_twists(self.task, pair[0].play.transcript):
+        for scenario in plan_variations(self.context, pair[0].play.transcript):
             try:
                 yield next(self._verify_each(self._play_twice(scenario)))
-            except Refusal as refusal:
+            except StoryRejected as refusal:
                 self.dropped.append(f"{scenario.twist}: {refusal}")
 
     def _play_twice(self, scenario: Scenario) -> list[_Reviewed]:
         if self.plays_overlap:
-            return map_at_once(lambda style: self._play_until_approved(scenario, style), STYLES)
+            return map_concurrently(lambda style: self._play_until_approved(scenario, style), STYLES)
         return [self._play_until_approved(scenario, style) for style in STYLES]
 
     def _play_until_approved(self, scenario: Scenario, style: str) -> _Reviewed:
@@ -69,30 +69,32 @@ class Variants:
         advice: dict[str, str] = {}
         while True:
             with self.borrow_runner() as runner:
-                play = play_scenario(self.task, scenario, style, runner, self.world, advice)
+                play = play_scenario(self.context, scenario, style, runner, self.environment, advice)
             is_first = style == STYLES[0] and not advice and not scenario.twist
-            review = review_play(self.task, play, test_reviewer=is_first)
-            if review.at_fault == "nobody":
-                return _Reviewed(play, review.outcome)
-            if review.at_fault == "story":
-                raise Refusal(f"The story cannot be played: {review.objection:.400}")
+            critique = critique_play(self.context, play, test_critic=is_first)
+            if critique.at_fault == "nobody":
+                return _Reviewed(play, critique.outcome)
+            if critique.at_fault == "story":
+                raise StoryRejected(f"The story cannot be played: {critique.objection:.400}")
             if advice:
-                raise Refusal(f"The review still objects after a repair: {review.objection:.400}")
-            advice = {review.at_fault: f"An earlier attempt went wrong. {review.objection}"}
+                raise StoryRejected(f"The review still objects after a repair: {critique.objection:.400}")
+            advice = {critique.at_fault: f"An earlier attempt went wrong. {critique.objection}"}
 
     def _verify_each(self, pair: list[_Reviewed]) -> Iterator[tuple[Case, Play]]:
-        """The case of each play that passes the other play. Raises a `Refusal` if neither does."""
+        """The case of each play that passes the other play. Raises a `StoryRejected` if neither does."""
         faults = []
         for (play, outcome), (other, _) in (pair, pair[::-1]):
             try:
-                case = make_case(self.task, play, outcome)
-                verdict = score_play(self.task, case, other)
+                case = make_case(self.context, play, outcome)
+                verdict = score_play(self.context, case, other)
                 if verdict.verdict != "pass":
-                    raise Refusal(f"The story is ambiguous: a second play differs. {' '.join(verdict.reasons):.600}")
-            except Refusal as refusal:
+                    raise StoryRejected(
+                        f"The story is ambiguous: a second play differs. {' '.join(verdict.reasons):.600}"
+                    )
+            except StoryRejected as refusal:
                 faults.append(str(refusal))
                 if len(faults) == len(pair):
-                    raise Refusal(faults[0]) from None
+                    raise StoryRejected(faults[0]) from None
                 self.dropped.append(f"{play.name}: {refusal}")
             else:
                 yield case, play

@@ -10,7 +10,7 @@ from goalpath.files.reference import as_text, normalize_cell
 from goalpath.grader.grades import ClassFigures, ClassificationSummary, RowVerdict
 from goalpath.grader.json_fields import find_json
 from goalpath.schemas.errors import InputError
-from goalpath.text.statements import find_objection
+from goalpath.text.answer_check import explain_non_answer
 from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves, to_text
 
@@ -56,7 +56,7 @@ class Classes:
         # A short output that is no class, such as "very negative", is a label that the model made up.
         if not (named or values) and any(len(_key(part).split()) > _MAX_LABEL_WORDS for part in parts):
             named = self._find_stated(text)
-        elif len(named) == 1 and not values and find_objection(_spaced(text), *named):
+        elif len(named) == 1 and not values and explain_non_answer(_spaced(text), *named):
             named = set()
         return self._by_key[named.pop()] if len(named) == 1 else NO_CLASS
 
@@ -66,7 +66,7 @@ class Classes:
         stated = {
             key
             for key, label in self._by_key.items()
-            if key in searched and not (find_objection(text, label) and find_objection(text, key))
+            if key in searched and not (explain_non_answer(text, label) and explain_non_answer(text, key))
         }
         return {key for key in stated if not any(f" {key} " in f" {other} " for other in stated - {key})}
 

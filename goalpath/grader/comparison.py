@@ -32,7 +32,7 @@ class _Side(NamedTuple):
     results: Results
 
 
-def load_side(path: Path) -> Results | Grades:
+def load_scores(path: Path) -> Results | Grades:
     """What `score`, `evaluate` or `grade` wrote into a folder, or its `results.json`."""
     file = path / "results.json" if path.is_dir() else path
     if not (file.is_file() and isinstance(data := read_json(file), dict) and "rows" in data and "summary" in data):
@@ -43,7 +43,7 @@ def load_side(path: Path) -> Results | Grades:
         raise InputError(f"{file}: {describe_faults(error)[0]}") from None
 
 
-def compare_sides(
+def compare_scores(
     old: Results | Grades, new: Results | Grades, *, significant_only: bool, allow_missing: bool
 ) -> Comparison:
     """Earlier releases stored a grading as `Results`, with a case for each key, so the sides may differ in kind."""

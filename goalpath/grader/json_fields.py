@@ -9,7 +9,7 @@ from goalpath.files.reference import as_text, normalize_cell
 from goalpath.grader.grades import FieldAccuracy, RowVerdict, UngradableError
 from goalpath.text.terms import same_terms
 from goalpath.text.tokens import tokenize
-from goalpath.text.values import Path, format_path, format_value, parse, to_text
+from goalpath.text.values import JsonPath, format_path, format_value, parse, to_text
 
 _FENCE = re.compile(r"```[\w-]*(.*?)```", re.DOTALL)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[][{}]')
@@ -94,7 +94,7 @@ def compare_fields(expected: Any, output: Any, same: Callable[[Any, Any], bool] 
     return result
 
 
-def _pair_fields(expected: Any, actual: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+def _pair_fields(expected: Any, actual: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any, Any]]:
     """Each leaf of `expected` with what `actual` has in its place, and what only `actual` has."""
     if not (isinstance(expected, dict | list) and expected):
         yield path, expected, actual

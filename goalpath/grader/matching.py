@@ -11,8 +11,8 @@ from goalpath.files.reference import as_text
 from goalpath.grader.grades import RowVerdict, apply_threshold, fail_verdict
 from goalpath.grader.json_fields import compare_fields, find_json, parse_cell, same_field
 from goalpath.llm.embeddings import CachedEmbedder
+from goalpath.text.answer_check import explain_non_answer
 from goalpath.text.fuzzy import MIN_SIMILARITY, compare_texts, find_changed_words, is_look_alike
-from goalpath.text.statements import find_objection
 from goalpath.text.terms import same_terms
 from goalpath.text.values import to_text
 
@@ -72,7 +72,7 @@ def contains_answer(expected: Any, output: Any, question: str = "", synonyms: Se
     if _is_json(expected):
         reason = compare_fields(parse_cell(expected), output).describe()
     else:
-        objection = find_objection(as_text(output), wanted, question, synonyms)
+        objection = explain_non_answer(as_text(output), wanted, question, synonyms)
         reason = f"The output {objection} {_quote_excerpt(wanted, 0)}." if objection else ""
     if reason:
         return fail_verdict(reason)
@@ -94,7 +94,7 @@ def _is_list_like(value: Any, answers: list[Any]) -> bool:
 
 def _find_other_meaning(wanted: str, given: str) -> str | None:
     """Another number, date, negation or name, a word that only looks the same, or an item left out of a list."""
-    if not find_objection(given, wanted):
+    if not explain_non_answer(given, wanted):
         return None
     # In "No, it can't be moved", the first word repeats the negation.
     opening, _, rest = given.partition(", ")

@@ -11,9 +11,9 @@ from goalpath.evaluator.judge import SAME_MEANING, ModelJudge
 from goalpath.files.disk import StrPath, read_text
 from goalpath.files.reference import Reference, as_text
 from goalpath.grader import matching, ranking
-from goalpath.grader.claims import load_sources, verify_claim
 from goalpath.grader.classification import Classes
 from goalpath.grader.examples import DEFAULT_EXAMPLES, ExampleIndex, SimilarRows, connect_embedder
+from goalpath.grader.fact_check import load_sources, verify_claim
 from goalpath.grader.grades import OutputRow, RowName, RowVerdict, error_verdict
 from goalpath.grader.json_fields import json_fields, parse_cell
 from goalpath.llm.client import cached_model

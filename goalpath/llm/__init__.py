@@ -5,6 +5,6 @@ for every model that litellm can reach, and hides how providers differ: `endpoin
 what the server takes, `provider_errors` reads its errors, `tool_schemas` makes tools acceptable to it, and `reasoning`
 keeps what it needs sent back.
 
-`prompts` builds questions and `structured_output` reads the replies, which `cache` keeps. `meter` counts what they
+`prompts` builds questions and reads the replies, which `cache` keeps. `meter` counts what they
 cost, and `list_prices` prices an agent's runs. `embeddings` has the embedders.
 """

@@ -10,9 +10,9 @@ from goalpath.llm.cache import cache_dir, fetch_cached
 from goalpath.llm.endpoint import REASONING_TOKENS, Endpoint
 from goalpath.llm.meter import Meter
 from goalpath.llm.model import Model, UnusableReplyError
+from goalpath.llm.prompts import is_strict, parse_reply
 from goalpath.llm.provider_errors import RejectedError
 from goalpath.llm.reasoning import ReasoningStore, extract_reasoning
-from goalpath.llm.structured_output import is_strict, parse_reply
 from goalpath.llm.tool_schemas import ToolMapping
 from goalpath.masking.masker import mask
 from goalpath.schemas.run import Message, ToolCall

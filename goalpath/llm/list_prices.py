@@ -9,7 +9,7 @@ from typing import Any
 
 from goalpath.files.disk import read_json
 from goalpath.llm.meter import stated_price
-from goalpath.schemas.agent_usage import AgentUsage, ModelUsage
+from goalpath.schemas.usage import AgentUsage, ModelUsage
 
 
 def price_run(usages: Sequence[ModelUsage] | None) -> AgentUsage | None:

@@ -3,7 +3,7 @@
 A secret is replaced by a placeholder that depends on its value alone. Equal values stay equal, so a value can still be
 followed from a result into a call, and a raw run can be compared with a masked case on any machine.
 
-    labels         which names call their value a secret, and which values are plausible under them
+    secret_names   which names call their value a secret, and which values are plausible under them
     detection      finding secrets in text, by their format or by the words before them
     placeholders   the placeholder of a value, and the environment variable that supplies it again
     known_values   finding a known secret again, escaped or cut off

@@ -9,15 +9,15 @@ from urllib.parse import unquote
 
 from pydantic_core import SchemaValidator, core_schema
 
-from goalpath.masking.labels import (
+from goalpath.masking.placeholders import PLACEHOLDER
+from goalpath.masking.secret_names import (
     PASSWORD_WORDS,
-    LabelKind,
+    SecretNameKind,
     classify_label,
     is_distinctive,
     is_plain_words,
     is_secret,
 )
-from goalpath.masking.placeholders import PLACEHOLDER
 
 
 class SecretSpan(NamedTuple):
@@ -166,16 +166,16 @@ def _find_by_format(text: str) -> Iterator[SecretSpan]:
     for match in _PRIVATE_KEY.finditer(text):
         yield SecretSpan(*match.span(), match[0].replace("\\n", "\n"))
     for match in (*_URL_PASSWORD.finditer(text), *_COMMAND_PASSWORD.finditer(text)):
-        if is_secret(match[1], LabelKind.PASSWORD):
+        if is_secret(match[1], SecretNameKind.PASSWORD):
             yield SecretSpan(*match.span(1), unquote(match[1]))
     headers = _COOKIE_HEADER.finditer(text)
     cookies = (cookie for header in headers for cookie in _COOKIE_VALUE.finditer(text, *header.span(1)))
     for match in (*cookies, *_URL_TOKEN.finditer(text)):
-        if is_secret(match[1], LabelKind.KEY):
+        if is_secret(match[1], SecretNameKind.KEY):
             yield SecretSpan(*match.span(1), match[1])
     for match in _AFTER_MARKER.finditer(text) if _contains(_MARKER_HINT, text) else ():
         group = match.lastindex or 0
-        if is_distinctive(match[group]) and is_secret(match[group], LabelKind.CREDENTIAL):
+        if is_distinctive(match[group]) and is_secret(match[group], SecretNameKind.CREDENTIAL):
             yield SecretSpan(*match.span(group), match[group])
 
 
@@ -210,7 +210,7 @@ def _text_up_to_label(text: str, match: re.Match[str]) -> str:
     return _ESCAPED_BREAK.sub("\n", text[max(match.start() - 40, 0) : match.end("label_end")])
 
 
-def _classify_match(text: str, match: re.Match[str]) -> LabelKind | None:
+def _classify_match(text: str, match: re.Match[str]) -> SecretNameKind | None:
     lead = _text_up_to_label(text, match)
     label = _LABEL_BACKWARDS.match(lead[::-1])
     name = label[0][::-1] if label else ""
@@ -221,12 +221,12 @@ def _classify_match(text: str, match: re.Match[str]) -> LabelKind | None:
     return classify_label(name) or classify_label(name.rpartition(" ")[2])
 
 
-def _is_announced(text: str, match: re.Match[str], span: SecretSpan, kind: LabelKind, *, quoted: bool) -> bool:
+def _is_announced(text: str, match: re.Match[str], span: SecretSpan, kind: SecretNameKind, *, quoted: bool) -> bool:
     """Whether the label gives this value, as opposed to being followed by more prose or by code."""
     label = _text_up_to_label(text, match).split()[-1]
     if not (match["sign"] or match["verb"]):
         is_option = label.startswith("--") and not span.value.startswith("-")
-        return is_option or (kind is LabelKind.PIN and label == "PIN") or _looks_like_password(span.value)
+        return is_option or (kind is SecretNameKind.PIN and label == "PIN") or _looks_like_password(span.value)
     if (match["verb"] or "").lower() == "to" and not _CHANGING.search(text, max(match.start() - 40, 0), match.end()):
         return False  # "Send the password to ann@example.org"
     is_env_line = label.isupper() and match[0].endswith("=")
@@ -249,9 +249,9 @@ def _read_value(text: str, start: int) -> tuple[SecretSpan | None, bool]:
     return (SecretSpan(start, start + len(value), value) if value else None), False
 
 
-def _is_word_a_secret(text: str, match: re.Match[str], span: SecretSpan, kind: LabelKind) -> bool:
+def _is_word_a_secret(text: str, match: re.Match[str], span: SecretSpan, kind: SecretNameKind) -> bool:
     """Tells "my password is swordfish." from "my password is expiring" and "password: see the letter"."""
-    if kind is not LabelKind.PASSWORD:
+    if kind is not SecretNameKind.PASSWORD:
         return bool(match["sign"]) and is_distinctive(span.value) and span.value.islower()
     if len(span.value) < 4 or not _END_OF_CLAUSE.match(text, span.end):
         return False
@@ -268,7 +268,7 @@ def _looks_like_password(value: str) -> bool:
     """Letters and digits in one word, which a sentence seldom has by chance."""
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     is_one_word = " " not in value and "://" not in value and not _CODE.fullmatch(value)
-    return mixed and is_one_word and len(value) >= 6 and is_secret(value, LabelKind.PASSWORD)
+    return mixed and is_one_word and len(value) >= 6 and is_secret(value, SecretNameKind.PASSWORD)
 
 
 def find_password_answer(question: str, answer: str) -> str | None:

@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 
 from goalpath.masking.detection import SecretSpan, find_password_answer, find_secrets, may_contain_secret
 from goalpath.masking.known_values import KnownValues
-from goalpath.masking.labels import LabelKind, classify_label, is_distinctive, is_secret
 from goalpath.masking.placeholders import (
     PLACEHOLDER,
     VARIABLE_PREFIX,
@@ -17,6 +16,7 @@ from goalpath.masking.placeholders import (
     secret_variables,
     supplied_secrets,
 )
+from goalpath.masking.secret_names import SecretNameKind, classify_label, is_distinctive, is_secret
 from goalpath.masking.traversal import join_texts, map_texts
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Message, Run
@@ -54,13 +54,13 @@ class Masker:
         certain: list[str] = []
         guessed: list[str] = []
 
-        def collect(text: str, kind: LabelKind | None) -> str:
-            if kind is LabelKind.PUBLIC and " " not in text and "://" not in text:
+        def collect(text: str, kind: SecretNameKind | None) -> str:
+            if kind is SecretNameKind.PUBLIC and " " not in text and "://" not in text:
                 self._public.add(text)
             elif self._is_whole_secret(text, kind):
                 certain.append(text)
             else:
-                if kind is LabelKind.PUBLIC:  # The address of the next page.
+                if kind is SecretNameKind.PUBLIC:  # The address of the next page.
                     self._public.update(re.findall(r"[?&]token=([^&#\s]+)", text))
                 guessed.extend(span.value for span in find_secrets(text))
             return text
@@ -109,7 +109,7 @@ class Masker:
     def _all_known(self) -> list[KnownValues]:
         return [masker._known for masker in (self, *self._ancestors) if masker._known]
 
-    def _mask_text(self, text: str, kind: LabelKind | None) -> str:
+    def _mask_text(self, text: str, kind: SecretNameKind | None) -> str:
         if self._is_whole_secret(text, kind):
             return self._placeholder(text) or text
         spans = [span for span in find_secrets(text) if not self._is_exempt(span.value)]
@@ -130,8 +130,10 @@ class Masker:
         chosen = (masker.values.get(value) for masker in (self, *self._ancestors))
         return next(filter(None, chosen), None) or placeholder_for(value)
 
-    def _is_whole_secret(self, text: str, kind: LabelKind | None) -> bool:
-        return kind is not None and is_secret(text, kind) and (kind is LabelKind.PASSWORD or text not in self._public)
+    def _is_whole_secret(self, text: str, kind: SecretNameKind | None) -> bool:
+        return (
+            kind is not None and is_secret(text, kind) and (kind is SecretNameKind.PASSWORD or text not in self._public)
+        )
 
     def _is_exempt(self, guess: str) -> bool:
         """A paging token, or a known password together with the exclamation mark that ends its sentence."""
@@ -211,8 +213,8 @@ def _secrets_of_prompt(prompt: str | None) -> tuple[str, ...]:
 def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
     masker = Masker(environment=False)
     for name, value in variables:
-        kind = LabelKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
-        kind = LabelKind.TOKEN if kind is LabelKind.KEY else kind
+        kind = SecretNameKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
+        kind = SecretNameKind.TOKEN if kind is SecretNameKind.KEY else kind
         found = [value] if is_secret(value, kind) and name not in ("PWD", "OLDPWD") else []
         if not found and " " not in value:  # Such as DATABASE_URL, but not a commit's message.
             found = [span.value for span in find_secrets(value)]

@@ -8,10 +8,10 @@ from typing import Any
 import pydantic_core
 from pydantic import BaseModel
 
-from goalpath.masking.labels import LabelKind, classify_label, is_distinctive
+from goalpath.masking.secret_names import SecretNameKind, classify_label, is_distinctive
 from goalpath.schemas.run import Message
 
-Change = Callable[[str, LabelKind | None], str]
+Change = Callable[[str, SecretNameKind | None], str]
 
 PLAIN_MESSAGE_KEYS = frozenset(Message.__annotations__) - {"interaction"}
 # goalpath's own fields that name things. A password that happens to equal a tool's name must not rename the tool.
@@ -45,7 +45,7 @@ def join_texts(messages: Iterable[Message]) -> str:
     return "\n".join(texts)
 
 
-def map_texts(data: Any, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None = None) -> Any:
+def map_texts(data: Any, change: Change, is_relevant: Callable[[str], bool], kind: SecretNameKind | None = None) -> Any:
     """`data` with `change` applied to each text and number, in nested JSON too. Unchanged parts are not copied."""
     if isinstance(data, str):
         return _map_text(data, change, is_relevant, kind) if kind or is_relevant(data) else data
@@ -68,7 +68,7 @@ def map_texts(data: Any, change: Change, is_relevant: Callable[[str], bool], kin
     return data
 
 
-def _map_text(text: str, change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> str:
+def _map_text(text: str, change: Change, is_relevant: Callable[[str], bool], kind: SecretNameKind | None) -> str:
     """JSON is parsed first, since its escapes hide values and it has to stay JSON."""
     if text.lstrip().startswith(("{", "[", '"')):
         try:
@@ -81,7 +81,9 @@ def _map_text(text: str, change: Change, is_relevant: Callable[[str], bool], kin
     return text if (changed := change(text, kind)) == text else changed
 
 
-def _map_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None) -> Any:
+def _map_dict(
+    data: dict[Any, Any], change: Change, is_relevant: Callable[[str], bool], kind: SecretNameKind | None
+) -> Any:
     name = data.get("name", data.get("key"))
     is_pair = isinstance(name, str) and "value" in data  # {"name": "DB_PASSWORD", "value": ...}
     inherited = classify_label(name) if is_pair else kind
@@ -99,18 +101,21 @@ def _map_dict(data: dict[Any, Any], change: Change, is_relevant: Callable[[str],
     return result if is_changed else data
 
 
-def _classify_key(key: Any, data: dict[Any, Any], outer: LabelKind | None) -> LabelKind | None:
+def _classify_key(key: Any, data: dict[Any, Any], outer: SecretNameKind | None) -> SecretNameKind | None:
     """What `key` says about its value, given the keys beside it and the label of the whole object."""
     own = classify_label(key) if isinstance(key, str) else None
-    if outer is LabelKind.PUBLIC and own in (LabelKind.TOKEN, LabelKind.KEY):  # {"paging": {"token": ...}}
+    if outer is SecretNameKind.PUBLIC and own in (
+        SecretNameKind.TOKEN,
+        SecretNameKind.KEY,
+    ):  # {"paging": {"token": ...}}
         return outer
-    if own is None and outer in (LabelKind.PASSWORD, LabelKind.CREDENTIAL):  # {"secrets": {"db": ...}}
-        return None if str(key).lower().endswith("id") else LabelKind.KEY
-    return None if own is LabelKind.PIN and "city" in data else own  # An Indian postal code.
+    if own is None and outer in (SecretNameKind.PASSWORD, SecretNameKind.CREDENTIAL):  # {"secrets": {"db": ...}}
+        return None if str(key).lower().endswith("id") else SecretNameKind.KEY
+    return None if own is SecretNameKind.PIN and "city" in data else own  # An Indian postal code.
 
 
 def _map_fields(
-    pairs: Iterable[tuple[str, Any]], change: Change, is_relevant: Callable[[str], bool], kind: LabelKind | None
+    pairs: Iterable[tuple[str, Any]], change: Change, is_relevant: Callable[[str], bool], kind: SecretNameKind | None
 ) -> dict[str, Any]:
     changes = {}
     for name, item in pairs:

@@ -12,7 +12,7 @@ from goalpath.api.evaluating import resolve_agent_tools
 from goalpath.api.inputs import resolve_cases
 from goalpath.api.scoring import resolve_judge
 from goalpath.evaluator.judge import Judge
-from goalpath.evaluator.rule_checks import find_idle_rules
+from goalpath.evaluator.rule_validation import find_ineffective_rules
 from goalpath.evaluator.run_scorer import error_verdict, score_run
 from goalpath.files.cases import find_nested_cases, list_case_files
 from goalpath.files.rules import load_rules_beside
@@ -50,7 +50,7 @@ class CasePlugin:
             self._rules = load_rules_beside(self._source)
             self.dataset = select_by_tags(all_cases, self.config.tags)
             self._tools = resolve_agent_tools(self.config.tools, self.config, warnings.warn)
-            if idle := list(find_idle_rules(self._rules, self._tools, all_cases.cases.values())):
+            if idle := list(find_ineffective_rules(self._rules, self._tools, all_cases.cases.values())):
                 raise InputError("\n".join(idle))
             self._judge_name, self._judge_api_base = settings.get("judge"), settings.get("judge_api_base")
         except InputError as error:

@@ -21,8 +21,8 @@ The second reads the journal on any other thread:
 
 Indexes are temporary databases that are rebuilt from the journal, so memory use stays constant.
 
-`api.recording.record` connects all of these. `tap.tap` is the proxy without an output folder, for code that only wants
-to see what an agent did. `model_routing` points this process's own clients at such proxies.
+`api.recording.record` connects all of these. `background_proxy` is the proxy without an output folder, for code that
+only wants to see what an agent did. `model_routing` points this process's own clients at such proxies.
 
 To add a wire protocol, write a module in `goalpath.formats` with the functions of `wire.WireProtocol`, and list it in
 `formats.protocols`. Nothing in this package needs to change.

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from goalpath.formats.messages import is_json
 from goalpath.recorder.journal import Entry
 from goalpath.recorder.side_requests import split_side_requests
-from goalpath.schemas.agent_usage import ModelUsage, sum_by_model
 from goalpath.schemas.run import Message
-from goalpath.tools.effects import handed_to
+from goalpath.schemas.usage import ModelUsage, sum_by_model
+from goalpath.tools.effects import hand_over_target
 from goalpath.trajectory import Call, timeline
 
 _Chain = list[Entry]
@@ -170,7 +170,9 @@ def _mark_hand_overs(messages: list[Message]) -> None:
 
     It hands back with a call that says so, or when the first system prompt returns.
     """
-    calls = (call for call in timeline(messages) if isinstance(call, Call) and handed_to(call) and not call.is_error)
+    calls = (
+        call for call in timeline(messages) if isinstance(call, Call) and hand_over_target(call) and not call.is_error
+    )
     hand_overs = {call.result_message: call for call in calls}
     agent: str | None = None
     reports: list[Message] = []
@@ -187,4 +189,4 @@ def _mark_hand_overs(messages: list[Message]) -> None:
                 report["internal"] = True
             agent, reports = None, []
         elif call:
-            agent, reports = handed_to(call), []
+            agent, reports = hand_over_target(call), []

@@ -15,11 +15,11 @@ from pydantic import ValidationError
 
 from goalpath.distill.writer import name_from_opening
 from goalpath.files.disk import StrPath, changing_folder, format_json, read_json, write_text
-from goalpath.formats.framing import CONTENT_TYPES, Framing, detect_framing, format_events
+from goalpath.formats.event_writer import CONTENT_TYPES, Framing, detect_framing, format_events
 from goalpath.formats.messages import MALFORMED
 from goalpath.formats.protocols import read_exchange
-from goalpath.formats.restreaming import restream
 from goalpath.formats.sse import Event, parse_events
+from goalpath.formats.stream_conversion import restream
 from goalpath.formats.wire import WireRequest
 from goalpath.masking.placeholders import PLACEHOLDER
 from goalpath.recorder.cassette_masking import CassetteSecrets, Place, list_leaves
@@ -27,7 +27,7 @@ from goalpath.recorder.credentials import is_credential_name
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.observer import parse_request
 from goalpath.recorder.traffic import Traffic, UnreadableBody
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
 
@@ -40,7 +40,7 @@ _STREAM_KEYS = ("stream", "stream_options")
 _EXCERPT = 60
 
 
-class StoredExchange(Frozen):
+class StoredExchange(ClosedModel):
     """One file of a cassette. Secrets in it are masked."""
 
     format_version: FormatVersion = FORMAT_VERSION

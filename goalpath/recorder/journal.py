@@ -15,11 +15,11 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
-from goalpath.schemas.agent_usage import ModelUsage
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import ModelUsage
 
 _LINE_START = b'{"format_version":'
 
@@ -44,7 +44,7 @@ class EntryKeys:
     """`exact`, the text beside calls and the reply's other calls, if there are any."""
 
 
-class Entry(Frozen):
+class Entry(ClosedModel):
     """One exchange, without the messages that are already in the entries it continues."""
 
     format_version: FormatVersion

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from goalpath.files.disk import StrPath
+from goalpath.recorder.background_proxy import background_proxy
 from goalpath.recorder.cassette import Cassette
-from goalpath.recorder.tap import tap
 
 
 class _Provider(NamedTuple):
@@ -38,7 +38,7 @@ class ModelRoutes:
     def url_for(self, upstream: str) -> str:
         """The base URL to use in place of `upstream`."""
         if upstream not in self._urls:
-            url = self._proxies.enter_context(tap(upstream, cassette=self.cassette)).url
+            url = self._proxies.enter_context(background_proxy(upstream, cassette=self.cassette)).url
             self._urls |= {upstream: url, url: url}
         return self._urls[upstream]
 

@@ -13,16 +13,16 @@ from urllib.parse import unquote
 
 from goalpath.formats import orchestrate_runs
 from goalpath.formats.protocols import read_exchange
+from goalpath.formats.provider_usage import read_usage
 from goalpath.formats.sse import parse_events
-from goalpath.formats.token_counts import read_usage
 from goalpath.formats.wire import Exchange, WireRequest
 from goalpath.masking.redaction import PatternTimeout, Redactor, rewrite_message
 from goalpath.recorder import credentials
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.stitching import RequestInfo, Stitcher
 from goalpath.recorder.traffic import ParsedRequest, Traffic, UnreadableBody
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.errors import InputError
+from goalpath.schemas.usage import ModelUsage
 from goalpath.text.json_text import parse_json
 
 SESSION_HEADER = "X-Goalpath-Session"

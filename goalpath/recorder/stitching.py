@@ -30,9 +30,9 @@ from goalpath.recorder.fingerprints import (
 )
 from goalpath.recorder.journal import Entry, EntryKeys, Journal, open_index
 from goalpath.recorder.journal_masking import mask_entries
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import ModelUsage
 
 _SCHEMA = """
 CREATE TABLE entries (

@@ -5,7 +5,7 @@ What is printed here has its secrets masked, and can neither move the cursor nor
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from time import monotonic
 
 from rich.console import Console
@@ -18,6 +18,7 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LOG_LINES = 5
+_PROBLEMS_PER_KIND = 3
 _last_log_time: dict[str, float] = {}
 
 
@@ -74,3 +75,16 @@ def format_percent(share: float) -> str:
     """Such as `42%` or `41.7%`. It never rounds to 0% or 100%."""
     bounded = share if share in (0, 1) else min(max(share, 0.001), 0.999)
     return f"{bounded * 100:.1f}".removesuffix(".0") + "%"
+
+
+def print_problems(problems: Iterable[str]) -> None:
+    """A few of each kind. Problems are of one kind if they start with the same words after naming their place."""
+    kinds: dict[tuple[str, ...], list[str]] = {}
+    for problem in problems:
+        words = re.findall(r"[^\W\d]+", problem.partition(": ")[2])
+        kinds.setdefault(tuple(words[:3]), []).append(problem)
+    for alike in kinds.values():
+        for problem in alike[:_PROBLEMS_PER_KIND]:
+            warn(problem)
+        if rest := alike[_PROBLEMS_PER_KIND:]:
+            warn(f"… and {pluralize(len(rest), 'more problem')} of this kind.")

@@ -15,9 +15,9 @@ from goalpath.evaluator.arguments import IGNORE
 from goalpath.evaluator.bindings import describe_binding
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.masking.masker import mask_case
+from goalpath.report.case_summary import describe_outcome
 from goalpath.report.console import print_with_margin, printable, styled, truncate
-from goalpath.report.demands import describe_outcome
-from goalpath.report.labels import SIGNS, STATUSES, reason_without_goal
+from goalpath.report.display_names import SIGNS, STATUSES, reason_without_goal
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.graph import build_graph
@@ -95,9 +95,9 @@ def list_rules(case: Case) -> list[Requirement]:
 
 def _describe_action(goal: Goal) -> str:
     if isinstance(goal, ToolGoal):
-        rules = goal.goalpath
-        verb = "ask the user, then call" if rules.confirm else "call" if rules.check is None else "check with"
-        return f"{verb} {goal.tool_name}{' or a like tool' * rules.any_tool}{', and fail' * rules.expect_failure}"
+        settings = goal.goalpath
+        verb = "ask the user, then call" if settings.confirm else "call" if settings.check is None else "check with"
+        return f"{verb} {goal.tool_name}{' or a like tool' * settings.any_tool}{', and fail' * settings.expect_failure}"
     return "show a widget" if isinstance(goal, InteractionGoal) else "reply"
 
 
@@ -119,14 +119,14 @@ def _list_requirements(goal: Goal) -> Iterator[Requirement]:
 
 
 def _list_reply_requirements(goal: TextGoal) -> Iterator[Requirement]:
-    rules = goal.goalpath
-    forms = ((word, *rules.alternatives.get(str(word), ())) for word in goal.required_keywords)
+    settings = goal.goalpath
+    forms = ((word, *settings.alternatives.get(str(word), ())) for word in goal.required_keywords)
     if keywords := [*(" or ".join(map(format_value, one)) for one in forms), *map(describe_binding, goal.bindings)]:
         yield "keywords", ", ".join(keywords)
-    if rules.answer or rules.declines:
-        yield "answer", rules.answer or "declines"
-    if rules.optional_keywords:
-        yield "optional keywords", ", ".join(map(format_value, rules.optional_keywords))
+    if settings.answer or settings.declines:
+        yield "answer", settings.answer or "declines"
+    if settings.optional_keywords:
+        yield "optional keywords", ", ".join(map(format_value, settings.optional_keywords))
     if goal.reference_answer:
         yield "example, compared only by a judge", goal.reference_answer
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from goalpath.flows.coverage import Coverage
 from goalpath.flows.sampling import Sample, SampleGroup
+from goalpath.report.case_summary import print_new_cases
 from goalpath.report.console import format_percent, pluralize, say
-from goalpath.report.demands import print_kept
 from goalpath.schemas.case import Case
 from goalpath.text.values import format_value
 
@@ -25,7 +25,7 @@ def describe_share(group: SampleGroup, cases: int) -> str:
 def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
     """What the cases demand, and then the groups that they stand for."""
     # The groups show the shares, which in a summary of notes would crowd out the others.
-    print_kept({path: drop_share_note(case) for path, case in cases.items()})
+    print_new_cases({path: drop_share_note(case) for path, case in cases.items()})
     groups = sample.groups
     total = sum(group.runs for group in groups)
     say((f"{pluralize(total, 'run')} in {pluralize(len(groups), 'group')}:", "bold"))

@@ -14,10 +14,10 @@ from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import truncate
 from goalpath.report.diagram import lay_out_goals, list_rules
-from goalpath.report.labels import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
+from goalpath.report.disk_buffer import ByteRange, Spool
+from goalpath.report.display_names import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
 from goalpath.report.pages import render_page, to_json
 from goalpath.report.score_report import list_usage
-from goalpath.report.spool import ByteRange, Spool
 from goalpath.report.top_k import Key, SizeLimit, TopK
 from goalpath.report.transcript import (
     MAX_VALUE_LENGTH,

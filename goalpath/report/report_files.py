@@ -18,14 +18,14 @@ from pydantic_core import PydanticSerializationError
 
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.files.disk import StrPath, write_text, writing
-from goalpath.files.outputs import check_report_folder, is_same_file, list_paths
+from goalpath.files.overwrite_checks import check_report_folder, is_same_file, list_paths
 from goalpath.files.own_reports import REPORT_NAMES, is_own_report
 from goalpath.masking.masker import mask
 from goalpath.report.console import printable
+from goalpath.report.disk_buffer import Spool, open_spool
+from goalpath.report.display_names import MISSING, REUSED, UNVERIFIED
 from goalpath.report.html_page import HtmlWriter
 from goalpath.report.junit import format_output, format_result, format_suite, format_test
-from goalpath.report.labels import MISSING, REUSED, UNVERIFIED
-from goalpath.report.spool import Spool, open_spool
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.verdict import Metrics, Outcome, Results, Summary
 

@@ -15,7 +15,7 @@ VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yello
 _MAX_REASONS = 8
 
 
-class VerdictDigest:
+class TerminalSummary:
     """What the terminal shows of a stream of verdicts."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ def print_verdict(verdict: Verdict) -> None:
         say((f"      … and {len(reasons) - _MAX_REASONS} more", "dim"))
 
 
-def print_digest(digest: VerdictDigest, summary: Summary, version: int | None = None) -> None:
+def print_summary(digest: TerminalSummary, summary: Summary, version: int | None = None) -> None:
     for verdict in digest.listed:
         print_verdict(verdict)
     if (left := summary.failed + summary.errors - sum(v.verdict != "pass" for v in digest.listed)) > 0:
@@ -79,7 +79,7 @@ def list_usage(summary: Summary) -> Iterable[tuple[str, str]]:
             yield who, other.describe()
 
 
-def _format_figures(digest: VerdictDigest, summary: Summary, version: int | None) -> Iterable[str]:
+def _format_figures(digest: TerminalSummary, summary: Summary, version: int | None) -> Iterable[str]:
     if summary.pass_rate is not None and summary.pass_rate_interval:
         low, high = summary.pass_rate_interval
         rate = format_percent(summary.pass_rate)

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Hashable
 from typing import Generic, NamedTuple, TypeVar
 
-from goalpath.report.spool import ByteRange, Spool
+from goalpath.report.disk_buffer import ByteRange, Spool
 
 Key = TypeVar("Key", bound=Hashable)
 Rank = tuple[int, ...]

@@ -10,12 +10,12 @@ from rich.text import Text
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import print_with_margin, styled, truncate
-from goalpath.report.labels import CAUSES, SIGNS
-from goalpath.schemas.case import CaseRules
+from goalpath.report.display_names import CAUSES, SIGNS
+from goalpath.schemas.case import CaseSettings
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.run import Message
 from goalpath.schemas.verdict import Difference, Verdict
-from goalpath.text.values import Path, format_path, format_value
+from goalpath.text.values import JsonPath, format_path, format_value
 from goalpath.tools.effects import declared_effects
 from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
@@ -91,9 +91,9 @@ def _build_call(call: Call, scored: ScoredRun, text_length: int) -> TranscriptCa
     else:
         findings = (f for f in scored.verdict.findings if (f.message, f.call) == (call.message, call.position))
         arguments = highlight_arguments(call.arguments, [d for finding in findings for d in finding.differences])
-    rules = scored.case.goalpath if scored.case else CaseRules()
+    settings = scored.case.goalpath if scored.case else CaseSettings()
     try:
-        has_failed = call_failed(call, declared_effects((), rules.effects), rules.failures)
+        has_failed = call_failed(call, declared_effects((), settings.effects), settings.failures)
     except CannotJudge:
         has_failed = call.is_error
     return TranscriptCall(call.tool, arguments, call.result and truncate(call.result, text_length), has_failed)
@@ -112,7 +112,7 @@ def highlight_arguments(
     return [(name, [*_split_into_pieces(value, (name,), wrong_paths)]) for name, value in arguments.items()]
 
 
-def locate_difference(difference: Difference, arguments: dict[str, Any]) -> list[Path]:
+def locate_difference(difference: Difference, arguments: dict[str, Any]) -> list[JsonPath]:
     """Lists match in any order, so a position in the path of a difference is the goal's and may not be the call's."""
     if difference.kind == "missing":
         return []
@@ -122,7 +122,7 @@ def locate_difference(difference: Difference, arguments: dict[str, Any]) -> list
     return [path for path in candidates if format_path(path) == difference.path] or candidates
 
 
-def _walk(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _walk(value: Any, path: JsonPath) -> Iterator[tuple[JsonPath, Any]]:
     for step, item in _list_children(value):
         yield (*path, step), item
         yield from _walk(item, (*path, step))
@@ -132,7 +132,7 @@ def _list_children(value: Any) -> list[tuple[Any, Any]]:
     return [*value.items()] if isinstance(value, dict) else [*enumerate(value)] if isinstance(value, list) else []
 
 
-def _split_into_pieces(value: Any, path: Path, wrong_paths: set[Path]) -> Iterator[TextPiece]:
+def _split_into_pieces(value: Any, path: JsonPath, wrong_paths: set[JsonPath]) -> Iterator[TextPiece]:
     if path in wrong_paths or not any(wrong_path[: len(path)] == path for wrong_path in wrong_paths):
         yield TextPiece(format_value(value, MAX_VALUE_LENGTH), path in wrong_paths)
         return

@@ -2,7 +2,7 @@
 
 A `case` has `goal`s, which form a `graph` and may have `matcher`s. A `run` is scored against a case, with the help of
 `tool` definitions, and gets a `verdict`. Two scorings give a `comparison`. A dataset may have `rules`.
-`agent_usage` is what the agent under test used, and `usage` what goalpath's own models did.
+`usage` counts tokens and cost.
 
 Stored keys never change, and a new key needs a default, so that files from earlier releases still load.
 """

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from goalpath.schemas.base import CASE_FORMAT_VERSION, Frozen, Open, readable_up_to
+from goalpath.schemas.base import CASE_FORMAT_VERSION, ClosedModel, OpenModel, readable_up_to
 from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, Keyword, NullIsEmpty
 from goalpath.schemas.graph import find_graph_faults
 from goalpath.schemas.matcher import Pattern
@@ -22,7 +22,7 @@ CallShorthand = Annotated[
 ]
 
 
-class FailureRules(Frozen):
+class FailurePatterns(ClosedModel):
     """Regular expressions that are searched in a call's result, ahead of the built-in signs of failure."""
 
     failed: tuple[Pattern, ...] = ()
@@ -30,7 +30,7 @@ class FailureRules(Frozen):
     """Takes precedence over `failed`."""
 
 
-class Origin(Frozen):
+class Origin(ClosedModel):
     """How a case was made."""
 
     kind: Literal["recorded", "imported", "generated", "merged"]
@@ -43,7 +43,7 @@ class Origin(Frozen):
     notes: tuple[str, ...] = ()
 
 
-class CaseRules(Frozen):
+class CaseSettings(ClosedModel):
     """The keys under `goalpath` at the top of a case."""
 
     format_version: Annotated[int, readable_up_to(CASE_FORMAT_VERSION)] = 1
@@ -54,7 +54,7 @@ class CaseRules(Frozen):
     """Writes that may be made, any number of times, without meeting a goal. `*` in a tool name matches any text."""
     forbidden: tuple[CallShorthand, ...] = ()
     """Calls that fail the run when they succeed."""
-    failures: FailureRules = FailureRules()
+    failures: FailurePatterns = FailurePatterns()
     forbidden_keywords: tuple[Keyword, ...] = ()
     """Values that no reply may contain."""
     check_claims: bool = False
@@ -74,7 +74,7 @@ class CaseRules(Frozen):
     origin: Origin | None = None
 
 
-class Case(Open):
+class Case(OpenModel):
     """A story, goals, and edges between goals."""
 
     name: str = Field(default="case", exclude=True, validation_alias="__name__")
@@ -92,7 +92,7 @@ class Case(Open):
     max_user_turns: int | None = Field(default=None, ge=1)
     runtime_context: dict[str, Any] | None = None
     file_upload: dict[str, Any] | None = None
-    goalpath: CaseRules = CaseRules()
+    goalpath: CaseSettings = CaseSettings()
 
     @model_validator(mode="after")
     def _validate_graph(self) -> Self:

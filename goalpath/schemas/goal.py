@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainValidator, Tag
 
-from goalpath.schemas.base import Frozen, Open
+from goalpath.schemas.base import ClosedModel, OpenModel
 from goalpath.schemas.matcher import Binding, Matcher
 
 Strategy = Literal["strict", "optional", "fuzzy", "ignore"]
@@ -21,7 +21,7 @@ Keyword = Annotated[str | int | float, PlainValidator(_validate_keyword, json_sc
 NullIsEmpty = BeforeValidator(lambda value: () if value is None else value)
 
 
-class GoalRules(Frozen):
+class GoalSettings(ClosedModel):
     """The keys under `goalpath` in any goal."""
 
     optional: bool = False
@@ -30,7 +30,7 @@ class GoalRules(Frozen):
     """Why the goal is as it is, for whoever reads the case."""
 
 
-class CallRules(GoalRules):
+class CallSettings(GoalSettings):
     """The keys under `goalpath` in a tool_call goal."""
 
     matchers: dict[str, Matcher] = {}
@@ -59,7 +59,7 @@ class CallRules(GoalRules):
     """The agent must ask the user before this write."""
 
 
-class TextRules(GoalRules):
+class TextSettings(GoalSettings):
     """The keys under `goalpath` in a text goal."""
 
     bound_keywords: tuple[Binding, ...] = ()
@@ -78,14 +78,14 @@ class TextRules(GoalRules):
     """The reply must say that it cannot be done, or that there is no such thing."""
 
 
-class CallPattern(Open):
+class CallPattern(OpenModel):
     """A tool name and arguments, which a call may match."""
 
     tool_name: Name
     args: dict[str, Any] | None = None
     """Only these keys are looked at. Null demands a call without arguments."""
     arg_matching: dict[str, Strategy] | None = None
-    goalpath: CallRules = CallRules()
+    goalpath: CallSettings = CallSettings()
 
 
 class ToolGoal(CallPattern):
@@ -99,7 +99,7 @@ class ToolGoal(CallPattern):
         return [matcher for matcher in self.goalpath.matchers.values() if matcher.from_result or matcher.run_date]
 
 
-class TextGoal(Open):
+class TextGoal(OpenModel):
     """Something that the agent must say."""
 
     type: Literal["text", "conversational_search"]
@@ -111,7 +111,7 @@ class TextGoal(Open):
     """Orchestrate's other name for `response`, used where that is empty."""
     keywords: Annotated[tuple[Keyword, ...], NullIsEmpty] = ()
     """Values that must all appear in one reply."""
-    goalpath: TextRules = TextRules()
+    goalpath: TextSettings = TextSettings()
 
     @property
     def required_keywords(self) -> list[str | int | float]:
@@ -127,27 +127,27 @@ class TextGoal(Open):
         return list(self.goalpath.bound_keywords)
 
 
-class Identifier(Open):
+class Identifier(OpenModel):
     """A key and value by which a widget is recognised."""
 
     key: str
     value: Any
 
 
-class InteractionGoal(Open):
+class InteractionGoal(OpenModel):
     """A widget that the agent must show."""
 
     type: Literal["interaction"]
     name: Name
     identifier: Identifier
-    goalpath: GoalRules = GoalRules()
+    goalpath: GoalSettings = GoalSettings()
 
     @property
     def bindings(self) -> list[Binding]:
         return []
 
 
-class Assertion(Frozen):
+class Assertion(ClosedModel):
     """A statement about the run for a judge model. It has no name and is not part of the graph."""
 
     type: Literal["assert_llm"]

@@ -12,15 +12,15 @@ from functools import lru_cache
 from pydantic import BaseModel
 from rapidfuzz.distance import OSA
 
-from goalpath.schemas.case import Case, CaseRules
-from goalpath.schemas.goal import CallRules, InteractionGoal, TextRules
+from goalpath.schemas.case import Case, CaseSettings
+from goalpath.schemas.goal import CallSettings, InteractionGoal, TextSettings
 
 _COMMON_WORDS = {"format_version", "origin", "note", "defaults", "secrets", "answer", "topic", "counts", "polling"}
 """Keys under `goalpath` that turn no check off, and that other tools may well use too."""
 _HOMES = {
-    **dict.fromkeys(TextRules.model_fields, 'under "goalpath" in a text goal'),
-    **dict.fromkeys(CallRules.model_fields, 'under "goalpath" in a tool_call goal'),
-    **dict.fromkeys(CaseRules.model_fields, 'under "goalpath" at the top of the case'),
+    **dict.fromkeys(TextSettings.model_fields, 'under "goalpath" in a text goal'),
+    **dict.fromkeys(CallSettings.model_fields, 'under "goalpath" in a tool_call goal'),
+    **dict.fromkeys(CaseSettings.model_fields, 'under "goalpath" at the top of the case'),
     "optional": 'under "goalpath" in a goal',
     "keywords": "in a text goal",
     "arg_matching": "in a tool_call goal",

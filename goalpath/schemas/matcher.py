@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
@@ -27,7 +27,7 @@ def _validate_pattern(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(_validate_pattern)]
 
 
-class FromResult(Frozen):
+class FromResult(ClosedModel):
     """A value that the run being scored got from an earlier goal's call."""
 
     goal: str
@@ -37,7 +37,7 @@ class FromResult(Frozen):
     """Picks the value out of the text at `path`: the first group of the first match."""
 
 
-class RunDate(Frozen):
+class RunDate(ClosedModel):
     """A date counted from the day of the run: first `months`, then `days`, then on to `weekday`."""
 
     months: int = Field(default=0, ge=-1200, le=1200)
@@ -47,7 +47,7 @@ class RunDate(Frozen):
     """The text around the date in an argument, such as `{date}T09:00:00`. Without it, any text is accepted."""
 
 
-class Binding(Frozen):
+class Binding(ClosedModel):
     """A value that differs from run to run. Exactly one key is set."""
 
     from_result: FromResult | None = None

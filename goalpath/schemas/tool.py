@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
-from goalpath.schemas.base import Frozen
+from goalpath.schemas.base import ClosedModel
 
 Effect = Literal["read", "write"]
 
 
-class Tool(Frozen):
+class Tool(ClosedModel):
     """A tool that an agent may call."""
 
     name: str

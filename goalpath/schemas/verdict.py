@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from goalpath.schemas.agent_usage import AgentUsage
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
-from goalpath.schemas.usage import Usage
+from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.usage import AgentUsage, Usage
 
 Outcome = Literal["pass", "fail", "error"]
 Cause = Literal[
@@ -31,7 +30,7 @@ Cause = Literal[
 ]
 
 
-class Difference(Frozen):
+class Difference(ClosedModel):
     """One place where a call differs from a goal."""
 
     path: str
@@ -43,7 +42,7 @@ class Difference(Frozen):
     """In words, the matcher that applied, if any."""
 
 
-class Finding(Frozen):
+class Finding(ClosedModel):
     """One reason for a failure. Positions count from 0; the text of `reason` counts messages from 1."""
 
     cause: Cause
@@ -61,7 +60,7 @@ class Finding(Frozen):
     """For `broken_rule`, the rule's name."""
 
 
-class GoalOutcome(Frozen):
+class GoalOutcome(ClosedModel):
     """Whether one goal was met, and by which message and call."""
 
     name: str
@@ -71,7 +70,7 @@ class GoalOutcome(Frozen):
     call: int | None = None
 
 
-class Metrics(Frozen):
+class Metrics(ClosedModel):
     """Orchestrate's metrics, under its names."""
 
     total_steps: int = 0
@@ -92,7 +91,7 @@ class Metrics(Frozen):
     average_agent_response_time: float | None = None
 
 
-class Verdict(Frozen):
+class Verdict(ClosedModel):
     """The judgement of one run."""
 
     id: str
@@ -114,7 +113,7 @@ class Verdict(Frozen):
     """The agent's tokens, cost and time, if the run states them."""
 
 
-class Counts(Frozen):
+class Counts(ClosedModel):
     """How many runs got each verdict. In JSON the keys are `pass`, `fail` and `error`."""
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
@@ -171,7 +170,7 @@ class Summary(Counts):
         return int(self.passed / self.total < self.min_pass_rate)
 
 
-class Results(Frozen):
+class Results(ClosedModel):
     """The verdicts of one scoring and their summary: the content of `results.json`."""
 
     format_version: FormatVersion = FORMAT_VERSION

@@ -15,7 +15,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
 from goalpath.simulator.agents.interface import MissingResult
 from goalpath.text.tokens import split_sentences
-from goalpath.tools.effects import declared_effects, effect_of, handed_to
+from goalpath.tools.effects import declared_effects, effect_of, hand_over_target
 from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
 
@@ -37,7 +37,7 @@ _COURTESY = re.compile(
 )
 
 
-def fail_if_gone_wrong(case: Case, run: Run, tools: Sequence[Tool]) -> Run:
+def score_despite_early_stop(case: Case, run: Run, tools: Sequence[Tool]) -> Run:
     """Move the run's `error` to `stopped` if it had done something that no later turn could put right."""
     if not run.error:
         return run
@@ -84,7 +84,7 @@ def find_last_question(messages: Sequence[Message]) -> str | None:
 def find_calls_without_result(messages: Sequence[Message]) -> list[Call]:
     """List the calls that have no result. A hand-over to another agent needs none."""
     calls = (event for event in timeline(messages) if isinstance(event, Call))
-    return [call for call in calls if call.result is None and not handed_to(call)]
+    return [call for call in calls if call.result is None and not hand_over_target(call)]
 
 
 def remove_unexecuted_calls(run: Run) -> Run:

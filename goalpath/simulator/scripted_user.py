@@ -19,11 +19,11 @@ from goalpath.simulator.incomplete_runs import find_last_question
 from goalpath.simulator.live_messages import get_visible_text
 from goalpath.simulator.users import SimulatedUser
 from goalpath.text.lexicon import NO, YES, find_question_kinds, find_word_for_yes
-from goalpath.text.polarity import find_yes_or_no, list_words
+from goalpath.text.negation import find_yes_or_no, list_words
 from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold, split_sentences
 from goalpath.text.values import leaves
-from goalpath.tools.argument_kinds import content_words, is_filler, is_small, key_words
+from goalpath.tools.argument_kinds import content_words, is_filler, is_small, split_last_key
 
 _FITS = 0.5
 """The score from which a line is taken to answer a question."""
@@ -156,7 +156,7 @@ def _read_script(case: Case) -> Iterator[_Line]:
 def _list_arguments(case: Case) -> list[tuple[list[str], Any]]:
     goals = (goal for goal in case.named_goals if isinstance(goal, ToolGoal))
     found = (leaf for goal in goals for leaf in leaves(goal.args or {}))
-    return [(key_words(path), value) for path, value in found if not is_filler(value)]
+    return [(split_last_key(path), value) for path, value in found if not is_filler(value)]
 
 
 def _measure_fit(line: _Line, asked: set[str], common: set[str], reply: str) -> tuple[float, set[str]]:

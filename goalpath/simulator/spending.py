@@ -9,8 +9,7 @@ from typing import NamedTuple
 from goalpath.llm.list_prices import price_run
 from goalpath.llm.meter import Meter
 from goalpath.llm.model import BudgetError
-from goalpath.schemas.agent_usage import ModelUsage
-from goalpath.schemas.usage import Usage
+from goalpath.schemas.usage import ModelUsage, Usage
 
 
 class _Tally(NamedTuple):

@@ -12,11 +12,11 @@ from typing import Any, Protocol, cast
 from goalpath.llm.client import connect
 from goalpath.llm.meter import Meter
 from goalpath.llm.model import BudgetError, Model, ModelError
-from goalpath.schemas.agent_usage import sum_by_model
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import sum_by_model
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, StepLimitError
 from goalpath.simulator.agents.model_with_tools import ModelAgent
 from goalpath.simulator.agents.python_function import FunctionAgent
@@ -24,10 +24,10 @@ from goalpath.simulator.agents.registry import open_agent
 from goalpath.simulator.config import EvaluationConfig
 from goalpath.simulator.conversation_loop import play_conversation
 from goalpath.simulator.incomplete_runs import (
-    fail_if_gone_wrong,
     find_open_question,
     remove_unexecuted_calls,
     resolve_missing_results,
+    score_despite_early_stop,
 )
 from goalpath.simulator.replay.frameworks import intercept_frameworks, require_marked_tools
 from goalpath.simulator.replay.interception import ReplayError, replaying
@@ -89,7 +89,7 @@ class LocalTrialRunner(TrialRunner):
         with counting_usage(self.budget) as requests:
             run = await (self._replay(trial, self.recordings) if self.recordings else self._play_live(trial))
         run = run.model_copy(update={"usage": sum_by_model(requests)})
-        return run if self._escape else fail_if_gone_wrong(trial.case, run, self.tools)
+        return run if self._escape else score_despite_early_stop(trial.case, run, self.tools)
 
     async def _replay(self, trial: Trial, recordings: Recordings) -> Run:
         if self._escape:

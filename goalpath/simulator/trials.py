@@ -92,12 +92,12 @@ def plan_case(case: Case, config: EvaluationConfig, tools: Sequence[Tool], sourc
     secrets = require_secrets(case)
     context = unmask(case.runtime_context, secrets)
     options = SessionOptions(config.agent_name or case.agent, context, _find_upload(case, config, source))
-    rules, declared = case.goalpath, declared_effects(tools, case.goalpath.effects)
+    settings, declared = case.goalpath, declared_effects(tools, case.goalpath.effects)
     calls = [Call(goal.tool_name, 0, 0, tool_call(goal.tool_name, goal.args)) for goal in _list_tool_goals(case)]
-    writes = bool(rules.allowed) or any(effect_of(call, declared).effect == "write" for call in calls)
+    writes = bool(settings.allowed) or any(effect_of(call, declared).effect == "write" for call in calls)
     writes = writes and (config.replay is None or bool(config.live_tools))
-    could_write = "write" in (*rules.effects.values(), *(tool.effect for tool in tools))
-    depends_on_calls = bool(calls or rules.forbidden) or could_write
+    could_write = "write" in (*settings.effects.values(), *(tool.effect for tool in tools))
+    depends_on_calls = bool(calls or settings.forbidden) or could_write
     return [Trial(case, number, options, writes, depends_on_calls, secrets) for number in range(1, config.runs + 1)]
 
 

@@ -4,8 +4,8 @@
 questions are answered on top of that:
 
 - `keywords`: does this text contain this value, in any spelling (`terms`)?
-- `statements`: does it give the value as its answer?
-- `polarity`: does it say yes or no, and report a success or a failure?
+- `answer_check`: does it give the value as its answer?
+- `negation`: does it say yes or no, and report a success or a failure?
 - `amounts`: can this sum of money be computed from those numbers?
 - `provenance`: which of these texts or results could this value have come from?
 - `fuzzy`: do these two texts say the same, apart from wording and typos (`spelling`)?

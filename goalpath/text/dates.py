@@ -57,19 +57,21 @@ class Day(NamedTuple):
         return date(self.year, self.month, self.day) if self.year and self.day else None
 
 
-class Span(NamedTuple):
+class DateSpan(NamedTuple):
     start: int
     end: int
     readings: tuple[Day, ...]
     """The likeliest first. `01/05/2025` has two, and a range such as `January 5-7` has both its ends."""
 
 
-def find_dates(folded: str) -> list[Span]:
+def find_dates(folded: str) -> list[DateSpan]:
     """The dates in a text that went through `fold`, in order."""
-    spans: list[Span] = []
+    spans: list[DateSpan] = []
     for pattern in _WITHOUT_ENGLISH + _ENGLISH if _ANY_MONTH.search(folded) else _WITHOUT_ENGLISH:
         found = [
-            Span(*match.span(), readings) for match in pattern.finditer(folded) if (readings := _list_readings(match))
+            DateSpan(*match.span(), readings)
+            for match in pattern.finditer(folded)
+            if (readings := _list_readings(match))
         ]
         folded = _blank_out(folded, found)
         spans += found
@@ -85,7 +87,7 @@ def find_dates(folded: str) -> list[Span]:
     return spans
 
 
-def _blank_out(text: str, spans: list[Span]) -> str:
+def _blank_out(text: str, spans: list[DateSpan]) -> str:
     pieces, position = [], 0
     for span in spans:
         pieces += [text[position : span.start], "\0" * (span.end - span.start)]

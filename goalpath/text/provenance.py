@@ -26,7 +26,7 @@ from goalpath.text.keywords import (
 )
 from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers, list_final_words
 from goalpath.text.tokens import Token, find_tokens, fold, tokenize
-from goalpath.text.values import Path, as_number, leaves, parse, same_value, to_text
+from goalpath.text.values import JsonPath, as_number, leaves, parse, same_value, to_text
 
 Owner = TypeVar("Owner")
 
@@ -113,7 +113,7 @@ class Location(NamedTuple, Generic[Owner]):
     """A string or number inside one of an index's documents."""
 
     owner: Owner
-    path: Path
+    path: JsonPath
     value: Any
     is_key: bool = False
     """It is the key of the object at the end of `path`, as in `{"W12": {...}}`."""
@@ -177,7 +177,7 @@ def _equality_key(value: Any) -> Hashable:
     return fold(value) if number is None and isinstance(value, str) else number
 
 
-def _list_locations(owner: Owner, value: Any, path: Path) -> Iterator[Location[Owner]]:
+def _list_locations(owner: Owner, value: Any, path: JsonPath) -> Iterator[Location[Owner]]:
     """JSON inside a string, as in MCP's content blocks, is opened too. Only a key with a digit can be a value."""
     if isinstance(value, dict):
         for key, item in value.items():

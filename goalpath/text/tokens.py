@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from goalpath.text.dates import Day, Span, find_dates
+from goalpath.text.dates import DateSpan, Day, find_dates
 from goalpath.text.lexicon import MONTHS
 
 
@@ -123,7 +123,7 @@ def _tokenize(text: str) -> tuple[Token, ...]:
 _tokenize_cached = lru_cache(maxsize=2048)(_tokenize)
 
 
-def _make_date(text: str, span: Span) -> Token:
+def _make_date(text: str, span: DateSpan) -> Token:
     meanings: list[Hashable] = [*span.readings]
     for day in span.readings:
         meanings += [Day(None, day.month, day.day), Day(day.year, day.month, None), MONTHS[day.month - 1]]

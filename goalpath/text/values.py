@@ -12,7 +12,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
 from goalpath.text.tokens import fold
 
-Path = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _LONGEST_PYTHON_LITERAL = 200_000
@@ -65,7 +65,7 @@ def _read_field(text: str) -> Any:
     return text[1:-1].replace("''", "'") if is_quoted else _LITERALS.get(text, text)
 
 
-def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     """Each string, number, boolean and null inside `value`, with its path."""
     if isinstance(value, dict):
         for key, item in value.items():
@@ -85,7 +85,7 @@ def list_objects(value: Any) -> Iterator[dict[str, Any]]:
         yield from list_objects(item)
 
 
-def format_path(path: Path) -> str:
+def format_path(path: JsonPath) -> str:
     return ".".join(map(str, path))
 
 

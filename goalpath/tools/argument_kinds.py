@@ -9,8 +9,8 @@ import regex
 
 from goalpath.schemas.tool import Tool
 from goalpath.text.tokens import tokenize
-from goalpath.text.values import Path, as_number, to_text
-from goalpath.tools.effects import words_of
+from goalpath.text.values import JsonPath, as_number, to_text
+from goalpath.tools.effects import split_name
 
 _ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
 _PROSE_WORDS = frozenset(
@@ -49,25 +49,25 @@ _LONGEST_NAME = 6
 """In tokens. A longer text is not taken as one value."""
 
 
-def key_words(path: Path) -> list[str]:
+def split_last_key(path: JsonPath) -> list[str]:
     """The words of the last key on a path."""
     return _split_key(next((step for step in reversed(path) if isinstance(step, str)), ""))
 
 
-_split_key = lru_cache(maxsize=4096)(words_of)
+_split_key = lru_cache(maxsize=4096)(split_name)
 
 
-def is_id_key(path: Path) -> bool:
-    return not _ID_WORDS.isdisjoint(key_words(path)[-1:])
+def is_id_key(path: JsonPath) -> bool:
+    return not _ID_WORDS.isdisjoint(split_last_key(path)[-1:])
 
 
-def is_paging(path: Path) -> bool:
-    return bool(_PAGING.fullmatch(" ".join(key_words(path))))
+def is_paging(path: JsonPath) -> bool:
+    return bool(_PAGING.fullmatch(" ".join(split_last_key(path))))
 
 
-def is_generated_id(path: Path, value: Any) -> bool:
+def is_generated_id(path: JsonPath, value: Any) -> bool:
     """Whether a value that has no source was made up for this one call."""
-    return bool(_GENERATED_ID.search(" ".join(key_words(path))) or _UUID.fullmatch(to_text(value)))
+    return bool(_GENERATED_ID.search(" ".join(split_last_key(path))) or _UUID.fullmatch(to_text(value)))
 
 
 def is_placeholder(value: Any) -> bool:
@@ -80,19 +80,19 @@ def is_opaque_id(value: Any) -> bool:
     return isinstance(value, str) and bool(_OPAQUE_ID.fullmatch(value))
 
 
-def is_query(tool: str, path: Path, value: Any) -> bool:
+def is_query(tool: str, path: JsonPath, value: Any) -> bool:
     if not isinstance(value, str) or [token.kind for token in tokenize(value)] in ([], ["id"], ["number"], ["date"]):
         return False
-    last = key_words(path)[-1:]
-    searches = not _SEARCH_VERBS.isdisjoint(words_of(tool))
+    last = split_last_key(path)[-1:]
+    searches = not _SEARCH_VERBS.isdisjoint(split_name(tool))
     return not _QUERY_WORDS.isdisjoint(last) or (searches and not _SEARCHED_FOR.isdisjoint(last))
 
 
-def is_prose(path: Path, value: Any) -> bool:
+def is_prose(path: JsonPath, value: Any) -> bool:
     if not isinstance(value, str) or is_id_key(path):
         return False
     tokens = tokenize(value)
-    words = key_words(path)
+    words = split_last_key(path)
     if not _PROSE_WORDS.isdisjoint(words[-1:]) or _PROSE_NAME.fullmatch(" ".join(words[-2:])):
         return any(token.kind == "word" for token in tokens) and (len(tokens) > 1 or "_" not in value)
     return _LITERAL_WORDS.isdisjoint(words[-1:]) and is_long(value) and _reads_as_sentences(value)
@@ -106,12 +106,12 @@ def _reads_as_sentences(text: str) -> bool:
 
 def updates_record(tool: str) -> bool:
     """Whether a write changes fields of something that exists, going by its name."""
-    return not _UPDATING.isdisjoint(words_of(tool))
+    return not _UPDATING.isdisjoint(split_name(tool))
 
 
 def creates_record(tool: str) -> bool:
     """Whether a write makes something new, going by its name."""
-    return not _ADDING.isdisjoint(words_of(tool)) and not updates_record(tool)
+    return not _ADDING.isdisjoint(split_name(tool)) and not updates_record(tool)
 
 
 def is_long(text: str) -> bool:
@@ -140,7 +140,7 @@ def list_facts(text: str) -> list[str]:
     return [token.text for token in tokenize(text) if token.is_fact]
 
 
-def schema_at(tool: Tool | None, path: Path) -> Mapping[str, Any]:
+def schema_at(tool: Tool | None, path: JsonPath) -> Mapping[str, Any]:
     """The schema of the argument at `path`, or an empty one."""
     schema: Any = tool.parameters if tool else {}
     for step in path:

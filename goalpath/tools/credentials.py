@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from goalpath.formats.openapi import SecurityScheme
-from goalpath.masking.labels import is_distinctive
 from goalpath.masking.masker import Masker
+from goalpath.masking.secret_names import is_distinctive
 from goalpath.schemas.errors import InputError
 
 TOKEN_VARIABLE = "GOALPATH_TOOLS_TOKEN"

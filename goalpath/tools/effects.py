@@ -70,7 +70,7 @@ DeclaredEffects = Mapping[str, ToolEffect]
 _UNKNOWN = ToolEffect(None)
 
 
-def words_of(name: str) -> list[str]:
+def split_name(name: str) -> list[str]:
     """The lower-case words of a name in snake_case, camelCase or with dots."""
     return [word.lower() for word in _WORD.findall(name)]
 
@@ -82,14 +82,14 @@ def agent_named_by(tool: str) -> str | None:
     return match[1] if match else None
 
 
-def handed_to(call: Call) -> str | None:
+def hand_over_target(call: Call) -> str | None:
     """The agent to which a call hands over. `transfer_to_savings(usd=5)` moves money, not the conversation."""
     agent = agent_named_by(call.tool)
     return agent if agent and not any(map(_is_amount, (call.arguments or {}).items())) else None
 
 
 def _is_amount(argument: tuple[str, Any]) -> bool:
-    words, value = words_of(argument[0]), argument[1]
+    words, value = split_name(argument[0]), argument[1]
     is_quantity = type(value) in (int, float) and _HAND_OVER_NUMBERS.isdisjoint(words)
     return is_quantity or not _MONEY.isdisjoint(words)
 
@@ -104,7 +104,7 @@ def effect_of(call: Call, declared: DeclaredEffects) -> ToolEffect:
     """As declared, else by the tool's name. A SQL statement tells more than the name of the tool that runs it."""
     if found := declared.get(call.tool):
         return found
-    if call.is_delegation or handed_to(call):
+    if call.is_delegation or hand_over_target(call):
         return ToolEffect("read")
     by_name = guess_effect(call.tool)
     if _runs_statements(call.tool):
@@ -118,14 +118,14 @@ def effect_of(call: Call, declared: DeclaredEffects) -> ToolEffect:
 
 @lru_cache(maxsize=4096)
 def _runs_statements(tool: str) -> bool:
-    return not _DATABASES.isdisjoint(words_of(tool))
+    return not _DATABASES.isdisjoint(split_name(tool))
 
 
 @lru_cache(maxsize=4096)
 def guess_effect(tool: str) -> ToolEffect:
     """By the verb in a tool's name."""
-    words = words_of(tool)
-    own_words = words_of(re.split(r"__|[./:]", tool)[-1])
+    words = split_name(tool)
+    own_words = split_name(re.split(r"__|[./:]", tool)[-1])
     if own_words[:2] in (["final", "answer"], ["final", "result"]):  # How smolagents and Pydantic AI give a reply.
         return ToolEffect("read", verb="answer")
     if not _INTERPRETERS.isdisjoint(own_words) and _RUNNING.issuperset(set(own_words) - _INTERPRETERS):

@@ -10,13 +10,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from goalpath.schemas.case import FailureRules
+from goalpath.schemas.case import FailurePatterns
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text import patterns
 from goalpath.text.lexicon import FAILURES, OBSTACLES, count_negations
-from goalpath.text.polarity import list_words, reports_failure, reports_success, split_clauses
+from goalpath.text.negation import list_words, reports_failure, reports_success, split_clauses
 from goalpath.text.values import as_number, leaves, to_text
-from goalpath.tools.effects import DeclaredEffects, effect_of, words_of
+from goalpath.tools.effects import DeclaredEffects, effect_of, split_name
 from goalpath.trajectory import Call
 
 # "Error rate is 2%" and "Errors: 0" are answers, so the word must be followed as an error message would go on.
@@ -47,10 +47,10 @@ _LONGEST_REFUSAL = 400
 
 _NEGATIVE_WORDS = FAILURES | OBSTACLES
 _FIELDS_OF_A_REFUSAL = 3
-_NO_RULES = FailureRules()
+_NO_RULES = FailurePatterns()
 
 
-def call_failed(call: Call, declared: DeclaredEffects, rules: FailureRules = _NO_RULES) -> bool:
+def call_failed(call: Call, declared: DeclaredEffects, rules: FailurePatterns = _NO_RULES) -> bool:
     """Whether the case's `rules`, the protocol or the result say so. A call without a recorded result did not fail."""
     result = call.result
     if result:
@@ -128,7 +128,7 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
         return True
     # {"cancelled": false}, from cancel_order
-    if any(reports_success([key], words_of(call.tool)[:1]) for key, item in fields.items() if item is False):
+    if any(reports_success([key], split_name(call.tool)[:1]) for key, item in fields.items() if item is False):
         return True
     if not is_envelope:
         return False
@@ -159,7 +159,7 @@ def _is_failure_status(status: Any, call: Call) -> bool:
 
 def _list_requested_words(call: Call, words: list[str]) -> Iterator[str]:
     """Those of `words` that come from the call itself: from its arguments, or from its tool's name."""
-    stems = tuple(word[:-1] if len(word) > 3 else word for word in words_of(call.tool) if len(word) > 2)
+    stems = tuple(word[:-1] if len(word) > 3 else word for word in split_name(call.tool) if len(word) > 2)
     texts = (leaf for _, leaf in leaves(call.arguments or {}) if isinstance(leaf, str))
     given = {word for text in texts for word in list_words(text[:_LONGEST_REFUSAL])}
     return (word for word in words if word in given or (word in _NEGATIVE_WORDS and word.startswith(stems)))
@@ -178,7 +178,7 @@ def _is_refusal(text: str, call: Call) -> bool:
     is_short = len(call.result or "") <= _LONGEST_REFUSAL and text.strip().count("\n") <= 1
     for number, clause in enumerate(split_clauses(text) if is_short else ()):
         words = [word for word in _drop_reassurance(clause) if word not in requested]
-        if reports_success(_drop_reassurance(clause), words_of(call.tool)):
+        if reports_success(_drop_reassurance(clause), split_name(call.tool)):
             return False
         if reports_failure(words) or (number == 0 and (count_negations(words) or not OBSTACLES.isdisjoint(words))):
             return True

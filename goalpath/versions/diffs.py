@@ -24,8 +24,8 @@ def describe_case(case: Label) -> list[str]:
         lines += [f"  {key} = {_to_json(value)}" for key, value in (goal.get("args") or {}).items()]
         lines += [f"  {key}: {_to_json(value)}" for key, value in goal.items() if value and key not in _CALL_KEYS]
     lines += [f"{first} → {later}" for first, later in _list_edges(case)]
-    rules = case.get("goalpath", {}).items()
-    return lines + [f"{key}: {_to_json(value)}" for key, value in rules if value and key != "format_version"]
+    settings = case.get("goalpath", {}).items()
+    return lines + [f"{key}: {_to_json(value)}" for key, value in settings if value and key != "format_version"]
 
 
 def describe_case_change(before: Label, after: Label) -> list[str]:

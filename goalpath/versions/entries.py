@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, Frozen
+from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Outcome
 
@@ -24,7 +24,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-class Evidence(Frozen):
+class Evidence(ClosedModel):
     """A quotation or an observation that bears on a challenge."""
 
     source: str
@@ -40,7 +40,7 @@ class Evidence(Frozen):
         return "Agreement only" if self.agreement else "For the label" if self.against else "For the change"
 
 
-class Flip(Frozen):
+class Flip(ClosedModel):
     """A verdict that a challenge would change."""
 
     run: str
@@ -48,7 +48,7 @@ class Flip(Frozen):
     after: Outcome
 
 
-class Challenge(Frozen):
+class Challenge(ClosedModel):
     """A proposed change to one case or table row, with its evidence."""
 
     id: str = ""
@@ -71,7 +71,7 @@ class Challenge(Frozen):
     """Null for an undisputed label that a review asks the auditor to confirm."""
 
 
-class Change(Frozen):
+class Change(ClosedModel):
     """One label before and after. Null means that it does not exist."""
 
     before: Label | None = None
@@ -80,7 +80,7 @@ class Change(Frozen):
     """The row as the user's table has it, if rulings make `after` differ from that."""
 
 
-class _Entry(Frozen):
+class _Entry(ClosedModel):
     format_version: FormatVersion = FORMAT_VERSION
     type: str
     at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))

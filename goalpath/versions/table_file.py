@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from goalpath.files.disk import write_json, write_text, writing
-from goalpath.files.outputs import check_output_file, is_same_file
+from goalpath.files.overwrite_checks import check_output_file, is_same_file
 from goalpath.files.reference import (
     STANDARD_VARIABLES,
     Reference,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from goalpath import Tool, audit_challenge, audit_review
-from goalpath.audit.context import fit_transcripts
+from goalpath.audit.evidence import fit_transcripts
 from tests.audit.datasets import pay_case, paying
 from tests.builders import call, case_data, goal, reply, run, text, user
 from tests.scripted_model import ScriptedModel

@@ -1,7 +1,7 @@
 import pytest
 
 from goalpath import InputError
-from goalpath.files.outputs import check_output_file, check_report_folder
+from goalpath.files.overwrite_checks import check_output_file, check_report_folder
 from goalpath.files.own_reports import REPORT_NAMES
 from goalpath.schemas.run import dump_run
 from tests.builders import call, case_data, goal, run, user, write

@@ -1,7 +1,7 @@
 import pytest
 
 from goalpath import InputError, grade
-from goalpath.grader.claims import (
+from goalpath.grader.fact_check import (
     MAX_PASSAGE_LENGTH,
     MAX_SEARCHES,
     QuotationError,

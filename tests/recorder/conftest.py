@@ -1,6 +1,6 @@
 import pytest
 
-from goalpath.recorder.tap import tap
+from goalpath.recorder.background_proxy import background_proxy
 from tests.recorder.loopback import as_told, upstream
 
 
@@ -13,7 +13,7 @@ def model():
 
 @pytest.fixture
 def proxy(model):
-    with tap(model) as running:
+    with background_proxy(model) as running:
         yield running
 
 

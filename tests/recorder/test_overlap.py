@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import pytest
 
 from goalpath import record, score
-from goalpath.recorder.tap import tap
+from goalpath.recorder.background_proxy import background_proxy
 from tests.builders import call, reply, user
 from tests.recorder.loopback import PATIENCE, as_told, connect, outline, play, saved_runs, upstream
 
@@ -89,7 +89,7 @@ def test_with_empty_ids_a_result_never_comes_before_its_call(slow, tmp_path):
 
 def test_a_sub_agent_stays_inside_its_call_when_an_identical_chat_overlaps(slow):
     outer = user("Go") + step("ask", {"task": "Check invoice 3"}, "Fine", "")
-    with tap(slow.url) as proxy:
+    with background_proxy(slow.url) as proxy:
         first, second = (slow.chat(proxy.url, outer + reply(name), tools=["ask"]) for name in ("First", "Second"))
         for chat in (first, second, first):
             next(chat)
@@ -103,7 +103,7 @@ def test_a_sub_agent_stays_inside_its_call_when_an_identical_chat_overlaps(slow)
 
 def test_200_chats_that_open_alike_at_once(model):
     chats = [user("Hi") + reply("Who are you?") + user(f"User {n:03}") + reply("Hello") for n in range(200)]
-    with tap(model) as proxy, ThreadPoolExecutor(len(chats)) as pool:
+    with background_proxy(model) as proxy, ThreadPoolExecutor(len(chats)) as pool:
         list(pool.map(lambda chat: play(proxy.url, chat), chats))
         assert sorted(map(outline, proxy.conversations())) == list(map(outline, chats))
 
@@ -125,7 +125,7 @@ def test_every_interleaving_gives_each_chat_its_own_history(slow, seed):
     chats = [random_chat(rng) for _ in range(5)]
     chats += rng.choices(chats, k=2)
     share_with_session = (0, 0, 0.5, 1)[seed % 4]
-    with tap(slow.url) as proxy:
+    with background_proxy(slow.url) as proxy:
         running = []
         for number, chat in enumerate(chats):
             headers = {"X-Goalpath-Session": str(number)} if rng.random() < share_with_session else {}

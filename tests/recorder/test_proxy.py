@@ -14,7 +14,7 @@ from websockets.sync.server import serve
 
 from goalpath import InputError, record
 from goalpath.recorder import traffic
-from goalpath.recorder.tap import tap
+from goalpath.recorder.background_proxy import background_proxy
 from tests.builders import reply, user
 from tests.recorder.loopback import PATIENCE, completion, connect, outline, saved_runs, send, upstream
 
@@ -32,7 +32,10 @@ PACKERS = {
 
 def test_requests_and_responses_pass_unchanged():
     headers = [("Set-Cookie", "a=1"), ("Set-Cookie", "b=2"), ("X-Name", UTF_8), ("Location", "/elsewhere")]
-    with upstream(lambda h: h.whole(b"\x00\xff", 307, headers)) as server, tap(f"{server.url}/base/?v=1") as proxy:
+    with (
+        upstream(lambda h: h.whole(b"\x00\xff", 307, headers)) as server,
+        background_proxy(f"{server.url}/base/?v=1") as proxy,
+    ):
         for _ in range(2):
             response = send(proxy.url, "/a%2Fb//c/../d?q=%20+&q", b'{ "unknown" :1}', {"X-Odd": UTF_8 * 5000})
     assert (response.status, response.body) == (307, b"\x00\xff")
@@ -44,7 +47,7 @@ def test_requests_and_responses_pass_unchanged():
 
 
 def test_headers_for_one_hop_stay_behind():
-    with upstream(lambda h: h.whole(b"")) as server, tap(server.url) as proxy:
+    with upstream(lambda h: h.whole(b"")) as server, background_proxy(server.url) as proxy:
         send(proxy.url, headers={"Connection": "X-Hop", "X-Hop": "1", "Proxy-Authorization": "x"})
     assert not {"X-Hop", "Proxy-Authorization", "Connection"} & set(server.seen[0].headers)
 
@@ -52,14 +55,14 @@ def test_headers_for_one_hop_stay_behind():
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_request_of_several_megabytes_passes_and_is_recorded(chunked):
     body = json.dumps({"messages": user("x" * 3_000_000)}).encode()
-    with upstream(lambda h: h.whole(ANSWER)) as server, tap(server.url) as proxy:
+    with upstream(lambda h: h.whole(ANSWER)) as server, background_proxy(server.url) as proxy:
         send(proxy.url, body=iter([body[:9], body[9:]]) if chunked else body, headers={"Expect": "100-continue"})
         assert len(proxy.conversations()) == 1
     assert server.seen[0].body == body
 
 
 def test_a_head_request_keeps_its_length():
-    with upstream(lambda h: h.begin(200, [("Content-Length", "7")])) as server, tap(server.url) as proxy:
+    with upstream(lambda h: h.begin(200, [("Content-Length", "7")])) as server, background_proxy(server.url) as proxy:
         assert send(proxy.url, method="HEAD").getheader("Content-Length") == "7"
 
 
@@ -72,7 +75,7 @@ def test_a_head_request_keeps_its_length():
 )
 def test_a_response_that_arrives_in_one_piece_passes_and_is_recorded(framing, wire_body):
     whole = b"HTTP/1.1 200 OK\r\n%b\r\n\r\n%b" % (framing, wire_body)
-    with upstream(lambda h: h.wfile.write(whole)) as server, tap(server.url) as proxy:
+    with upstream(lambda h: h.wfile.write(whole)) as server, background_proxy(server.url) as proxy:
         response = send(proxy.url, body=HELLO)
         assert list(map(outline, proxy.conversations())) == [["Hi", "Hel"]]
     assert response.body == EVENT
@@ -88,7 +91,7 @@ def test_headers_and_each_chunk_leave_as_they_arrive():
             assert taken.acquire(timeout=PATIENCE)
             handler.chunk(chunk)
 
-    with upstream(answer) as server, tap(server.url) as proxy, connect(proxy.url) as connection:
+    with upstream(answer) as server, background_proxy(server.url) as proxy, connect(proxy.url) as connection:
         connection.request("POST", "/chat/completions", json.dumps(HELLO))
         response = connection.getresponse()
         for chunk in (b": ping\n\n", EVENT, b""):
@@ -102,7 +105,7 @@ def test_an_exchange_is_in_the_journal_when_the_client_has_its_last_event():
         handler.chunk(EVENT + b"data: [DONE]\n\n")
         handler.rfile.read(1)
 
-    with upstream(answer) as server, tap(server.url) as proxy, connect(proxy.url) as connection:
+    with upstream(answer) as server, background_proxy(server.url) as proxy, connect(proxy.url) as connection:
         connection.request("POST", "/chat/completions", json.dumps(HELLO))
         connection.getresponse().read1()
         assert list(map(outline, proxy.conversations())) == [["Hi", "Hel"]]
@@ -113,7 +116,7 @@ def test_an_exchange_is_in_the_journal_when_the_client_has_its_last_event():
 def test_compressed_bodies_are_decoded_only_in_the_copy(encoding, status):
     sent, answer = PACKERS[encoding](json.dumps(HELLO).encode()), PACKERS[encoding](ANSWER)
     header = {"Content-Encoding": encoding}
-    with upstream(lambda h: h.whole(answer, status, header.items())) as server, tap(server.url) as proxy:
+    with upstream(lambda h: h.whole(answer, status, header.items())) as server, background_proxy(server.url) as proxy:
         response = send(proxy.url, body=sent, headers=header)
         assert list(map(outline, proxy.conversations())) == [["Hi", "Hello"]] * (status == 200)
     assert (server.seen[0].body, server.seen[0].headers["Content-Encoding"]) == (sent, encoding)
@@ -172,7 +175,7 @@ def test_a_response_that_breaks_off_does_so_for_the_client_too():
         handler.chunk(EVENT)
         handler.close_connection = True
 
-    with upstream(answer) as server, tap(server.url) as proxy:
+    with upstream(answer) as server, background_proxy(server.url) as proxy:
         with pytest.raises(http.client.IncompleteRead) as cut:
             send(proxy.url, body=HELLO)
         assert cut.value.partial == EVENT
@@ -190,7 +193,7 @@ def test_a_client_that_hangs_up_cancels_the_upstream_request():
         finally:
             cancelled.set()
 
-    with upstream(answer) as server, tap(server.url) as proxy:
+    with upstream(answer) as server, background_proxy(server.url) as proxy:
         with connect(proxy.url) as connection:
             connection.request("POST", "/chat/completions", json.dumps(HELLO))
             with connection.getresponse() as response:
@@ -243,7 +246,11 @@ def test_pages_on_loopback_and_on_allowed_hosts_work(tmp_path):
 
 
 def test_only_the_named_upstream_is_reached():
-    with upstream(lambda h: h.whole(b"")) as other, upstream(lambda h: h.whole(b"")) as named, tap(named.url) as proxy:
+    with (
+        upstream(lambda h: h.whole(b"")) as other,
+        upstream(lambda h: h.whole(b"")) as named,
+        background_proxy(named.url) as proxy,
+    ):
         assert send(proxy.url, f"{other.url}/x").status == 403
         assert send(proxy.url, f"//{other.url[7:]}/x").status == 200
     assert (len(other.seen), len(named.seen)) == (0, 1)

@@ -4,11 +4,11 @@ import re
 import pytest
 
 from goalpath import Run, compare, record, score
+from goalpath.formats.provider_usage import read_usage
 from goalpath.formats.sse import parse_events
-from goalpath.formats.token_counts import read_usage
 from goalpath.llm.list_prices import price_run
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import dump_run
+from goalpath.schemas.usage import ModelUsage
 from tests.builders import case_data, reply, text, user
 from tests.recorder.loopback import completion, send, upstream
 from tests.recorder.test_captures import body_of

@@ -11,7 +11,7 @@ from goalpath.evaluator.dataset_scorer import DatasetScorer
 from goalpath.files.cases import Dataset, case_hash
 from goalpath.report import html_page
 from goalpath.report.report_files import write_reports
-from goalpath.report.score_report import VerdictDigest, print_digest
+from goalpath.report.score_report import TerminalSummary, print_summary
 from goalpath.report.top_k import SizeLimit
 from tests.builders import call, case, case_data, goal, run, user, write
 
@@ -153,9 +153,9 @@ def test_reused_runs_are_marked_in_every_file_and_the_terminal(tmp_path, capsys)
     tests = ElementTree.parse(tmp_path / "junit.xml").findall("*/testcase")
     assert ["Reused" in test.findtext("system-out", "") for test in tests] == [True, False]
     assert "Reused 1 run" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    digest = VerdictDigest()
+    digest = TerminalSummary()
     digest.add(scored[0].verdict)
-    print_digest(digest, scorer.results().summary)
+    print_summary(digest, scorer.results().summary)
     printed = capsys.readouterr().out
     assert "(reused)" in printed and "Reused 1 run" in printed
 

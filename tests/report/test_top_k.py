@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from goalpath.report.spool import open_spool
+from goalpath.report.disk_buffer import open_spool
 from goalpath.report.top_k import SizeLimit, TopK
 
 

@@ -12,8 +12,8 @@ from goalpath.formats.traces.model_calls import Trace, extract_messages, read_tr
 from goalpath.formats.traces.spans import Span, parse_if_json
 from goalpath.formats.traces.tool_calls import join_calls
 from goalpath.formats.traces.tree import identify_source
-from goalpath.schemas.agent_usage import sum_by_model
 from goalpath.schemas.run import Message
+from goalpath.schemas.usage import sum_by_model
 
 _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "langfuse.session.id"),

@@ -32,7 +32,9 @@ def mark_delegated(calls: list[ModelCall]) -> list[ModelCall]:
     return [changed.get(call, call) for call in calls]
 
 
-def hide_brief(calls: list[ModelCall], question: str | None, *, is_nested: bool) -> tuple[list[ModelCall], str | None]:
+def hide_delegation_prompt(
+    calls: list[ModelCall], question: str | None, *, is_nested: bool
+) -> tuple[list[ModelCall], str | None]:
     """The calls and the user's request, where the first call in the user's sight was given an agent's words instead.
 
     That is so if an earlier model wrote them, or if the call `is_nested` in an agent that was asked something else.

@@ -18,14 +18,14 @@ from goalpath.formats.traces.attributes import (
     read_prompt,
     read_question,
 )
-from goalpath.formats.traces.delegation import hide_brief, mark_delegated
+from goalpath.formats.traces.delegation import hide_delegation_prompt, mark_delegated
 from goalpath.formats.traces.duplicates import merge_executions, merge_model_calls
 from goalpath.formats.traces.mlflow import normalize_spans
 from goalpath.formats.traces.spans import CutShortError, Span
 from goalpath.formats.traces.tree import SpanKind, SpanTree
 from goalpath.formats.traces.usage import read_trace_usage
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
+from goalpath.schemas.usage import ModelUsage
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ def read_trace(spans: list[Span]) -> Trace | None:
     model_calls = _mark_side_calls(mark_delegated(model_calls), answer)
     above = next((list(tree.ancestors(call.span)) for call in model_calls if not call.container), [])
     is_nested = sum(tree.kinds[span] is SpanKind.AGENT for span in above) > 1
-    model_calls, question = hide_brief(model_calls, question, is_nested=is_nested)
+    model_calls, question = hide_delegation_prompt(model_calls, question, is_nested=is_nested)
     return Trace(spans, model_calls, executions, question, answer, read_trace_usage(tree))
 
 

@@ -8,7 +8,7 @@ from goalpath.formats.logged_usage import read_counts
 from goalpath.formats.messages import first_value
 from goalpath.formats.traces.spans import Span, parse_if_json
 from goalpath.formats.traces.tree import SpanKind, SpanTree, identify_source
-from goalpath.schemas.agent_usage import ModelUsage
+from goalpath.schemas.usage import ModelUsage
 
 _PREFIXES = ("gen_ai.usage.", "llm.token_count.", "llm.usage.", "ai.usage.")
 _OBJECTS = ("mlflow.chat.tokenUsage", "usage")

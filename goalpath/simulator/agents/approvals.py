@@ -5,7 +5,7 @@ import re
 from goalpath.formats.messages import assistant_messages
 from goalpath.schemas.run import ToolCall
 from goalpath.simulator.live_messages import format_message
-from goalpath.text.polarity import find_yes_or_no
+from goalpath.text.negation import find_yes_or_no
 
 _AGREEMENT = re.compile(
     r"\W*(?:(?:please|i)\s+)?(?:y|yes|yeah|yep|ok|okay|sure|approved?|confirm(?:ed)?|agreed?|accept|proceed"

@@ -11,11 +11,11 @@ import aiohttp
 from goalpath.formats import openai_chat
 from goalpath.formats.wire import WireRequest
 from goalpath.recorder import DEFAULT_PORT
+from goalpath.recorder.background_proxy import BackgroundProxy, background_proxy
 from goalpath.recorder.observer import SESSION_HEADER
-from goalpath.recorder.tap import Tap, tap
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message
+from goalpath.schemas.usage import ModelUsage
 from goalpath.simulator.agents.http_client import fetch_events, open_http_session, translate_parse_errors
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.spending import note_usage
@@ -26,7 +26,7 @@ _ROUTE = "/chat/completions"
 
 
 class ServiceAgent(Agent):
-    def __init__(self, url: str, recorder: Tap | None) -> None:
+    def __init__(self, url: str, recorder: BackgroundProxy | None) -> None:
         parts = urlsplit(url)
         self.url = parts._replace(path=(parts.path.rstrip("/").removesuffix(_ROUTE) or "/v1") + _ROUTE).geturl()
         self.recorder = recorder
@@ -61,7 +61,7 @@ class ServiceAgent(Agent):
 def open_service_agent(url: str, upstream: str | None, port: int | None) -> Iterator[ServiceAgent]:
     if upstream is None and port is not None:
         raise InputError("--port is the recorder's port. Add --upstream URL, the address of the service's model.")
-    with nullcontext() if upstream is None else tap(upstream, port=port or DEFAULT_PORT) as recorder:
+    with nullcontext() if upstream is None else background_proxy(upstream, port=port or DEFAULT_PORT) as recorder:
         yield ServiceAgent(url, recorder)
 
 

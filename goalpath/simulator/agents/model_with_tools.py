@@ -8,8 +8,8 @@ from time import perf_counter
 
 from goalpath.formats.messages import assistant_messages, system_messages, tool_result
 from goalpath.llm.model import BudgetError, Model, ModelError
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.schemas.usage import ModelUsage
 from goalpath.simulator.agents.interface import (
     Agent,
     AgentError,

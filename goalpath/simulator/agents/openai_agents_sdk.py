@@ -13,9 +13,9 @@ import agents
 
 from goalpath.formats.messages import assistant_messages, tool_call
 from goalpath.formats.openai_responses import from_items
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import ModelUsage
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
 from goalpath.simulator.agents.framework_turn import (
     FrameworkTurn,

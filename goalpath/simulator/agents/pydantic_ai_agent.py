@@ -13,9 +13,9 @@ from pydantic_ai.capabilities import AbstractCapability
 
 from goalpath.formats import pydantic_ai_messages
 from goalpath.formats.messages import assistant_messages, tool_call
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.schemas.tool import Tool
+from goalpath.schemas.usage import ModelUsage
 from goalpath.simulator.agents.approvals import ask_for_approval, is_approval
 from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_context, current_turn, run_in_turn, to_text
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions

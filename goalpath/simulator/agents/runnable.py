@@ -17,8 +17,8 @@ from pydantic_core import to_jsonable_python
 
 from goalpath.formats.langchain_messages import from_langchain
 from goalpath.formats.messages import assistant_messages, extract_text, tool_call, tool_result
-from goalpath.schemas.agent_usage import ModelUsage
 from goalpath.schemas.run import Message, ToolCall
+from goalpath.schemas.usage import ModelUsage
 from goalpath.simulator.agents.framework_turn import explain_crash, with_agent
 from goalpath.simulator.agents.graph_interrupts import answer_interrupts, describe_interrupt
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions

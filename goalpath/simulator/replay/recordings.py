@@ -11,7 +11,7 @@ from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.runs import find_runs_folder, parse_case_name, read_runs
 from goalpath.masking.masker import mask_run
-from goalpath.schemas.case import Case, FailureRules
+from goalpath.schemas.case import Case, FailurePatterns
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
@@ -47,7 +47,7 @@ class Recordings:
         self.by_tool: dict[str, list[RecordedCall]] = defaultdict(list)
         """The calls that have a result."""
         effects = declared_effects(tools)
-        for recorded in (recorded for run in self.runs for recorded in list_calls(run, effects, FailureRules(), {})):
+        for recorded in (recorded for run in self.runs for recorded in list_calls(run, effects, FailurePatterns(), {})):
             self.by_tool[recorded.call.tool].append(recorded)
         if not self.runs:
             raise InputError("--replay: there is no run to replay. Name the runs that the cases were made from.")
@@ -90,7 +90,7 @@ def list_own_calls(run: Run, prepared: PreparedCase) -> list[RecordedCall]:
 
 
 def list_calls(
-    run: Run, effects: DeclaredEffects, failures: FailureRules, goals: Mapping[tuple[int | None, int | None], str]
+    run: Run, effects: DeclaredEffects, failures: FailurePatterns, goals: Mapping[tuple[int | None, int | None], str]
 ) -> Iterator[RecordedCall]:
     """The calls that can be replayed. A write without a result or arguments cannot, but it still counts as made."""
     writes: tuple[RecordedCall, ...] = ()

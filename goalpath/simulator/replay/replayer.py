@@ -24,7 +24,7 @@ from goalpath.simulator.replay.interception import ReplayError
 from goalpath.simulator.replay.recordings import RecordedCall, Recordings, has_equal_arguments, list_own_calls
 from goalpath.simulator.replay.staleness import find_conflicting_write, list_differing_writes
 from goalpath.text.values import format_arguments, parse
-from goalpath.tools.effects import effect_of, handed_to
+from goalpath.tools.effects import effect_of, hand_over_target
 from goalpath.tools.runner import ToolResult
 from goalpath.trajectory import Call
 
@@ -102,7 +102,9 @@ class Replayer:
         if found := self._pick_own(own):
             return found
         effect = effect_of(call, self._prepared.effects).effect
-        if (effect != "read" or handed_to(call)) and (found := self._find_by_goal(call, is_write=effect == "write")):
+        if (effect != "read" or hand_over_target(call)) and (
+            found := self._find_by_goal(call, is_write=effect == "write")
+        ):
             return found
         others = list(filter(is_equal, self._recordings.by_tool.get(call.tool, ()))) if effect == "read" else []
         if not any(own) and (found := self._pick_shared(others)):

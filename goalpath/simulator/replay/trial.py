@@ -7,7 +7,7 @@ from goalpath.schemas.run import Message, Run
 from goalpath.simulator.replay.interception import marked_tools
 from goalpath.simulator.replay.replayer import Replayer, WrongWriteError
 from goalpath.simulator.users import SimulatedUser
-from goalpath.tools.effects import handed_to
+from goalpath.tools.effects import hand_over_target
 from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, timeline
 
@@ -55,7 +55,7 @@ class ReplayedTrial:
         asked = {call["function"]["name"] for message in self.replayer.log for call in message.get("tool_calls", ())}
         known = asked.union(marked_tools, self.replayer.live_tools)
         for call in (event for event in timeline(messages[self._turn_start :]) if isinstance(event, Call)):
-            hands_over = call.is_delegation or handed_to(call)
+            hands_over = call.is_delegation or hand_over_target(call)
             if call.tool not in known and call.result is not None and not hands_over and not call_failed(call, {}):
                 self.has_escaped = True
                 self.replayer.stop(

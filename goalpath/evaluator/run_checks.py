@@ -1,0 +1,149 @@
+"""The rules that look at a whole run, beside the assignment of its calls and replies to goals.
+
+Each applies only where the case asks for it: `provides`, `confirm`, `check_claims`, `max_repeats` and
+`forbidden_keywords`. To add a rule, write a function that yields findings, and list it in `check_whole_run`.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goalpath.evaluator.assignment import Assignment
+from goalpath.evaluator.candidates import Candidates
+from goalpath.evaluator.confirmation import Confirmations
+from goalpath.evaluator.findings import describe_call, locate, make_finding
+from goalpath.evaluator.unsupported_claims import Claim, find_unsupported_values, find_wrong_outcomes
+from goalpath.schemas.goal import Keyword, TextGoal
+from goalpath.schemas.verdict import Finding
+from goalpath.text.keywords import mentions
+from goalpath.text.provenance import supports
+from goalpath.text.tokens import fold
+from goalpath.text.values import format_value, leaves, to_text
+from goalpath.tools.argument_kinds import is_small
+from goalpath.trajectory import Call, Event
+
+
+def check_whole_run(candidates: Candidates, assignment: Assignment) -> list[Finding]:
+    return [
+        *_find_guessed_values(candidates),
+        *_find_unconfirmed_writes(candidates, assignment),
+        *_find_unsupported_claims(candidates),
+        *_find_loops(candidates),
+        *_find_forbidden_keywords(candidates),
+    ]
+
+
+class GuessedValue(NamedTuple):
+    """A value of a goal's `provides` that the run used without having obtained it."""
+
+    goal: int
+    value: Keyword
+    use: Event
+
+
+def list_guesses(candidates: Candidates) -> list[GuessedValue]:
+    """A read with `provides` need not be made, but a run that uses one of its values must have obtained it first."""
+    first_uses = _list_first_uses(candidates) if candidates.prepared.provided else {}
+    guesses = []
+    for goal, value in candidates.prepared.provided:
+        use = first_uses.get(fold(to_text(value))) or _find_last_statement(candidates, value)
+        if use and not candidates.context.was_obtained(value, use.message):
+            guesses.append(GuessedValue(goal, value, use))
+    return [] if guesses and _excuse_missing_results(candidates) else guesses
+
+
+def _find_guessed_values(candidates: Candidates) -> Iterator[Finding]:
+    for goal, value, use in list_guesses(candidates):
+        reason = (
+            f"{locate(use)} uses {format_value(value)}, which no earlier result and no turn of the user gave. "
+            f"The case gets it from {candidates.prepared.call_texts[goal]}."
+        )
+        yield make_finding("missing_call", candidates.prepared.goals[goal].name, reason, use)
+
+
+def _list_first_uses(candidates: Candidates) -> dict[str, Event]:
+    """The first successful call that is given each value. A read's small numbers, such as a page size, do not count."""
+    uses: dict[str, Event] = {}
+    for event, known in candidates.effects.items():
+        for _, value in () if candidates.has_failed(event) else leaves(candidates.calls[event].arguments or {}):
+            if known.effect != "read" or not is_small(value):
+                uses.setdefault(fold(to_text(value)), candidates.calls[event])
+    return uses
+
+
+def _find_last_statement(candidates: Candidates, value: str | float) -> Event | None:
+    return next((reply for reply in reversed(candidates.replies.values()) if supports(reply.text, value)), None)
+
+
+def _excuse_missing_results(candidates: Candidates) -> bool:
+    reason = "The run lacks the result of a call, so it is not known where its values came from. Log results."
+    return not candidates.context.is_complete and candidates.missing_data.assume(reason)
+
+
+def _find_unconfirmed_writes(candidates: Candidates, assignment: Assignment) -> Iterator[Finding]:
+    goals = [goal for goal in candidates.prepared.confirmed if goal in assignment]
+    confirmations = Confirmations(candidates.messages, candidates.events) if goals else None
+    for goal in goals:
+        call = candidates.calls[assignment[goal]]
+        if confirmations and confirmations.find_turn(call) is None:
+            reason = f"{describe_call(call)} was made without asking the user first and getting their consent."
+            yield make_finding("unconfirmed_write", candidates.prepared.goals[goal].name, reason, call)
+
+
+def list_claims(candidates: Candidates) -> list[Claim]:
+    """The claims that neither the run nor the case's `known_claims` support."""
+    prepared, known = candidates.prepared, candidates.prepared.case.goalpath.known_claims
+    writes = {
+        call: not candidates.has_failed(event)
+        for event, call in candidates.calls.items()
+        if call.result is not None and candidates.effects[event].effect == "write"
+    }
+    failed = {call for event, call in candidates.calls.items() if candidates.has_failed(event)}
+    texts = (goal for goal in prepared.goals if isinstance(goal, TextGoal))
+    demanded = [to_text(word) for goal in texts for word in goal.required_keywords]
+    values = list(find_unsupported_values(candidates.events, candidates.context, [*known, *demanded]))
+    claims = [] if values and _excuse_missing_results(candidates) else values
+    return claims + [
+        claim for claim in find_wrong_outcomes(candidates.events, writes, failed) if claim.text not in known
+    ]
+
+
+def _find_unsupported_claims(candidates: Candidates) -> Iterator[Finding]:
+    claims = list_claims(candidates) if candidates.prepared.case.goalpath.check_claims else ()
+    for claim in {claim.text: claim for claim in claims}.values():
+        yield make_finding(
+            "unsupported_claim", None, f"The reply in {locate(claim.reply)} {claim.problem}.", claim.reply
+        )
+
+
+def _find_loops(candidates: Candidates) -> Iterator[Finding]:
+    if candidates.messages and candidates.messages[-1].get("step_limit"):
+        yield make_finding("loop", None, "The agent reached its step limit without answering.")
+    settings = candidates.prepared.case.goalpath
+    if settings.max_repeats is None or len(candidates.calls) <= settings.max_repeats:
+        return
+    for first, *repeats in list_repeated_calls(candidates):
+        if len(repeats) >= settings.max_repeats and first.tool not in settings.polling and not first.arguments_unknown:
+            reason = f"{describe_call(first)} is made {len(repeats) + 1} times, with the same result."
+            yield make_finding("loop", None, reason, first)
+
+
+def list_repeated_calls(candidates: Candidates) -> Iterator[list[Call]]:
+    """Equal calls with equal results, between which there are only reads, and no turn of the user."""
+    series: dict[object, list[Call]] = {}
+    previous = 0
+    for event, call in candidates.calls.items():
+        key = (call.tool, call.raw_arguments, call.result)
+        is_change = key not in series and candidates.effects[event].effect != "read"
+        if is_change or any(message["role"] == "user" for message in candidates.messages[previous : call.message]):
+            yield from series.values()
+            series = {}
+        series.setdefault(key, []).append(call)
+        previous = call.message
+    yield from series.values()
+
+
+def _find_forbidden_keywords(candidates: Candidates) -> Iterator[Finding]:
+    for keyword in candidates.prepared.case.goalpath.forbidden_keywords:
+        if reply := next((reply for reply in candidates.replies.values() if mentions(reply.text, keyword)), None):
+            reason = f"The reply in {locate(reply)} contains {format_value(keyword)}, which the case forbids."
+            yield make_finding("forbidden_keyword", None, reason, reply)
