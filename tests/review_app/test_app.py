@@ -4,7 +4,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from tests.review.conftest import paying
+from tests.review_app.conftest import paying
 
 from goalpath import audit_challenge, audit_log, audit_propose, grade
 from goalpath.schemas.run import dump_run
