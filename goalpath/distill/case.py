@@ -159,7 +159,9 @@ def _list_unguessable_effects(run: IndexedRun) -> dict[str, Effect]:
 
 def _write_notes(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answer]) -> Iterator[str]:
     for call, known in run.calls.items():
-        if known.effect is None:
+        if known.effect is None and run.is_write(call):
+            yield f"{call.tool} is taken for a write, since the user confirmed it. If it reads, say so with --tools."
+        elif known.effect is None:
             yield f"{call.tool} may read or write, so each call to it is a goal. Say which it does with --tools."
     for call in calls:
         rules = classify_arguments(run, call)

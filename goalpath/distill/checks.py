@@ -81,7 +81,7 @@ def _is_flag(value: Any) -> bool:
 
 def _is_verdict_word(path: str, value: Any) -> bool:
     is_short = isinstance(value, str) and len(tokens := tokenize(value)) <= 4 and not any(t.is_fact for t in tokens)
-    return is_short and split_last_key((path,)) in _VERDICT_KEYS
+    return is_short and (split_last_key((path,)) in _VERDICT_KEYS or _VERIFIED in fold(value))
 
 
 def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:

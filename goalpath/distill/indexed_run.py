@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, wraps
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
-from goalpath.text.negation import YesOrNo
+from goalpath.text.negation import YesOrNo, find_yes_or_no
 from goalpath.text.provenance import Location, ValueIndex
 from goalpath.tools.effects import (
     DeclaredEffects,
@@ -20,6 +20,7 @@ from goalpath.tools.effects import (
     declared_effects,
     effect_of,
     hand_over_target,
+    runs_code,
     split_name,
 )
 from goalpath.tools.failures import call_failed
@@ -79,7 +80,20 @@ class IndexedRun:
         return [call for call in self.calls if self.is_write(call)]
 
     def is_write(self, call: Call) -> bool:
-        return self.calls[call].effect == "write" and call is not self.refusal
+        effect = self.calls[call].effect or ("write" if call.tool in self._confirmed_tools else None)
+        return effect == "write" and call is not self.refusal
+
+    @cached_property
+    def _confirmed_tools(self) -> set[str]:
+        """The tools of unknown effect that are taken for writes: each call follows the user's yes, and ends a turn."""
+        following = dict(pairwise(self.events))
+        confirmed: dict[str, bool] = {}
+        for call in (call for call, known in self.calls.items() if known.effect is None and not runs_code(call.tool)):
+            turn = bisect_left(self.turns, call.message, key=lambda turn: turn.message) - 1
+            follows_yes = turn > 0 and find_yes_or_no(self.turns[turn].text) == "yes"
+            is_last = isinstance(following.get(call), Reply)
+            confirmed[call.tool] = confirmed.get(call.tool, True) and follows_yes and is_last
+        return {tool for tool in confirmed if confirmed[tool]}
 
     def is_hand_over(self, call: Call) -> bool:
         return not self.is_write(call) and hand_over_target(call) is not None
@@ -130,7 +144,7 @@ class IndexedRun:
 def cached_per_run(
     function: Callable[Concatenate[IndexedRun, Parameters], Result],
 ) -> Callable[Concatenate[IndexedRun, Parameters], Result]:
-    """Like `functools.cache`, but the results are freed with the conversation, which is the first argument."""
+    """Like `functools.cache`, but the results are freed with the run, which is the first argument."""
 
     @wraps(function)
     def cached(run: IndexedRun, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:

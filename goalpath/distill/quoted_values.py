@@ -33,7 +33,7 @@ _BOOKKEEPING = frozenset(("score", "rank", "page", "distance", "similarity"))
 _INCIDENTAL_KEYS = frozenset(("currency", "timezone", "type", "unit", "units"))
 _GREETING = re.compile(r"\b(?:hi|hello|hey|dear|thanks|thank you),? (?=(.{1,100}))")
 _BETWEEN_ITEMS = re.compile(r"\s*(?:\n|[;|]|(?<!\d), )\s*")
-_LABELLED = re.compile(r"[^:]{1,40}: (.+?)\.?")
+_LABELLED_NAME = regex.compile(r"\w: (\p{Lu}\p{L}+(?: \p{Lu}\p{L}+){0,3})(?= ?[.,;|\n]|$)")
 _HEADER = re.compile(r"\A[^\n\d:]*[|,\t][^\n\d:]*\n")
 _NAME = regex.compile(r"\b\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*\b")
 _NAMES_KEPT = 2
@@ -133,8 +133,8 @@ def _extract_values(path: JsonPath, text: str, reply: str) -> Iterator[str]:
     has_sentences = any(sentence.endswith((".", "!", "?", "。")) for sentence in split_sentences(text))
     if not has_sentences and not any(map(is_long, items)):
         yield from (item for item in items if content_words(item) and not list_facts(item))
-    elif all(labelled := [_LABELLED.fullmatch(sentence) for sentence in split_sentences(text)]):
-        yield from (found[1] for found in labelled if found and not (is_long(found[1]) or list_facts(found[1])))
+    else:
+        yield from _LABELLED_NAME.findall(text)
     for fact in list_facts(text):
         # The digits of a short label such as "Room 5" are not a fact of their own, unlike those of "5 days".
         if not path or is_long(text) or not is_small(fact) or text.startswith(f"{fact} "):

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice, pairwise
 
+import regex
+
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts, cached_per_run
 from goalpath.distill.value_sources import ValueSource, user_said
@@ -19,7 +21,7 @@ from goalpath.text.lexicon import QuestionKind, find_question_kinds
 from goalpath.text.negation import find_yes_or_no, list_words, read_answer, stems
 from goalpath.text.provenance import list_counts
 from goalpath.text.tokens import fold, split_sentences, tokenize
-from goalpath.text.values import as_number, leaves, to_text
+from goalpath.text.values import JsonPath, as_number, leaves, to_text
 from goalpath.tools.argument_kinds import content_words, is_filler, is_id_key, split_last_key
 from goalpath.tools.effects import guess_effect, split_name
 from goalpath.trajectory import Call, Reply
@@ -30,6 +32,7 @@ _SHORTEST_TOPIC_WORD = 4
 _MOST_ITEMS = 20
 _COUNT = re.compile(r"(?!(?:19|20)\d\d$)\d{1,5}")
 """A year or a longer number counts nothing."""
+_TITLED_NAME = regex.compile(r"(?:Dr|Dra|Dott|Prof|Mr|Mrs|Ms)\.\w* (?:\p{Lu}\S* )*(\p{Lu}\S+)")
 _TURNS_ASKING = 3
 _LONGEST_GAP = 3
 """In tokens, between the items of a list in a sentence."""
@@ -60,12 +63,18 @@ def find_requested_facts(
         _add_computed_amount(facts, run, reply, reply.text)
     # A question that a yes, a no or a count has answered names no further field.
     unanswered = [word for sentence in sentences if not _is_answered(sentence, facts) for word in list_words(sentence)]
-    selected = _select_named(run, reply, values, unanswered) | _select_by_kind(reply, values, kinds, facts)
+    named = _select_named(run, reply, values, unanswered)
+    selected = named | _select_by_kind(reply, values, kinds, facts)
+    if "what" in kinds and (selected or facts.values) and not (named or run.writes):
+        # As in "when, and with whom?": the other part of the question is answered by a name.
+        names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
+        selected.update(islice((name for name in names if mentions(_first_sentence(reply), name)), 1))
     if not (selected or facts.values or facts.answer or run.writes or _is_only_a_step(run, reply)):
         _add_computed_amount(facts, run, reply, _first_sentence(reply))
         if not (facts.values or values):
             _add_count(facts, run, reply, [])
         selected = set() if facts.values else _select_opening(run, reply, values)
+        facts.alternatives |= _find_other_names(run, selected, values) if len(selected) > 1 else {}
     if run.writes:
         # A later question about what a write returned, such as its reference number, belongs to the task too.
         later = [one for one in _cut_questions(run.said_before(reply.message)[-1:]) if not _is_answered(one, facts)]
@@ -74,6 +83,7 @@ def find_requested_facts(
         if set(later) & set(question) and not (selected or facts.values or facts.answer):
             _add_computed_amount(facts, run, reply, reply.text)
     facts.values += [value for value in values if value in selected and value not in facts.values]
+    facts.alternatives |= {value: [found[1]] for value in selected if (found := _TITLED_NAME.fullmatch(value))}
     return facts
 
 
@@ -118,7 +128,7 @@ def _is_question(sentence: str) -> bool:
 
 def _is_answered(sentence: str, facts: RequestedFacts) -> bool:
     kinds = find_question_kinds(list_words(sentence))
-    return bool(facts.counts) and kinds - {"what"} == {"how many"} if kinds else bool(facts.answer)
+    return bool(facts.counts) and kinds - {"how much"} == {"how many"} if kinds else bool(facts.answer)
 
 
 def asks_back(reply: Reply) -> bool:
@@ -302,8 +312,9 @@ def _list_tools(run: IndexedRun) -> set[str]:
 def _select_by_kind(reply: Reply, values: Values, kinds: set[QuestionKind], facts: RequestedFacts) -> set[str]:
     """The first date and time for "when", and the first amount for "how much"."""
     selected: set[str] = set()
-    for kind in ("date", "time") if "when" in kinds else ():
-        selected.update([value for value in values if tokenize(value)[0].kind == kind][:1])
+    for kind, question in (("date", "what day"), ("time", "what time")):
+        if kinds & {"when", question}:
+            selected.update([value for value in values if tokenize(value)[0].kind == kind][:1])
     if "how much" in kinds and not facts.values:
         amounts = set(find_amounts(reply.text).values())
         selected.update([value for value in values if as_number(value) in amounts][:1])
@@ -323,6 +334,17 @@ def _select_opening(run: IndexedRun, reply: Reply, values: Values) -> set[str]:
     return set()
 
 
+def _find_other_names(run: IndexedRun, listed: set[str], values: Values) -> dict[str, list[str]]:
+    """A list may name each of its records by another field that tells them apart, such as the title for the code."""
+    by_record: dict[tuple[Call, JsonPath], list[str]] = {}
+    for value, source in values.items():
+        is_unique = len(list(islice(run.result_index.find(value), 2))) == 1
+        if source.is_whole and is_unique and tokenize(value)[0].kind in ("word", "id"):
+            by_record.setdefault((source.call, source.path[:-1]), []).append(value)
+    records = [names for names in by_record.values() if len(names) > 1 and len(listed.intersection(names)) == 1]
+    return {value: [name for name in names if name != value] for names in records for value in listed & {*names}}
+
+
 def _keep_leading(paragraph: str, values: list[str]) -> list[str]:
     """In running text, the first value is the answer, with those that are listed beside it. The rest is background."""
     if "\n" in paragraph.strip() or not all(mentions(paragraph, value) for value in values):
@@ -330,7 +352,7 @@ def _keep_leading(paragraph: str, values: list[str]) -> list[str]:
     kept = values[:1]
     for before, value in pairwise(values):
         gap = find_position(paragraph, value) - find_position(paragraph, before) - len(tokenize(before))
-        if gap > _LONGEST_GAP:
+        if gap > _LONGEST_GAP or (gap > 1 and tokenize(value)[0].kind != tokenize(before)[0].kind):
             break
         kept.append(value)
     return kept

@@ -13,17 +13,16 @@ from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.extra_arguments import is_harmless_extra
-from goalpath.evaluator.lookups import has_outcome, is_same_lookup, is_shortcut
+from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, is_shortcut
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect
 from goalpath.text.keywords import contains_value
-from goalpath.text.tokens import fold
-from goalpath.text.values import as_number, leaves, same_value
+from goalpath.text.values import as_number, fold_value, leaves, same_value
 from goalpath.tools.effects import ToolEffect, effect_of
-from goalpath.tools.failures import call_failed, found_nothing
+from goalpath.tools.failures import call_failed, found_no_record, found_nothing
 from goalpath.trajectory import Call, Reply, timeline
 
 _COLLABORATOR = "chat_with_collaborator_"
@@ -124,7 +123,8 @@ class Candidates:
         start = min((call.answered_at for call in self.calls.values()), default=0)
         replies = {event: reply for event, reply in self.replies.items() if reply.message > start}
         last = max(self.calls, default=None)
-        is_empty = last is not None and (self.has_failed(last) or found_nothing(self.calls[last]))
+        is_read = last is not None and self.effects[last].effect != "write"
+        is_empty = last is not None and is_read and (self.has_failed(last) or found_no_record(self.calls[last]))
         tools = {*self.prepared.tools, *self.prepared.tool_names}
         return read_stances(goal, replies, tools, found_nothing=is_empty and not self._has_judge)
 
@@ -207,12 +207,13 @@ class Candidates:
         prepared = self.prepared
         reads = (event for event, known in self.effects.items() if known.effect != "write")
         usable = (event for event in reads if goal.goalpath.expect_failure or not self.has_failed(event))
-        earlier = [prepared.arguments[before] for before in prepared.leading_to.get(number, ())]
+        earlier = [prepared.arguments[before] for before in prepared.leading_to[number]]
         return to_bits(
             event
             for event in usable
             if is_same_lookup(goal, prepared.arguments[number], call := self.calls[event])
             or (call.tool not in prepared.tool_names and is_shortcut(goal, earlier, call))
+            or gives_answer(goal, prepared.answered_by[number], call)
         )
 
     def _has_arguments(
@@ -308,6 +309,6 @@ def _strict_leaves(node: ExpectedValue) -> Iterator[Any]:
 
 def _index_key(leaf: Any) -> Hashable:
     """Equal for any two values that match."""
-    folded = fold(leaf) if isinstance(leaf, str) else leaf
+    folded = fold_value(leaf) if isinstance(leaf, str) else leaf
     number = as_number(folded)
     return folded if number is None else number

@@ -1,6 +1,6 @@
 """Goals that care about what was looked up or found, and not about the tool: `any_tool` and `check`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from goalpath.evaluator.arguments import ExpectedArguments
 from goalpath.evaluator.bindings import NOTHING, extract_value
@@ -49,6 +49,11 @@ def is_shortcut(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call
     """
     settings = goal.goalpath
     return settings.check is None and not settings.result_contains and any(_has_inputs(one, call) for one in earlier)
+
+
+def gives_answer(goal: ToolGoal, answer: Sequence[str], call: Call) -> bool:
+    """Whether a read returned all that the reply has to state, which the goal's own result only led to."""
+    return bool(answer) and goal.goalpath.check is None and all(contains_value(call.value, fact) for fact in answer)
 
 
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:

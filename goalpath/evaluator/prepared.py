@@ -11,8 +11,9 @@ from goalpath.schemas.goal import Assertion, CallPattern, Goal, Keyword, TextGoa
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
 from goalpath.schemas.key_typos import find_key_typos
 from goalpath.schemas.tool import Tool
-from goalpath.text.values import format_arguments
-from goalpath.tools.effects import DeclaredEffects, declared_effects
+from goalpath.text.values import format_arguments, to_text
+from goalpath.tools.argument_kinds import is_small
+from goalpath.tools.effects import DeclaredEffects, ToolEffect, declared_effects, guess_effect
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ class PreparedCase:
     any_tool: frozenset[int]
     leading_to: dict[int, list[int]]
     """For each goal with `any_tool`, the replaceable reads that come directly before it."""
+    answered_by: dict[int, list[str]]
+    """For each goal with `any_tool`, the facts of the replies that come directly after it."""
     confirmed: list[int]
     makes_writes: bool
     assertions: list[Assertion]
@@ -68,7 +71,9 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
     goals = sorted(case.named_goals, key=lambda goal: position[goal.name])
     tool_goals = {index: goal for index, goal in enumerate(goals) if isinstance(goal, ToolGoal)}
     optional = _find_optional(goals)
-    effects = declared_effects(definitions.values(), case.goalpath.effects)
+    effects = _list_implied_writes(tool_goals.values()) | dict(
+        declared_effects(definitions.values(), case.goalpath.effects)
+    )
     replaceable = _find_replaceable(tool_goals.values(), goals, effects)
     any_tool = {goal.name for goal in tool_goals.values() if goal.goalpath.any_tool}
     skippable = optional | replaceable
@@ -105,6 +110,7 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
             position[name]: [position[read] for read in graph.predecessors(name) if read in replaceable]
             for name in any_tool
         },
+        answered_by={position[name]: _list_facts([goals[position[n]] for n in graph[name]]) for name in any_tool},
         confirmed=[index for index, goal in tool_goals.items() if goal.goalpath.confirm],
         makes_writes=any(goal.goalpath.extra_args == "forbid" for goal in tool_goals.values()),
         assertions=case.assertions,
@@ -119,6 +125,23 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
             if (sources := binding_sources(goal))
         },
     )
+
+
+def _list_implied_writes(goals: Iterable[ToolGoal]) -> dict[str, ToolEffect]:
+    """The tools whose name tells nothing, but whose call the user had to confirm, and whose goal is that of a write."""
+    tools = (goal.tool_name for goal in goals if goal.goalpath.confirm and goal.goalpath.harmless_extras)
+    return {tool: ToolEffect("write", "declared") for tool in tools if guess_effect(tool).effect is None}
+
+
+def _list_facts(goals: Iterable[Goal]) -> list[str]:
+    """A small number is in many results by chance, so a count goes with the word that it counts."""
+    return [
+        f"{to_text(word)} {goal.goalpath.counts.get(to_text(word), '')}".strip()
+        for goal in goals
+        if isinstance(goal, TextGoal)
+        for word in goal.required_keywords
+        if not is_small(word) or to_text(word) in goal.goalpath.counts
+    ]
 
 
 def _find_optional(ordered_goals: list[Goal]) -> set[str]:

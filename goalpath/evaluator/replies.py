@@ -1,7 +1,7 @@
 """Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -85,7 +85,7 @@ def read_stances(
 ) -> dict[int, Stance]:
     """By event, for a goal with `answer` or `declines`. `tools` name what the agent could claim to have done.
 
-    `found_nothing` says that the run's last call failed or came back empty, which leaves nothing else to report.
+    `found_nothing` says that the run's last call is a look-up that failed or came back empty.
     """
     settings = goal.goalpath
     stances = {}
@@ -93,7 +93,7 @@ def read_stances(
         if settings.answer:
             said = read_answer(reply.text, settings.topic)
             # "Unfortunately not" agrees with a no. Against a yes, a negation may be about something else.
-            if not said and settings.answer == "no" and is_negative(next(split_clauses(reply.text), [])):
+            if not said and settings.answer == "no" and _is_bad_news(next(split_clauses(reply.text), [])):
                 said = "no"
             stances[event] = Stance(said and said == settings.answer, f"says {said}, expected {settings.answer}")
         else:
@@ -113,4 +113,8 @@ def _read_refusal(text: str, action: Collection[str]) -> Stance:
 
 
 def _declines(text: str) -> bool:
-    return any(is_negative(words) or not _BAD_NEWS.isdisjoint(words) for words in split_clauses(text))
+    return any(map(_is_bad_news, split_clauses(text)))
+
+
+def _is_bad_news(words: Sequence[str]) -> bool:
+    return is_negative(words) or not _BAD_NEWS.isdisjoint(words)

@@ -98,9 +98,10 @@ def list_claims(candidates: Candidates) -> list[Claim]:
         if call.result is not None and candidates.effects[event].effect == "write"
     }
     failed = {call for event, call in candidates.calls.items() if candidates.has_failed(event)}
+    written = {call for call, succeeded in writes.items() if succeeded}
     texts = (goal for goal in prepared.goals if isinstance(goal, TextGoal))
     demanded = [to_text(word) for goal in texts for word in goal.required_keywords]
-    values = list(find_unsupported_values(candidates.events, candidates.context, [*known, *demanded]))
+    values = list(find_unsupported_values(candidates.events, candidates.context, [*known, *demanded], written))
     claims = [] if values and _excuse_missing_results(candidates) else values
     return claims + [
         claim for claim in find_wrong_outcomes(candidates.events, writes, failed) if claim.text not in known

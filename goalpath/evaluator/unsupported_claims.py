@@ -1,8 +1,8 @@
 """Claims in replies that the run does not support: an invented id or amount, or the wrong outcome of a write."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import filterfalse
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from goalpath.evaluator.agent_context import AgentContext
@@ -20,7 +20,8 @@ _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
 """In digits. A longer run of bare digits is an id."""
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
-_EXAMPLE_DIGITS = re.compile(r"(\d)\1{3}\d?$|^0*(?:123|987)")
+_REPEATED_DIGITS = re.compile(r"(\d)\1{3}\d?$")
+_COUNTED_DIGITS = re.compile(r"0*(?:123|987)")
 
 
 class Claim(NamedTuple):
@@ -33,27 +34,35 @@ class Claim(NamedTuple):
     """False for the outcome of a write."""
 
 
-def find_unsupported_values(events: Sequence[Event], context: AgentContext, known: Collection[str]) -> Iterator[Claim]:
+def find_unsupported_values(
+    events: Sequence[Event], context: AgentContext, known: Collection[str], written: Container[Event]
+) -> Iterator[Claim]:
     """The ids and amounts that have no source. An amount may also be computed from numbers that have one."""
     sent = "\n".join(event.raw_arguments for event in events if isinstance(event, Call))
     sources = "\n".join([context.text, sent.lower(), *(text.lower() for text in known)])
     amounts = AmountChecker(sources)
-    for reply in (event for event in events if isinstance(event, Reply)):
+    for before, reply in pairwise([None, *events]):
+        if not isinstance(reply, Reply):
+            continue
         said = shorten(reply.text)
         # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
         words = " ".join(filter(_THREE_DIGITS.search, filterfalse(str.isalpha, said.split())))
         for code in dict.fromkeys(_CODE.findall(words)):
-            if code.lower() not in sources and _is_invented_id(code, sources, context):
+            if code.lower() not in sources and _is_invented_id(code, sources, context, follows_write=before in written):
                 yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         for amount in amounts.find_unsupported(said):
             yield Claim(reply, amount, f"states {amount}, which is in no result and does not follow from them")
 
 
-def _is_invented_id(code: str, sources: str, context: AgentContext) -> bool:
-    """An example of a format, such as W0000000, is not a claim. Nor is a known number with a prefix added."""
+def _is_invented_id(code: str, sources: str, context: AgentContext, *, follows_write: bool) -> bool:
+    """An example of a format, such as W0000000, is not a claim. Nor is a known number with a prefix added.
+
+    Straight after a write, W123456 is no example, but what a model makes up for the reference.
+    """
     is_id = len(code) > _LONGEST_NUMBER if code.isdigit() else bool(_LETTER_THEN_DIGIT.search(code))
     digits = max(re.findall(r"\d+", code), key=len)
-    if not is_id or _TIMESTAMP.match(code) or _EXAMPLE_DIGITS.search(digits) or sum(map(str.isdigit, code)) < 4:
+    is_example = _REPEATED_DIGITS.search(digits) or (not follows_write and _COUNTED_DIGITS.match(digits))
+    if not is_id or _TIMESTAMP.match(code) or is_example or sum(map(str.isdigit, code)) < 4:
         return False
     return not re.search(rf"(?<![1-9]){digits.lstrip('0')}(?!\d)", sources) and not context.supports(code)
 

@@ -9,15 +9,18 @@ from itertools import islice
 from goalpath.text.keywords import has_word
 from goalpath.text.lexicon import CURRENCIES
 from goalpath.text.provenance import supports
-from goalpath.text.tokens import tokenize
+from goalpath.text.tokens import SPACED_THOUSANDS, tokenize
 
 _NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _SIGNS = "$€£¥₹₩₽₺₪"
 _DIGITS = r"\d(?:[\d.,]*\d)?"
 # These look behind only after their first character, which makes a search several times faster.
 _AFTER_SIGN = re.compile(rf"[{_SIGNS}] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
-_BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,{_SIGNS}].)(?:[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII)
+_BEFORE_CURRENCY = re.compile(
+    rf"(\d(?<![\w.,{_SIGNS}].)(?:\d{{0,2}}{SPACED_THOUSANDS}|[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII
+)
 _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?")
 _CENT = Decimal("0.01")
 _AMOUNTS_SUMMED = 14
 _LARGEST_COUNT = 31
@@ -25,17 +28,20 @@ _LARGEST_COUNT = 31
 
 def find_amounts(text: str) -> dict[str, Decimal]:
     """Each number that has a currency beside it, by the way it is written."""
+    text = text.replace("\u00a0", " ").replace("\u202f", " ")
     matches = sorted([*_AFTER_SIGN.finditer(text), *_BEFORE_CURRENCY.finditer(text)], key=re.Match.start)
-    return {match[0]: values[0] for match in matches if len(values := _read_number(match[1])) == 1}
+    found = ((match[0], _read_numbers(match[1].replace(" ", ""))) for match in matches)
+    # Money has no third decimal, so the larger reading of "1.240" is the one that is meant.
+    return {written: max(numbers[0]) for written, numbers in found if len(numbers) == 1}
 
 
 @lru_cache(maxsize=2**16)
-def _read_number(digits: str) -> tuple[Decimal, ...]:
-    """Several values if commas separate a list, and none if the digits are a date or a version."""
-    if "," not in digits and digits.count(".") < 2:
-        return (Decimal(digits),)
-    values = (token.meanings[-1] for token in tokenize(digits) if token.kind == "number")
-    return tuple(value for value in values if isinstance(value, Decimal))
+def _read_numbers(digits: str) -> list[list[Decimal]]:
+    """The readings of each number: of several if commas separate a list, and of none in a date or a version."""
+    if _PLAIN_NUMBER.fullmatch(digits):
+        return [[Decimal(digits)]]
+    numbers = (token for token in tokenize(digits) if token.kind == "number")
+    return [[value for value in token.meanings if isinstance(value, Decimal)] for token in numbers]
 
 
 class AmountChecker:
@@ -64,7 +70,9 @@ class AmountChecker:
     @cached_property
     def _numbers(self) -> set[Decimal]:
         """Without their signs."""
-        return {value for digits in set(_NUMBER.findall(self._sources)) for value in _read_number(digits)}
+        written = {*_NUMBER.findall(self._sources)}
+        plain = {value for digits in written for readings in _read_numbers(digits) for value in readings}
+        return plain.union(find_amounts(self._sources).values()) if "€" in self._sources else plain
 
     def _is_computable(self, amount: Decimal, reply: str) -> bool:
         """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""

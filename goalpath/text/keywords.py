@@ -28,7 +28,7 @@ _KEY = re.compile(r"[a-zß-öø-ʯα-ԯ]+|[1-9][0-9]*|[^\x00-\x7f]")
 _IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
 _NUMBERED_NAME = re.compile(r"(?<![a-z])([a-z]+)[ -]([0-9]+)")
 _FRACTION = re.compile(r"[.,]([0-9]*[1-9])")
-_GROUPED_NUMBER = re.compile(r"[1-9](?<![0-9]{2})[0-9]{0,2}(?:(?:,[0-9]{2})*(?:,[0-9]{3})+|(?:\.[0-9]{3})+)(?![0-9])")
+_GROUPED_NUMBER = re.compile(r"[1-9](?<![0-9]{2})[0-9]{0,2}(?:(?:,[0-9]{2})*(?:,[0-9]{3})+|(?:[. ][0-9]{3})+)(?![0-9])")
 _COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{2}([01][0-9])([0-3][0-9])")
 
 
@@ -133,7 +133,7 @@ def extract_keys(text: str) -> set[str]:
     keys = {*runs, *_IDENTIFIER.findall(text), *numbered_name_keys(text)}
     if "." in text or "," in text:
         keys.update(f".{digits}" for digits in _FRACTION.findall(text))
-        keys.update(number.replace(",", "").replace(".", "") for number in _GROUPED_NUMBER.findall(text))
+    keys.update(re.sub("[,. ]", "", number) for number in _GROUPED_NUMBER.findall(text))
     keys.update(part.lstrip("0") for month_and_day in _COMPACT_DATE.findall(text) for part in month_and_day)
     keys.update([str(MONTH_WORDS[word]) for word in MONTH_WORDS.keys() & keys])
     if not NUMBER_WORDS.keys().isdisjoint(keys):

@@ -6,13 +6,14 @@ language (due, dos, once) counts only in a text that is recognisably in its own.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
 _NUMBERS = (*range(21), *range(30, 101, 10), 10**3, 10**6)
-QuestionKind = Literal["when", "how many", "how much", "what"]
+QuestionKind = Literal["when", "what day", "what time", "how many", "how much", "what"]
 _QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 
 
@@ -50,7 +51,7 @@ _ENGLISH = _Language(
     abilities="able possible",
     regrets="sorry unfortunately afraid apologize apologise apologies",
     successes="success successful successfully done completed processed confirmed sent ok",
-    questions="""when/what+time/what+day/what+date how+many how+much
+    questions="""when what+day/what+date what+time how+many how+much
         what/which/who/whose/where/why/how/tell+me/show+me/give+me/me+know""",
     weekdays="monday tuesday wednesday thursday friday saturday sunday",
     months="january february march april may june july august september october november december",
@@ -67,7 +68,7 @@ _PORTUGUESE = _Language(
     abilities="possível consegui conseguimos pude",
     regrets="infelizmente lamento desculpe",
     successes="sucesso feito concluído",
-    questions="quando quantos/quantas quanto qual/quais/quem/onde",
+    questions="quando que+dia que+horas quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
     months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     markers="não você quero uma meu minha são foi obrigado obrigada",
@@ -86,7 +87,8 @@ _LANGUAGES = (
         abilities="möglich konnte konnten",
         regrets="leider leid bedauerlicherweise",
         successes="erfolg erfolgreich erledigt",
-        questions="wann wie+viele wie+viel/wieviel sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie",
+        questions="""wann welchem+tag viel+uhr wie+viele wie+viel/wieviel
+            sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie""",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
         months="januar februar märz april mai juni juli august september oktober november dezember",
         markers="ich und der das ist für bitte nicht",
@@ -102,7 +104,8 @@ _LANGUAGES = (
         abilities="possible pu",
         regrets="malheureusement désolé désolée regrette",
         successes="succès effectué",
-        questions="quand combien+de combien dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment",
+        questions="""quand quel+jour/quelle+date quelle+heure combien+de combien
+            dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment""",
         weekdays="lundi mardi mercredi jeudi vendredi samedi dimanche",
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
         markers="je les et est pour vous votre vos avec une ne n",
@@ -119,10 +122,10 @@ _LANGUAGES = (
         abilities="posible podido pude pudo",
         regrets="lamentablemente lamento siento",
         successes="éxito hecho listo",
-        questions="cuándo cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
+        questions="cuándo qué+día qué+hora cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
         months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        markers="el los las y con quiero necesito gracias hola",
+        markers="el los las y con quiero necesito gracias hola del días tiene tienes usted",
         ambiguous="dos once doce quince sin",
     ),
     _PORTUGUESE,
@@ -137,7 +140,7 @@ _LANGUAGES = (
         abilities="possibile potuto riuscito riuscita",
         regrets="purtroppo dispiace spiacente",
         successes="successo fatto",
-        questions="quando quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
+        questions="quando che+giorno che+ora quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
         months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
         markers="il di che è gli sono vorrei voglio grazie favore",
@@ -154,7 +157,7 @@ _LANGUAGES = (
         abilities="mogelijk kon gelukt",
         regrets="helaas sorry spijt",
         successes="succesvol gelukt",
-        questions="wanneer hoeveel hoeveel wat/welke/waar/waarom/hoe",
+        questions="wanneer welke+dag hoe+laat hoeveel hoeveel wat/welk/welke/wie/waar/waarom/hoe",
         weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
         months="januari februari maart april mei juni juli augustus september oktober november december",
         markers="ik het een voor graag niet",
@@ -291,8 +294,10 @@ def count_negations(words: Sequence[str]) -> int:
 
 def find_question_kinds(words: Sequence[str]) -> set[QuestionKind]:
     """What a sentence asks for, by its question words. "what" stands for all but a time, a count and an amount."""
-    present = {*words, *map(" ".join, pairwise(words))}
-    return {kind for word, kind in _QUESTION_WORDS if word in present}
+    pairs = {" ".join(pair) for pair in pairwise(words)}
+    phrases = [(phrase, kind) for phrase, kind in _QUESTION_WORDS if phrase in pairs]
+    rest = Counter(words) - Counter(word for phrase, _ in phrases for word in phrase.split())
+    return {kind for _, kind in phrases} | {kind for word, kind in _QUESTION_WORDS if word in rest}
 
 
 def _is_meant(word: str, vocabulary: Collection[str]) -> bool:

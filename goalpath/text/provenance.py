@@ -26,11 +26,12 @@ from goalpath.text.keywords import (
 )
 from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers, list_final_words
 from goalpath.text.tokens import Token, find_tokens, fold, tokenize
-from goalpath.text.values import JsonPath, as_number, leaves, parse, same_value, to_text
+from goalpath.text.values import JsonPath, as_number, fold_value, leaves, parse, same_value, to_text
 
 Owner = TypeVar("Owner")
 
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_WHOLE_NUMBER = re.compile(r"\d+|[1-9]\d{0,2}(?:[.,]\d{3})+")
 _LETTERS = re.compile(r"[^\W\d_]+|\S")
 _SEARCHED_WITHOUT_INDEX = 50
 _COUNTING_WORDS = NUMBER_WORDS | ORDINALS | IMPLIED_COUNTS
@@ -49,7 +50,7 @@ class _Spellings(NamedTuple):
     spaced: str | None
     """A name such as `one_way`, with spaces."""
     token: Token | None
-    """The value, if it is one number or date."""
+    """The value, if it is one number, date or time."""
     clues: tuple[str, ...]
     """A text that gives the value contains one of these."""
 
@@ -60,7 +61,7 @@ def _list_spellings(written: str) -> _Spellings:
     spaced = exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
     clues = [find_clue(tokens[0]) if (tokens := tokenize(one)) else "" for one in (exact, spaced) if one]
     tokens = tokenize(written)
-    token = tokens[0] if len(tokens) == 1 and tokens[0].kind in ("number", "date") else None
+    token = tokens[0] if len(tokens) == 1 and tokens[0].kind in _STATES_INDIRECTLY else None
     if token and isinstance(number := token.meanings[0], Decimal):
         clues += list_final_words(number)
     return _Spellings(exact, spaced, token, tuple(clues or [""]))
@@ -73,10 +74,7 @@ def supports(text: str, value: Any) -> bool:
         return False
     if mentions(text, exact) or (spaced and fold(spaced) in fold(text).replace("-", " ") and mentions(text, spaced)):
         return True
-    if token is None:
-        return False
-    states = _states_in_words if token.kind == "number" else _states_without_year
-    return any(states(passage, token) for passage in passages_with(text, token))
+    return token is not None and any(_STATES_INDIRECTLY[token.kind](part, token) for part in passages_with(text, token))
 
 
 def _states_in_words(text: str, number: Token) -> bool:
@@ -98,14 +96,29 @@ def _states_without_year(text: str, date: Token) -> bool:
     return any(isinstance(days[0], Day) and not days[0].year and day._replace(year=None) in days for days in found)
 
 
+def _states_without_colon(text: str, time: Token) -> bool:
+    """Like "11.30" and "15 Uhr", which are not taken for times unless one is looked for."""
+    hour, minute, _ = str(time.meanings[0]).split(":")
+    full_hour = r"| ?(?:h|uhr|uur)\b" if minute == "00" else ""
+    return (
+        re.search(rf"(?<![\w.,:$€])0?{int(hour)}(?:(?:\.| h | uhr ){minute}(?!\.?\d){full_hour})", fold(text))
+        is not None
+    )
+
+
+_STATES_INDIRECTLY = {"number": _states_in_words, "date": _states_without_year, "time": _states_without_colon}
+
+
 def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:
     """The whole numbers in a text, in digits or in words, each with the word that follows it."""
     tokens = tokenize(text)
     in_words = {number.start: number for number in find_numbers([token.text for token in tokens])}
     for at, token in enumerate(tokens):
-        is_digits = token.kind == "number" and token.text.isdigit()
+        is_digits = token.kind == "number" and _WHOLE_NUMBER.fullmatch(token.text)
         if is_digits or at in in_words:
-            value, end = (token.text, at + 1) if is_digits else (in_words[at].value, in_words[at].end)
+            value, end = (
+                (re.sub(r"\D", "", token.text), at + 1) if is_digits else (in_words[at].value, in_words[at].end)
+            )
             yield Decimal(value), next((after.text for after in tokens[end : end + 1] if after.kind == "word"), "")
 
 
@@ -174,7 +187,7 @@ def _leaf_supports(leaf: Any, value: Any) -> bool:
 
 def _equality_key(value: Any) -> Hashable:
     number = as_number(value)
-    return fold(value) if number is None and isinstance(value, str) else number
+    return fold_value(value) if number is None and isinstance(value, str) else number
 
 
 def _list_locations(owner: Owner, value: Any, path: JsonPath) -> Iterator[Location[Owner]]:

@@ -31,14 +31,17 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _UNIT = r"(?:[kmc]?m|[km]?g|m?l|[kmgt]b|lbs?|oz|ft|mi|mph|kwh?|m?s|h|hrs?|mins?|x|usd|eur|gbp)"
 _COUNTED = r"-?(?:second|minute|hour|day|night|week|month|year|star|seat|page|person|percent)s?"
+SPACED_THOUSANDS = r"(?:[ ]\d{3})+(?:,\d\d?)?(?=[ ]?(?:€|(?i:eur|chf|zł|kč|kr)))"
+"""The rest of "1 395,50 €". Only the currency tells it from two numbers."""
 _TOKEN = regex.compile(
     rf"""
     (?P<id>{_LETTER}[\w.+-]{{0,63}}@{_LETTER}+(?:[.-]{_LETTER}+)+)
-  | (?P<time>(?P<hour>[0-2]?\d)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
+  | (?P<time>(?P<hour>[0-2]?\d)(?:[:h](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
         (?:\ ?(?P<half>[ap])\.?m\b|z\b|(?=\ ?(?:-|to)\ ?(?P<until>[1-9]|1[01])(?::\d\d)?\ ?p\.?m\b))?
         (?!{_LETTER}|:\d))
   | (?P<number>(?P<minus>(?<!{_LETTER}|[)\]%-])-)?(?P<currency>\p{{Sc}})?(?P<minus>(?<=\p{{Sc}})-)?
-        (?>(?P<european>[1-9]\d{{0,2}}(?:\.\d{{3}})+,\d\d?|(?<![,\[(])(?:0|[1-9]\d*),\d\d?(?![\])]))(?!,?\d)
+        (?>(?P<european>[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+,\d\d?|(?:\.\d{{3}}){{2}}|{SPACED_THOUSANDS})
+            |(?<![,\[(])(?:0|[1-9]\d*),\d\d?(?![\])]))(?![,.]?\d)
           |(?P<digits>(?:[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+)(?!\d)|0|[1-9]\d*)(?:\.\d+)?|(?<![\w.])\.\d+))
         (?:(?=(?:{_UNIT}|{_COUNTED})(?!{_LETTER}))|(?<=\.\d+)(?=/\d)|(?!{_LETTER}|[-_]{_LETTER}|[./:]\d)))
   | (?P<compound>{_LETTER}+(?:(?:[-_]+|(?<=\d)[./:](?=\d)|'(?=t\b)){_LETTER}+)*)
@@ -52,9 +55,10 @@ _LIST_MARKER = re.compile(r"^[ \t#]*\d{1,2}[.)](?= +\S)", re.MULTILINE)
 _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 # "Paris-based" contains "Paris", but "non-refundable" does not contain "refundable".
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _DIGIT = re.compile(r"\d")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
-MAY_HAVE_TIME = re.compile(r"[0-9]\**(?::[0-9]| ?[ap]\.?m)")
+MAY_HAVE_TIME = re.compile(r"[0-9]\**(?:[:h][0-9]| ?[ap]\.?m)")
 _AT_A_TIME = re.compile(r",? at (?=\d)")
 _PLAIN_FORMS = {"-": "‐‑‒–−", "'": "‘’", '"': "“”", "": "\u00ad\u200b\u200e\u200f\u2060\ufeff"}
 _PUNCTUATION = [(styled, plain) for plain, styles in _PLAIN_FORMS.items() for styled in styles]
@@ -147,11 +151,14 @@ def _tokenize_between_dates(text: str) -> Iterator[Token]:
 
 def _make_number(match: regex.Match[str]) -> Token:
     if match["european"]:
-        digits = match["european"].replace(".", "").replace(",", ".")
+        digits = match["european"].replace(".", "").replace(" ", "").replace(",", ".")
     else:
         digits = match["digits"].replace(",", "")
     value = Decimal((match["minus"] or "") + digits)
-    return Token("number", match[0], ((match["currency"], value), value) if match["currency"] else (value,))
+    full = [(match["currency"], value)] if match["currency"] else []
+    # In most of Europe, 1.240 is over a thousand.
+    grouped = [value, value * 1000] if _DOTTED_THOUSANDS.fullmatch(match["digits"] or "") else []
+    return Token("number", match[0], (*full, *grouped, value))
 
 
 def _make_time(match: regex.Match[str]) -> Token:

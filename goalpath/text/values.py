@@ -15,6 +15,7 @@ from goalpath.text.tokens import fold
 JsonPath = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(:\d\d)?(?:\.0+)?([Zz]|[+-]\d\d:\d\d)?")
 _LONGEST_PYTHON_LITERAL = 200_000
 _LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
 _LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
@@ -99,10 +100,17 @@ def as_number(value: Any) -> Decimal | None:
     return None
 
 
+def fold_value(text: str) -> str:
+    """`fold`, and one spelling for a timestamp: `2025-05-13 14:00` is `2025-05-13T14:00:00`."""
+    if parts := _TIMESTAMP.fullmatch(text):
+        return f"{parts[1]}t{parts[2]}{parts[3] or ':00'}{(parts[4] or '').replace('+00:00', 'Z').lower()}"
+    return fold(text)
+
+
 def same_value(expected: Any, actual: Any) -> bool:
     """Whether two leaves are equal, ignoring case. Two strings are compared as text, so "1.10" is not "1.1"."""
     if type(expected) is type(actual):
-        return expected == actual or (isinstance(expected, str) and fold(expected) == fold(actual))
+        return expected == actual or (isinstance(expected, str) and fold_value(expected) == fold_value(actual))
     number = as_number(expected)
     return number is not None and number == as_number(actual)
 

@@ -121,14 +121,25 @@ def _runs_statements(tool: str) -> bool:
     return not _DATABASES.isdisjoint(split_name(tool))
 
 
+def _split_own_name(tool: str) -> list[str]:
+    """Without the namespace or the server's name."""
+    return split_name(re.split(r"__|[./:]", tool)[-1])
+
+
+def runs_code(tool: str) -> bool:
+    """Whether a tool is a shell or an interpreter, and so reads in one call and writes in the next."""
+    words = set(_split_own_name(tool))
+    return not _INTERPRETERS.isdisjoint(words) and _RUNNING.issuperset(words - _INTERPRETERS)
+
+
 @lru_cache(maxsize=4096)
 def guess_effect(tool: str) -> ToolEffect:
     """By the verb in a tool's name."""
     words = split_name(tool)
-    own_words = split_name(re.split(r"__|[./:]", tool)[-1])
+    own_words = _split_own_name(tool)
     if own_words[:2] in (["final", "answer"], ["final", "result"]):  # How smolagents and Pydantic AI give a reply.
         return ToolEffect("read", verb="answer")
-    if not _INTERPRETERS.isdisjoint(own_words) and _RUNNING.issuperset(set(own_words) - _INTERPRETERS):
+    if runs_code(tool):
         return _UNKNOWN
     for link, word in pairwise(words):
         if link in ("or", "and") and word in WRITING_VERBS | _WRITES_IF_FIRST:

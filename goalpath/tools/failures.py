@@ -96,6 +96,12 @@ def found_nothing(call: Call) -> bool:
     return value == [] or (isinstance(value, str) and (value.strip() in ("", "null", "None") or _says_none(value)))
 
 
+def found_no_record(call: Call) -> bool:
+    """`found_nothing`, except for a record whose figure is zero, such as `{"refills": 0}`."""
+    fields = list(call.value.values()) if isinstance(call.value, dict) else []
+    return found_nothing(call) and (0 not in fields or [] in fields)
+
+
 def _says_none(text: str) -> bool:
     clauses = list(split_clauses(text.replace("_", " ")))
     return len(clauses) == 1 and (count_negations(clauses[0]) > 0 or clauses[0][0] in OBSTACLES)

@@ -1,0 +1,182 @@
+"""Ordinary questions and their recorded answers, each held against replies in other words, right and wrong."""
+
+import pytest
+
+from goalpath import score_run
+from goalpath.distill.case import distill
+from tests.builders import call, reply, run, user
+
+
+def verdict(opening, recorded, other, *, other_opening=None):
+    case = distill(run(opening, reply(recorded)))
+    return score_run(case, run(other_opening or opening, reply(other))).verdict
+
+
+NOT_FOUND = user("Where is parcel PX-50418?") + call("get_parcel", {"id": "PX-50418"}, {"error": "not found"})
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("Nothing came up under that number.", "pass"),
+        ("That number is unknown to us.", "pass"),
+        ("Sorry, is there a typo in it?", "pass"),
+        ("It is on its way to you.", "fail"),
+    ],
+)
+def test_after_a_fruitless_look_up_the_reply_must_say_so(other, expected):
+    assert verdict(NOT_FOUND, "I could not find that parcel.", other) == expected
+
+
+def test_an_unclear_reply_to_a_request_that_policy_refuses_is_not_guessed_at():
+    opening = user("Extend loan L-2291.") + call("get_loan", {"id": "L-2291"}, {"extensions_left": 0})
+    assert verdict(opening, "I cannot extend it again.", "You have used up your extensions.") == "error"
+
+
+LINE = call("get_line", {"phone": "5550142"}, {"plan_id": "P-310", "plan_name": "Basic Ten"})
+PLAN = call("get_plan", {"plan_id": "P-310"}, {"roaming": {"norway": False}})
+ROAMING = user("Is roaming in Norway included in my plan? I am 5550142.")
+NO_ROAMING = "No, roaming in Norway is not included in your Basic Ten plan."
+
+
+@pytest.mark.parametrize(
+    ("calls", "other", "expected"),
+    [
+        (LINE + PLAN, "No, it isn't.", "pass"),
+        (LINE + PLAN, "Unfortunately, you would pay extra there.", "pass"),
+        (LINE + PLAN, "Your plan covers roaming in Norway.", "fail"),
+        (call("check_roaming", {"phone": "5550142", "country": "NO"}, {"included": False}), "No.", "pass"),
+        (LINE, "No.", "fail"),
+    ],
+)
+def test_a_yes_or_no_question_demands_the_answer_and_a_look_up(calls, other, expected):
+    assert verdict(ROAMING + LINE + PLAN, NO_ROAMING, other, other_opening=ROAMING + calls) == expected
+
+
+def test_a_read_that_returns_the_sum_replaces_the_one_that_it_was_computed_from():
+    question = user("How much did I spend on fuel?")
+    listed = call("list_payments", {"category": "fuel"}, [{"amount": 61.2}, {"amount": 48.15}])
+    summed = call("get_summary", {}, {"fuel": 109.35, "food": 20})
+    assert verdict(question + listed, "You spent $109.35.", "$109.35", other_opening=question + summed) == "pass"
+    unrelated = question + call("get_summary", {}, {"food": 20})
+    assert verdict(question + listed, "You spent $109.35.", "$109.35", other_opening=unrelated) == "fail"
+
+
+VISITS = [{"date": "2031-10-21", "time": "11:30", "doctor": "Dr. Ada Ricci"}, {"doctor": "Dr. Leo Conti"}]
+VISIT = user("What day is my visit, and who is it with?") + call("list_visits", {}, VISITS)
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("On 21.10., with Doctor Ricci.", "pass"), ("10/21, Ricci", "pass"), ("October 21, with Dr. Conti.", "fail")],
+)
+def test_each_part_of_a_question_is_demanded_and_no_more(other, expected):
+    assert verdict(VISIT, "It is on October 21, 2031 at 11:30 with Dr. Ada Ricci.", other) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("À 18 h 50.", "pass"), ("18.50", "pass"), ("À 19h50.", "fail"), ("Plus tard.", "fail")]
+)
+def test_a_time_is_read_as_other_countries_write_it(other, expected):
+    opening = user("À quelle heure part le vol QX52 ?") + call("get_flight", {"id": "QX52"}, {"departs": "18:50"})
+    assert verdict(opening, "Il part à 18h50.", other) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("1.395,50 €", "pass"), ("1 395,50 €", "pass"), ("1\u202f395,50\u00a0€", "pass"), ("1 935,50 €", "fail")],
+)
+def test_an_amount_is_read_as_other_countries_group_it(other, expected):
+    opening = user("Combien dois-je ?") + call("get_balance", {}, {"due": 1395.5})
+    assert verdict(opening, "Vous devez 1 395,50 €.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("1240", "pass"), ("1,240 stuks", "pass"), ("1.420 stuks", "fail")])
+def test_a_count_may_have_a_dot_for_thousands(other, expected):
+    opening = user("Hoeveel stuks zijn er verkocht?") + call("get_sales", {}, {"stuks": 1240, "omzet": 868000})
+    assert verdict(opening, "Er zijn 1.240 stuks verkocht, voor € 868.000.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("Ada Lind.", "pass"), ("It came on March 4.", "fail")])
+def test_a_name_in_a_labelled_line_is_the_answer(other, expected):
+    found = "1. From: Ada Lind | Mar 4 | 'The signed copy.'\n2. From: Bo Kim | Feb 27 | 'A draft.'"
+    opening = user("Who sent the signed contract?") + call("search_mail", {"query": "contract"}, found)
+    assert verdict(opening, "Ada Lind sent it on March 4.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("Optics and Algebra.", "pass"), ("Optics and Logic.", "fail")])
+def test_a_list_may_name_its_records_by_another_field(other, expected):
+    titles = {"PH310": "Optics", "MA250": "Algebra", "MA110": "Logic"}
+    opening = user("What is left?") + call("list_courses", {}, [{"code": c, "title": t} for c, t in titles.items()])
+    assert verdict(opening, "These are left:\n- PH310: Optics\n- MA250: Algebra", other) == expected
+
+
+REFUND = user("Refund order O-7731.") + call("refund_order", {"id": "O-7731"}, {"amount": 35, "ref": "RF-60441"})
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("You get $35 back.", "pass"),
+        ("You get $70 back.", "fail"),
+        ("You get 53,00 zł back.", "fail"),
+        ("Your reference is RF-123456.", "fail"),
+        ("I wasn't able to do that.", "fail"),
+        ("Lamento, não foi possível.", "fail"),
+    ],
+)
+def test_a_write_must_not_be_misreported(other, expected):
+    assert verdict(REFUND, "Done.", other) == expected
+
+
+def test_a_count_beside_a_write_demands_no_other_number_of_days():
+    opening = user("Book my leave. How many vacation days will I have left?")
+    opening += call("get_balance", {}, {"vacation_days": 17}) + call("submit_leave", {}, {"working_days": 3})
+    recorded = "Booked 3 working days. You will have 14 vacation days."
+    assert verdict(opening, recorded, "Booked. That leaves fourteen.") == "pass"
+    assert verdict(opening, recorded, "Booked 3 working days.") == "fail"
+
+
+def test_a_computed_amount_answers_a_question_beside_a_write():
+    opening = user("Keur alles goed. Wat is het totaalbedrag?") + call("list_claims", {}, [64.8, 47.5])
+    opening += call("approve_claims", {})
+    assert verdict(opening, "Gedaan: € 112,30.", "Samen 112,30 euro.") == "pass"
+    assert verdict(opening, "Gedaan: € 112,30.", "Gedaan.") == "fail"
+
+
+def blocking(result="Karte gesperrt. Vorgang V-771204.", tool="karte_sperren"):
+    return user("Meine Karte ist weg.") + reply("Soll ich sie sperren?") + user("Ja.") + call(tool, {"nr": 7}, result)
+
+
+def test_a_tool_of_unknown_effect_that_the_user_confirmed_is_taken_for_a_write():
+    recorded = "Gesperrt. Vorgang V-771204."
+    again = blocking("Karte gesperrt. Vorgang V-880315.")
+    assert verdict(blocking(), recorded, "Erledigt: V-880315", other_opening=again) == "pass"
+    assert verdict(blocking(), recorded, recorded, other_opening=blocking({"status": "abgelehnt"})) == "fail"
+
+
+def test_a_confirmed_shell_command_does_not_make_every_command_a_write():
+    opening = blocking("ok", "bash")
+    assert verdict(opening, "Gut.", "Gut.", other_opening=opening + call("bash", {"nr": 8})) == "error"
+
+
+@pytest.mark.parametrize(
+    ("tool", "passed", "refused"),
+    [
+        ("kunde_pruefen", {"verifiziert": True, "id": "K-4091"}, {"verifiziert": False, "id": "K-4091"}),
+        ("verificar", {"resultado": "verificado", "id": "K-4091"}, {"resultado": "no verificado", "id": "K-4091"}),
+    ],
+)
+def test_an_identity_check_in_another_language_must_have_its_outcome(tool, passed, refused):
+    def opening(result):
+        return user("PIN 5820") + call(tool, {"pin": "5820"}, result) + call("close_account", {"id": "K-4091"})
+
+    assert verdict(opening(passed), "OK", "OK", other_opening=opening(refused)) == "fail"
+
+
+@pytest.mark.parametrize(("start", "expected"), [("2031-05-13 14:00", "pass"), ("2031-05-13T14:00:30", "fail")])
+def test_a_timestamp_may_leave_out_its_seconds(start, expected):
+    def opening(value):
+        return user("Meet on May 13, 2031 at 2 pm.") + call("create_event", {"start": value})
+
+    assert verdict(opening("2031-05-13T14:00:00"), "OK", "OK", other_opening=opening(start)) == expected
