@@ -8,7 +8,8 @@ from typing import Any
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text.json_text import parse_json
-from goalpath.text.values import parse, parse_labelled_lines
+from goalpath.text.records import parse_records
+from goalpath.text.values import parse
 
 _UNPARSED: Any = object()
 # Some chat templates open the tag themselves, and a reply that is cut off never closes it.
@@ -66,9 +67,9 @@ class Call:
 
     @property
     def data(self) -> Any:
-        """`value`, with a text of labelled lines read as records too. Paths in a case refer to `value`, not to this."""
+        """`value`, with a table or labelled lines read as records. Paths in a case refer to `value`, not to this."""
         if self._data is _UNPARSED:
-            self._data = parse_labelled_lines(self.value) if isinstance(self.value, str) else self.value
+            self._data = parse_records(self.value) if isinstance(self.value, str) else self.value
         return self._data
 
 

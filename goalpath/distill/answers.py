@@ -7,8 +7,9 @@ from itertools import pairwise, zip_longest
 
 from goalpath.distill.arguments import ArgumentMatching, classify_arguments, classify_with_sources
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts, cached_per_run
+from goalpath.distill.questions import asks_back, has_questions
 from goalpath.distill.quoted_values import find_quoted_values
-from goalpath.distill.requested_facts import asks_back, find_position, find_requested_facts, has_questions
+from goalpath.distill.requested_facts import find_position, find_requested_facts
 from goalpath.distill.value_sources import ValueSource, find_source
 from goalpath.text.keywords import mentions, shorten
 from goalpath.text.negation import is_negative, reports_failure, split_clauses

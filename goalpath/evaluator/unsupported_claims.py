@@ -64,7 +64,8 @@ def _is_invented_id(code: str, sources: str, context: AgentContext, *, follows_w
     is_example = _REPEATED_DIGITS.search(digits) or (not follows_write and _COUNTED_DIGITS.match(digits))
     if not is_id or _TIMESTAMP.match(code) or is_example or sum(map(str.isdigit, code)) < 4:
         return False
-    return not re.search(rf"(?<![1-9]){digits.lstrip('0')}(?!\d)", sources) and not context.supports(code)
+    number = r"\W?".join(re.findall(r"\d{3,}", code)).lstrip("0")
+    return not re.search(rf"(?<![1-9]){number}(?!\d)", sources) and not context.supports(code)
 
 
 def find_wrong_outcomes(events: Sequence[Event], writes: Mapping[Call, bool], failed: set[Call]) -> Iterator[Claim]:

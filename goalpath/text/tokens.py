@@ -63,7 +63,7 @@ _AT_A_TIME = re.compile(r",? at (?=\d)")
 _PLAIN_FORMS = {"-": "‐‑‒–−", "'": "‘’", '"': "“”", "": "\u00ad\u200b\u200e\u200f\u2060\ufeff"}
 _PUNCTUATION = [(styled, plain) for plain, styles in _PLAIN_FORMS.items() for styled in styles]
 _SENTENCE_END = re.compile(
-    r"""(?:(?<=[.!?])|(?<=[.!?]["'”)*])|(?<=[.!?]\*\*))(?<!\b(?:Dr|Mr|Ms|St)\.)(?<!\bMrs\.)\s+|(?<=[。！？])|\n+"""
+    r"""[.!?。！？](?:(?<=[。！？])|(?:\*\*|["'”)*]|(?<!\b(?:Dr|Mr|Ms|St)\.)(?<!\bMrs\.))(?=\s))"""
 )
 
 
@@ -83,7 +83,8 @@ def fold(text: str) -> str:
 
 def split_sentences(text: str) -> list[str]:
     """Split at sentence ends and line breaks. Each sentence keeps its punctuation."""
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    lines = _SENTENCE_END.sub(lambda end: f"{end[0]}\n", text).split("\n")
+    return [sentence for line in lines if (sentence := line.strip())]
 
 
 def tokenize(text: str) -> tuple[Token, ...]:

@@ -17,8 +17,6 @@ JsonPath = tuple[str | int, ...]
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(:\d\d)?(?:\.0+)?([Zz]|[+-]\d\d:\d\d)?")
 _LONGEST_PYTHON_LITERAL = 200_000
-_LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
-_LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
@@ -41,29 +39,6 @@ def _parse_python_literal(text: str) -> Any:
             return parse_json(json.dumps(ast.literal_eval(text.strip())), "")
     except (InputError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text
-
-
-def parse_labelled_lines(text: str) -> Any:
-    """Read `key: value` lines, as in flat YAML, as an object or a list of objects. Other text is returned as it is."""
-    is_list = text.startswith("- ")
-    records = []
-    for block in re.split(r"\n(?=- )", text) if is_list else [text]:
-        lines = block[2:].replace("\n  ", "\n") if is_list else block
-        before, *fields = _LABEL.split(lines)
-        if before or len(fields) < 4:
-            return text
-        records.append({key: _read_field(value) for key, value in zip(fields[::2], fields[1::2], strict=True)})
-    return records if is_list else records[0]
-
-
-def _read_field(text: str) -> Any:
-    if text.startswith("\n- "):
-        return [_read_field(item) for item in text.split("\n- ")[1:]]
-    # YAML folds long lines, and escapes line breaks inside double quotes.
-    text = re.sub(r"\\\n *\\?", "", text.strip()).replace("\\n", "\n")
-    text = re.sub(r"(?<!\n)\n +(?![ -])", " ", text)
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    return text[1:-1].replace("''", "'") if is_quoted else _LITERALS.get(text, text)
 
 
 def leaves(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:

@@ -19,6 +19,8 @@ _PROSE_WORDS = frozenset(
     subject summary task text thought title""".split()
 )
 _PROSE_NAME = re.compile(r"(appointment|event|issue|meeting|reminder|task|ticket) name")
+_PROSE_STEMS = ("descr", "beschr", "omschr", "coment", "komment", "mensa", "motiv", "titul", "titol", "titre", "titel")
+"""The commonest of `_PROSE_WORDS` in the lexicon's other languages."""
 _LITERAL_WORDS = frozenset(
     "address args cmd command expression filter location path query script sql statement street url".split()
 )
@@ -93,7 +95,8 @@ def is_prose(path: JsonPath, value: Any) -> bool:
         return False
     tokens = tokenize(value)
     words = split_last_key(path)
-    if not _PROSE_WORDS.isdisjoint(words[-1:]) or _PROSE_NAME.fullmatch(" ".join(words[-2:])):
+    is_named = any(word in _PROSE_WORDS or word.startswith(_PROSE_STEMS) for word in words[-1:])
+    if is_named or _PROSE_NAME.fullmatch(" ".join(words[-2:])):
         return any(token.kind == "word" for token in tokens) and (len(tokens) > 1 or "_" not in value)
     return _LITERAL_WORDS.isdisjoint(words[-1:]) and is_long(value) and _reads_as_sentences(value)
 

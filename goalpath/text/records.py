@@ -1,0 +1,51 @@
+"""Records in a tool's result that is text: a table, or `key: value` lines."""
+
+import csv
+import re
+from typing import Any
+
+_LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
+_LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
+_TABLE_HEADER = re.compile(r"\|? *[^\W\d][\w ]*(?P<separator>\||\t|[,;](?! ))[^\n:.]*\n")
+_RULED_LINE = re.compile(r"[-:|+ ]*")
+
+
+def parse_records(text: str) -> Any:
+    """A list of objects, or one object. Text that has no records is returned as it is."""
+    return _parse_table(text) or _parse_labelled_lines(text)
+
+
+def _parse_table(text: str) -> list[dict[str, str]]:
+    """CSV, or a table with bars between its columns. Every row must have as many cells as the header."""
+    if not (header := _TABLE_HEADER.match(text)):
+        return []
+    lines = [line.strip(" |") for line in text.splitlines() if not _RULED_LINE.fullmatch(line)]
+    try:
+        names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=header["separator"]))
+    except csv.Error:
+        return []
+    is_table = len(set(names)) == len(names) > 1 and all(len(row) == len(names) for row in rows)
+    return [dict(zip(names, row, strict=True)) for row in rows] if is_table else []
+
+
+def _parse_labelled_lines(text: str) -> Any:
+    """`key: value` lines, as in flat YAML."""
+    is_list = text.startswith("- ")
+    records = []
+    for block in re.split(r"\n(?=- )", text) if is_list else [text]:
+        lines = block[2:].replace("\n  ", "\n") if is_list else block
+        before, *fields = _LABEL.split(lines)
+        if before or len(fields) < 4:
+            return text
+        records.append({key: _read_field(value) for key, value in zip(fields[::2], fields[1::2], strict=True)})
+    return records if is_list else records[0]
+
+
+def _read_field(text: str) -> Any:
+    if text.startswith("\n- "):
+        return [_read_field(item) for item in text.split("\n- ")[1:]]
+    # YAML folds long lines, and escapes line breaks inside double quotes.
+    text = re.sub(r"\\\n *\\?", "", text.strip()).replace("\\n", "\n")
+    text = re.sub(r"(?<!\n)\n +(?![ -])", " ", text)
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return text[1:-1].replace("''", "'") if is_quoted else _LITERALS.get(text, text)
