@@ -24,7 +24,7 @@ from goalpath.audit.review_session import (
 )
 from goalpath.audit.rounds import challenge_by_hand, challenge_cases, challenge_table, to_stored_path
 from goalpath.audit.rulings import RulingResult, rule_on_challenge
-from goalpath.files.cases import dump_case
+from goalpath.files.cases import dump_case, looks_like_case
 from goalpath.files.disk import StrPath, read_json, reading
 from goalpath.files.policy import read_policy
 from goalpath.files.runs import list_run_files
@@ -229,9 +229,10 @@ def open_store(labels: StrPath, mapping: Mapping[str, str] | None = None) -> Cas
     path = Path(labels)
     with reading(path):
         path.stat()
-    if not path.is_dir() and (table_ledger_path(path).exists() or not _is_case_file(path)):
-        return TableFile(path, mapping)
-    return CaseFolder(path)
+    if path.is_dir():
+        return CaseFolder(path)
+    may_be_case = path.suffix.lower() == ".json" and not table_ledger_path(path).exists()
+    return CaseFolder(path) if may_be_case and looks_like_case(read_json(path)) else TableFile(path, mapping)
 
 
 def _open_audited_store(labels: StrPath) -> CaseFolder | TableFile:
@@ -239,11 +240,6 @@ def _open_audited_store(labels: StrPath) -> CaseFolder | TableFile:
     if not store.ledger_path.exists():
         raise InputError(f"{store.path}: has not been audited. Begin with `goalpath audit challenge`.")
     return store
-
-
-def _is_case_file(path: Path) -> bool:
-    value = read_json(path) if path.suffix.lower() == ".json" else None
-    return isinstance(value, dict) and not {"goals", "goal_details"}.isdisjoint(value)
 
 
 def _resolve_replacement(replacement: ReplacementInput | None) -> Label | None:

@@ -119,7 +119,7 @@ def find_nested_cases(path: StrPath) -> dict[str, str]:
         depth = len(folder.relative_to(path).parts)
         folders[:] = sorted(name for name in folders if depth < _DEEPEST_SEARCH and not name.startswith((".", "_")))
         files = [folder / name for name in sorted(names) if name.lower().endswith(".json")] if depth else []
-        if any(map(_is_case_file, files[:_FILES_SAMPLED])):
+        if any(map(_is_small_case_file, files[:_FILES_SAMPLED])):
             nested[f"{folder.relative_to(path).as_posix()}/"] = (
                 f"{folder}: has cases, and sub-folders are not read. Move them up and tell them apart by tags, or "
                 f"rename the folder to _{folder.name} to leave them out."
@@ -127,11 +127,16 @@ def find_nested_cases(path: StrPath) -> dict[str, str]:
     return nested
 
 
-def _is_case_file(file: Path) -> bool:
+def _is_small_case_file(file: Path) -> bool:
     with suppress(OSError, InputError):
         if file.is_file() and file.stat().st_size < _LARGEST_SAMPLE:
-            return isinstance(data := read_json(file), dict) and "goal_details" in data
+            return looks_like_case(read_json(file))
     return False
+
+
+def looks_like_case(data: object) -> bool:
+    """Whether a JSON value is meant as a case, valid or not. `goals` alone is not enough: a verdict has them too."""
+    return isinstance(data, dict) and ("goal_details" in data or {"goals", "story"} <= data.keys())
 
 
 def load_dataset(path: StrPath) -> Dataset:
