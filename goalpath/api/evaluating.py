@@ -14,7 +14,7 @@ from goalpath.files.cases import load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.overwrite_checks import is_same_file
 from goalpath.files.rules import load_rules_beside
-from goalpath.files.runs import find_runs_folder
+from goalpath.files.runs import RUNS_FOLDER, find_runs_folder
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
@@ -112,9 +112,9 @@ def evaluate(
 
     folder, source = Path(output_dir), _as_path(cases)
     clear_reports(folder, cases=cases, inputs=[tools, system_prompt, reference, _as_path(replay)], overwrite=overwrite)
-    if source and is_same_file(source, folder / "runs"):
+    if source and is_same_file(source, folder / RUNS_FOLDER):
         raise InputError(f"{source}: contains the cases, and the runs would be saved there. Choose another folder.")
-    if (recorded := _as_path(replay)) and is_same_file(find_runs_folder(recorded), folder / "runs"):
+    if (recorded := _as_path(replay)) and is_same_file(find_runs_folder(recorded), folder / RUNS_FOLDER):
         raise InputError(f"{recorded}: has the runs to replay, and the new ones would go there. Choose another folder.")
     config = EvaluationConfig.from_arguments(
         agent=agent,

@@ -8,9 +8,10 @@ from goalpath.api.auditing import open_store
 from goalpath.api.inputs import RunsInput, ToolsInput, resolve_runs, resolve_tools
 from goalpath.audit.review_session import DEFAULT_PROBE_SHARE, DEFAULT_SAMPLE
 from goalpath.audit.rounds import from_stored_path
+from goalpath.files.cases import find_dataset_folder
 from goalpath.files.disk import StrPath
 from goalpath.files.rules import load_rules_beside
-from goalpath.files.runs import list_run_files
+from goalpath.files.runs import list_run_files, runs_folder_beside
 from goalpath.review_app.challenges import Challenges
 from goalpath.review_app.server import build_app, serve
 from goalpath.review_app.workspace import Workspace
@@ -46,7 +47,7 @@ def serve_review(
     if not workspace.is_table:
         if isinstance(runs, str | Path):
             list_run_files(Path(runs))  # A wrong path stops the command, as it would not stop the others below.
-        beside = store.ledger_path.parent.parent.resolve().with_name("runs")
+        beside = runs_folder_beside(find_dataset_folder(store.path).resolve())
         usual = dict.fromkeys([beside, *([from_stored_path(store, last.runs)] if last.runs else [])])
         given = Path(runs).resolve() if isinstance(runs, str | Path) else None
         found = resolve_runs([path for path in usual if path.exists() and path != given], lambda _: None)

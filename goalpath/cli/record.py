@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goalpath.cli import options
+from goalpath.files.runs import RUNS_FOLDER
 from goalpath.recorder import DEFAULT_PORT, DEFAULT_TIMEOUT
 from goalpath.report.console import err, pluralize, say, styled, warn
 from goalpath.schemas.errors import InputError
@@ -130,7 +131,7 @@ def _print_summary(result: "RecordingResult", folder: Path) -> None:
         say("\n".join(f"  {name}" for name in result.not_updated))
     if result.cases:
         say("\nRead the cases, then score runs against them:")
-        say("  ", shlex.join(["goalpath", "score", str(folder / "cases"), str(folder / "runs")]))
+        say("  ", shlex.join(["goalpath", "score", str(folder / "cases"), str(folder / RUNS_FOLDER)]))
     elif any("status 404" in description for description in result.failed):
         say("A 404 often means that /v1 appears in both --upstream and the agent's base URL, or in neither.")
 

@@ -22,6 +22,7 @@ from typing import Any, Literal, NamedTuple
 
 from goalpath.files.cases import case_hash, dump_case, load_case, parse_case
 from goalpath.files.disk import StrPath, changing_folder, format_json, read_bytes, safe_name, writing
+from goalpath.files.runs import runs_folder_beside
 from goalpath.masking.masker import Masker, mask_case, mask_run
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -52,7 +53,7 @@ class DatasetWriter:
     def __init__(self, folder: StrPath, *, caseless_folder: str = "runs-without-case") -> None:
         self.folder = Path(folder)
         self.cases_folder = self.folder / "cases"
-        self.runs_folder = self.folder / "runs"
+        self.runs_folder = runs_folder_beside(self.cases_folder)
         self._caseless_folder = self.folder / caseless_folder
 
     def case_path(self, name: str) -> Path:

@@ -16,6 +16,8 @@ from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.schemas.run import Run, dump_run
 from goalpath.text.json_text import parse_json
 
+RUNS_FOLDER = "runs"
+"""Where a dataset or an evaluation's output keeps its runs."""
 _FILE_STEM = re.compile(r"(?P<id>(?P<case>.*?)(\.run(?P<trial>\d+))?)(\.messages)?", re.DOTALL)
 
 
@@ -107,10 +109,15 @@ def _contains_run(file: Path) -> bool:
 
 def find_runs_folder(folder: Path) -> Path:
     """The `runs` or `messages` folder inside a dataset or an evaluation's output, else `folder` itself."""
-    for inner in ("runs", "messages"):
+    for inner in (RUNS_FOLDER, "messages"):
         if (folder / inner).is_dir() and not any(folder.glob("*.jsonl")):
             return find_runs_folder(folder / inner)
     return folder
+
+
+def runs_folder_beside(cases_folder: Path) -> Path:
+    """Where the runs that these cases were made from are kept. The folder need not exist."""
+    return cases_folder.parent / RUNS_FOLDER
 
 
 def parse_case_name(path: Path) -> str:

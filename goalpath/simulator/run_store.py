@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from goalpath.files.cases import case_hash
 from goalpath.files.disk import changing_folder, lock_folder, read_bytes, read_json, safe_name, write_json
-from goalpath.files.runs import load_runs, save_run
+from goalpath.files.runs import RUNS_FOLDER, load_runs, save_run
 from goalpath.masking.masker import mask_run
 from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 from goalpath.schemas.errors import InputError
@@ -93,7 +93,7 @@ def open_run_store(
 
 
 def _run_path(folder: Path, trial: Trial) -> Path:
-    return folder / "runs" / f"{safe_name(trial.case.name)}.run{trial.number}.json"
+    return folder / RUNS_FOLDER / f"{safe_name(trial.case.name)}.run{trial.number}.json"
 
 
 def _read_manifest(folder: Path) -> _Manifest | None:
@@ -111,7 +111,7 @@ def _list_own_files(folder: Path, manifest: _Manifest) -> set[Path]:
             return False
         return manifest.runs_per_case is None or int(match["number"]) <= manifest.runs_per_case
 
-    return {path for path in (folder / "runs").glob("*.json") if is_own(path.name)}
+    return {path for path in (folder / RUNS_FOLDER).glob("*.json") if is_own(path.name)}
 
 
 def _load_complete_run(path: Path) -> Run | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.run_scorer import score_prepared
-from goalpath.files.runs import find_runs_folder, parse_case_name, read_runs
+from goalpath.files.runs import RUNS_FOLDER, find_runs_folder, parse_case_name, read_runs
 from goalpath.masking.masker import mask_run
 from goalpath.schemas.case import Case, FailurePatterns
 from goalpath.schemas.errors import InputError
@@ -78,7 +78,7 @@ def find_recorded_tools(source: object) -> Path | None:
     if not isinstance(source, Path):
         return None
     folder = find_runs_folder(source) if source.is_dir() else source.parent
-    dataset = folder.parent if folder.name == "runs" else folder
+    dataset = folder.parent if folder.name == RUNS_FOLDER else folder
     return file if (file := dataset / "tools.json").is_file() else None
 
 
