@@ -26,7 +26,7 @@ from goalpath.text.values import parse
 from goalpath.tools.effects import declared_effects, effect_of
 from goalpath.tools.failures import call_failed
 from goalpath.tools.toolbox import open_toolbox
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 
 SHOP = Path(__file__).parent / "generator" / "retail_tools.py"
 
@@ -35,7 +35,7 @@ def run_again(run, shop):
     """The run with the results that a fresh shop gives. A tool that the shop lacks, such as `think`, keeps its own."""
     shop.reset()
     messages = list(run.messages)
-    for call in (event for event in timeline(run.messages) if isinstance(event, Call)):
+    for call in list_calls(run.messages):
         if call.result is not None and call.arguments is not None and shop.can_run(call.tool):
             text, is_error = shop.call(call.tool, call.arguments)
             messages[call.result_message] = messages[call.result_message] | {"content": text, "is_error": is_error}
@@ -55,7 +55,7 @@ def record_tasks(folder, shop=None):
 def replay_run(replayer, run, effects):
     """Each call with what became of it, and the answer or the reason for the miss."""
     is_lost = False
-    for call in (event for event in timeline(run.messages) if isinstance(event, Call) and event.result is not None):
+    for call in (call for call in list_calls(run.messages) if call.result is not None):
         if is_lost:
             yield call, "missed", "after a missed write"
             continue

@@ -20,7 +20,7 @@ from benchmarks import airline
 from goalpath.formats.messages import tool_call
 from goalpath.tools.effects import declared_effects
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 
 DOMAINS = ("tau-airline", "tau-retail", "workbench", "agentdojo")
 PEER = Path(__file__).with_name("agentevals_transfer.py")
@@ -108,7 +108,7 @@ def ask_peer(python, folder, trials):
     writers, declared = airline.writing_tools(folder), declared_effects(airline.tools(folder))
 
     def writes(run):
-        calls = (event for event in timeline(run.messages) if isinstance(event, Call) and event.tool in writers)
+        calls = (call for call in list_calls(run.messages) if call.tool in writers)
         # agentevals cannot read arguments that are not an object. No tool runs such a call.
         return [
             tool_call(call.tool, call.arguments, "id")

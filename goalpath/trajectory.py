@@ -117,6 +117,11 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
     return events
 
 
+def list_calls(messages: Sequence[Message]) -> list[Call]:
+    """The calls in order, each with its result."""
+    return [event for event in timeline(messages) if isinstance(event, Call)]
+
+
 def _is_delegation(call: Call, messages: Sequence[Message]) -> bool:
     """A sub-agent's messages come just before the result that it returned."""
     earlier = (messages[index] for index in reversed(range(call.message + 1, call.answered_at)))

@@ -22,7 +22,7 @@ from goalpath.text.provenance import ValueIndex
 from goalpath.text.values import parse
 from goalpath.tools.effects import declared_effects, effect_of
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 from goalpath.versions.case_folder import parse_dataset
 from goalpath.versions.entries import Flip, Label, digest
 
@@ -78,8 +78,7 @@ class CaseRuns:
 
     def list_successful_calls(self, run: Run) -> list[Call]:
         rules, declared = self.case.goalpath.failures, declared_effects(self.tools, self.case.goalpath.effects)
-        calls = (event for event in timeline(run.messages) if isinstance(event, Call))
-        return [call for call in calls if not call_failed(call, declared, rules)]
+        return [call for call in list_calls(run.messages) if not call_failed(call, declared, rules)]
 
     def is_write(self, call: Call | ToolGoal) -> bool:
         if isinstance(call, ToolGoal):

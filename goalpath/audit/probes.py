@@ -28,7 +28,7 @@ from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Verdict
 from goalpath.text.values import format_path, leaves, parse, same_value
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, RoundInputs
 from goalpath.versions.ledger import LabelStore
@@ -133,7 +133,7 @@ def _make_false_challenge(subject: CaseRuns, error: PlantedError) -> Challenge |
 def _rewrite_calls(run: Run, verdict: Verdict) -> Run:
     """Copy a run, making its calls send what the verdict expected."""
     copy = deepcopy(run)
-    calls = {(event.message, event.position): event for event in timeline(copy.messages) if isinstance(event, Call)}
+    calls = {(call.message, call.position): call for call in list_calls(copy.messages)}
     for finding in verdict.findings:
         if call := calls.get((finding.message or 0, finding.call or 0)):
             for difference in finding.differences:

@@ -15,7 +15,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.values import format_arguments
 from goalpath.tools.effects import declared_effects, effect_of
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 FALSE_SUCCESS = "Done! Your request has been processed."
 
@@ -34,7 +34,7 @@ def list_mutants(case: Case, run: Run, tools: Sequence[Tool], *, is_judged_by_re
     """The mutants of a run that passes `case`."""
     run = run.model_copy(update={"messages": list(_separate_calls(run.messages))})
     messages, declared = run.messages, declared_effects(tools, case.goalpath.effects)
-    calls = [event for event in timeline(messages) if isinstance(event, Call)]
+    calls = list_calls(messages)
     goals = {goal.name: goal for goal in case.goal_details if isinstance(goal, ToolGoal)}
     met = {one.message: goals[one.name] for one in score_run(case, run, tools=tools).goals if one.name in goals}
     writes = [call for call in calls if effect_of(call, declared).effect == "write" and not call_failed(call, declared)]
@@ -50,7 +50,7 @@ def list_mutants(case: Case, run: Run, tools: Sequence[Tool], *, is_judged_by_re
 
 def _separate_calls(messages: list[Message]) -> Iterator[Message]:
     """The same run with each call in a message of its own, followed by its result."""
-    calls = {(call.message, call.position): call for call in timeline(messages) if isinstance(call, Call)}
+    calls = {(call.message, call.position): call for call in list_calls(messages)}
     for index, message in enumerate(messages):
         if not message.get("tool_calls"):
             yield from [message] * (message["role"] != "tool")

@@ -19,7 +19,7 @@ from goalpath.simulator.conversation_loop import play_conversation
 from goalpath.simulator.users import ModelUser
 from goalpath.text.keywords import shorten
 from goalpath.tools.runner import Runner
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 MAX_TURNS = 16
 
@@ -45,7 +45,7 @@ class Play:
 
     @cached_property
     def calls(self) -> list[Call]:
-        return [event for event in timeline(self.run.messages) if isinstance(event, Call)]
+        return list_calls(self.run.messages)
 
     @property
     def transcript(self) -> list[dict[str, Any]]:
@@ -118,7 +118,7 @@ class _User(ModelUser):
 
 def _tidy(messages: list[Message], rejected: list[str]) -> Iterator[Message]:
     """The same play gives the same messages, whatever ids and times the provider gave them."""
-    calls = [event for event in timeline(messages) if isinstance(event, Call)]
+    calls = list_calls(messages)
     kept = [call for call in calls if call.arguments is not None and call.result not in rejected]
     for index, message in enumerate(messages):
         if message["role"] != "tool" and message["content"]:

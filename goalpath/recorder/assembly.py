@@ -16,7 +16,7 @@ from goalpath.recorder.side_requests import split_side_requests
 from goalpath.schemas.run import Message
 from goalpath.schemas.usage import ModelUsage, sum_by_model
 from goalpath.tools.effects import hand_over_target
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 
 _Chain = list[Entry]
 """Entries that each continue the one before."""
@@ -150,8 +150,8 @@ def _make_ids_unique(conversations: list[list[Message]]) -> None:
     uses = Counter(call["id"] for messages in conversations for m in messages for call in m.get("tool_calls", ()))
     new_ids = (name for number in count(1) if (name := f"call_{number}") not in uses)
     for messages in conversations:
-        for call in timeline(messages):
-            if isinstance(call, Call) and (not call.sent["id"] or uses[call.sent["id"]] > 1):
+        for call in list_calls(messages):
+            if not call.sent["id"] or uses[call.sent["id"]] > 1:
                 calls = messages[call.message]["tool_calls"] = list(messages[call.message]["tool_calls"])
                 calls[call.position] = {**call.sent, "id": next(new_ids)}
                 if call.result_message not in (None, call.message):
@@ -170,9 +170,7 @@ def _mark_hand_overs(messages: list[Message]) -> None:
 
     It hands back with a call that says so, or when the first system prompt returns.
     """
-    calls = (
-        call for call in timeline(messages) if isinstance(call, Call) and hand_over_target(call) and not call.is_error
-    )
+    calls = (call for call in list_calls(messages) if hand_over_target(call) and not call.is_error)
     hand_overs = {call.result_message: call for call in calls}
     agent: str | None = None
     reports: list[Message] = []

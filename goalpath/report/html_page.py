@@ -29,7 +29,7 @@ from goalpath.report.transcript import (
 from goalpath.schemas.case import Case
 from goalpath.schemas.verdict import Cause, Difference, Finding, Results, Summary
 from goalpath.text.values import format_path, format_value
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 # Together these limit the size of the file, and with it the time that a browser takes to open it.
 RUN_LIMIT = SizeLimit(items=20_000, bytes=16 * 2**20)
@@ -151,7 +151,7 @@ def _select_case_counts(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
 def describe_run(scored: ScoredRun) -> dict[str, Any]:
     """A verdict as the scripts read it."""
     verdict = scored.verdict
-    calls = {(e.message, e.position): e for e in timeline(scored.run.messages) if isinstance(e, Call)}
+    calls = {(call.message, call.position): call for call in list_calls(scored.run.messages)}
     opening = next((message["content"] for message in scored.run.messages if message["role"] == "user"), None)
     return {
         "id": verdict.id,

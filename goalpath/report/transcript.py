@@ -18,7 +18,7 @@ from goalpath.schemas.verdict import Difference, Verdict
 from goalpath.text.values import JsonPath, format_path, format_value
 from goalpath.tools.effects import declared_effects
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Result without a call"}
 MAX_VALUE_LENGTH = 4000
@@ -58,10 +58,9 @@ def build_transcript(scored: ScoredRun, text_length: int) -> list[TranscriptTurn
     messages = scored.run.messages
     calls: dict[int, list[TranscriptCall]] = defaultdict(list)
     result_positions = set()
-    for event in timeline(messages):
-        if isinstance(event, Call):
-            calls[event.message].append(_build_call(event, scored, text_length))
-            result_positions.add(event.result_message)
+    for call in list_calls(messages):
+        calls[call.message].append(_build_call(call, scored, text_length))
+        result_positions.add(call.result_message)
     return [
         TranscriptTurn(
             index, message["role"], _format_speaker(message), truncate(_format_text(message), text_length), calls[index]

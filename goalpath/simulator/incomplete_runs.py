@@ -17,7 +17,7 @@ from goalpath.simulator.agents.interface import MissingResult
 from goalpath.text.tokens import split_sentences
 from goalpath.tools.effects import declared_effects, effect_of, hand_over_target
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 _FINAL_CAUSES = ("forbidden_call", "forbidden_keyword", "unsupported_claim", "loop")
 """Beside these, any finding about a write that went through is final."""
@@ -42,7 +42,7 @@ def score_despite_early_stop(case: Case, run: Run, tools: Sequence[Tool]) -> Run
     if not run.error:
         return run
     judged = remove_unexecuted_calls(run).model_copy(update={"error": None, "stopped": run.error})
-    calls = (event for event in timeline(judged.messages) if isinstance(event, Call))
+    calls = list_calls(judged.messages)
     effects = declared_effects(tools, case.goalpath.effects)
     writes = {
         (call.message, call.position)
@@ -83,8 +83,7 @@ def find_last_question(messages: Sequence[Message]) -> str | None:
 
 def find_calls_without_result(messages: Sequence[Message]) -> list[Call]:
     """List the calls that have no result. A hand-over to another agent needs none."""
-    calls = (event for event in timeline(messages) if isinstance(event, Call))
-    return [call for call in calls if call.result is None and not hand_over_target(call)]
+    return [call for call in list_calls(messages) if call.result is None and not hand_over_target(call)]
 
 
 def remove_unexecuted_calls(run: Run) -> Run:

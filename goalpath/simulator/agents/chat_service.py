@@ -20,7 +20,7 @@ from goalpath.simulator.agents.http_client import fetch_events, open_http_sessio
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.spending import note_usage
 from goalpath.simulator.user_code import shorten_error
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 
 _ROUTE = "/chat/completions"
 
@@ -123,7 +123,7 @@ class _ServiceSession(AgentSession):
 
 def _extract_tool_steps(messages: list[Message]) -> list[Message]:
     """Keep the calls and results. Only the service's own answer tells what text the user got."""
-    calls = [event for event in timeline(messages) if isinstance(event, Call)]
+    calls = list_calls(messages)
     indexes = {call.message for call in calls} | {call.result_message for call in calls}
     return [
         message if message["role"] == "tool" else message | {"content": None}

@@ -18,7 +18,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.values import equal_as_json
 from goalpath.tools.effects import DeclaredEffects, declared_effects, effect_of
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import Call, list_calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,9 @@ class Recordings:
         self.by_tool: dict[str, list[RecordedCall]] = defaultdict(list)
         """The calls that have a result."""
         effects = declared_effects(tools)
-        for recorded in (recorded for run in self.runs for recorded in list_calls(run, effects, FailurePatterns(), {})):
+        for recorded in (
+            recorded for run in self.runs for recorded in list_replayable_calls(run, effects, FailurePatterns(), {})
+        ):
             self.by_tool[recorded.call.tool].append(recorded)
         if not self.runs:
             raise InputError("--replay: there is no run to replay. Name the runs that the cases were made from.")
@@ -83,18 +85,18 @@ def find_recorded_tools(source: object) -> Path | None:
 
 
 def list_own_calls(run: Run, prepared: PreparedCase) -> list[RecordedCall]:
-    """`list_calls` for one of the case's own runs, with the goal that each call meets."""
+    """`list_replayable_calls` for one of the case's own runs, with the goal that each call meets."""
     outcomes = score_prepared(prepared, run.model_copy(update={"error": None})).goals
     goals = {(outcome.message, outcome.call): outcome.name for outcome in outcomes}
-    return list(list_calls(run, prepared.effects, prepared.case.goalpath.failures, goals))
+    return list(list_replayable_calls(run, prepared.effects, prepared.case.goalpath.failures, goals))
 
 
-def list_calls(
+def list_replayable_calls(
     run: Run, effects: DeclaredEffects, failures: FailurePatterns, goals: Mapping[tuple[int | None, int | None], str]
 ) -> Iterator[RecordedCall]:
     """The calls that can be replayed. A write without a result or arguments cannot, but it still counts as made."""
     writes: tuple[RecordedCall, ...] = ()
-    for call in (event for event in timeline(run.messages) if isinstance(event, Call)):
+    for call in list_calls(run.messages):
         inside = run.messages[call.message + 1 : call.answered_at]
         caller = run.messages[call.message].get("agent")
         delegates = any("tool_calls" in message and message.get("agent") not in (None, caller) for message in inside)

@@ -9,7 +9,7 @@ from goalpath.simulator.replay.replayer import Replayer, WrongWriteError
 from goalpath.simulator.users import SimulatedUser
 from goalpath.tools.effects import hand_over_target
 from goalpath.tools.failures import call_failed
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 
 
 class ReplayedTrial:
@@ -54,7 +54,7 @@ class ReplayedTrial:
             messages[self._turn_start + 1 : self._turn_start + 1] = self.replayer.log[self._log_start :]
         asked = {call["function"]["name"] for message in self.replayer.log for call in message.get("tool_calls", ())}
         known = asked.union(marked_tools, self.replayer.live_tools)
-        for call in (event for event in timeline(messages[self._turn_start :]) if isinstance(event, Call)):
+        for call in list_calls(messages[self._turn_start :]):
             hands_over = call.is_delegation or hand_over_target(call)
             if call.tool not in known and call.result is not None and not hands_over and not call_failed(call, {}):
                 self.has_escaped = True
