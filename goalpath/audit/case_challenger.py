@@ -14,8 +14,9 @@ from goalpath.llm.model import Model
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
+from goalpath.text.json_text import digest
 from goalpath.versions.diffs import describe_case, describe_case_change
-from goalpath.versions.entries import Challenge, Evidence, digest
+from goalpath.versions.entries import Challenge, Evidence
 
 TRANSCRIPT_BUDGET = 120_000
 """Characters of transcript in one request, which is about 30,000 tokens."""

@@ -18,13 +18,14 @@ from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function, Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Outcome, Verdict
+from goalpath.text.json_text import digest
 from goalpath.text.provenance import ValueIndex
 from goalpath.text.values import parse
 from goalpath.tools.effects import declared_effects, effect_of
 from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, list_calls
 from goalpath.versions.case_folder import parse_dataset
-from goalpath.versions.entries import Flip, Label, digest
+from goalpath.versions.entries import Flip, Label
 
 RunsWithFiles = Iterable[tuple[Run, Path | None]]
 """Each run with the file that it was read from, whose name may say which case it is for."""

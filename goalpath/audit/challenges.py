@@ -7,8 +7,9 @@ from enum import IntEnum
 
 from goalpath.masking.masker import Masker
 from goalpath.schemas.base import ClosedModel
+from goalpath.text.json_text import digest
 from goalpath.versions.diffs import same_json
-from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs, digest
+from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs
 from goalpath.versions.history import History
 from goalpath.versions.ledger import Ledger
 

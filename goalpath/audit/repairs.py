@@ -24,13 +24,14 @@ from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
 from goalpath.schemas.matcher import FromResult, Matcher
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Finding, Verdict
+from goalpath.text.json_text import digest
 from goalpath.text.keywords import mentions
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import JsonPath, format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_filler, is_generated_id, is_prose, is_query
 from goalpath.trajectory import Call
 from goalpath.versions.diffs import describe_case_change
-from goalpath.versions.entries import Label, digest
+from goalpath.versions.entries import Label
 
 MAX_STEPS = 3
 """A run that needs more has done a different task."""

@@ -22,6 +22,7 @@ from goalpath.masking.masker import Masker, mask
 from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
+from goalpath.text.json_text import digest
 from goalpath.versions.entries import (
     AuditorRole,
     Challenge,
@@ -32,7 +33,6 @@ from goalpath.versions.entries import (
     Label,
     RoundInputs,
     Ruling,
-    digest,
 )
 from goalpath.versions.history import History
 from goalpath.versions.ledger import LabelStore, Ledger, load_history, open_ledger, refuse_conflicts

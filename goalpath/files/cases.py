@@ -1,7 +1,5 @@
 """Reading and writing cases and datasets."""
 
-import hashlib
-import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ from goalpath.files.own_reports import is_own_report
 from goalpath.schemas.base import CASE_FORMAT_VERSION
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, describe_faults
-from goalpath.text.json_text import MAX_NESTING
+from goalpath.text.json_text import MAX_NESTING, digest
 
 _CASE_KEYS = frozenset({"goals", "goal_details", "story", "starting_sentence", "goalpath"})
 _AGENT_KEYS = frozenset(
@@ -174,4 +172,4 @@ def save_case(case: Case, path: StrPath) -> None:
 
 def case_hash(case: Case) -> str:
     """Changes with a case's content, and not with its file's spacing, key order or encoding."""
-    return hashlib.sha256(json.dumps(dump_case(case), sort_keys=True).encode()).hexdigest()[:16]
+    return digest(dump_case(case))

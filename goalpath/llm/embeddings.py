@@ -1,7 +1,6 @@
 """Embeddings from a local model or through litellm, cached on disk, and the search for the nearest ones."""
 
 import hashlib
-import json
 import os
 import sqlite3
 import threading
@@ -19,6 +18,7 @@ from goalpath.llm.cache import cache_dir
 from goalpath.llm.client import connect
 from goalpath.llm.model import ModelError
 from goalpath.schemas.base import FORMAT_VERSION
+from goalpath.text.json_text import digest
 
 Matrix = NDArray[np.float32]
 Progress = Callable[[str, int, int], None]
@@ -155,8 +155,8 @@ def cached_embedder(
 ) -> CachedEmbedder:
     """The embedding model with this litellm name, or else the local one. Nothing is loaded before the first text."""
     embedder = LocalEmbedder() if name in (None, LOCAL_MODEL) else connect(str(name), api_base=api_base)
-    digest = hashlib.sha256(json.dumps([FORMAT_VERSION, embedder.name, api_base]).encode()).hexdigest()[:16]
-    return CachedEmbedder(embedder, cache_dir() / "vectors" / f"{digest}.sqlite", progress)
+    name = digest([FORMAT_VERSION, embedder.name, api_base])
+    return CachedEmbedder(embedder, cache_dir() / "vectors" / f"{name}.sqlite", progress)
 
 
 def _read_vectors(database: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:

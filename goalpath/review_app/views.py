@@ -16,8 +16,9 @@ from goalpath.report.transcript import build_transcript, mask_scored_run
 from goalpath.review_app.edits import Edited, is_argument_free
 from goalpath.review_app.marks import Mark
 from goalpath.review_app.workspace import OpenCase, Workspace
+from goalpath.text.json_text import digest
 from goalpath.text.values import format_path, leaves, to_text
-from goalpath.versions.entries import Label, digest
+from goalpath.versions.entries import Label
 
 View = dict[str, Any]
 

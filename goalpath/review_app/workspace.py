@@ -19,8 +19,9 @@ from goalpath.schemas.rules import Rules
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Verdict
+from goalpath.text.json_text import digest
 from goalpath.text.values import leaves
-from goalpath.versions.entries import Label, digest
+from goalpath.versions.entries import Label
 from goalpath.versions.ledger import LabelStore
 from goalpath.versions.table_file import TableFile
 

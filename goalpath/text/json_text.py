@@ -1,5 +1,6 @@
-"""Parsing JSON, with errors that give the place and the remedy."""
+"""Parsing JSON, with errors that give the place and the remedy, and hashing it."""
 
+import hashlib
 import json
 from typing import Any
 
@@ -59,3 +60,8 @@ def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"duplicate key {key!r} in one object, so one of its values would be lost")
         result[key] = value
     return result
+
+
+def digest(value: Any) -> str:
+    """Hash a JSON value, ignoring the order of its keys. Digests are stored, so the formula never changes."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from goalpath.versions.entries import Label, digest
+from goalpath.text.json_text import digest
+from goalpath.versions.entries import Label
 
 _ABSENT: Any = object()
 _CALL_KEYS = ("type", "name", "tool_name", "args")

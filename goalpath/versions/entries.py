@@ -1,8 +1,6 @@
 """The entries of a ledger, one to a line. Field names are stored, so they never change."""
 
 import getpass
-import hashlib
-import json
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -17,11 +15,6 @@ Decision = Literal["accept", "reject", "skip"]
 MatchTemplate = Literal["exact_match", "fuzzy_match"]
 AuditorRole = Literal["person", "model"]
 ProbeKind = Literal["false_challenge", "planted_error"]
-
-
-def digest(value: Any) -> str:
-    """Hash a JSON value, ignoring the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Evidence(ClosedModel):
