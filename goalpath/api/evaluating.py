@@ -36,11 +36,11 @@ from goalpath.simulator.evaluation import (
     TrialScoring,
     connect_user_model,
     describe_earlier_runs,
-    open_runner,
+    open_trial_runner,
     play_trials,
 )
 from goalpath.simulator.incomplete_runs import resolve_missing_results
-from goalpath.simulator.live_messages import convert_messages, format_test_failure
+from goalpath.simulator.live_messages import format_test_failure, from_python_objects
 from goalpath.simulator.replay.recordings import find_recorded_tools
 from goalpath.simulator.run_store import open_run_store
 from goalpath.simulator.trials import list_warnings, plan_trials, select_by_tags
@@ -166,7 +166,7 @@ def evaluate(
             on_warning(warning)
         played = connect_user_model(routing.config)
         with (
-            open_runner(played, definitions) as runner,
+            open_trial_runner(played, definitions) as runner,
             open_run_store(folder, trials, config, resume=resume, overwrite=overwrite) as store,
         ):
             scoring = TrialScoring(scorer, played, on_warning)
@@ -269,7 +269,7 @@ def assert_passes(
         run = messages
     else:
         try:
-            run = Run(started_at=local_timestamp(), messages=convert_messages(messages))
+            run = Run(started_at=local_timestamp(), messages=from_python_objects(messages))
         except ValueError as error:
             raise InputError(f"The messages cannot be read: {error}.") from None
         run = resolve_missing_results(case, run, definitions, "unknown")

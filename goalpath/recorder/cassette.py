@@ -22,7 +22,7 @@ from goalpath.formats.sse import Event, parse_events
 from goalpath.formats.stream_conversion import restream
 from goalpath.formats.wire import WireRequest
 from goalpath.masking.placeholders import PLACEHOLDER
-from goalpath.recorder.cassette_masking import CassetteSecrets, Place, list_leaves
+from goalpath.recorder.cassette_masking import CassetteSecrets, list_leaves
 from goalpath.recorder.credentials import is_credential_name
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.observer import parse_request
@@ -30,6 +30,7 @@ from goalpath.recorder.traffic import Traffic, UnreadableBody
 from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
+from goalpath.text.values import JsonPath
 
 _FILE_NAME = re.compile(r".*-[0-9a-f]{20}\.json")
 _VERSION_SEGMENT = re.compile(r"^/v\d\w*(?=/)")
@@ -268,7 +269,7 @@ def _compute_key(target: str, body: dict[str, Any]) -> str:
     return digest(target, json.dumps(_normalize(target, body), sort_keys=True))
 
 
-def _list_differences(stored: dict[Place, Any], asked: dict[Place, Any]) -> list[Place]:
+def _list_differences(stored: dict[JsonPath, Any], asked: dict[JsonPath, Any]) -> list[JsonPath]:
     """In the request's order, but for `stream`, which is seldom the reason."""
     places = (
         place for place in asked | stored if place not in stored or place not in asked or stored[place] != asked[place]

@@ -15,8 +15,7 @@ from goalpath.masking.masker import ListedMasker, Masker
 from goalpath.masking.placeholders import PLACEHOLDER, placeholder_for, unmask
 from goalpath.recorder.removed_values import list_words
 from goalpath.schemas.run import Message
-
-Place = tuple[str | int, ...]
+from goalpath.text.values import JsonPath
 
 
 class CassetteSecrets:
@@ -57,7 +56,7 @@ class CassetteSecrets:
         if not self._values:
             return events
         events = deepcopy(events)
-        pieces: defaultdict[Place, list[tuple[Any, str | int]]] = defaultdict(list)
+        pieces: defaultdict[JsonPath, list[tuple[Any, str | int]]] = defaultdict(list)
         for event in events:
             for place, value in list_leaves(event):
                 if isinstance(value, str):
@@ -107,7 +106,7 @@ def _escape(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def list_leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def list_leaves(value: Any, place: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     """Each value in a JSON document that contains no other, with the keys and indexes that lead to it."""
     if isinstance(value, dict | list) and value:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):

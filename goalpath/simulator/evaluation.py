@@ -17,7 +17,7 @@ from goalpath.simulator.trial_runner import TrialRunner, open_local_runner
 from goalpath.simulator.trials import Trial
 
 
-def open_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> AbstractContextManager[TrialRunner]:
+def open_trial_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> AbstractContextManager[TrialRunner]:
     if config.cluster:
         from goalpath.simulator.dask_trials import open_dask_runner
 

@@ -25,7 +25,7 @@ class TranscriptLine(NamedTuple):
     text: str
 
 
-def convert_messages(value: Any) -> list[Message]:
+def from_python_objects(value: Any) -> list[Message]:
     """Convert a message, a list of them or a state that contains one. Each is a dictionary or an SDK's object.
 
     Raises `ValueError` for anything else.

@@ -11,7 +11,7 @@ from goalpath.formats.messages import MALFORMED, assistant_messages
 from goalpath.schemas.run import Message
 from goalpath.simulator.agents.framework_turn import explain_crash
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
-from goalpath.simulator.live_messages import convert_messages
+from goalpath.simulator.live_messages import from_python_objects
 from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter, shorten_error
 
 _EXAMPLE = (
@@ -58,7 +58,7 @@ class _FunctionSession(AgentSession):
 
 def _convert(returned: Any) -> list[Message]:
     try:
-        return convert_messages(returned)
+        return from_python_objects(returned)
     except MALFORMED as error:
         reason = error if isinstance(error, ValueError) else "a message has a part of the wrong type"
         raise AgentError(
