@@ -24,7 +24,6 @@ from typing import Any
 from goalpath.distill.case import distill
 from goalpath.distill.writer import UNKNOWN, DatasetWriter, name_from_opening
 from goalpath.files.disk import read_json, read_text, safe_name
-from goalpath.files.tool_file import save_tools
 from goalpath.formats.tool_lists import parse_tools
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask, mask_run
@@ -38,6 +37,7 @@ from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
+from goalpath.tools.sources import save_tools
 
 _IDLE_SECONDS = 1.0
 _TOOL_FILES = ("tools.json", "recorded-tools.json")

@@ -1,4 +1,7 @@
-"""Opening the source that a `--tools` value names. Each kind's libraries are imported on first use."""
+"""Opening the source that a `--tools` value names, and writing `tools.json`.
+
+The libraries for each kind of source are imported on first use.
+"""
 
 import os
 import shlex
@@ -11,9 +14,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from goalpath.files.disk import StrPath, read_text
+from goalpath.files.disk import StrPath, read_text, write_json
 from goalpath.formats.openapi import is_openapi, parse_operations
 from goalpath.formats.tool_lists import has_nameless_tool, parse_tools
+from goalpath.masking.masker import mask
 from goalpath.schemas.base import FORMAT_VERSION
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.tool import Tool
@@ -35,6 +39,19 @@ def load_tools(source: StrPath) -> list[Tool]:
     """
     with closing(open_runner(source, DEFAULT_TIMEOUT)) as runner:
         return runner.tools
+
+
+def save_tools(tools: list[Tool], path: Path) -> None:
+    """Write a tools file, in the shape of an MCP tool list, with secrets masked."""
+    listed = []
+    for tool in tools:
+        entry: dict[str, Any] = {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
+        if tool.returns:
+            entry["outputSchema"] = tool.returns
+        if tool.effect:
+            entry["annotations"] = {"readOnlyHint": tool.effect == "read"}
+        listed.append(entry)
+    write_json(path, mask({"format_version": FORMAT_VERSION, "tools": listed}))
 
 
 def open_runner(source: StrPath | list[Tool], timeout: float) -> Runner:

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import goalpath
-from goalpath.files.tool_file import save_tools
 from goalpath.llm.model import EXAMPLE_MODEL
+from goalpath.tools.sources import save_tools
 from tests.generator.scripts import TOOLSETS, roles, stories_file
 from tests.scripted_model import ScriptedModel, Status, calls, filled, schema_of
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from goalpath import InputError, Tool, load_tools
-from goalpath.files.tool_file import save_tools
+from goalpath.tools.sources import save_tools
 from goalpath.tools.validation import argument_faults
 from tests.builders import write
 
