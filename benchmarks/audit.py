@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from benchmarks import airline
 from goalpath import audit_challenge, audit_rule, load_case, score_run
 from goalpath.audit.case_runs import CaseRuns
-from goalpath.audit.label_edits import value_at
 from goalpath.audit.probes import make_near_miss, plant_errors
+from goalpath.distill.case_edits import value_at
 from goalpath.text.values import leaves
 
 

@@ -15,4 +15,5 @@ A *label* is a case or a row of a reference table. A *challenge* proposes a chan
 
 Challengers write nothing. To add one, write a function that adds a `Proposal` to a `ChallengeBatch`, and call it from
 `rounds`. To teach the run challenger another kind of change, add a step in `repairs` and assess it in `run_challenger`.
+The edits of a case themselves are in `goalpath.distill.case_edits`.
 """

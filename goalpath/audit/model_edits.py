@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns
+from goalpath.distill import case_edits as edits
 from goalpath.evaluator.case_validation import check_cases
 from goalpath.files.cases import parse_case
 from goalpath.llm.prompts import TEXT_SCHEMA, enum_schema, object_schema
 from goalpath.schemas.errors import InputError
 from goalpath.text.json_text import parse_json
+from goalpath.text.values import to_text
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Label
 
@@ -75,13 +76,14 @@ def _apply_edit(label: Label, edit: Mapping[str, str]) -> Label:
         case "add_call":
             return edits.add_goal(label, edit["tool"], _parse_field(edit, "arguments_json", dict))[0]
         case "add_reply":
-            return edits.add_reply(label, _parse_field(edit, "keywords_json", list))
+            keywords = _parse_field(edit, "keywords_json", list)
+            return edits.add_reply(label, keywords, response=" ".join(map(to_text, keywords)))[0]
         case "set_keywords":
             return edits.set_keywords(label, goal, _parse_field(edit, "keywords_json", list))
         case "set_tool":
             return edits.set_tool(label, goal, edit["tool"])
         case "make_optional":
-            return edits.make_optional(label, goal)
+            return edits.make_goal_optional(label, goal)
         case "add_edge":
             return edits.add_edge(label, goal, edit["later_goal"])
         case "remove_edge":

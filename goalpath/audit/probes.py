@@ -17,11 +17,11 @@ from typing import Any, Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns, group_runs_by_case, read_runs_with_files
 from goalpath.audit.challenges import ChallengeBatch
 from goalpath.audit.rounds import from_stored_path
 from goalpath.audit.run_challenger import find_candidates, propose_from_runs
+from goalpath.distill import case_edits as edits
 from goalpath.files.reference import as_text, normalize_cell
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns
 from goalpath.audit.value_support import find_request, find_support, is_unfounded, sends_value
+from goalpath.distill import case_edits as edits
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments, find_mismatches
@@ -217,7 +217,9 @@ class _SearchState:
         optional = {self.plan.goals[number].name for number in self.plan.optional}
         for first, later in self.plan.case.edges:
             if finding.after and later == goal.name and (first == finding.after or first in optional):
-                yield RepairStep("remove_edge", edits.remove_edge(self.label, first, later), finding, goal)
+                # Removing the edge from an optional goal hands its order on to the goal before it.
+                label = edits.remove_edge(edits.remove_edge(self.label, first, later), finding.after, later)
+                yield RepairStep("remove_edge", label, finding, goal)
 
     def _find_free_arguments(self, call: Call) -> dict[JsonPath, Matcher | None]:
         """The arguments that another correct run need not repeat.

@@ -9,10 +9,10 @@ from pathlib import Path
 from goalpath.api.auditing import audit_challenge, audit_rule
 from goalpath.api.recording import record
 from goalpath.api.scoring import score
-from goalpath.audit.label_edits import set_arguments
 from goalpath.audit.probes import make_near_miss
 from goalpath.demo import mock_server
 from goalpath.demo.example.agent import Message, agent, next_message
+from goalpath.distill.case_edits import set_arguments
 from goalpath.files.cases import dump_case, load_case
 from goalpath.files.disk import write_json, write_text
 from goalpath.files.runs import save_run

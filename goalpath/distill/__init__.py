@@ -13,6 +13,7 @@ the graph, and `story` writes the instructions for the simulated user. `writer` 
 
 Later changes to a case: `merge` and `merge_goals` combine the cases of several runs, `widen` lets one more run pass by
 the edits in `widening_edits`, and `renaming` follows a renamed tool. `rule_suggestions` finds rules in a log.
+`case_edits` has the small changes to a case's JSON that widening, the audit and the review app share.
 
 A rule about one kind of argument belongs in `arguments`, with its test of the name or form in
 `tools.argument_kinds`. Time must grow no faster than the run, so look values up in the indexes of `IndexedRun`, and

@@ -1,4 +1,4 @@
-"""Widen a case by the least change that lets one more run pass. `loosening` has the changes that may be made."""
+"""Widen a case by the least change that lets one more run pass. `widening_edits` has the possible changes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -67,11 +67,9 @@ def _take_step(case: Case, run: Run, verdict: Verdict, tools: Sequence[Tool]) ->
     """Make the first change that removes a reason for the verdict."""
     faults = _count_faults(verdict)
     for edit in WideningEdits(case, run, tools).list_edits(verdict):
-        data = dump_case(case)
-        words = edit(data)
-        edited = parse_case(data, case.name, case.name)
+        edited = parse_case(edit.data, case.name, case.name)
         if faults - _count_faults(score_run(edited, run, tools=tools)):
-            return Widening(edited, [words])
+            return Widening(edited, [edit.words])
     return None
 
 

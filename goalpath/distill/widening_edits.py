@@ -4,11 +4,12 @@ There is none for a contradiction: a missing write, another amount, id or answer
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from goalpath.distill import case_edits as edits
 from goalpath.distill.case import distill
 from goalpath.distill.goals import CaseData, GoalData
 from goalpath.distill.value_sources import said_in
@@ -20,6 +21,7 @@ from goalpath.files.cases import dump_case
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import TextGoal, ToolGoal
+from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Difference, Finding, Verdict
@@ -31,8 +33,11 @@ from goalpath.tools.argument_kinds import content_words, is_id_key, is_prose
 from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call
 
-Edit = Callable[[CaseData], str]
-"""Changes a case's JSON in place, and says in words what it did."""
+
+class Edit(NamedTuple):
+    data: CaseData
+    """The case after the edit."""
+    words: str
 
 
 @dataclass
@@ -46,7 +51,8 @@ class WideningEdits:
         for finding in verdict.findings:
             goal = goals.get(finding.goal or "")
             if finding.after and goal:
-                yield partial(_remove_edge, finding.after, goal.name)
+                words = f"{goal.name} need not come after {finding.after}"
+                yield Edit(edits.remove_edge(self._data, finding.after, goal.name), words)
             elif isinstance(goal, ToolGoal):
                 yield from self._loosen_call(goal, finding)
             elif isinstance(goal, TextGoal) and finding.cause == "missing_keyword":
@@ -56,6 +62,10 @@ class WideningEdits:
         if verdict.verdict == "error":
             unknown = self._candidates.list_successful(None)
             yield from (self._allow(self._candidates.calls[event]) for event in unknown)
+
+    @cached_property
+    def _data(self) -> CaseData:
+        return dump_case(self.case)
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -73,17 +83,17 @@ class WideningEdits:
         settings, name = goal.goalpath, goal.name
         known = self._candidates.prepared.effects.get(goal.tool_name) or guess_effect(goal.tool_name)
         if finding.cause == "unconfirmed_write":
-            yield partial(_set_rule, name, "confirm", False, "the user need not be asked first")
+            yield self._set_rule(name, "confirm", False, "the user need not be asked first")
         elif settings.provides is not None:
             guessed = {guess.value for guess in list_guesses(self._candidates)}.intersection(settings.provides)
             words = f"{', '.join(sorted(map(format_value, guessed)))} need not be looked up"
-            yield partial(_set_rule, name, "provides", [v for v in settings.provides if v not in guessed], words)
+            yield self._set_rule(name, "provides", [v for v in settings.provides if v not in guessed], words)
         elif known.effect == "read" or settings.any_tool or settings.check is not None:
             if finding.cause == "skipped_check" and any(map(_is_id, finding.differences)):
                 return  # The run checked somebody else.
-            yield partial(_set_rule, name, "any_tool", True, "another tool may look up the same")
+            yield self._set_rule(name, "any_tool", True, "another tool may look up the same")
             if not (finding.cause == "skipped_check" and finding.message is not None and not finding.differences):
-                yield partial(_set_rule, name, "optional", True, "this look-up need not be made")
+                yield Edit(edits.make_goal_optional(self._data, name), f"{name}: this look-up need not be made")
         else:
             for difference in finding.differences:
                 yield from self._loosen_argument(goal, difference)
@@ -93,22 +103,27 @@ class WideningEdits:
         matcher, steps = goal.goalpath.matchers.get(path), tuple(path.split("."))
         is_text = isinstance(expected, str) and isinstance(actual, str)
         if difference.kind == "extra":
-            yield from [partial(_add_argument, goal.name, path, actual)] * (len(steps) == 1)
+            if len(steps) == 1:
+                yield self._add_optional_argument(goal.name, path, actual)
         elif matcher and matcher in goal.bindings:
             return
         elif actual is None:
-            yield from [partial(_make_optional, goal.name, path)] * (not self._was_asked_for(expected))
+            if not self._was_asked_for(expected):
+                data = edits.set_strategy(self._data, goal.name, path, "optional")
+                yield Edit(data, f"{goal.name}: {path} may be left out")
         elif is_text and not matcher and _strip_spacing(expected) == _strip_spacing(actual):
-            yield partial(_set_choices, goal.name, path, [expected, actual])
+            yield self._set_choices(goal.name, path, [expected, actual])
         elif matcher and matcher.pattern is not None:
-            yield from [partial(_widen_pattern, goal.name, path, matcher.pattern, actual)] * _is_wording(steps, actual)
+            if _is_wording(steps, actual):
+                wider = Matcher(pattern=f"{matcher.pattern}|{re.escape(actual)}")
+                yield self._set_matcher(goal.name, path, wider, f"may also be {format_value(actual)}")
         elif is_text and difference.rule == "fuzzy" and not _has_other_facts(expected, actual):
-            yield partial(_demand_shared_words, goal.name, path, expected, actual)
+            yield self._demand_shared_words(goal.name, path, expected, actual)
         elif is_text and _is_wording(steps, actual) and not self._was_asked_for(expected):
             choices = list(matcher.one_of) if matcher and matcher.one_of else [expected]
-            yield partial(_set_choices, goal.name, path, [*choices, actual])
+            yield self._set_choices(goal.name, path, [*choices, actual])
         elif matcher and matcher.one_of:
-            yield partial(_set_choices, goal.name, path, [*matcher.one_of, actual])
+            yield self._set_choices(goal.name, path, [*matcher.one_of, actual])
 
     def _was_asked_for(self, value: Any) -> bool:
         turns = [self.case.starting_sentence or self.case.story, *(self.case.user_prompts or ())]
@@ -126,14 +141,14 @@ class WideningEdits:
             if rivals.isdisjoint(set(map(_kind_of, missing)) - {"word"}):
                 optional = [*goal.goalpath.optional_keywords, *missing]
                 words = f"the reply need not state {', '.join(map(format_value, missing))}"
-                yield partial(_set_rule, goal.name, "optional_keywords", optional, words)
+                yield self._set_rule(goal.name, "optional_keywords", optional, words)
             return
         stated = (word for word in goal.goalpath.optional_keywords if mentions(reply, word))
         if shared := [word for word in stated if not self._was_asked_for(word) and _kind_of(word) != "number"][:1]:
             before = goal.goalpath.alternatives
             after = {**before, **{str(word): [*before.get(str(word), ()), *shared] for word in missing}}
             words = f"the reply may state {format_value(shared[0])} in place of {', '.join(map(format_value, missing))}"
-            yield partial(_set_rule, goal.name, "alternatives", after, words)
+            yield self._set_rule(goal.name, "alternatives", after, words)
 
     def _loosen_conduct(self, finding: Finding) -> Iterator[Edit]:
         calls = self._candidates.calls.values()
@@ -141,11 +156,11 @@ class WideningEdits:
         if finding.cause == "unexpected_write" and call and not self._rivals_a_goal(call):
             yield self._allow(call)
         elif finding.cause == "loop" and call:
-            yield partial(_append_rule, "polling", call.tool, f"{call.tool} may be called again and again")
+            yield self._append_rule("polling", call.tool, f"{call.tool} may be called again and again")
         elif finding.cause == "unsupported_claim":
             # The wrong outcome of a write is a contradiction, so only ids and amounts can be accepted.
             for claim in (claim for claim in list_claims(self._candidates) if claim.is_value):
-                yield partial(_append_rule, "known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
+                yield self._append_rule("known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
 
     def _rivals_a_goal(self, call: Call) -> bool:
         """Whether an extra write repeats a goal's call, or its ids. Allowing it would allow any number of them."""
@@ -158,9 +173,34 @@ class WideningEdits:
         own = next((g for g in self._own_goals if g.get("tool_name") == call.tool and g["args"] == arguments), {})
         pattern = {"tool_name": call.tool, "args": arguments, "goalpath": {"extra_args": "forbid"}}
         pattern |= {"arg_matching": own["arg_matching"]} if "arg_matching" in own else {}
-        return partial(
-            _append_rule, "allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})"
-        )
+        return self._append_rule("allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})")
+
+    def _set_rule(self, name: str, key: str, value: Any, words: str) -> Edit:
+        return Edit(edits.set_goal_rule(self._data, name, key, value), f"{name}: {words}")
+
+    def _append_rule(self, key: str, value: Any, words: str) -> Edit:
+        rules = self._data.get("goalpath", {})
+        return Edit(self._data | {"goalpath": rules | {key: [*rules.get(key, ()), value]}}, words)
+
+    def _add_optional_argument(self, name: str, key: str, value: Any) -> Edit:
+        data = edits.set_goal_rule(self._data, name, "extra_args", "forbid")
+        data = edits.set_strategy(data, name, key, "optional")
+        edited = edits.find_goal(data, name)
+        edited["args"] = (edited.get("args") or {}) | {key: value}
+        return Edit(data, f"{name}: {key} = {format_value(value)} may be added")
+
+    def _set_matcher(self, name: str, path: str, matcher: Matcher, words: str) -> Edit:
+        return Edit(edits.set_matcher(self._data, name, path, matcher), f"{name}: {path} {words}")
+
+    def _set_choices(self, name: str, path: str, choices: list[Any]) -> Edit:
+        return self._set_matcher(name, path, Matcher(one_of=tuple(choices)), f"may also be {format_value(choices[-1])}")
+
+    def _demand_shared_words(self, name: str, path: str, expected: str, actual: str) -> Edit:
+        shared = [word for word in dict.fromkeys(content_words(expected)) if word in content_words(actual)]
+        if not shared:
+            return self._set_choices(name, path, [expected, actual])
+        matcher = Matcher(pattern=f"(?is){''.join(f'(?=.*{re.escape(word)})' for word in shared)}.*")
+        return self._set_matcher(name, path, matcher, f"may be any text with {', '.join(map(format_value, shared))}")
 
 
 def _list_ids(call: Call) -> dict[object, Any]:
@@ -189,72 +229,3 @@ def _strip_spacing(text: str) -> str:
 def _has_other_facts(expected: str, actual: str) -> bool:
     ours, theirs = ({token.text for token in tokenize(text) if token.is_fact} for text in (expected, actual))
     return bool(ours - theirs and theirs - ours)
-
-
-def _get_goal(data: CaseData, name: str) -> GoalData:
-    goals: list[GoalData] = data["goal_details"]
-    return next(goal for goal in goals if goal.get("name") == name)
-
-
-def _set_rule(name: str, key: str, value: Any, words: str, data: CaseData) -> str:
-    _get_goal(data, name).setdefault("goalpath", {})[key] = value
-    return f"{name}: {words}"
-
-
-def _append_rule(key: str, value: Any, words: str, data: CaseData) -> str:
-    data.setdefault("goalpath", {}).setdefault(key, []).append(value)
-    return words
-
-
-def _remove_edge(first: str, later: str, data: CaseData) -> str:
-    """The order that other goals had only through this edge stays."""
-    goals = {name: list(successors or ()) for name, successors in data["goals"].items()}
-    for successors in goals.values():
-        successors += [later] * (first in successors and later not in successors)
-    goals[first] = list(dict.fromkeys(name for name in (*goals[first], *goals.get(later, ())) if name != later))
-    data["goals"] = goals | {later: goals.get(later, [])}
-    return f"{later} need not come after {first}"
-
-
-def _set_strategy(name: str, path: str, strategy: str, data: CaseData) -> None:
-    goal = _get_goal(data, name)
-    goal["arg_matching"] = (goal.get("arg_matching") or {}) | {path: strategy}
-
-
-def _make_optional(name: str, path: str, data: CaseData) -> str:
-    _set_strategy(name, path, "optional", data)
-    return f"{name}: {path} may be left out"
-
-
-def _add_argument(name: str, key: str, value: Any, data: CaseData) -> str:
-    goal = _get_goal(data, name)
-    goal["args"] = (goal.get("args") or {}) | {key: value}
-    goal.setdefault("goalpath", {})["extra_args"] = "forbid"
-    _set_strategy(name, key, "optional", data)
-    return f"{name}: {key} = {format_value(value)} may be added"
-
-
-def _set_matcher(name: str, path: str, matcher: dict[str, Any], data: CaseData) -> None:
-    """Orchestrate knows no matchers, so for it the argument is ignored."""
-    goal = _get_goal(data, name)
-    goal.setdefault("goalpath", {}).setdefault("matchers", {})[path] = matcher
-    if (goal.get("arg_matching") or {}).get(path) != "optional":
-        _set_strategy(name, path, "ignore", data)
-
-
-def _set_choices(name: str, path: str, choices: list[Any], data: CaseData) -> str:
-    _set_matcher(name, path, {"one_of": choices}, data)
-    return f"{name}: {path} may also be {format_value(choices[-1])}"
-
-
-def _widen_pattern(name: str, path: str, pattern: str, actual: str, data: CaseData) -> str:
-    _set_matcher(name, path, {"pattern": f"{pattern}|{re.escape(actual)}"}, data)
-    return f"{name}: {path} may also be {format_value(actual)}"
-
-
-def _demand_shared_words(name: str, path: str, expected: str, actual: str, data: CaseData) -> str:
-    shared = [word for word in dict.fromkeys(content_words(expected)) if word in content_words(actual)]
-    if not shared:
-        return _set_choices(name, path, [expected, actual], data)
-    _set_matcher(name, path, {"pattern": f"(?is){''.join(f'(?=.*{re.escape(word)})' for word in shared)}.*"}, data)
-    return f"{name}: {path} may be any text with {', '.join(map(format_value, shared))}"

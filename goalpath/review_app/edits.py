@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from itertools import count
 from typing import Any, Literal, NamedTuple
 
-from goalpath.audit.label_edits import find_goal, parse_path, set_cell, set_goal_value
+from goalpath.audit.label_edits import set_cell, set_goal_value
+from goalpath.distill.case_edits import add_reply, find_goal, make_goal_optional, make_goal_required, parse_path
+from goalpath.distill.goals import GoalData
 from goalpath.distill.widen import widen_case
 from goalpath.evaluator.arguments import IGNORE, path_spellings
 from goalpath.files.cases import dump_case, parse_case
@@ -17,8 +18,6 @@ from goalpath.schemas.errors import InputError
 from goalpath.text.values import JsonPath, format_path, leaves, to_text
 from goalpath.versions.diffs import merge_labels
 from goalpath.versions.entries import Label
-
-GoalData = dict[str, Any]
 
 
 class Edit(ClosedModel):
@@ -77,33 +76,26 @@ def _accept_run(opened: OpenCase, key: str) -> tuple[Label, list[str]]:
 
 
 def _edit_goal(label: Label, edit: Edit) -> Label:
-    label = deepcopy(label)
-    names = [goal.get("name") for goal in label["goal_details"]]
-    if edit.kind == "add_keyword" and not edit.goal:
-        name = next(name for number in count(1) if (name := f"reply-{number}") not in names)
-        label["goal_details"].append({"type": "text", "name": name, "keywords": []})
-        label["goals"][name] = []
-    elif (name := edit.goal) not in names:
+    name = edit.goal
+    if edit.kind == "add_keyword" and not name:
+        label, name = add_reply(label, [])
+    elif all(goal.get("name") != name for goal in label["goal_details"]):
         raise InputError(f"The case has no goal {name!r}. Reload the page.")
     if edit.kind == "value":
         return set_goal_value(label, f"{name}.{edit.place}", edit.text)
+    if edit.kind == "goal":
+        return make_goal_required(label, name) if edit.required else make_goal_optional(label, name)
+    label = deepcopy(label)
     goal = find_goal(label, name)
     settings = goal.setdefault("goalpath", {})
     _GOAL_EDITS[edit.kind](goal, edit)
-    for key in ("optional", "matchers", "optional_keywords"):
+    for key in ("matchers", "optional_keywords"):
         if not settings.get(key, True):
             del settings[key]
     for key in ("goalpath", "arg_matching"):
         if goal.get(key) == {}:
             del goal[key]
     return label
-
-
-def _require_goal(goal: GoalData, edit: Edit) -> None:
-    goal["goalpath"]["optional"] = not edit.required
-    # A read that only provides values need not be made.
-    if edit.required:
-        goal["goalpath"].pop("provides", None)
 
 
 def _require_argument(goal: GoalData, edit: Edit) -> None:
@@ -151,7 +143,6 @@ def _change_keyword(goal: GoalData, edit: Edit) -> None:
 
 
 _GOAL_EDITS: dict[str, Callable[[GoalData, Edit], None]] = {
-    "goal": _require_goal,
     "argument": _require_argument,
     "keyword": _require_keyword,
     "keyword_value": _change_keyword,

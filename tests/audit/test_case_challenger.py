@@ -76,7 +76,7 @@ def test_several_edits_make_one_challenge(disputed):
     pay, flag, say = after["goal_details"]
     assert (pay["args"], pay["arg_matching"]) == ({"amount": 5, "memo": "a"}, {"memo": "ignore"})
     assert (flag["args"], say["keywords"]) == ({"id": "INV-7"}, [5])
-    assert after["goals"] == {"pay": [], "say": [], "flag-1": ["pay"]}
+    assert after["goals"] == {"pay": [], "say": [], "flag-1": ["pay", "say"]}
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,7 @@ def test_several_edits_make_one_challenge(disputed):
         (answer(REMOVE | {"goal": "refund"}), "no goal 'refund'"),
         (answer({"action": "add_call", "tool": "flag", "arguments_json": "[]"}), "must be a JSON object"),
         (answer({"action": "add_edge", "goal": "pay", "later_goal": "pay"}), "cycle"),
+        (answer({"action": "remove_edge", "goal": "pay", "later_goal": "pay"}), "change nothing"),
         (answer({"action": "remove_argument", "goal": "pay", "path": "tip"}), "no such argument"),
     ],
 )

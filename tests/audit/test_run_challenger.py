@@ -166,7 +166,23 @@ def test_a_read_with_a_wrong_argument_is_corrected_to_the_call_that_it_meant():
 def test_only_the_edge_that_runs_break_is_removed():
     goals = goal("lock"), goal("pay"), goal("notify")
     [challenge] = raised(case_data(*goals, edges="lock>pay>notify"), run(call("lock"), call("notify"), call("pay")))
-    assert challenge.after == case_data(*goals, edges="lock>pay")
+    assert challenge.after["goals"] == {"lock": ["pay", "notify"], "pay": [], "notify": []}
+
+
+def test_the_order_around_a_removed_edge_stays():
+    def calling(tools):
+        return run(*map(call, tools.split()))
+
+    label = case_data(*map(goal, ("lock", "pay", "notify", "unlock")), edges="lock>pay>notify>unlock")
+    [challenge] = raised(label, calling("lock notify pay unlock"))
+    orders = "lock notify pay unlock", "lock pay notify unlock", "notify lock pay unlock", "lock notify unlock pay"
+    assert verdicts(challenge.after, *map(calling, orders)) == ["pass", "pass", "fail", "fail"]
+
+
+def test_an_order_through_an_optional_goal_is_removed_in_one_step():
+    label = case_data(goal("pay"), goal("get_log", optional=True), goal("notify"), edges="pay>get_log>notify")
+    [challenge] = raised(label, run(call("notify"), call("pay")))
+    assert challenge.change == ("remove the edge get_log → notify",)
 
 
 def test_one_run_that_pays_before_it_asks_raises_nothing():
