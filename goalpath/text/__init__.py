@@ -11,5 +11,8 @@ questions are answered on top of that:
 - `fuzzy`: do these two texts say the same, apart from wording and typos (`spelling`)?
 
 `values` parses, walks and compares JSON values, and `patterns` runs users' regular expressions. `encoding` and
-`json_text` turn bytes into text and JSON. Words of a language belong in `lexicon`, and nowhere else.
+`json_text` turn bytes into text and JSON.
+
+Words that are known in every supported language belong in `lexicon`. The mostly English word lists of `answer_check`
+and `terms` are in `english`.
 """

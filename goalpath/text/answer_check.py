@@ -8,40 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from goalpath.text import english
 from goalpath.text.lexicon import CURRENCIES, NO, UNITS, YES, count_negations
 from goalpath.text.negation import find_yes_or_no
 from goalpath.text.terms import Term, read_terms, same_terms
 from goalpath.text.tokens import fold, split_sentences
 
-_ARTICLES = frozenset("the a an der die das le la les el il het".split())
-_COPULAS = frozenset("is are was were ist sind est es é è".split())
-_AND = frozenset("and und et y e en &".split())
-_OR = frozenset("or oder ou o versus vs".split())
-_RANGES = frozenset(("to", "bis"))
-_CONTRASTS = frozenset("but however aber sondern mais pero sino mas ma maar".split())
-_CONCESSIONS = frozenset("although though while whereas obwohl".split())
-_CORRECTIONS = frozenset("actually correction wait sorry eigentlich".split())
-_DENIALS = frozenset("wrong incorrect false falsch faux".split())
-_BOUNDS = frozenset("over under above below half almost nearly < >".split())
-_TIME_BOUNDS = frozenset(("before", "after"))
-_WHO = frozenset("who whom whose wer qui quién quem chi".split())
-_CONCLUSIONS = frozenset("answer total antwort réponse respuesta =".split())
-_HEDGE = re.compile(
-    r"\b(?:maybe|perhaps|possibly|whether|either|vielleicht|peut être|quizás|talvez|forse)\b"
-    r"|\b(?:might|may|could) (?:\w+ )?be (?:\w+ ){0,2}_|_ (?:might|may|could) be the"
-)
-_DOUBT = re.compile(r"\bnot (?:\w+ )?(?:sure|certain)\b|\bunsure\b|\bnicht sicher\b")
-_EXCLUSION = re.compile(
-    r"\b(?:than|unlike|except|instead|formerly|used to|myth|hardly|partly|partially|statt)(?: \S+){0,2}$"
-)
-_AFFIRMATION = re.compile(r"\bnot only\b|\bnot? (?:more|later) than\b|\b(?:no|without a) doubt\b")
-_UNRELATED_NEGATION = re.compile(r"\bwithout\b|\bno\b(?! longer)")
-_OTHER_NEGATION = re.compile(r"不|没|な い|あ り ま|아 니|\bне\b")
-"""For Chinese, Japanese, Korean and Russian, which the lexicon does not cover."""
-
-_FILLERS = _ARTICLES | _COPULAS | _AND
-_CONJUNCTIONS = _AND | _OR | _CONTRASTS | _CONCESSIONS
-_PARTICLES = _FILLERS | _CONJUNCTIONS | frozenset("i it its s in on at of to by for from with that this".split())
 _CLAUSE_GAP = re.compile(r"[,;(—]|\s-\s|[.!?]\W*\s|[\n。！？、]")
 _SENTENCE_GAP = re.compile(r"[.!?]\W*\s|[\n。！？]")
 _ITEM_GAP = re.compile(r"[,;] | *\n[\s*•.)-]*")
@@ -80,7 +52,11 @@ def _check_yes_or_no(text: str, wanted: str) -> str | None:
     answers = {find_yes_or_no(sentence) for sentence in sentences if not sentence.endswith("?")} - {None}
     if wanted not in answers:
         return _NOT_STATED
-    return _HEDGES_ON if len(answers) > 1 or _HEDGE.search(fold(sentences[0])) or _DOUBT.search(fold(text)) else None
+    return (
+        _HEDGES_ON
+        if len(answers) > 1 or english.HEDGE.search(fold(sentences[0])) or english.DOUBT.search(fold(text))
+        else None
+    )
 
 
 class _Reading:
@@ -91,18 +67,18 @@ class _Reading:
         self.words = [term.text for term in self.terms]
         self._gaps = [*(term.gap for term in self.terms), "? " if text.rstrip("*\"' ").endswith("?") else ". "]
         self._sentences = _group([bool(_SENTENCE_GAP.search(term.gap)) for term in self.terms])
-        self._clauses = _group([bool(_CLAUSE_GAP.search(t.gap)) or t.text in _CONJUNCTIONS for t in self.terms])
-        self._is_unsure = _DOUBT.search(" ".join(self.words)) is not None
+        self._clauses = _group([bool(_CLAUSE_GAP.search(t.gap)) or t.text in english.CONJUNCTIONS for t in self.terms])
+        self._is_unsure = english.DOUBT.search(" ".join(self.words)) is not None
         # A lone "Actually," or "Wait," takes back all that came before it.
         lone_words = (at for at, clause in enumerate(self._clauses) if len(clause) == 1)
-        self._retraction = max((at for at in lone_words if self.words[at] in _CORRECTIONS), default=0)
+        self._retraction = max((at for at in lone_words if self.words[at] in english.CORRECTIONS), default=0)
         asked = read_terms(question)
         # These tell the language, which decides whether "pas" and "non" are negations.
         self._language = [term.text for term in (*self.terms[:_REACH], *asked[:_REACH])]
         self._language_negations = count_negations(self._language)
         self._asked = {term.text for term in asked}
         choices = {term.text for term in asked[1:] if term.is_capitalized and "or" in self._asked}
-        self._topic = {word[:_STEM] for word in self._asked - _PARTICLES - choices | _CONCLUSIONS}
+        self._topic = {word[:_STEM] for word in self._asked - english.STOP_WORDS - choices | english.ANSWER_WORDS}
         self._answers = {term.value for answer in answers for term in read_terms(answer)}
         # The values of the question are no answers, unless it offers a choice between them.
         self._given = self._answers | {term.value for term in asked if "or" not in self._asked}
@@ -127,7 +103,7 @@ class _Reading:
         before, after = (
             " ".join(words) for words in (self.words[sentence.start : start], self.words[end : sentence.stop])
         )
-        if "?" in self._gaps[sentence.stop] or _HEDGE.search(f"{before} _ {after}") or self._is_unsure:
+        if "?" in self._gaps[sentence.stop] or english.HEDGE.search(f"{before} _ {after}") or self._is_unsure:
             return _HEDGES_ON
         if (
             rival := self._find_alternative(start, end)
@@ -146,8 +122,10 @@ class _Reading:
             return False
         if at > self._sentences[at].start:
             return self.words[at] != "i" or at + 1 == self._clauses[at].stop
-        is_alone = at + 1 == self._clauses[at].stop or self._word(at + 1) in _COPULAS | _OR
-        is_opener = self.words[at] in _PARTICLES - {"a"} | YES | NO | _CONCLUSIONS or self.words[at].endswith("ly")
+        is_alone = at + 1 == self._clauses[at].stop or self._word(at + 1) in english.FORMS_OF_BE | english.OR
+        is_opener = self.words[at] in english.STOP_WORDS - {"a"} | YES | NO | english.ANSWER_WORDS or self.words[
+            at
+        ].endswith("ly")
         return not is_opener and (is_alone or (self._gaps[at + 1] == " " and self.terms[at + 1].is_capitalized))
 
     def _is_new_name(self, at: int) -> bool:
@@ -160,27 +138,29 @@ class _Reading:
         if first.kind != "word":
             is_rate = gap == "/" and following.text in UNITS and last.unit not in CURRENCIES
             has_rest = (gap == " " and last.unit in UNITS and following.unit in UNITS) or self._word(end + 2) == "half"
-            bounds = _BOUNDS if first.kind == "number" else _TIME_BOUNDS
+            bounds = english.NUMBER_BOUNDS if first.kind == "number" else english.TIME_BOUNDS
             return is_rate or has_rest or self._word(start - 1) in bounds - self._asked
         if (start and first.gap in ("-", ".")) or gap == "." or (not gap and following.text in ("+", "#", "¬")):
             return True
         if last.is_capitalized and gap in (" ", "-") and self._is_new_name(end):
             return True
         has_prefix = first.is_capitalized and len(first.text) > 1 and first.gap == " " and self._is_new_name(start - 1)
-        return has_prefix and self._word(start - 1)[:_STEM] not in self._topic and self._asked.isdisjoint(_WHO)
+        return has_prefix and self._word(start - 1)[:_STEM] not in self._topic and self._asked.isdisjoint(english.WHO)
 
     def _has_negation(self, words: Sequence[str]) -> bool:
-        words = _AFFIRMATION.sub("", " ".join(words)).split()
+        words = english.NOT_A_NEGATION.sub("", " ".join(words)).split()
         is_found = count_negations([*words, *self._language]) > self._language_negations
-        return is_found or _OTHER_NEGATION.search(" ".join(words)) is not None
+        return is_found or english.OTHER_NEGATION.search(" ".join(words)) is not None
 
     def _is_negated(self, start: int, end: int) -> bool:
         """By any word before it in its clause, or one just after it. "Free without a card" still says "free"."""
         before = self.words[max(self._clauses[start].start, start - _REACH) : start]
         after = " ".join(self.words[end : min(self._clauses[end - 1].stop, end + _NEARBY)])
-        if _EXCLUSION.search(_AFFIRMATION.sub("", " ".join(before))) or not _DENIALS.isdisjoint(after.split()):
+        if english.EXCLUSION.search(english.NOT_A_NEGATION.sub("", " ".join(before))) or not english.WRONG.isdisjoint(
+            after.split()
+        ):
             return True
-        return self._has_negation([*before, *_UNRELATED_NEGATION.sub("", after).split()])
+        return self._has_negation([*before, *english.UNRELATED_NEGATION.sub("", after).split()])
 
     def _is_denied_later(self, end: int, stop: int) -> bool:
         """As in "Bern, however, is not the capital", where the negated word is one of the question."""
@@ -189,7 +169,7 @@ class _Reading:
                 return False
             if (
                 self.words[at][:_STEM] in self._topic
-                and self._word(at - 1) in _ARTICLES
+                and self._word(at - 1) in english.ARTICLES
                 and self._has_negation([self._word(at - 2)])
             ):
                 return True
@@ -216,7 +196,7 @@ class _Reading:
         """A neighbour across "or" or a slash, or the other end of a range."""
         is_word = self.terms[start].kind == "word"
         for edge, step in ((start, -1), (end - 1, 1)):
-            links = _OR if is_word else _OR | _AND | _RANGES
+            links = english.OR if is_word else english.OR | english.AND | english.RANGE_WORDS
             is_linked = self._word(edge + step) in links
             at = edge + step * (1 + is_linked)
             if not 0 <= at < len(self.terms) or self._is_synonym(at):
@@ -229,7 +209,11 @@ class _Reading:
     def _find_list_item(self, start: int, end: int) -> str | None:
         """Another item of a list that the mention is in. One comma makes no list: "Ottawa, Ontario" is one place."""
         if end < self._clauses[end - 1].stop:
-            return self.words[start - 2] if self._word(start - 1) in _AND and self._is_rival(start - 2, start) else None
+            return (
+                self.words[start - 2]
+                if self._word(start - 1) in english.AND and self._is_rival(start - 2, start)
+                else None
+            )
         items = [*self._walk_list(start, end, -1), *self._walk_list(start, end, 1)]
         is_list = len(items) > 1 or any(not is_after_comma for _, is_after_comma in items)
         return items[0][0] if is_list else None
@@ -240,11 +224,13 @@ class _Reading:
         is_bare = len(self._clauses[start]) <= end - start + 1
         while 0 <= at < len(self.terms) and (is_bare or step > 0):
             clause, border = self._clauses[at], max(at, at - step)
-            last, is_linked = clause.stop - 1, self.words[border] in _AND | _OR
-            is_bare = len(clause) <= (2 if self.words[border] in _AND and self._is_plain(last) else end - start + 1)
+            last, is_linked = clause.stop - 1, self.words[border] in english.AND | english.OR
+            is_bare = len(clause) <= (
+                2 if self.words[border] in english.AND and self._is_plain(last) else end - start + 1
+            )
             is_alike = self._is_rival(last, start) or (
                 is_bare
-                and self.words[last] not in _PARTICLES | YES | NO
+                and self.words[last] not in english.STOP_WORDS | YES | NO
                 and self._is_plain(last)
                 and self._is_plain(end - 1)
             )
@@ -269,14 +255,14 @@ class _Reading:
         """
         relevance = self._measure_relevance(start)
         stands_alone = start == 0 and end == self._clauses[end - 1].stop
-        is_conceded = self.words[self._clauses[start].start] in _CONCESSIONS
+        is_conceded = self.words[self._clauses[start].start] in english.ALTHOUGH
         is_corrected = False
         for at, word in enumerate(self.words):
-            is_corrected |= at >= end and word in _CORRECTIONS
+            is_corrected |= at >= end and word in english.CORRECTIONS
             if start <= at < end or not self._is_rival(at, start) or self._is_negated(at, at + 1):
                 continue
             lead = self._measure_relevance(at) - relevance
-            is_contrasted = is_conceded or (at > start and self.words[self._clauses[at].start] in _CONTRASTS)
+            is_contrasted = is_conceded or (at > start and self.words[self._clauses[at].start] in english.BUT)
             wins_tie = is_contrasted or self.terms[at].kind != "word"
             if (
                 is_corrected
@@ -296,7 +282,7 @@ class _Reading:
 
 def _is_filler(term: Term) -> bool:
     """The "A" of "Vitamin A" is none."""
-    return term.text in _FILLERS and not (len(term.text) == 1 and term.is_capitalized and term.gap == " ")
+    return term.text in english.FILLERS and not (len(term.text) == 1 and term.is_capitalized and term.gap == " ")
 
 
 def _group(starts: Sequence[bool]) -> list[range]:

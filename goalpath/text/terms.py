@@ -10,31 +10,15 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from goalpath.text import english
 from goalpath.text.dates import Day
-from goalpath.text.lexicon import CURRENCIES, NUMBER_WORDS, ORDINALS, UNITS, find_numbers
+from goalpath.text.lexicon import CURRENCIES, NUMBER_WORDS, ORDINALS, find_numbers
 from goalpath.text.spelling import list_ascii_spellings
 from goalpath.text.tokens import Token, fold, normalize, tokenize
 
-_METRIC = {"mm": "millimet", "cm": "centimet", "m": "met", "km": "kilomet", "ml": "millilit", "l": "lit"}
-_UNITS = (
-    UNITS
-    | CURRENCIES
-    | {stem + ending: unit for unit, stem in _METRIC.items() for ending in ("er", "ers", "re", "res")}
-    | {
-        name: names[0]
-        for names in (
-            entry.split("/")
-            for entry in """%/percent/prozent celsius fahrenheit mg/milligram/milligrams kg/kilogram/kilograms
-            gbp/pound/pounds gb/gigabyte/gigabytes mb/megabyte/megabytes day/tag/tage/tagen/jours/días
-            month/monat/monate/monaten/mois/meses year/jahr/jahre/jahren/ans/años""".split()
-        )
-        for name in names
-    }
-)
 _SCALES = {word: value for word, value in NUMBER_WORDS.items() if value >= 100}
 _ORDINAL_IDS = {word: [f"{n}{word[-2:]}"] for word, n in ORDINALS.items()}
 """As in "third" and "3rd"."""
-_SUFFIXES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _CURRENCY_CODES = "|".join(sorted(set(CURRENCIES.values())))
 _RESPELLINGS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -44,7 +28,7 @@ _RESPELLINGS = [
             r"(?<![\w.,])[1-9]\d{0,2}(?:(?:\.\d{3}){2}(?![.,]?\d)|\.\d{3}(?= ?(?:€|eur)))",
             lambda m: m[0].replace(".", ""),
         ),
-        (r"([$€£][\d.]+)(k|m|bn?)\b", lambda match: f"{match[1]} {_SUFFIXES[match[2].lower()]}"),
+        (r"([$€£][\d.]+)(k|m|bn?)\b", lambda match: f"{match[1]} {english.SCALE_SUFFIXES[match[2].lower()]}"),
         (rf"\b({_CURRENCY_CODES}) ?(\d(?:[\d.,]*\d)?)(?! ?[bm]illion)", r"\2 \1"),
         (r"\b(?!us)[a-z]{1,2}\$(?=\d)", "¤"),  # CA$ and the like are not the $ of the other text.
         (r"\b(\d+(?:\.\d+)?)(?-i:k)\b", r"\1 thousand"),
@@ -151,10 +135,10 @@ def _merge(first: Term, second: Term) -> Term | None:
     if first.kind == "number" and isinstance(first.value, Decimal):
         if second.text in _SCALES:
             return _with_number(first, text, first.value * _SCALES[second.text])
-        if second.text in _UNITS and first.unit in ("", _UNITS[second.text]):
-            return first._replace(text=text, unit=_UNITS[second.text])
+        if second.text in english.UNIT_NAMES and first.unit in ("", english.UNIT_NAMES[second.text]):
+            return first._replace(text=text, unit=english.UNIT_NAMES[second.text])
     elif second.kind == "number" and isinstance(second.value, Decimal):
-        if first.text in ("minus", "negative"):
+        if first.text in english.MINUS:
             return _with_number(second, text, -second.value)._replace(gap=first.gap)
         if first.kind == "symbol" and first.text in CURRENCIES:
             return second._replace(text=text, unit=CURRENCIES[first.text], gap=first.gap)
