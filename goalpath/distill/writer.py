@@ -18,7 +18,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from goalpath.files.cases import case_hash, dump_case, load_case, parse_case
 from goalpath.files.disk import StrPath, changing_folder, format_json, read_bytes, safe_name, writing
@@ -27,7 +27,7 @@ from goalpath.masking.masker import Masker, mask_case, mask_run
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run, dump_run
-from goalpath.text.json_text import parse_edited_json, parse_json
+from goalpath.text.json_text import digest, parse_edited_json, parse_json
 
 Change = Literal["case_edited", "run_edited", "deleted"]
 """After `case_edited` a conversation may go on under a new name. After the others, writing it would undo the change."""
@@ -209,7 +209,6 @@ def _hash_file(path: Path) -> str:
 def _hash_json(text: str | bytes) -> str:
     data = _as_written(text) if isinstance(text, str) else text
     try:
-        value: Any = parse_json(data, "")
+        return digest(parse_json(data, ""))
     except InputError:
         return hashlib.sha256(data).hexdigest()[:16]
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
