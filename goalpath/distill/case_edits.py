@@ -99,20 +99,21 @@ def set_strategy(case: CaseData, name: str, path: str, strategy: str) -> CaseDat
     return case
 
 
-def set_matcher(case: CaseData, name: str, path: str, matcher: Matcher) -> CaseData:
+def set_matcher(case: CaseData, name: str, path: str, matcher: dict[str, Any]) -> CaseData:
     """Orchestrate knows no matchers, so for it the argument is ignored. One that may be left out still may."""
     is_optional = (find_goal(case, name).get("arg_matching") or {}).get(path) == "optional"
     case = set_strategy(case, name, path, "optional" if is_optional else "ignore")
-    matchers = find_goal(case, name).setdefault("goalpath", {}).setdefault("matchers", {})
-    matchers[path] = matcher.model_dump(mode="json", exclude_none=True)
+    find_goal(case, name).setdefault("goalpath", {}).setdefault("matchers", {})[path] = matcher
     return case
 
 
 def relax_arguments(case: CaseData, name: str, matchers: Mapping[JsonPath, Matcher | None]) -> CaseData:
     """Make a goal compare each of these arguments by its matcher, or ignore it if it has none."""
     for path, matcher in matchers.items():
-        place = format_path(path)
-        case = set_matcher(case, name, place, matcher) if matcher else set_strategy(case, name, place, "ignore")
+        if matcher:
+            case = set_matcher(case, name, format_path(path), matcher.model_dump(mode="json", exclude_none=True))
+        else:
+            case = set_strategy(case, name, format_path(path), "ignore")
     return case
 
 

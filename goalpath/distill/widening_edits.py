@@ -21,7 +21,6 @@ from goalpath.files.cases import dump_case
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import TextGoal, ToolGoal
-from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Difference, Finding, Verdict
@@ -115,7 +114,7 @@ class WideningEdits:
             yield self._set_choices(goal.name, path, [expected, actual])
         elif matcher and matcher.pattern is not None:
             if _is_wording(steps, actual):
-                wider = Matcher(pattern=f"{matcher.pattern}|{re.escape(actual)}")
+                wider = {"pattern": f"{matcher.pattern}|{re.escape(actual)}"}
                 yield self._set_matcher(goal.name, path, wider, f"may also be {format_value(actual)}")
         elif is_text and difference.rule == "fuzzy" and not _has_other_facts(expected, actual):
             yield self._demand_shared_words(goal.name, path, expected, actual)
@@ -189,17 +188,17 @@ class WideningEdits:
         edited["args"] = (edited.get("args") or {}) | {key: value}
         return Edit(data, f"{name}: {key} = {format_value(value)} may be added")
 
-    def _set_matcher(self, name: str, path: str, matcher: Matcher, words: str) -> Edit:
+    def _set_matcher(self, name: str, path: str, matcher: dict[str, Any], words: str) -> Edit:
         return Edit(edits.set_matcher(self._data, name, path, matcher), f"{name}: {path} {words}")
 
     def _set_choices(self, name: str, path: str, choices: list[Any]) -> Edit:
-        return self._set_matcher(name, path, Matcher(one_of=tuple(choices)), f"may also be {format_value(choices[-1])}")
+        return self._set_matcher(name, path, {"one_of": choices}, f"may also be {format_value(choices[-1])}")
 
     def _demand_shared_words(self, name: str, path: str, expected: str, actual: str) -> Edit:
         shared = [word for word in dict.fromkeys(content_words(expected)) if word in content_words(actual)]
         if not shared:
             return self._set_choices(name, path, [expected, actual])
-        matcher = Matcher(pattern=f"(?is){''.join(f'(?=.*{re.escape(word)})' for word in shared)}.*")
+        matcher = {"pattern": f"(?is){''.join(f'(?=.*{re.escape(word)})' for word in shared)}.*"}
         return self._set_matcher(name, path, matcher, f"may be any text with {', '.join(map(format_value, shared))}")
 
 
