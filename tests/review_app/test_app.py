@@ -4,7 +4,6 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from tests.review.conftest import paying
 
 from goalpath import audit_challenge, audit_log, audit_propose, grade
 from goalpath.schemas.run import dump_run
@@ -13,6 +12,7 @@ from goalpath.versions.ledger import open_ledger
 from goalpath.versions.table_file import TableFile
 from tests.builders import case_data, goal, write
 from tests.grader.tables import table
+from tests.review_app.conftest import paying
 
 expect.set_options(timeout=30_000)
 
