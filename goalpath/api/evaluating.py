@@ -14,7 +14,7 @@ from goalpath.files.cases import load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.overwrite_checks import is_same_file
 from goalpath.files.rules import load_rules_beside
-from goalpath.files.runs import find_runs_folder
+from goalpath.files.runs import RUNS_FOLDER, find_runs_folder
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Message, Run
@@ -36,11 +36,11 @@ from goalpath.simulator.evaluation import (
     TrialScoring,
     connect_user_model,
     describe_earlier_runs,
-    open_runner,
+    open_trial_runner,
     play_trials,
 )
 from goalpath.simulator.incomplete_runs import resolve_missing_results
-from goalpath.simulator.live_messages import convert_messages, format_test_failure
+from goalpath.simulator.live_messages import format_test_failure, from_python_objects
 from goalpath.simulator.replay.recordings import find_recorded_tools
 from goalpath.simulator.run_store import open_run_store
 from goalpath.simulator.trials import list_warnings, plan_trials, select_by_tags
@@ -112,9 +112,9 @@ def evaluate(
 
     folder, source = Path(output_dir), _as_path(cases)
     clear_reports(folder, cases=cases, inputs=[tools, system_prompt, reference, _as_path(replay)], overwrite=overwrite)
-    if source and is_same_file(source, folder / "runs"):
+    if source and is_same_file(source, folder / RUNS_FOLDER):
         raise InputError(f"{source}: contains the cases, and the runs would be saved there. Choose another folder.")
-    if (recorded := _as_path(replay)) and is_same_file(find_runs_folder(recorded), folder / "runs"):
+    if (recorded := _as_path(replay)) and is_same_file(find_runs_folder(recorded), folder / RUNS_FOLDER):
         raise InputError(f"{recorded}: has the runs to replay, and the new ones would go there. Choose another folder.")
     config = EvaluationConfig.from_arguments(
         agent=agent,
@@ -166,7 +166,7 @@ def evaluate(
             on_warning(warning)
         played = connect_user_model(routing.config)
         with (
-            open_runner(played, definitions) as runner,
+            open_trial_runner(played, definitions) as runner,
             open_run_store(folder, trials, config, resume=resume, overwrite=overwrite) as store,
         ):
             scoring = TrialScoring(scorer, played, on_warning)
@@ -269,7 +269,7 @@ def assert_passes(
         run = messages
     else:
         try:
-            run = Run(started_at=local_timestamp(), messages=convert_messages(messages))
+            run = Run(started_at=local_timestamp(), messages=from_python_objects(messages))
         except ValueError as error:
             raise InputError(f"The messages cannot be read: {error}.") from None
         run = resolve_missing_results(case, run, definitions, "unknown")

@@ -17,18 +17,18 @@ from typing import Any, Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns, group_runs_by_case, read_runs_with_files
 from goalpath.audit.challenges import ChallengeBatch
 from goalpath.audit.rounds import from_stored_path
 from goalpath.audit.run_challenger import find_candidates, propose_from_runs
+from goalpath.distill import case_edits as edits
 from goalpath.files.reference import as_text, normalize_cell
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Verdict
 from goalpath.text.values import format_path, leaves, parse, same_value
-from goalpath.trajectory import Call, timeline
+from goalpath.trajectory import list_calls
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Flip, Label, ProbeKind, RoundInputs
 from goalpath.versions.ledger import LabelStore
@@ -133,7 +133,7 @@ def _make_false_challenge(subject: CaseRuns, error: PlantedError) -> Challenge |
 def _rewrite_calls(run: Run, verdict: Verdict) -> Run:
     """Copy a run, making its calls send what the verdict expected."""
     copy = deepcopy(run)
-    calls = {(event.message, event.position): event for event in timeline(copy.messages) if isinstance(event, Call)}
+    calls = {(call.message, call.position): call for call in list_calls(copy.messages)}
     for finding in verdict.findings:
         if call := calls.get((finding.message or 0, finding.call or 0)):
             for difference in finding.differences:

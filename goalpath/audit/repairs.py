@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from goalpath.audit import label_edits as edits
 from goalpath.audit.case_runs import CaseRuns
 from goalpath.audit.value_support import find_request, find_support, is_unfounded, sends_value
+from goalpath.distill import case_edits as edits
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments, find_mismatches
@@ -24,13 +24,14 @@ from goalpath.schemas.goal import Goal, TextGoal, ToolGoal
 from goalpath.schemas.matcher import FromResult, Matcher
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference, Finding, Verdict
+from goalpath.text.json_text import digest
 from goalpath.text.keywords import mentions
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import JsonPath, format_path, format_value, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_filler, is_generated_id, is_prose, is_query
 from goalpath.trajectory import Call
 from goalpath.versions.diffs import describe_case_change
-from goalpath.versions.entries import Label, digest
+from goalpath.versions.entries import Label
 
 MAX_STEPS = 3
 """A run that needs more has done a different task."""
@@ -216,7 +217,9 @@ class _SearchState:
         optional = {self.plan.goals[number].name for number in self.plan.optional}
         for first, later in self.plan.case.edges:
             if finding.after and later == goal.name and (first == finding.after or first in optional):
-                yield RepairStep("remove_edge", edits.remove_edge(self.label, first, later), finding, goal)
+                # Removing the edge from an optional goal hands its order on to the goal before it.
+                label = edits.remove_edge(edits.remove_edge(self.label, first, later), finding.after, later)
+                yield RepairStep("remove_edge", label, finding, goal)
 
     def _find_free_arguments(self, call: Call) -> dict[JsonPath, Matcher | None]:
         """The arguments that another correct run need not repeat.
