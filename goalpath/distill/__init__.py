@@ -6,6 +6,7 @@ supplied a value become goals too. `arguments` decides how strictly each value i
 the graph, and `story` writes the instructions for the simulated user. `writer` saves the dataset.
 
     requested_facts, quoted_values      which values of a reply become keywords, and how they are spelled
+    questions, field_names              what the user asked, and which fields of a result that names
     checks, searches                    reads that are goals for their outcome, or for the documents that they found
     free_values, lists, relative_dates  arguments that another correct run may give differently
     model_choices                       what a model decides in place of these rules, if the user named one

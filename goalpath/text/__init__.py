@@ -10,8 +10,8 @@ questions are answered on top of that:
 - `provenance`: which of these texts or results could this value have come from?
 - `fuzzy`: do these two texts say the same, apart from wording and typos (`spelling`)?
 
-`values` parses, walks and compares JSON values, and `patterns` runs users' regular expressions. `encoding` and
-`json_text` turn bytes into text and JSON.
+`values` parses, walks and compares JSON values, `records` reads tables in a result, and `patterns` runs users' regular
+expressions. `encoding` and `json_text` turn bytes into text and JSON.
 
 Words that are known in every supported language belong in `lexicon`. The mostly English word lists of `answer_check`
 and `terms` are in `english`.

@@ -111,8 +111,11 @@ def _make_term(token: Token) -> Term:
             readings = {value}
         elif value.year:
             readings.add(Decimal(value.year))
-    elif isinstance(value, tuple):
-        unit, value = str(CURRENCIES.get(value[0], value[0])), value[1]
+    elif token.kind == "number":
+        # A graded answer gets no benefit of the doubt, so 1.200 is not also 1,200.
+        readings = {value, token.meanings[-1]}
+        if isinstance(value, tuple):
+            unit, value = str(CURRENCIES.get(value[0], value[0])), value[1]
     elif token.kind == "word":
         readings = {*list_ascii_spellings(token.text), *_ORDINAL_IDS.get(token.text, ())}
     return Term(token.kind, token.text, value, frozenset(readings), unit)

@@ -180,3 +180,27 @@ def test_a_timestamp_may_leave_out_its_seconds(start, expected):
         return user("Meet on May 13, 2031 at 2 pm.") + call("create_event", {"start": value})
 
     assert verdict(opening("2031-05-13T14:00:00"), "OK", "OK", other_opening=opening(start)) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "name,status\nAda Lind,sent\nBo Kim,missing\nCy Roth,missing",
+        "| name | status |\n|---|---|\n| Ada Lind | sent |\n| Bo Kim | missing |\n| Cy Roth | missing |",
+    ],
+)
+@pytest.mark.parametrize(("other", "expected"), [("Cy Roth and Bo Kim.", "pass"), ("Two: Ada Lind, Bo Kim.", "fail")])
+def test_a_table_in_a_result_is_read_as_records(table, other, expected):
+    opening = user("Who still owes a timesheet?") + call("list_timesheets", {}, table)
+    assert verdict(opening, "Two people do:\n\n1. Bo Kim\n2. Cy Roth", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("Done, 220 remain.", "pass"), ("Done, 340 remain.", "fail")])
+def test_a_computed_count_may_come_after_the_report_of_a_write(other, expected):
+    opening = user("Move 120 units, and tell me how many will be left.") + call("get_stock", {}, {"on_hand": 340})
+    assert verdict(opening + call("create_transfer", {"units": 120}), "Moved 120. 220 are left.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("MAT 2031-0342", "pass"), ("MAT-2031-0817", "fail")])
+def test_every_part_of_an_id_needs_a_source(other, expected):
+    assert verdict(user("Open a file.") + call("create_matter", {}, {"id": "MAT-2031-0342"}), "OK", other) == expected
