@@ -18,10 +18,7 @@ def case_with(place, key, value):
 @pytest.mark.parametrize(
     ("place", "key", "advice"),
     [
-        *(
-            ("text", key, "'keywords'")
-            for key in ("keyword", "Keywords", "split_last_key", "keywrods", "expected_keywords")
-        ),
+        *(("text", key, "'keywords'") for key in ("keyword", "Keywords", "key_words", "keywrods", "expected_keywords")),
         *(("text", key, "'response'") for key in ("responses", "reponse")),
         *(("call", key, "'arg_matching'") for key in ("arg_match", "argMatching", "args-matching", "arg_matchers")),
         *(("call", key, "'args'") for key in ("arg", "arguments")),
