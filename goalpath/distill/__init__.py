@@ -7,7 +7,7 @@ the graph, and `story` writes the instructions for the simulated user. `writer` 
 
     requested_facts, quoted_values      which values of a reply become keywords, and how they are spelled
     questions, field_names              what the user asked, and which fields of a result that names
-    checks, searches                    reads that are goals for their outcome, or for the documents that they found
+    checks, searches, refusals          calls that are goals for their outcome, their documents, or their failure
     free_values, lists, relative_dates  arguments that another correct run may give differently
     model_choices                       what a model decides in place of these rules, if the user named one
     mutants                             wrong runs that the case must fail

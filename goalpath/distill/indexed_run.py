@@ -1,7 +1,6 @@
 """A run, sorted into the user's turns, the successful calls with their results, and the agent's replies."""
 
 import json
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +9,12 @@ from functools import cached_property, wraps
 from itertools import groupby, pairwise
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
+from goalpath.distill.refusals import find_refusal
 from goalpath.schemas.run import Message, Run
 from goalpath.schemas.tool import Tool
 from goalpath.text.negation import YesOrNo, find_yes_or_no
 from goalpath.text.provenance import Location, ValueIndex
 from goalpath.tools.effects import (
-    DeclaredEffects,
     ToolEffect,
     declared_effects,
     effect_of,
@@ -28,7 +27,6 @@ from goalpath.trajectory import Call, Event, Reply, timeline
 
 _THINKING_TOOLS = (["think"], ["final", "answer"])
 _CALCULATORS = (["calculate"], ["calculator"], ["calc"])
-_OUTAGE = re.compile(r"\b(?:429|50\d)\b|time[d ]*out|rate.limit|connection|not a valid tool", re.IGNORECASE)
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -60,7 +58,7 @@ class IndexedRun:
     instructions: str
     """The system messages."""
     calls: dict[Call, ToolEffect]
-    """The calls that did not fail, in order, with their effect."""
+    """The calls that did not fail, in order, with their effect. Reads that follow a refusal are left out."""
     refusal: Call | None
     """A call that rightly failed. It is in `calls` too, where it counts as neither a write nor a source of data."""
     messages: Sequence[Message]
@@ -162,28 +160,22 @@ def index_run(run: Run, tools: Iterable[Tool]) -> IndexedRun:
     events = timeline(run.messages)
     calls = [event for event in events if isinstance(event, Call)]
     failed = {call for call in calls if call_failed(call, declared)}
-    refusal = _find_refusal(calls, failed, declared)
+    turns = [
+        UserTurn(index, text)
+        for index, message in enumerate(run.messages)
+        if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
+    ]
+    replies = [event for event in events if isinstance(event, Reply) and event.text.strip()]
+    if refusal := find_refusal(calls, failed, declared, [turn.text for turn in turns], replies):
+        calls = [call for call in calls if call.message <= refusal.message or hand_over_target(call)]
     return IndexedRun(
-        turns=[
-            UserTurn(index, text)
-            for index, message in enumerate(run.messages)
-            if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
-        ],
+        turns=turns,
         instructions="\n".join(message["content"] or "" for message in run.messages if message["role"] == "system"),
         calls={call: effect_of(call, declared) for call in calls if call not in failed or call is refusal},
         refusal=refusal,
         messages=run.messages,
         events=events,
-        replies=[event for event in events if isinstance(event, Reply) and event.text.strip()],
+        replies=replies,
         tools=by_name,
         day=run.day,
     )
-
-
-def _find_refusal(calls: Sequence[Call], failed: set[Call], declared: DeclaredEffects) -> Call | None:
-    """The last call, if it failed for good and nothing was written: that failure is then the run's answer."""
-    last = next((call for call in reversed(calls) if not hand_over_target(call)), None)
-    if last not in failed or any(effect_of(c, declared).effect == "write" for c in calls if c not in failed):
-        return None
-    is_only_a_retry = any(call.tool == last.tool and call not in failed for call in calls)
-    return None if is_only_a_retry or _OUTAGE.search(last.result or "") else last

@@ -28,6 +28,31 @@ def test_after_a_fruitless_look_up_the_reply_must_say_so(other, expected):
     assert verdict(NOT_FOUND, "I could not find that parcel.", other) == expected
 
 
+PARCELS = call("list_parcels", {"customer_id": "C-77120"}, ["PX-31007", "PX-31554"])
+
+
+@pytest.mark.parametrize(
+    ("opening", "other", "expected"),
+    [
+        (NOT_FOUND, "Sorry, there is no such parcel.", "pass"),
+        (NOT_FOUND + PARCELS, "I cannot find it. Do you mean PX-31007?", "pass"),
+        (NOT_FOUND, "It is on its way to you.", "fail"),
+        (NOT_FOUND[:1], "Sorry, there is no such parcel.", "fail"),
+    ],
+)
+def test_a_read_that_only_makes_sure_of_a_failure_is_not_demanded(opening, other, expected):
+    recorded = "There is no parcel PX-50418. Yours are PX-31007 and PX-31554."
+    assert verdict(NOT_FOUND + PARCELS, recorded, other, other_opening=opening) == expected
+
+
+def test_a_failure_that_another_route_overcomes_is_not_demanded():
+    asked = user("What is my balance? I am Ana Ruiz, ana@example.org.")
+    by_email = call("find_by_email", {"email": "ana@example.org"}, {"error": "not found"})
+    by_name = call("find_by_name", {"name": "Ana Ruiz"}, {"balance": 412.5})
+    recorded = "I found nothing under ana@example.org. Under your name, the balance is $412.50."
+    assert verdict(asked + by_email + by_name, recorded, "It is $412.50.", other_opening=asked + by_name) == "pass"
+
+
 def test_an_unclear_reply_to_a_request_that_policy_refuses_is_not_guessed_at():
     opening = user("Extend loan L-2291.") + call("get_loan", {"id": "L-2291"}, {"extensions_left": 0})
     assert verdict(opening, "I cannot extend it again.", "You have used up your extensions.") == "error"
