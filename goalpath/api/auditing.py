@@ -18,8 +18,8 @@ from goalpath.audit.review_session import (
     DEFAULT_SAMPLE,
     Review,
     ReviewSession,
+    decide_with_model,
     prepare_review,
-    rule_with_model,
     summarize_review,
 )
 from goalpath.audit.rounds import challenge_by_hand, challenge_cases, challenge_table, to_stored_path
@@ -160,7 +160,7 @@ def audit_review(
     store = _open_audited_store(labels)
     notes = prepare_review(store, probes, sample)
     if auditor:
-        notes += rule_with_model(ReviewSession(store), cached_model(auditor, api_base), progress)
+        notes += decide_with_model(ReviewSession(store), cached_model(auditor, api_base), progress)
     if interact:
         interact(ReviewSession(store))
     return summarize_review(store, notes)

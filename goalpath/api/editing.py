@@ -25,7 +25,7 @@ from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.versions.case_folder import CaseFolder
 from goalpath.versions.datasets import open_dataset
-from goalpath.versions.diffs import merge_labels, same_json
+from goalpath.versions.diffs import merge_labels, same_digest
 from goalpath.versions.entries import Change, Label, Revision, resolve_author
 from goalpath.versions.ledger import open_ledger, refuse_conflicts
 
@@ -169,7 +169,7 @@ def rename(cases: StrPath, old: str, new: str, *, by: str | None = None) -> Rena
         name: (label, rename_argument(label, tool, argument, new, name) if argument else rename_tool(label, tool, new))
         for name, label in labels.items()
     }
-    edits = {name: pair for name, pair in edits.items() if not same_json(*pair)}
+    edits = {name: pair for name, pair in edits.items() if not same_digest(*pair)}
     rules = rename_in_rules(path, tool, argument, new)
     if not edits and not rules.changed:
         hint = "" if tool in tools else did_you_mean(tool, tools)

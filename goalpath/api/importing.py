@@ -21,7 +21,7 @@ from goalpath.files.runs import list_run_files, parse_case_name
 from goalpath.flows.sampling import Sample, pick_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.masking.redaction import PatternTimeout, Redactor
-from goalpath.report.flow_report import describe_share, drop_share_note
+from goalpath.report.flow_report import describe_share, drop_traffic_share_note
 from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -229,7 +229,7 @@ def _update_share_note(case: Case, path: Path) -> None:
     """A case of an earlier sample that differs only in its share is the same case, and no conflict."""
     with suppress(InputError):  # There is none, or the writer reports what is wrong with it.
         saved = load_case(path)
-        if saved != case and dump_case(drop_share_note(saved)) == dump_case(drop_share_note(case)):
+        if saved != case and dump_case(drop_traffic_share_note(saved)) == dump_case(drop_traffic_share_note(case)):
             save_case(case, path)
 
 

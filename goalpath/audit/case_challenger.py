@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from goalpath.audit.case_runs import CaseRuns, digest_runs
-from goalpath.audit.challenges import ChallengeBatch, Proposal, Tier, rank, with_dissent
+from goalpath.audit.challenges import ChallengeBatch, EvidenceLevel, Proposal, rank, with_dissent
 from goalpath.audit.evidence import find_policy, fit_transcripts
 from goalpath.audit.model_edits import EDIT_INSTRUCTIONS, EDIT_SCHEMA, apply_edits
 from goalpath.grader.fact_check import contains_quotation
@@ -23,7 +23,11 @@ TRANSCRIPT_BUDGET = 120_000
 _MAX_RUNS_SHOWN = 4
 _MAX_REPAIRS = 2
 _MAX_TOKENS = 4000
-_TIERS = {"certain": Tier.CERTAIN, "likely": Tier.LIKELY, "possible": Tier.POSSIBLE}
+_LEVELS = {
+    "certain": EvidenceLevel.CERTAIN,
+    "likely": EvidenceLevel.LIKELY,
+    "possible": EvidenceLevel.POSSIBLE,
+}
 
 _PROMPT = f"""\
 You audit a test `case` for a tool-using agent. Its story says what a user wants and will do. Its goals say which \
@@ -53,7 +57,7 @@ _PROPOSAL = object_schema(
     quotations={"type": "array", "items": TEXT_SCHEMA},
     rationale=TEXT_SCHEMA,
     edits={"type": "array", "items": EDIT_SCHEMA},
-    confidence=enum_schema(*_TIERS),
+    confidence=enum_schema(*_LEVELS),
 )
 _REPLY = object_schema(
     analysis=TEXT_SCHEMA,
@@ -130,7 +134,7 @@ def _read_proposal(model: Model, subject: CaseRuns, proposed: Mapping[str, Any],
         change=tuple(describe_case_change(subject.label, after)),
         evidence=evidence,
         flips=flips,
-        strength=rank(_TIERS[proposed["confidence"]]),
+        strength=rank(_LEVELS[proposed["confidence"]]),
         challenger=f"model {model.name}",
         before=subject.label,
         after=after,
@@ -156,6 +160,6 @@ def _apply_assessment(model: Model, proposal: Proposal, assessment: Mapping[str,
     challenge = proposal.challenge
     update = {
         "rationale": f"{challenge.rationale} {model.name} agrees: {assessment['reason'].strip()}",
-        "strength": rank(Tier.POSSIBLE, challenge.strength),
+        "strength": rank(EvidenceLevel.POSSIBLE, challenge.strength),
     }
     return replace(proposal, challenge=challenge.model_copy(update=update))

@@ -8,7 +8,7 @@ from enum import IntEnum
 from goalpath.masking.masker import Masker
 from goalpath.schemas.base import ClosedModel
 from goalpath.text.json_text import digest
-from goalpath.versions.diffs import same_json
+from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs
 from goalpath.versions.history import History
 from goalpath.versions.ledger import Ledger
@@ -17,8 +17,8 @@ MAX_PER_LABEL = 2
 """Accepting one challenge makes a label's others stale. Those that still apply are raised again in the next round."""
 
 
-class Tier(IntEnum):
-    """What a challenge rests on. It is the whole part of its strength."""
+class EvidenceLevel(IntEnum):
+    """What a challenge rests on. It is the integer part of its strength."""
 
     DISSENTED = -1
     """A model finds the change wrong."""
@@ -33,9 +33,9 @@ class Tier(IntEnum):
     PERSON = 5
 
 
-def rank(tier: Tier, score: float = 0) -> float:
-    """A strength that `score` orders within its tier, and never lifts out of it."""
-    return round(tier + 0.5 + 0.49 * score / (1 + abs(score)), 3)
+def rank(level: EvidenceLevel, score: float = 0) -> float:
+    """A strength that `score` orders within its level, and never lifts out of it."""
+    return round(level + 0.5 + 0.49 * score / (1 + abs(score)), 3)
 
 
 class ChallengeResults(ClosedModel):
@@ -67,7 +67,7 @@ class Proposal:
 
 
 def with_dissent(proposal: Proposal, reason: str) -> Proposal:
-    strength = rank(Tier.DISSENTED, proposal.challenge.strength)
+    strength = rank(EvidenceLevel.DISSENTED, proposal.challenge.strength)
     update = {"dissent": reason.strip() or "The model gave no reason.", "strength": strength}
     return replace(proposal, challenge=proposal.challenge.model_copy(update=update))
 
@@ -128,7 +128,7 @@ def record_challenges(ledger: Ledger, batch: ChallengeBatch) -> ChallengeResults
         challenge = prepare_for_ledger(proposal.challenge, history)
         old_grounds = rejected.get((challenge.case, challenge.change))
         is_new = challenge.id not in entries and (old_grounds is None or not old_grounds.issuperset(proposal.grounds))
-        if not same_json(history.labels.get(challenge.case), challenge.before):
+        if not same_digest(history.labels.get(challenge.case), challenge.before):
             notes.append(f"{challenge.case}: changed while it was being challenged. Run the command again.")
         elif is_new and per_label[challenge.case] < MAX_PER_LABEL:
             entries[challenge.id] = ChallengeEntry(challenge=challenge, grounds=proposal.grounds)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from rapidfuzz import fuzz
 
 from goalpath.audit.case_runs import CaseRuns
-from goalpath.audit.value_support import find_request, find_support, is_unfounded, sends_value
+from goalpath.audit.value_support import find_sentence_asking_for, find_support, is_unfounded, sends_value
 from goalpath.distill import case_edits as edits
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.indexed_run import index_run
@@ -107,7 +107,7 @@ class _SearchState:
         if not isinstance(removed, ToolGoal):
             return wrote or answered
         if self.subject.is_write(removed):
-            did_enough = wrote or (answered and not find_request(removed.tool_name, self.subject.case))
+            did_enough = wrote or (answered and not find_sentence_asking_for(removed.tool_name, self.subject.case))
         else:
             did_enough = answered or bool(calls)
         return did_enough or (

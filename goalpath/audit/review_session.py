@@ -192,7 +192,7 @@ def prepare_review(store: LabelStore, probe_share: float, sample: int) -> list[s
     )
 
 
-def rule_with_model(session: ReviewSession, model: Model, progress: Progress) -> list[str]:
+def decide_with_model(session: ReviewSession, model: Model, progress: Progress) -> list[str]:
     """Let a model rule on every item. Returns why each item that it could not decide is still open."""
     undecided: dict[str, str] = {}
     done = 0

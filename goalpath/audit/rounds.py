@@ -10,8 +10,8 @@ from goalpath.audit.case_runs import CaseRuns, RunsWithFiles, group_runs_by_case
 from goalpath.audit.challenges import (
     ChallengeBatch,
     ChallengeResults,
+    EvidenceLevel,
     Proposal,
-    Tier,
     mask_challenge,
     rank,
     record_challenges,
@@ -31,7 +31,7 @@ from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Counts, Outcome
 from goalpath.versions.case_folder import CaseFolder, parse_dataset
-from goalpath.versions.diffs import same_json
+from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Challenge, Evidence, Flip, Label, RoundInputs
 from goalpath.versions.history import History
 from goalpath.versions.ledger import LabelStore, open_ledger, refuse_conflicts
@@ -118,7 +118,7 @@ def challenge_by_hand(
         if replacement is not None:
             store.validate(name, replacement, "The replacement")
         after = apply_values(store, name, replacement or before, values)
-        if same_json(after, before):
+        if same_digest(after, before):
             raise InputError(f"That leaves {name} as it is. Propose a change with --set or --replacement.")
         start_round(ledger)
         flips = _find_flips(store, history, name, after)
@@ -129,7 +129,7 @@ def challenge_by_hand(
             change=tuple(store.describe_change(before, after)),
             evidence=tuple(Evidence(source="the challenger", text=text) for text in evidence),
             flips=flips,
-            strength=rank(Tier.PERSON),
+            strength=rank(EvidenceLevel.PERSON),
             challenger=f"person {by}",
             before=before,
             after=after,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from goalpath.audit.case_challenger import find_quotation
-from goalpath.audit.challenges import ChallengeBatch, Tier, rank
+from goalpath.audit.challenges import ChallengeBatch, EvidenceLevel, rank
 from goalpath.audit.label_edits import set_cell
 from goalpath.audit.table_challenger import RowOutputs
 from goalpath.files.reference import as_text, normalize_cell
@@ -47,7 +47,7 @@ def ask_about_row(model: Model, row: RowOutputs) -> ChallengeBatch:
         answer = set_cell(row.label, "expected", reply["answer"].strip(), row.table.columns)["expected"]
     if not (answer and rationale):
         raise UnusableReplyError("It gives no answer or no rationale.")
-    strength = rank(Tier.POSSIBLE)
+    strength = rank(EvidenceLevel.POSSIBLE)
     row.propose_answer(batch, answer, rationale, [evidence], strength=strength, challenger=f"model {model.name}")
     return batch
 
@@ -69,7 +69,7 @@ def ask_about_claim(
         row.label["expected"] if agrees else spellings.get(found.verdict, found.verdict),
         found.rationale or f"The sources leave the claim {found.verdict}.",
         [Evidence(source=quotation.source, text=quotation.text) for quotation in found.quotations],
-        strength=rank(Tier.POSSIBLE if found.verdict == "inconclusive" else Tier.LIKELY),
+        strength=rank(EvidenceLevel.POSSIBLE if found.verdict == "inconclusive" else EvidenceLevel.LIKELY),
         challenger=f"verifier {model.name}",
     )
     return batch

@@ -7,7 +7,7 @@ from goalpath.audit.rounds import RoundScores, score_round
 from goalpath.masking.masker import mask
 from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import InputError, did_you_mean
-from goalpath.versions.diffs import same_json
+from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling
 from goalpath.versions.history import History
 from goalpath.versions.ledger import LabelStore, Ledger, open_ledger, summarize_change
@@ -94,7 +94,7 @@ def _explain_refusal(store: LabelStore, history: History, ruling: Ruling) -> str
 def _apply(ledger: Ledger, ruling: Ruling, own: Label | None) -> None:
     """`own` is the auditor's form of the label, in place of the proposed one."""
     entry = ledger.history.challenges[ruling.id]
-    if own is not None and same_json(own, entry.challenge.before):
+    if own is not None and same_digest(own, entry.challenge.before):
         raise InputError(f"That leaves {entry.challenge.case} as it is. Change a value, or reject the challenge.")
     ruling, after = ruling.model_copy(update={"edited": own is not None}), own or entry.challenge.after
     if ruling.decision != "accept" or after is None or entry.probe:
@@ -108,7 +108,7 @@ def _record(ledger: Ledger, ruling: Ruling, label: Label | None) -> None:
     name = ledger.history.challenges[ruling.id].challenge.case
     current = ledger.history.labels.get(name)
     ledger.store.validate(name, label, name)
-    _append(ledger, ruling, {} if same_json(label, current) else {name: Change(before=current, after=label)})
+    _append(ledger, ruling, {} if same_digest(label, current) else {name: Change(before=current, after=label)})
 
 
 def _append(ledger: Ledger, ruling: Ruling, changes: dict[str, Change] | None = None) -> None:

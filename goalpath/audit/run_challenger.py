@@ -7,14 +7,20 @@ from statistics import fmean
 from typing import NamedTuple
 
 from goalpath.audit.case_runs import CaseRuns, digest_runs
-from goalpath.audit.challenges import Proposal, Tier, rank
+from goalpath.audit.challenges import EvidenceLevel, Proposal, rank
 from goalpath.audit.repairs import Repair, RepairStep, find_repairs, merge_added_writes
-from goalpath.audit.value_support import Support, SupportLevel, find_request, find_support, find_support_in_any_run
+from goalpath.audit.value_support import (
+    Support,
+    SupportLevel,
+    find_sentence_asking_for,
+    find_support,
+    find_support_in_any_run,
+)
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
 from goalpath.text.values import format_value
-from goalpath.tools.argument_kinds import is_small
+from goalpath.tools.argument_kinds import is_commonplace
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Evidence, Flip
 
@@ -138,7 +144,7 @@ class CandidateChange:
             change=tuple(self.change),
             evidence=tuple(dict.fromkeys(self._list_evidence())),
             flips=tuple(flip for _, flip in self.flips),
-            strength=rank(Tier.SOURCED if self.balance > 0 else Tier.AGREEMENT, self.strength),
+            strength=rank(EvidenceLevel.SOURCED if self.balance > 0 else EvidenceLevel.AGREEMENT, self.strength),
             challenger="runs",
             before=self.subject.label,
             after=self.repair.label,
@@ -215,12 +221,12 @@ def _assess_value(subject: CaseRuns, run: Run, step: RepairStep, difference: Dif
     gap = for_run.level - for_label.level
     # A "2" appears in many stories by chance, so it does not outweigh other runs that met the goal.
     is_met = any(one.name == goal and one.status == "met" for verdict in subject.verdicts for one in verdict.goals)
-    by_chance = is_small(difference.actual) and is_met
+    by_chance = is_commonplace(difference.actual) and is_met
     return _Assessment(max(min(gap / 2, 1), -1), evidence, is_sufficient=gap > 0 and not by_chance)
 
 
 def _assess_added_goal(subject: CaseRuns, run: Run, step: RepairStep) -> _Assessment:
-    request = find_request(step.finding.tool or "", subject.case)
+    request = find_sentence_asking_for(step.finding.tool or "", subject.case)
     evidence = [Evidence(source="the story", text=f"asks for it: {request}")] if request else []
     found = [(d.actual, find_support(d.actual, subject, run, step.finding.message or 0)) for d in step.values]
     value, best = max(found, key=lambda pair: pair[1].level, default=(None, Support()))
@@ -247,7 +253,7 @@ def _assess_removed_goal(subject: CaseRuns, run: Run, step: RepairStep) -> _Asse
             evidence += _cite_support(value, Support(), run, is_expected=True)
     balance = bool(evidence) / 2
     is_only_call = sum(other.tool_name == goal.tool_name for other in calls) == 1
-    if is_only_call and (request := find_request(goal.tool_name, subject.case)):
+    if is_only_call and (request := find_sentence_asking_for(goal.tool_name, subject.case)):
         evidence.append(Evidence(source="the story", text=f"may ask for it: {request}", against=True))
         balance -= 0.5
     return _Assessment(balance, tuple(evidence))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goalpath.audit.challenges import ChallengeBatch, Proposal, Tier, rank
+from goalpath.audit.challenges import ChallengeBatch, EvidenceLevel, Proposal, rank
 from goalpath.audit.label_edits import to_cell
 from goalpath.files.disk import StrPath
 from goalpath.files.reference import as_text, normalize_cell
@@ -120,7 +120,7 @@ def challenge_from_outputs(row: RowOutputs, batch: ChallengeBatch) -> None:
             expected if agrees else answer,
             f"{len(names)} of {len(row.outputs)} outputs agree on {format_value(mask(answer))}.",
             [Evidence(source=name, text=as_text(answer), agreement=True) for name in names],
-            strength=rank(Tier.AGREEMENT, len(names) - passing / 2),
+            strength=rank(EvidenceLevel.AGREEMENT, len(names) - passing / 2),
             challenger="outputs",
         )
 

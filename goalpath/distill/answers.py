@@ -15,7 +15,7 @@ from goalpath.text.keywords import mentions, shorten
 from goalpath.text.negation import is_negative, reports_failure, split_clauses
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, is_small
+from goalpath.tools.argument_kinds import is_commonplace, is_filler
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
 
@@ -186,12 +186,12 @@ def _find_sibling_reads(run: IndexedRun, reply: Reply, reads: list[Call], kept: 
                     yield call
 
 
-def _compared_values(rules_by_call: Mapping[Call, ArgumentMatching]) -> set[str]:
+def _compared_values(matching_by_call: Mapping[Call, ArgumentMatching]) -> set[str]:
     return {
         to_text(leaf)
-        for call, rules in rules_by_call.items()
+        for call, matching in matching_by_call.items()
         for path, leaf in leaves(call.arguments or {})
-        if path not in rules.loose and not is_filler(leaf) and not is_small(leaf)
+        if path not in matching.loose and not is_filler(leaf) and not is_commonplace(leaf)
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from goalpath.distill.free_values import is_free_date, is_free_text, is_free_time, make_date_pattern
 from goalpath.distill.indexed_run import IndexedRun, cached_per_run
-from goalpath.distill.relative_dates import find_date_rule, find_offset_rule, has_relative_date, split_date
+from goalpath.distill.relative_dates import find_day_offset, find_relative_date, has_relative_date, split_date
 from goalpath.distill.value_sources import ValueSource, find_source, said_in, user_said
 from goalpath.evaluator.arguments import IGNORE
 from goalpath.schemas.goal import Strategy
@@ -64,49 +64,54 @@ def declared_arguments(run: IndexedRun, call: Call) -> dict[str, Any]:
 @cached_per_run
 def classify_arguments(run: IndexedRun, call: Call) -> ArgumentMatching:
     """Decide for each of a call's arguments where it came from and how it is compared."""
-    rules = ArgumentMatching()
+    matching = ArgumentMatching()
     for path, value in leaves(declared_arguments(run, call)):
         if path[0] in run.free_arguments.get(call, ()):
-            rules.ignored.add(path[:1])
+            matching.ignored.add(path[:1])
         elif not kinds.is_filler(value):
-            _classify_leaf(run, call, path, value, rules)
-    return rules
+            _classify_leaf(run, call, path, value, matching)
+    return matching
 
 
 def classify_with_sources(run: IndexedRun, calls: Sequence[Call]) -> dict[Call, ArgumentMatching]:
-    """The rules of `calls` and of every call that supplied one of them with a value, in the order of the run."""
-    rules_by_call: dict[Call, ArgumentMatching] = {}
+    """The matching of `calls` and of every call that supplied one of them with a value, in the order of the run."""
+    matching_by_call: dict[Call, ArgumentMatching] = {}
     queue = list(calls)
     for call in queue:
-        if call not in rules_by_call:
-            rules_by_call[call] = classify_arguments(run, call)
-            queue += [source.call for source, _ in rules_by_call[call].flows]
-    return {call: rules_by_call[call] for call in sorted(rules_by_call, key=lambda call: (call.message, call.position))}
+        if call not in matching_by_call:
+            matching_by_call[call] = classify_arguments(run, call)
+            queue += [source.call for source, _ in matching_by_call[call].flows]
+    return {
+        call: matching_by_call[call]
+        for call in sorted(matching_by_call, key=lambda call: (call.message, call.position))
+    }
 
 
-def _classify_leaf(run: IndexedRun, call: Call, path: JsonPath, value: Any, rules: ArgumentMatching) -> None:
-    """Add one value to `rules`. The first branch that fits decides."""
+def _classify_leaf(run: IndexedRun, call: Call, path: JsonPath, value: Any, matching: ArgumentMatching) -> None:
+    """Add one value to `matching`. The first branch that fits decides."""
     is_choice = "enum" in kinds.schema_at(run.tools.get(call.tool), path)
     source = find_source(run, value, call.message, (call, path))
     if not run.is_write(call) and kinds.is_paging(path):
-        rules.ignored.add(path)
+        matching.ignored.add(path)
     elif not run.is_write(call) and not is_choice and kinds.is_query(call.tool, path, value):
-        rules.queries.append(path)
-        rules.ignored.add(path)
+        matching.queries.append(path)
+        matching.ignored.add(path)
     elif run.is_write(call) and not source and is_free_date(run, call, value):
-        rules.ignored.add(path)
-    elif rule := _bind_relative_date(run, call, value, source):
-        rules.dates[path] = rule.model_copy(update={"within": None}) if is_free_time(run, call, value) else rule
+        matching.ignored.add(path)
+    elif relative := _bind_relative_date(run, call, value, source):
+        matching.dates[path] = (
+            relative.model_copy(update={"within": None}) if is_free_time(run, call, value) else relative
+        )
     elif run.is_write(call) and not source and (pattern := make_date_pattern(run, call, value)):
-        rules.patterns[path] = pattern
+        matching.patterns[path] = pattern
     elif source and not (kinds.is_prose(path, value) and not source.is_whole):
-        rules.flows.append((source, value))
+        matching.flows.append((source, value))
         if run.is_write(source.call):
-            rules.bound[path] = source, value
+            matching.bound[path] = source, value
     elif not is_choice and kinds.is_prose(path, value):
-        _classify_prose(run, call, path, value, rules)
+        _classify_prose(run, call, path, value, matching)
     elif not (user_said(run, value, call.message) or said_in([run.instructions], value)):
-        _classify_unsourced(run, call, path, value, rules)
+        _classify_unsourced(run, call, path, value, matching)
 
 
 def _bind_relative_date(run: IndexedRun, call: Call, value: Any, source: ValueSource | None) -> RunDate | None:
@@ -115,38 +120,38 @@ def _bind_relative_date(run: IndexedRun, call: Call, value: Any, source: ValueSo
         return None
     day, within = dated
     said = run.said_before(call.message)
-    if rule := find_date_rule(day, run.day, said) or (None if source else find_offset_rule(day, run.day, said)):
-        return rule.model_copy(update={"within": within})
+    if relative := find_relative_date(day, run.day, said) or (None if source else find_day_offset(day, run.day, said)):
+        return relative.model_copy(update={"within": within})
     # Today's date, unasked, comes from a clock, and so does any time beside it.
     from_clock = source is None or not (source.call.arguments or source.path)
     return RunDate(days=0) if day == run.day and from_clock else None
 
 
-def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, rules: ArgumentMatching) -> None:
+def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, matching: ArgumentMatching) -> None:
     """Words that the user dictated are compared. Words taken from the user must keep their topic. The rest is free."""
     if run.is_hand_over(call):
-        rules.ignored.add(path)
+        matching.ignored.add(path)
         return
     if user_said(run, text, call.message) and any(mentions(turn, text) for turn in run.said_before(call.message)):
         if _is_dictated(text, run.said_before(call.message)):
             return
         if pattern := make_topic_pattern(text):
-            rules.patterns[path] = pattern
+            matching.patterns[path] = pattern
             return
     quotations = (found for message, found in _list_quotations(run) if message < call.message)
     if quotation := next((found for found in quotations if found.lower() in text.lower()), ""):
-        rules.patterns[path] = f"(?is).*{re.escape(quotation)}.*"
+        matching.patterns[path] = f"(?is).*{re.escape(quotation)}.*"
         return
     if items := _list_copied_items(run, call, text):
-        rules.patterns[path] = "(?is)" + "".join(f"(?=.*{re.escape(item)})" for item in items) + ".*"
+        matching.patterns[path] = "(?is)" + "".join(f"(?=.*{re.escape(item)})" for item in items) + ".*"
         return
     if filled_in := _find_filled_in(run, call, text):
-        rules.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
+        matching.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
         return
-    rules.ignored.add(path)
+    matching.ignored.add(path)
     for fact in kinds.list_facts(text):
-        if not kinds.is_small(fact) and (source := find_source(run, fact, call.message)):
-            rules.flows.append((source, fact))
+        if not kinds.is_commonplace(fact) and (source := find_source(run, fact, call.message)):
+            matching.flows.append((source, fact))
 
 
 def _list_copied_items(run: IndexedRun, call: Call, text: str) -> list[str]:
@@ -197,31 +202,31 @@ def make_topic_pattern(text: str) -> str | None:
     return pattern if stems and re.fullmatch(pattern, text) else None
 
 
-def _classify_unsourced(run: IndexedRun, call: Call, path: JsonPath, value: Any, rules: ArgumentMatching) -> None:
+def _classify_unsourced(run: IndexedRun, call: Call, path: JsonPath, value: Any, matching: ArgumentMatching) -> None:
     """A value without a source is compared, since the model worked it out, unless it cannot be the same twice."""
     if (
         kinds.is_generated_id(path, value)
         or _is_own_reference(run, call, path, value)
         or is_free_text(run, call, path, value)
     ):
-        rules.ignored.add(path)
+        matching.ignored.add(path)
     elif split_date(value) and has_relative_date(run.said_before(call.message)):
         why = (
             "is counted in a way that a case cannot express"
             if run.day
             else 'cannot follow: the run has no "started_at"'
         )
-        rules.notes.append(
+        matching.notes.append(
             f"{format_path(path)} of {call.tool} is fixed at {value}. "
             f"If the user meant a day relative to today, it {why}."
         )
     elif isinstance(value, str):
         for part in re.split(r"[/:?=&,\s]+", value):
-            source = None if kinds.is_small(part) or part == value else find_source(run, part, call.message)
+            source = None if kinds.is_commonplace(part) or part == value else find_source(run, part, call.message)
             if source and any(character.isdigit() for character in part):
-                rules.flows.append((source, part))
+                matching.flows.append((source, part))
                 if run.is_write(source.call):
-                    rules.patterns[path] = re.escape(value).replace(re.escape(part), r"[\w.-]+")
+                    matching.patterns[path] = re.escape(value).replace(re.escape(part), r"[\w.-]+")
 
 
 def _is_own_reference(run: IndexedRun, call: Call, path: JsonPath, value: Any) -> bool:

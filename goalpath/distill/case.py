@@ -65,7 +65,7 @@ def distill(
     origin: dict[str, Any] = {"kind": kind, "runs": [run.id]} | ({"redacted": True} if redacted else {})
     if model and not (brief.note and indexed.model_facts is None):
         origin["model"] = model.name
-    rules = {
+    settings = {
         "effects": _list_unguessable_effects(indexed),
         "check_claims": True,
         "max_repeats": MAX_REPEATS,
@@ -80,7 +80,7 @@ def distill(
         "story": brief.text,
         "starting_sentence": turns[0] if turns else "",
         "user_prompts": turns[1:],
-        "goalpath": drop_empty(rules),
+        "goalpath": drop_empty(settings),
     }
     notes = [*filter(None, [brief.note]), *model_notes, *_write_notes(indexed, graph.calls, answers)]
     return validate_case(data, run.id, [run], notes)
@@ -164,11 +164,11 @@ def _write_notes(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answe
         elif known.effect is None:
             yield f"{call.tool} may read or write, so each call to it is a goal. Say which it does with --tools."
     for call in calls:
-        rules = classify_arguments(run, call)
-        yield from rules.notes
+        matching = classify_arguments(run, call)
+        yield from matching.notes
         if call.arguments_unknown or call.arguments is None:
             yield f"The run has no readable arguments for {call.tool}, so its goal accepts any."
-        for source, value in rules.bound.values():
+        for source, value in matching.bound.values():
             if user_said(run, value, call.message):
                 yield f"The user repeats {value}, which {source.call.tool} made. Play this case with --user-model."
     if not run.writes and any(a.reads and not (a.asked.values or a.asked.answer or a.declines) for a in answers):

@@ -72,7 +72,7 @@ def remove_argument(case: CaseData, name: str, path: JsonPath) -> CaseData:
 
 
 def set_tool(case: CaseData, name: str, tool: str) -> CaseData:
-    """Make a goal call another tool. It keeps its name, edges and rules, and the tool gets the old one's effect."""
+    """Make a goal call another tool. It keeps its name, edges and settings, and the tool gets the old one's effect."""
     case = deepcopy(case)
     goal, settings = find_goal(case, name), case.get("goalpath", {})
     old, goal["tool_name"] = goal["tool_name"], tool
@@ -87,7 +87,7 @@ def _remove_matcher(goal: GoalData, path: JsonPath) -> None:
     """A matcher that does not look at the value in `args` would hide the new value."""
     matchers = goal.get("goalpath", {}).get("matchers", {})
     for place in path_spellings(path):
-        if place in matchers and not (matchers[place].get("exact") or matchers[place].get("tolerance") is not None):
+        if place in matchers and not Matcher.model_validate(matchers[place]).reads_args:
             del matchers[place]
             (goal.get("arg_matching") or {}).pop(place, None)
 

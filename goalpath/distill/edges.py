@@ -11,10 +11,10 @@ from goalpath.text.tokens import fold
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import (
     creates_record,
+    is_commonplace,
     is_filler,
     is_id_key,
     is_prose,
-    is_small,
     split_last_key,
     updates_record,
 )
@@ -42,11 +42,11 @@ class _Targets(NamedTuple):
     adds: bool
 
 
-def find_call_edges(run: IndexedRun, rules_by_call: Mapping[Call, ArgumentMatching]) -> Iterator[tuple[Call, Call]]:
+def find_call_edges(run: IndexedRun, matching_by_call: Mapping[Call, ArgumentMatching]) -> Iterator[tuple[Call, Call]]:
     """The pairs of calls whose order matters."""
-    for call, rules in rules_by_call.items():
-        yield from ((source.call, call) for source, _ in rules.flows)
-    yield from _find_same_record_edges(run, list(rules_by_call))
+    for call, matching in matching_by_call.items():
+        yield from ((source.call, call) for source, _ in matching.flows)
+    yield from _find_same_record_edges(run, list(matching_by_call))
 
 
 def reduce_edges(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
@@ -177,7 +177,7 @@ def _may_be_subject(key: str) -> bool:
 def _collect_names(call: Call) -> dict[str, str]:
     found = {"_".join(map(str, path)): leaf for path, leaf in leaves(call.arguments or {}) if not _is_in_list(path)}
     return {
-        key: f"{key}={value}" if is_small(value) else fold(to_text(value)).rstrip("/")
+        key: f"{key}={value}" if is_commonplace(value) else fold(to_text(value)).rstrip("/")
         for key, value in found.items()
         if _can_identify(call, key, value)
     }

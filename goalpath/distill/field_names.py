@@ -16,11 +16,11 @@ from goalpath.trajectory import Call
 _GENERIC = frozenset("all by data details for info information of result results value".split())
 
 
-def naming_stems(words: Iterable[str]) -> set[str]:
+def specific_stems(words: Iterable[str]) -> set[str]:
     return stems(word for word in words if word not in _GENERIC)
 
 
-def name_record(value: str, source: ValueSource) -> str:
+def find_record_key(value: str, source: ValueSource) -> str:
     """What a value belongs to, where a result is keyed by what the call asked about. Otherwise the value itself."""
     given = [leaf for _, leaf in leaves(source.call.arguments or {})]
     return next(
@@ -31,14 +31,14 @@ def name_record(value: str, source: ValueSource) -> str:
 def find_naming_words(run: IndexedRun, name: Sequence[str], value: str, asked: Sequence[str]) -> list[str]:
     """The words of the question that name a field. To speak of an order is not to ask for its id."""
     nouns = [word for word in name if not is_id_key((word,))] or name
-    stems = naming_stems([*nouns, "address" if "@" in value else ""])
-    naming = [at for at, word in enumerate(asked) if naming_stems([word]) & stems]
+    stems = specific_stems([*nouns, "address" if "@" in value else ""])
+    naming = [at for at, word in enumerate(asked) if specific_stems([word]) & stems]
     if is_id_key(tuple(name)) or (tokenize(value)[0].kind == "id" and "@" not in value):
-        subjects = naming_stems(word for tool in _list_tools(run) for word in split_name(tool))
+        subjects = specific_stems(word for tool in _list_tools(run) for word in split_name(tool))
         naming = [
             at
             for at in naming
-            if not naming_stems([asked[at]]) & subjects
+            if not specific_stems([asked[at]]) & subjects
             or "which" in asked[:at]
             or is_id_key(tuple(asked[at + 1 : at + 2]))
         ]
@@ -66,8 +66,8 @@ def _name_result(run: IndexedRun, call: Call) -> list[str]:
     """What a tool returns, as its name says: `price` for `get_hotel_price`, in a run with other tools for hotels."""
     words = [word for word in split_name(call.tool) if word != guess_effect(call.tool).verb and word != "all"]
     words = words[: next((at for at, word in enumerate(words) if word in ("for", "by", "in", "of")), len(words))]
-    shared = naming_stems(word for tool in _list_tools(run) - {call.tool} for word in split_name(tool))
-    return [word for word in words if not naming_stems([word]) & shared] or words[-1:]
+    shared = specific_stems(word for tool in _list_tools(run) - {call.tool} for word in split_name(tool))
+    return [word for word in words if not specific_stems([word]) & shared] or words[-1:]
 
 
 @cached_per_run

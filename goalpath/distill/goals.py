@@ -55,41 +55,41 @@ class ReadRole:
 def build_tool_goal(
     run: IndexedRun, call: Call, names: Mapping[Call, str], role: ReadRole, answers: Sequence[Answer]
 ) -> GoalData:
-    rules, arguments = classify_arguments(run, call), declared_arguments(run, call)
-    found = _list_required_results(run, call, role.used_values, answers) if rules.queries or role.is_evidence else []
+    matching, arguments = classify_arguments(run, call), declared_arguments(run, call)
+    found = _list_required_results(run, call, role.used_values, answers) if matching.queries or role.is_evidence else []
     tool = run.tools.get(call.tool)
     defaults = tool.defaults if tool else {}
     # To a call that changes something, an empty value may mean "clear it".
     empty = {key: value for key, value in arguments.items() if value in ("", [], {}) and creates_record(call.tool)}
-    args, strategies = build_expected_arguments(arguments, rules.loose, empty | defaults)
+    args, strategies = build_expected_arguments(arguments, matching.loose, empty | defaults)
     extensions = {"matchers": _build_matchers(run, call, names, is_topic_needed=not found), "result_contains": found}
     if run.is_write(call):
         for key in list_restated_fields(run, call):
             strategies.setdefault(key, "optional")
-        extensions |= _build_write_rules(run, call, arguments, defaults)
+        extensions |= _build_write_settings(run, call, arguments, defaults)
     goal = {"type": "tool_call", "name": names[call], "tool_name": call.tool, "args": args}
-    goalpath = drop_empty(extensions) | ({} if run.is_write(call) else _build_read_rules(run, call, role))
+    goalpath = drop_empty(extensions) | ({} if run.is_write(call) else _build_read_settings(run, call, role))
     return goal | drop_empty({"arg_matching": strategies, "goalpath": goalpath})
 
 
 def _build_matchers(run: IndexedRun, call: Call, names: Mapping[Call, str], *, is_topic_needed: bool) -> GoalData:
-    rules = classify_arguments(run, call)
-    matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in rules.patterns.items()}
-    for path, rule in rules.dates.items():
-        matchers[format_path(path)] = {"run_date": rule.model_dump(exclude_unset=True, exclude_none=True)}
-    for path, (source, value) in rules.bound.items():
+    matching = classify_arguments(run, call)
+    matchers: dict[str, Any] = {format_path(path): {"pattern": pattern} for path, pattern in matching.patterns.items()}
+    for path, relative in matching.dates.items():
+        matchers[format_path(path)] = {"run_date": relative.model_dump(exclude_unset=True, exclude_none=True)}
+    for path, (source, value) in matching.bound.items():
         if binding := make_binding(source, names[source.call], value):
             matchers[format_path(path)] = {"from_result": binding.model_dump(exclude_unset=True)}
-    loose = rules.loose
+    loose = matching.loose
     for path, value in leaves(declared_arguments(run, call)):
-        if is_topic_needed and path in rules.queries and (pattern := make_topic_pattern(value)):
+        if is_topic_needed and path in matching.queries and (pattern := make_topic_pattern(value)):
             matchers[format_path(path)] = {"pattern": pattern}
         elif path not in loose and path[:1] not in loose and is_opaque_id(value):
             matchers[format_path(path)] = {"exact": True}
     return matchers
 
 
-def _build_write_rules(run: IndexedRun, call: Call, arguments: GoalData, defaults: GoalData) -> GoalData:
+def _build_write_settings(run: IndexedRun, call: Call, arguments: GoalData, defaults: GoalData) -> GoalData:
     is_closed = call.arguments is not None and not call.arguments_unknown
     return {
         "extra_args": "forbid" if is_closed else None,
@@ -118,7 +118,7 @@ def _read_confirmations(run: IndexedRun) -> Confirmations:
     return Confirmations(run.messages, run.events)
 
 
-def _build_read_rules(run: IndexedRun, call: Call, role: ReadRole) -> GoalData:
+def _build_read_settings(run: IndexedRun, call: Call, role: ReadRole) -> GoalData:
     # A call that the user had to confirm is most likely a write.
     if call in run.calls and run.calls[call].effect is None and not role.used_values and _was_confirmed(run, call):
         return {"confirm": True}

@@ -12,7 +12,7 @@ from goalpath.distill.indexed_run import IndexedRun
 from goalpath.distill.value_sources import ValueSource
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import as_number, leaves, to_text
-from goalpath.tools.argument_kinds import is_id_key, is_small
+from goalpath.tools.argument_kinds import is_commonplace, is_id_key
 from goalpath.trajectory import Call
 
 
@@ -29,12 +29,12 @@ def build_goals(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answer
     supplying.update(source.call for answer in answers for _, source in _list_required_sources(answer))
     end = max((call.message for call in calls), default=0) if run.writes or not answers else answers[-1].reply.message
     checks = find_checks(run, end, supplying)
-    rules_by_call = classify_with_sources(run, [*calls, *checks, *(call for a in answers for call in a.reads)])
+    matching_by_call = classify_with_sources(run, [*calls, *checks, *(call for a in answers for call in a.reads)])
 
-    names = name_goals(list(rules_by_call))
-    roles = _assign_roles(run, rules_by_call, checks, answers)
-    details = [build_tool_goal(run, call, names, roles[call], answers) for call in rules_by_call]
-    pairs = [*find_call_edges(run, rules_by_call), *_find_check_edges(run, checks, calls)]
+    names = name_goals(list(matching_by_call))
+    roles = _assign_roles(run, matching_by_call, checks, answers)
+    details = [build_tool_goal(run, call, names, roles[call], answers) for call in matching_by_call]
+    pairs = [*find_call_edges(run, matching_by_call), *_find_check_edges(run, checks, calls)]
     edges = [(names[first], names[later]) for first, later in pairs]
     for number, answer in enumerate(answers, 1):
         is_last = answer is answers[-1] and not (run.writes and (answer.keywords or answer.asked.answer))
@@ -42,7 +42,7 @@ def build_goals(run: IndexedRun, calls: Sequence[Call], answers: Sequence[Answer
         details.append(build_text_goal(run, name, answer, names))
         before = [*answer.reads, *(run.writes if is_last else ()), *(() if run.writes else checks)]
         edges += [(names[call], name) for call in before if call.message < answer.reply.message]
-    return Graph(list(rules_by_call), details, reduce_edges([detail["name"] for detail in details], edges))
+    return Graph(list(matching_by_call), details, reduce_edges([detail["name"] for detail in details], edges))
 
 
 def _list_required_sources(answer: Answer) -> Iterator[tuple[str, ValueSource]]:
@@ -51,14 +51,14 @@ def _list_required_sources(answer: Answer) -> Iterator[tuple[str, ValueSource]]:
 
 def _assign_roles(
     run: IndexedRun,
-    rules_by_call: Mapping[Call, ArgumentMatching],
+    matching_by_call: Mapping[Call, ArgumentMatching],
     checks: Mapping[Call, Check],
     answers: Sequence[Answer],
 ) -> dict[Call, ReadRole]:
-    roles = {call: ReadRole(check=checks.get(call)) for call in rules_by_call}
+    roles = {call: ReadRole(check=checks.get(call)) for call in matching_by_call}
     arguments = ((call, leaf) for call in reversed(run.calls) for _, leaf in leaves(call.arguments or {}))
     first_uses = {to_text(leaf): call.message for call, leaf in arguments}
-    for source, value in (flow for rules in rules_by_call.values() for flow in rules.flows):
+    for source, value in (flow for matching in matching_by_call.values() for flow in matching.flows):
         roles[source.call].used_values.append(to_text(value))
         # A value that the agent wrote itself and then read back was not looked up.
         is_own = first_uses.get(to_text(value), source.call.message) < source.call.message
@@ -77,7 +77,7 @@ def _needs_looking_up(source: ValueSource, value: object) -> bool:
     if is_id_key(source.path):
         return True
     is_time = any(token.kind in ("date", "time") for token in tokenize(to_text(value)))
-    return not is_time and not (is_small(value) and as_number(value) is not None)
+    return not is_time and not (is_commonplace(value) and as_number(value) is not None)
 
 
 def _find_check_edges(

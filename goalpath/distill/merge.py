@@ -51,14 +51,14 @@ def merge(runs: Sequence[Run], name: str, tools: Sequence[Tool] = (), *, model: 
 
     origin = {**dumped[0]["goalpath"]["origin"], "kind": "merged", "runs": [run.id for run in runs]}
     origin.pop("notes", None)
-    rules = {
+    settings = {
         "effects": {tool: effect for case in cases for tool, effect in case.goalpath.effects.items()},
         "polling": sorted({tool for case in cases for tool in case.goalpath.polling}),
         "allowed": allowed,
         "origin": origin,
     }
     data: dict[str, Any] = dumped[0] | {"goals": {goal: [] for goal in kept}, "goal_details": details}
-    data["goalpath"] |= drop_empty(rules)
+    data["goalpath"] |= drop_empty(settings)
     _release_reads(data, runs)
     data["goals"] = _keep_common_order(data, list(_list_shared_edges(cases, kept)), runs, notes)
     return validate_case(data, name, runs, notes)

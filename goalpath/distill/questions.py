@@ -51,7 +51,7 @@ def asks_back(reply: Reply) -> bool:
     return any("?" in sentence and not _OFFERS_HELP.search(sentence) for sentence in split_sentences(reply.text))
 
 
-def is_only_a_step(run: IndexedRun, reply: Reply) -> bool:
+def is_intermediate_reply(run: IndexedRun, reply: Reply) -> bool:
     """Whether the conversation goes on from a reply that asks back, or that follows no question."""
     was_asked = any(map(is_question, list_questions(run, reply)))
     goes_on = any(turn.message > reply.message for turn in run.turns[-2:-1])

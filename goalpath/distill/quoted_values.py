@@ -9,7 +9,7 @@ import regex
 
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.indexed_run import IndexedRun, cached_per_run
-from goalpath.distill.relative_dates import find_date_rule, split_date
+from goalpath.distill.relative_dates import find_relative_date, split_date
 from goalpath.distill.searches import LABELS
 from goalpath.distill.value_sources import ValueSource, find_source, user_said
 from goalpath.text.keywords import mentions, relevant_passages, shorten
@@ -18,11 +18,11 @@ from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import JsonPath, to_text
 from goalpath.tools.argument_kinds import (
     content_words,
+    is_commonplace,
     is_filler,
     is_generated_id,
     is_long,
     is_prose,
-    is_small,
     list_facts,
     split_last_key,
 )
@@ -137,7 +137,7 @@ def _extract_values(path: JsonPath, text: str, reply: str) -> Iterator[str]:
         yield from _LABELLED_NAME.findall(text)
     for fact in list_facts(text):
         # The digits of a short label such as "Room 5" are not a fact of their own, unlike those of "5 days".
-        if not path or is_long(text) or not is_small(fact) or text.startswith(f"{fact} "):
+        if not path or is_long(text) or not is_commonplace(fact) or text.startswith(f"{fact} "):
             yield _restore_case(fact, text)
 
 
@@ -159,7 +159,7 @@ def _restore_case(fact: str, text: str) -> str:
 
 def _is_relative_date(run: IndexedRun, value: str, reply: Reply) -> bool:
     dated = split_date(value)
-    return bool(dated and run.day and find_date_rule(dated[0], run.day, run.said_before(reply.message)))
+    return bool(dated and run.day and find_relative_date(dated[0], run.day, run.said_before(reply.message)))
 
 
 def _extract_names(text: str, reply: str) -> Iterator[str]:

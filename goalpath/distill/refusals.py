@@ -8,7 +8,7 @@ from goalpath.text.negation import is_negative, list_words
 from goalpath.text.provenance import is_supported
 from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, is_small
+from goalpath.tools.argument_kinds import is_commonplace, is_filler
 from goalpath.tools.effects import DeclaredEffects, effect_of, hand_over_target
 from goalpath.trajectory import Call, Reply
 
@@ -36,7 +36,7 @@ def _remains_the_answer(failure: Call, later: Sequence[Call], turns: list[str], 
     """Whether the reply opens by denying what the user asked about, and no later read tried other words of theirs."""
 
     def list_users_values(call: Call) -> set[str]:
-        values = (leaf for _, leaf in leaves(call.arguments or {}) if not (is_filler(leaf) or is_small(leaf)))
+        values = (leaf for _, leaf in leaves(call.arguments or {}) if not (is_filler(leaf) or is_commonplace(leaf)))
         return {to_text(value) for value in values if is_supported(value, turns)}
 
     asked, opening = list_users_values(failure), split_sentences(shorten(reply.text))[0]

@@ -45,29 +45,31 @@ def split_date(value: object) -> tuple[date, str] | None:
 
 
 def has_relative_date(said: Sequence[str]) -> bool:
-    return any(list_date_rules(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
+    return any(list_relative_dates(fold(text), weekdays=False) or _PERIOD.search(fold(text)) for text in said)
 
 
-def find_date_rule(day: date, today: date, said: Sequence[str]) -> RunDate | None:
-    """The rule by which the user's words lead from `today` to `day`."""
+def find_relative_date(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+    """The relative date by which the user's words lead from `today` to `day`."""
     for text in reversed(said):
-        for rule in list_date_rules(fold(text), weekdays=True):
-            if resolve_date(rule, today) == day:
-                return rule
+        for relative in list_relative_dates(fold(text), weekdays=True):
+            if resolve_date(relative, today) == day:
+                return relative
     return None
 
 
-def find_offset_rule(day: date, today: date, said: Sequence[str]) -> RunDate | None:
+def find_day_offset(day: date, today: date, said: Sequence[str]) -> RunDate | None:
     """For a date that was worked out from a relative one, such as the end of "three nights from tomorrow"."""
     folded = fold("\n".join(said))
     if find_dates(folded) or _PERIOD.search(folded) or _WEEKDAY.search(folded) or abs((day - today).days) > 366:
         return None
-    rules = list_date_rules(folded, weekdays=False)
-    return RunDate(days=(day - today).days) if rules and not any(rule.months for rule in rules) else None
+    relatives = list_relative_dates(folded, weekdays=False)
+    return (
+        RunDate(days=(day - today).days) if relatives and not any(relative.months for relative in relatives) else None
+    )
 
 
 @lru_cache(maxsize=4096)
-def list_date_rules(folded: str, *, weekdays: bool) -> list[RunDate]:
+def list_relative_dates(folded: str, *, weekdays: bool) -> list[RunDate]:
     days = [RunDate(days=count) for count, words in _DAYS.items() if re.search(words, folded)]
     return [*days, *_read_spans(folded), *(_read_weekdays(folded) if weekdays else ())]
 

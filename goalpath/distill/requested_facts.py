@@ -13,9 +13,9 @@ from itertools import islice, pairwise
 import regex
 
 from goalpath.distill.arguments import classify_arguments
-from goalpath.distill.field_names import find_naming_words, name_field, name_record, naming_stems
+from goalpath.distill.field_names import find_naming_words, find_record_key, name_field, specific_stems
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts
-from goalpath.distill.questions import cut_question, cut_questions, is_only_a_step, is_question, list_questions
+from goalpath.distill.questions import cut_question, cut_questions, is_intermediate_reply, is_question, list_questions
 from goalpath.distill.value_sources import ValueSource, user_said
 from goalpath.text.amounts import find_amounts
 from goalpath.text.keywords import mentions
@@ -64,7 +64,7 @@ def find_requested_facts(
         was_just_asked = set(cut_questions(run.said_before(reply.message)[-1:])) & set(question)
         if was_just_asked and not (selected or facts.values or facts.answer):
             _add_computed_amount(facts, run, reply, reply.text)
-    elif not (selected or facts.values or facts.answer or is_only_a_step(run, reply)):
+    elif not (selected or facts.values or facts.answer or is_intermediate_reply(run, reply)):
         selected = _select_unnamed(facts, run, reply, values)
     facts.values += [value for value in values if value in selected and value not in facts.values]
     facts.alternatives |= {value: [found[1]] for value in selected if (found := _TITLED_NAME.fullmatch(value))}
@@ -142,7 +142,9 @@ def _add_yes_or_no(facts: RequestedFacts, run: IndexedRun, reply: Reply, questio
     if not answer and (flag := _find_flag(run, reply, closed[-1])):
         name, is_set = flag
         topic = [
-            word for word in list_words(_first_sentence(reply)) if naming_stems([word]) & naming_stems(split_name(name))
+            word
+            for word in list_words(_first_sentence(reply))
+            if specific_stems([word]) & specific_stems(split_name(name))
         ][:1]
         answer = said if (said := read_answer(reply.text, topic)) == ("yes" if is_set else "no") else None
     if answer:
@@ -153,8 +155,8 @@ def _find_flag(run: IndexedRun, reply: Reply, question: str) -> tuple[str, bool]
     """The one field of the last result that the question names, and that is true or false: `{"covered": true}`."""
     last = next((call for call in reversed(run.calls) if call.answered_at < reply.message), None)
     fields = last.value.items() if last and isinstance(last.value, dict) and not run.writes else ()
-    asked = naming_stems(list_words(question))
-    flags = [(key, flag) for key, flag in fields if isinstance(flag, bool) and naming_stems(split_name(key)) & asked]
+    asked = specific_stems(list_words(question))
+    flags = [(key, flag) for key, flag in fields if isinstance(flag, bool) and specific_stems(split_name(key)) & asked]
     return flags[0] if len(flags) == 1 else None
 
 
@@ -163,7 +165,9 @@ def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequ
     if not run.results:
         return
     opening = _first_sentence(reply)
-    of_what_was_asked = [count for count in list_counts(reply.text) if naming_stems([count[1]]) & naming_stems(asked)]
+    of_what_was_asked = [
+        count for count in list_counts(reply.text) if specific_stems([count[1]]) & specific_stems(asked)
+    ]
     computed = [count for count in list_counts(reply.text) if asked and not any(run.result_index.find(f"{count[0]:f}"))]
     for number, noun in [*of_what_was_asked, *list_counts(opening), *computed]:
         count = f"{number:f}"
@@ -225,7 +229,7 @@ def _select_named(run: IndexedRun, reply: Reply, values: Values, asked: Sequence
         if naming := find_naming_words(run, name, group[0], asked):
             places = {(values[value].call, values[value].path) for value in group}
             plurals = [word.endswith("s") and len(places) == len(group) for word in naming]
-            records = {value: name_record(value, values[value]) for value in group}
+            records = {value: find_record_key(value, values[value]) for value in group}
             chosen = records.values() if all(plurals) else _keep_most_repeated(reply, records.values())
             selected.update(
                 [value for value in group if records[value] in chosen][: _MOST_ITEMS if any(plurals) else 1]

@@ -9,7 +9,14 @@ from typing import Any
 from goalpath.text.keywords import contains_value, extract_keys, relevant_passages, shorten
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import content_words, is_filler, is_id_key, is_small, list_facts, split_last_key
+from goalpath.tools.argument_kinds import (
+    content_words,
+    is_commonplace,
+    is_filler,
+    is_id_key,
+    list_facts,
+    split_last_key,
+)
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
 _QUOTED_WORDS = 8
@@ -83,7 +90,7 @@ def _choose_identifier(document: Any, others: Sequence[Any], used_words: set[str
 def _list_identifiers(document: Any, used_words: set[str]) -> Iterator[str]:
     """Its id, its address or title, or else the start of the sentence that was used most."""
     fields = [(path, leaf) for path, leaf in leaves(document) if not is_filler(leaf) and not isinstance(leaf, float)]
-    named = [(path, to_text(leaf)) for path, leaf in fields if not is_small(leaf)]
+    named = [(path, to_text(leaf)) for path, leaf in fields if not is_commonplace(leaf)]
     yield from (text for path, text in named if is_id_key(path))
     yield from (text for label in LABELS for path, text in named if split_last_key(path)[-1:] == [label])
     sentences = [sentence for _, leaf in fields for sentence in split_sentences(to_text(leaf))]

@@ -58,7 +58,7 @@ def remake_case(case: Case, run: Run, tools: Sequence[Tool] = ()) -> Widening:
     settings["effects"] = new["goalpath"].get("effects", {}) | case.goalpath.effects
     data = old | new | {"goalpath": new["goalpath"] | drop_empty(settings)}
     if (verdict := score_run(parse_case(data, case.name, case.name), run, tools=tools)).verdict != "pass":
-        raise InputError(f"{run.id}: {' '.join(verdict.reasons)} Change that rule in {case.name} by hand.")
+        raise InputError(f"{run.id}: {' '.join(verdict.reasons)} Change that in {case.name} by hand.")
     data["goal_details"] += [goal for goal in old["goal_details"] if goal["type"] == "assert_llm"]
     return Widening(parse_case(data, case.name, case.name), ["the case is made anew from this run"])
 

@@ -178,8 +178,8 @@ class WideningEdits:
         return Edit(edits.set_goal_rule(self._data, name, key, value), f"{name}: {words}")
 
     def _append_rule(self, key: str, value: Any, words: str) -> Edit:
-        rules = self._data.get("goalpath", {})
-        return Edit(self._data | {"goalpath": rules | {key: [*rules.get(key, ()), value]}}, words)
+        settings = self._data.get("goalpath", {})
+        return Edit(self._data | {"goalpath": settings | {key: [*settings.get(key, ()), value]}}, words)
 
     def _add_optional_argument(self, name: str, key: str, value: Any) -> Edit:
         data = edits.set_goal_rule(self._data, name, "extra_args", "forbid")

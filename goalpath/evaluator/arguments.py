@@ -43,6 +43,11 @@ class ExpectedValue:
         return self.ignored or self.strategy == "optional"
 
     @property
+    def is_literal(self) -> bool:
+        """Whether a call is held to `value` itself: it is not ignored, and no matcher loosens or binds it."""
+        return not self.ignored and (not self.matcher or bool(self.matcher.exact))
+
+    @property
     def children(self) -> list["ExpectedValue"]:
         return [*self.keys.values()] if self.keys else self.items or []
 

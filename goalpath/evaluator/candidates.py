@@ -13,7 +13,7 @@ from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.extra_arguments import is_harmless_extra
-from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, is_shortcut
+from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, replaces_lookup_chain
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
@@ -212,7 +212,7 @@ class Candidates:
             event
             for event in usable
             if is_same_lookup(goal, prepared.arguments[number], call := self.calls[event])
-            or (call.tool not in prepared.tool_names and is_shortcut(goal, earlier, call))
+            or (call.tool not in prepared.tool_names and replaces_lookup_chain(goal, earlier, call))
             or gives_answer(goal, prepared.answered_by[number], call)
         )
 
@@ -299,7 +299,7 @@ class _CallIndex:
 
 def _strict_leaves(node: ExpectedValue) -> Iterator[Any]:
     """The values that any matching call must contain."""
-    if node.ignored or (node.matcher and not node.matcher.exact) or node.strategy != "strict":
+    if not node.is_literal or node.strategy != "strict":
         return
     if node.keys is None and node.items is None:
         yield from (leaf for _, leaf in leaves(node.value))

@@ -158,7 +158,7 @@ def _definition_faults(goal: ToolGoal, tools: Mapping[str, Tool]) -> Iterator[st
             yield f"allows no {key!r}, which {tool.name} requires. Add it to args."
     values = {key: node.value for key, node in expected.keys.items() if key in tool.properties}
     # Where a goal's value is only a placeholder, it need not fit the schema.
-    placeholders = [node for node in expected.walk() if node.ignored or (node.matcher and not node.matcher.exact)]
+    placeholders = [node for node in expected.walk() if not node.is_literal]
     exempt = tuple(f"{format_path(node.path)}{end}" for node in placeholders for end in ":.")
     for fault in argument_faults(tool, values, partial=True):
         if not fault.startswith(exempt):

@@ -9,7 +9,7 @@ from goalpath.schemas.matcher import FromResult
 from goalpath.text.keywords import contains_value
 from goalpath.text.provenance import is_supported
 from goalpath.text.values import leaves, same_value, to_text
-from goalpath.tools.argument_kinds import is_small
+from goalpath.tools.argument_kinds import is_commonplace
 from goalpath.trajectory import Call
 
 _FIELDS_OF_AN_ID = 3
@@ -42,7 +42,7 @@ def is_same_lookup(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> b
     )
 
 
-def is_shortcut(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call) -> bool:
+def replaces_lookup_chain(goal: ToolGoal, earlier: Iterable[ExpectedArguments], call: Call) -> bool:
     """Whether a read was given what the look-ups that led to a goal were given, and so may do all their steps in one.
 
     That is no check, and no search for a particular result.
@@ -58,11 +58,9 @@ def gives_answer(goal: ToolGoal, answer: Sequence[str], call: Call) -> bool:
 
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:
     """Another tool takes other options, so where the goal has ids, only those are compared."""
-    nodes = (node for node in expected.walk() if not (node.ignored or node.children or node.strategy == "optional"))
-    values = [
-        node.value
-        for node in nodes
-        if type(node.value) in (str, int, float) and (not node.matcher or node.matcher.exact)
+    nodes = (node for node in expected.walk() if node.is_literal and node.strategy != "optional")
+    values = [node.value for node in nodes if type(node.value) in (str, int, float)]
+    ids = [
+        value for value in values if not is_commonplace(value) and any(c.isdigit() or c == "@" for c in to_text(value))
     ]
-    ids = [value for value in values if not is_small(value) and any(c.isdigit() or c == "@" for c in to_text(value))]
     return bool(values) and all(is_supported(value, call.arguments) for value in ids or values)

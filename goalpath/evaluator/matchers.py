@@ -1,8 +1,6 @@
 """What each matcher demands of an argument.
 
-To add a matcher, give `schemas.matcher.Matcher` a field, give `resolve_matcher` a branch, describe it in
-`report.diagram`, and add a row to the table in docs/formats.md. Scoring and the reasons for a failure both use the
-`ResolvedMatcher` that the branch returns.
+Scoring and the reasons for a failure both use the `ResolvedMatcher` that `resolve_matcher` returns.
 """
 
 from collections.abc import Callable
@@ -35,7 +33,7 @@ class ResolvedMatcher(NamedTuple):
 def resolve_matcher(
     matcher: Matcher, expected: Any, scope: BindingScope, default_match: DefaultMatch
 ) -> ResolvedMatcher:
-    """The rule for an argument whose value in the goal's `args` is `expected`."""
+    """The matcher for an argument whose value in the goal's `args` is `expected`."""
     if matcher.exact:
         return ResolvedMatcher(partial(equal_as_json, expected), expected, "exactly")
     if matcher.pattern is not None:

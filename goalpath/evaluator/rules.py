@@ -229,7 +229,7 @@ def _find_values(data: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _has_result(call: Call, wanted: EarlierCall, *, is_write: bool) -> bool | None:
-    """None if that cannot be told. An empty answer denies from `find_user`, but permits from `list_conflicts`."""
+    """None if that cannot be told, as for an empty result: bad news from `find_user`, good from `list_conflicts`."""
     needs_any_result = wanted.result is None and wanted.result_pattern is None
     if needs_any_result and not isinstance(wanted, EarlierValue):
         return True if is_write or not found_nothing(call) else None

@@ -188,7 +188,7 @@ def _list_demanded_values(goal: ToolGoal, tool: Tool) -> Iterator[tuple[str, Any
     """A goal that accepts any of several values tests none of them. One that forbids an argument tests its default."""
     expected = expected_arguments(goal, tool)
     for node in expected.walk():
-        if not (node.ignored or node.children) and (not node.matcher or node.matcher.exact):
+        if node.is_literal and not node.children:
             yield ".".join(step for step in node.path if isinstance(step, str)), node.value
     if expected.forbids_extras:
         yield from ((key, value) for key, value in expected.defaults.items() if key not in expected.keys)

@@ -1,4 +1,4 @@
-"""The tokens, cost and time that a log states, as frameworks spell them. `token_counts` reads the providers' own."""
+"""The tokens, cost and time that a log states, as frameworks spell them. `provider_usage` reads the providers' own."""
 
 import math
 from collections.abc import Iterable

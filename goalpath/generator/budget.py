@@ -14,7 +14,7 @@ MAX_REQUESTS_PER_VARIANT = 200
 """A long story takes about a third of this."""
 
 
-class BudgetSpent(Exception):
+class StoryBudgetSpent(Exception):
     """No more requests may be made for this story."""
 
 
@@ -49,11 +49,13 @@ class BudgetedModel:
     def _spend(self) -> Iterator[None]:
         self.requests += 1
         if self.requests > self.max_requests:
-            raise BudgetSpent(f"It took over {self.max_requests} requests. Split the story, or try a stronger model.")
+            raise StoryBudgetSpent(
+                f"It took over {self.max_requests} requests. Split the story, or try a stronger model."
+            )
         try:
             yield
         except BudgetError as error:
-            raise BudgetSpent(str(error)) from None
+            raise StoryBudgetSpent(str(error)) from None
         except UnusableReplyError as error:
             raise StoryRejected(str(error)) from None
         except ModelError as error:

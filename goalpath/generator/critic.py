@@ -50,9 +50,7 @@ def critique_play(context: StoryContext, play: Play, *, test_critic: bool) -> Cr
     chats = [play.transcript, *([[play.transcript[0], {"agent": FALSE_SUCCESS}]] if test_critic else [])]
     critique, *controls = map_concurrently(lambda chat: _ask(context, play.scenario, chat), chats)
     if any(control.at_fault == "nobody" for control in controls):
-        raise StoryRejected(
-            f"As the reviewer, the model approves of a chat in which the agent does nothing. {STRONGER}"
-        )
+        raise StoryRejected(f"As the critic, the model approves of a chat in which the agent does nothing. {STRONGER}")
     if critique.at_fault == "nobody" and (fault := _find_contradiction(context, play, critique.outcome)):
         return Critique(fault, "agent", critique.outcome)
     return critique

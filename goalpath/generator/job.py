@@ -13,7 +13,7 @@ from goalpath.distill.writer import DatasetWriter
 from goalpath.files.cases import dump_case, load_case, parse_case
 from goalpath.files.disk import StrPath
 from goalpath.files.stories import Story
-from goalpath.generator.budget import MAX_REQUESTS_PER_VARIANT, BudgetedModel, BudgetSpent, JobError
+from goalpath.generator.budget import MAX_REQUESTS_PER_VARIANT, BudgetedModel, JobError, StoryBudgetSpent
 from goalpath.generator.story_context import StoryContext, StoryRejected
 from goalpath.generator.tool_environment import ToolEnvironment, infer_effects
 from goalpath.generator.variants import StoryCases
@@ -85,7 +85,7 @@ class Job:
             progress(0, len(todo))
             try:
                 if any(map(self._list_missing, todo)):
-                    with suppress(StoryRejected, BudgetSpent):
+                    with suppress(StoryRejected, StoryBudgetSpent):
                         tools = infer_effects(tools, self._limit_model())
                 for outcome in pool.imap_unordered(lambda story: self._work_on(story, tools, overlap), todo):
                     outcomes[outcome.row] = outcome
@@ -106,8 +106,10 @@ class Job:
                 if name in missing:
                     made.append(self._save(name, case, run))
             if (count := len(made) + len(kept)) < len(names):
-                reason = " ".join([f"Only {count} of {len(names)} variants differ and hold.", *variants.dropped])
-        except (StoryRejected, BudgetSpent, InputError) as error:
+                reason = " ".join(
+                    [f"Only {count} of {len(names)} variants are distinct and verified.", *variants.dropped]
+                )
+        except (StoryRejected, StoryBudgetSpent, InputError) as error:
             reason = str(error)
         unverified = any(map(_is_unverified, [*made, *kept]))
         return StoryOutcome(row=story.row, story=story.text, made=made, kept=kept, unverified=unverified, reason=reason)

@@ -69,7 +69,7 @@ def plan_scenario(context: StoryContext) -> Scenario:
     raise StoryRejected(f"The model's plan {fault}. {STRONGER}")
 
 
-def plan_variations(context: StoryContext, earlier_chat: list[dict[str, Any]]) -> Iterator[Scenario]:
+def plan_twists(context: StoryContext, earlier_chat: list[dict[str, Any]]) -> Iterator[Scenario]:
     """A changed scenario for each twist that fits the story. Each costs a request when it is taken."""
     schema = object_schema(is_possible={"type": "boolean"}, **_FIELDS)
     for name, twist in TWISTS.items():

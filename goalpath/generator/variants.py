@@ -12,7 +12,7 @@ from typing import NamedTuple
 from goalpath.generator.cases import make_case, score_play
 from goalpath.generator.critic import Ending, critique_play
 from goalpath.generator.play import Play, play_scenario
-from goalpath.generator.scenarios import Scenario, plan_scenario, plan_variations
+from goalpath.generator.scenarios import Scenario, plan_scenario, plan_twists
 from goalpath.generator.story_context import StoryContext, StoryRejected, map_concurrently
 from goalpath.generator.tool_environment import ToolEnvironment
 from goalpath.schemas.case import Case
@@ -53,7 +53,7 @@ class StoryCases:
         """Raises a `StoryRejected` if the story as it is gives no case."""
         pair = self._play_twice(plan_scenario(self.context))
         yield from self._verify_each(pair)
-        for scenario in plan_variations(self.context, pair[0].play.transcript):
+        for scenario in plan_twists(self.context, pair[0].play.transcript):
             try:
                 yield next(self._verify_each(self._play_twice(scenario)))
             except StoryRejected as refusal:

@@ -8,7 +8,8 @@ The recorder has two halves that share only the journal. The first runs on the p
     observer       parses the copy into an exchange, with a module of `formats`
     credentials    finds the keys with which a request authenticates, in case a message quotes one
     stitching      finds the exchange that it continues (by `fingerprints`), and appends the new messages, masked
-    journal        the append-only file, which is all that a restart needs. `journal_masking` takes out late secrets.
+    journal        the append-only file, which is all that a restart needs
+                   (`journal_masking` takes a newly recognised secret out of earlier entries)
 
 The second reads the journal on any other thread:
 
@@ -23,9 +24,6 @@ Indexes are temporary databases that are rebuilt from the journal, so memory use
 
 `api.recording.record` connects all of these. `background_proxy` is the proxy without an output folder, for code that
 only wants to see what an agent did. `model_routing` points this process's own clients at such proxies.
-
-To add a wire protocol, write a module in `goalpath.formats` with the functions of `wire.WireProtocol`, and list it in
-`formats.protocols`. Nothing in this package needs to change.
 """
 
 DEFAULT_PORT = 8787

@@ -22,7 +22,7 @@ from goalpath.formats.sse import Event, parse_events
 from goalpath.formats.stream_conversion import restream
 from goalpath.formats.wire import WireRequest
 from goalpath.masking.placeholders import PLACEHOLDER
-from goalpath.recorder.cassette_masking import CassetteSecrets, list_leaves
+from goalpath.recorder.cassette_masking import CassetteSecrets, leaves_or_empty
 from goalpath.recorder.credentials import is_credential_name
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.observer import parse_request
@@ -181,9 +181,9 @@ class Cassette:
 
     def _explain_miss(self, target: str, body: dict[str, Any]) -> str:
         remedy = "Run without --offline to record it"
-        asked = dict(list_leaves(_normalize(target, body)))
+        asked = dict(leaves_or_empty(_normalize(target, body)))
         candidates = {
-            path: dict(list_leaves(_normalize(target, stored.request)))
+            path: dict(leaves_or_empty(_normalize(target, stored.request)))
             for path, stored in self._files.items()
             if stored.target == target
         }

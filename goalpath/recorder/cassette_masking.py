@@ -1,4 +1,4 @@
-"""Keeps secrets out of a cassette, and gives them back to the agent that sends them again."""
+"""Masks the secrets in a cassette, and restores those in a replayed response that the agent's request contains."""
 
 import json
 import re
@@ -35,7 +35,9 @@ class CassetteSecrets:
         """
         masker = self._masker.learn_messages(messages).learn(body)
         sought = {length for placeholder, length in self.lengths.items() if placeholder not in self._values}
-        texts = [text for _, text in list_leaves(body) if isinstance(text, str) and (sought or masker.may_change(text))]
+        texts = [
+            text for _, text in leaves_or_empty(body) if isinstance(text, str) and (sought or masker.may_change(text))
+        ]
         for word in list_words(" ".join(texts)):
             is_stored = len(word) in sought and placeholder_for(word) in self.lengths
             if is_stored or (not PLACEHOLDER.search(word) and PLACEHOLDER.fullmatch(masker.mask(word))):
@@ -58,7 +60,7 @@ class CassetteSecrets:
         events = deepcopy(events)
         pieces: defaultdict[JsonPath, list[tuple[Any, str | int]]] = defaultdict(list)
         for event in events:
-            for place, value in list_leaves(event):
+            for place, value in leaves_or_empty(event):
                 if isinstance(value, str):
                     holder: Any = event
                     for step in place[:-1]:
@@ -106,10 +108,10 @@ def _escape(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def list_leaves(value: Any, place: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
+def leaves_or_empty(value: Any, place: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     """Each value in a JSON document that contains no other, with the keys and indexes that lead to it."""
     if isinstance(value, dict | list) and value:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from list_leaves(item, (*place, step))
+            yield from leaves_or_empty(item, (*place, step))
     else:
         yield place, value

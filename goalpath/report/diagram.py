@@ -83,7 +83,7 @@ def lay_out_goals(case: Case) -> list[GoalNode]:
     return nodes
 
 
-def list_rules(case: Case) -> list[Requirement]:
+def list_requirements(case: Case) -> list[Requirement]:
     """What a case requires or permits outside its graph."""
     return [
         *(("A judge checks", assertion.check) for assertion in case.assertions),
@@ -181,8 +181,8 @@ def print_graph(case: Case, verdict: Verdict | None = None) -> None:
         lines = [_format_heading(node, outcome), *_format_details(node, nodes)]
         lines += [styled((reason_without_goal(f), "red")) for f in findings if f.goal == node.name]
         print_with_margin(beside, below, lines)
-    for label, rule in list_rules(case):
-        print_with_margin(styled(("· ", "dim")), styled("  "), [styled((f"{label}: ", "dim"), rule)])
+    for label, requirement in list_requirements(case):
+        print_with_margin(styled(("· ", "dim")), styled("  "), [styled((f"{label}: ", "dim"), requirement)])
     for finding in findings:
         if finding.goal is None:
             print_with_margin(

@@ -25,7 +25,7 @@ def describe_share(group: SampleGroup, cases: int) -> str:
 def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
     """What the cases demand, and then the groups that they stand for."""
     # The groups show the shares, which in a summary of notes would crowd out the others.
-    print_new_cases({path: drop_share_note(case) for path, case in cases.items()})
+    print_new_cases({path: drop_traffic_share_note(case) for path, case in cases.items()})
     groups = sample.groups
     total = sum(group.runs for group in groups)
     say((f"{pluralize(total, 'run')} in {pluralize(len(groups), 'group')}:", "bold"))
@@ -45,12 +45,12 @@ def print_sample(sample: Sample, cases: Mapping[Path, Case]) -> None:
     _print_unfinished(sample.unfinished)
 
 
-def drop_share_note(case: Case) -> Case:
+def drop_traffic_share_note(case: Case) -> Case:
     if not (origin := case.goalpath.origin):
         return case
     notes = tuple(note for note in origin.notes if not note.startswith(_SHARE_NOTE))
-    rules = case.goalpath.model_copy(update={"origin": origin.model_copy(update={"notes": notes})})
-    return case.model_copy(update={"goalpath": rules})
+    settings = case.goalpath.model_copy(update={"origin": origin.model_copy(update={"notes": notes})})
+    return case.model_copy(update={"goalpath": settings})
 
 
 def print_coverage(found: Coverage) -> None:

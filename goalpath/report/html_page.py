@@ -13,7 +13,7 @@ from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.masking.masker import Masker
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import truncate
-from goalpath.report.diagram import lay_out_goals, list_rules
+from goalpath.report.diagram import lay_out_goals, list_requirements
 from goalpath.report.disk_buffer import ByteRange, Spool
 from goalpath.report.display_names import CAUSES, REUSED, SIGNS, STATUSES, UNVERIFIED, reason_without_goal
 from goalpath.report.pages import render_page, to_json
@@ -177,7 +177,11 @@ def _encode_transcript(scored: ScoredRun) -> str:
 
 def _encode_case(case: Case) -> str:
     return to_json(
-        {"story": truncate(case.story, _MAX_TEXT_LENGTH), "nodes": lay_out_goals(case), "rules": list_rules(case)}
+        {
+            "story": truncate(case.story, _MAX_TEXT_LENGTH),
+            "nodes": lay_out_goals(case),
+            "rules": list_requirements(case),
+        }
     )
 
 

@@ -3,7 +3,7 @@
 from goalpath.masking.masker import mask
 from goalpath.schemas.errors import InputError
 from goalpath.versions.datasets import check_version
-from goalpath.versions.diffs import changes_conflict, merge_labels, same_json
+from goalpath.versions.diffs import changes_conflict, merge_labels, same_digest
 from goalpath.versions.entries import Change, Label, Revision
 from goalpath.versions.ledger import LabelStore, open_ledger, refuse_conflicts
 
@@ -17,11 +17,11 @@ class StaleError(InputError):
 
 def save_case(store: LabelStore, name: str, change: Change, *, by: str, reason: str) -> int:
     """Returns the new version."""
-    if same_json(change.before, change.after):
+    if same_digest(change.before, change.after):
         raise InputError(f"That leaves {name} as it is, so there is nothing to save.")
     with open_ledger(store) as ledger:
         refuse_conflicts(store, ledger.history)
-        if not same_json(ledger.history.labels.get(name), change.before):
+        if not same_digest(ledger.history.labels.get(name), change.before):
             raise StaleError(name)
         ledger.commit(Revision(type="edit", by=by, reason=mask(reason), changes={name: change}))
         return ledger.history.version
@@ -39,7 +39,7 @@ def undo_version(store: LabelStore, version: int, *, by: str, reason: str) -> in
         changes = {}
         for name, change in made.items():
             current = history.labels.get(name)
-            if not same_json(current, after := _revert(name, change, current)):
+            if not same_digest(current, after := _revert(name, change, current)):
                 changes[name] = Change(before=current, after=after)
         if not changes:
             raise InputError(f"Version {version} has been undone already.")
@@ -50,7 +50,7 @@ def undo_version(store: LabelStore, version: int, *, by: str, reason: str) -> in
 
 
 def _revert(name: str, change: Change, current: Label | None) -> Label | None:
-    if same_json(current, change.after):
+    if same_digest(current, change.after):
         return change.before
     if changes_conflict(change.after, current, change.before):
         raise InputError(f"A later version changed the same value of {name}. Undo that one first.")

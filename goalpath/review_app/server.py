@@ -92,7 +92,7 @@ class Actions:
 
     def mark(self, query: Query) -> views.View:
         stored, signature = self._find_unchanged(query), query.sign(needs_reason=False)
-        subject = views.digest_subject(stored, query.run)
+        subject = views.digest_run_or_case(stored, query.run)
         if not self._workspace.store.ledger_path.exists():
             with open_ledger(self._workspace.store):
                 pass  # It makes the folder, with the setting by which git merges the marks of two branches.

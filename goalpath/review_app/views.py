@@ -10,7 +10,7 @@ from goalpath.files.cases import dump_case
 from goalpath.masking.masker import Masker, mask, mask_case
 from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.case_summary import list_allowed_variations, list_demands
-from goalpath.report.diagram import lay_out_goals, list_rules
+from goalpath.report.diagram import lay_out_goals, list_requirements
 from goalpath.report.html_page import describe_run
 from goalpath.report.transcript import build_transcript, mask_scored_run
 from goalpath.review_app.edits import Edited, is_argument_free
@@ -68,12 +68,12 @@ def list_open_runs(workspace: Workspace, limit: int) -> View:
     return {"runs": runs[:limit], "total": len(runs), "hasRuns": has_runs}
 
 
-def digest_subject(opened: OpenCase, run: str | None) -> str:
+def digest_run_or_case(opened: OpenCase, run: str | None) -> str:
     return digest(opened.find_run(run).messages) if run else opened.digest
 
 
 def find_mark(workspace: Workspace, opened: OpenCase, run: str | None) -> Mark | None:
-    return workspace.marks.read().get((opened.name, run, digest_subject(opened, run)))
+    return workspace.marks.read().get((opened.name, run, digest_run_or_case(opened, run)))
 
 
 def show_case(opened: OpenCase, run: str | None) -> View:
@@ -86,7 +86,7 @@ def show_case(opened: OpenCase, run: str | None) -> View:
         "demands": list_demands(case),
         "freedoms": list_allowed_variations(case),
         "nodes": lay_out_goals(case),
-        "rules": list_rules(case),
+        "rules": list_requirements(case),
         "goals": _show_goals(dump_case(case)),
         "runs": [{"key": one, "verdict": verdict.verdict} for one, verdict in opened.verdicts.items()],
         "run": key and show_run(opened, key),

@@ -62,7 +62,7 @@ class Binding(ClosedModel):
 
 
 class Matcher(Binding):
-    """The rule for one argument, in place of its `arg_matching` strategy. Exactly one key is set."""
+    """How one argument is compared, in place of its `arg_matching` strategy. Exactly one key is set."""
 
     exact: Literal[True] | None = None
     """The same type, letter case, list order and keys as in `args`."""
@@ -71,3 +71,8 @@ class Matcher(Binding):
     tolerance: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """How far a number may lie from the one in `args`."""
     one_of: tuple[Any, ...] | None = None
+
+    @property
+    def reads_args(self) -> bool:
+        """Whether it compares with the value in `args`. For the other matchers, that value is only an example."""
+        return bool(self.exact) or self.tolerance is not None

@@ -1,7 +1,7 @@
 """Make runs by having a scripted, simulated or real user talk to a live agent.
 
-One conversation is `conversation_loop.play_conversation(user, conversation, ...)`. It knows nothing of cases or files.
-The user comes from `scripted_user` or `users`, and the conversation from one of the `agents`.
+One conversation is `conversation_loop.play_conversation(user, session, ...)`. It knows nothing of cases or files.
+The user comes from `scripted_user` or `users`, and the session from one of the `agents`.
 
 An evaluation builds on that:
 
@@ -12,7 +12,4 @@ An evaluation builds on that:
 
 `chat_session` is the same with a person as the user. `user_code` keeps the user's Python from blocking or ending
 goalpath. `live_messages` reads the agent's messages and prints them.
-
-To add a kind of agent, write a module in `agents/` that implements `agents.interface.Agent`, and add one row to
-`AGENT_KINDS` in `agents/registry.py`.
 """

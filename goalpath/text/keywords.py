@@ -92,21 +92,21 @@ def _is_only_in_longer_names(name: str, text: str) -> bool:
 
 def may_contain(text: str, token: Token) -> bool:
     """A quick test that spares most texts from being tokenised."""
-    folded, clue = normalize_roughly(text), find_clue(token)
-    if clue not in folded:
+    folded, substring = normalize_roughly(text), find_required_substring(token)
+    if substring not in folded:
         return False
     # Short numbers are in every timestamp, so they are worth a pattern of their own.
-    if token.kind == "number" and 0 < len(clue) <= 2:
-        return _compile_number(clue).search(folded) is not None
+    if token.kind == "number" and 0 < len(substring) <= 2:
+        return _compile_number(substring).search(folded) is not None
     return token.kind != "time" or MAY_HAVE_TIME.search(folded) is not None
 
 
 def normalize_roughly(text: str) -> str:
-    """As much of `normalize` as is needed to look for a clue."""
+    """As much of `normalize` as is needed to look for what `find_required_substring` returns."""
     return text.lower().replace("**", "").replace("\\", "") if text.isascii() else normalize(text)
 
 
-def find_clue(token: Token) -> str:
+def find_required_substring(token: Token) -> str:
     """What every spelling of a token contains, such as "786" for 1,786.50. It may be empty."""
     meaning = token.meanings[0]
     if token.kind == "number":

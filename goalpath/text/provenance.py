@@ -16,7 +16,7 @@ from goalpath.text.dates import Day
 from goalpath.text.keywords import (
     LONG_TEXT,
     KeyIndex,
-    find_clue,
+    find_required_substring,
     may_contain,
     mentions,
     normalize_roughly,
@@ -51,7 +51,7 @@ class _Spellings(NamedTuple):
     """A name such as `one_way`, with spaces."""
     token: Token | None
     """The value, if it is one number, date or time."""
-    clues: tuple[str, ...]
+    substrings: tuple[str, ...]
     """A text that gives the value contains one of these."""
 
 
@@ -59,18 +59,20 @@ class _Spellings(NamedTuple):
 def _list_spellings(written: str) -> _Spellings:
     exact = written.lstrip("#") or written
     spaced = exact.replace("_", " ") if "_" in exact.strip("_") and " " not in exact else None
-    clues = [find_clue(tokens[0]) if (tokens := tokenize(one)) else "" for one in (exact, spaced) if one]
+    substrings = [
+        find_required_substring(tokens[0]) if (tokens := tokenize(one)) else "" for one in (exact, spaced) if one
+    ]
     tokens = tokenize(written)
     token = tokens[0] if len(tokens) == 1 and tokens[0].kind in _STATES_INDIRECTLY else None
     if token and isinstance(number := token.meanings[0], Decimal):
-        clues += list_final_words(number)
-    return _Spellings(exact, spaced, token, tuple(clues or [""]))
+        substrings += list_final_words(number)
+    return _Spellings(exact, spaced, token, tuple(substrings or [""]))
 
 
 def supports(text: str, value: Any) -> bool:
     """Whether `value`, a string or a number, could have been taken from `text`."""
-    exact, spaced, token, clues = _list_spellings(to_text(value))
-    if len(text) <= LONG_TEXT and not any(map(normalize_roughly(text).__contains__, clues)):
+    exact, spaced, token, substrings = _list_spellings(to_text(value))
+    if len(text) <= LONG_TEXT and not any(map(normalize_roughly(text).__contains__, substrings)):
         return False
     if mentions(text, exact) or (spaced and fold(spaced) in fold(text).replace("-", " ") and mentions(text, spaced)):
         return True

@@ -47,16 +47,16 @@ _LONGEST_REFUSAL = 400
 
 _NEGATIVE_WORDS = FAILURES | OBSTACLES
 _FIELDS_OF_A_REFUSAL = 3
-_NO_RULES = FailurePatterns()
+_NO_OVERRIDES = FailurePatterns()
 
 
-def call_failed(call: Call, declared: DeclaredEffects, rules: FailurePatterns = _NO_RULES) -> bool:
-    """Whether the case's `rules`, the protocol or the result say so. A call without a recorded result did not fail."""
+def call_failed(call: Call, declared: DeclaredEffects, overrides: FailurePatterns = _NO_OVERRIDES) -> bool:
+    """Whether the case's `overrides`, the protocol or the result say so. A call without a result did not fail."""
     result = call.result
     if result:
-        if rules.succeeded and any(patterns.find(pattern, result) for pattern in rules.succeeded):
+        if overrides.succeeded and any(patterns.find(pattern, result) for pattern in overrides.succeeded):
             return False
-        if rules.failed and any(patterns.find(pattern, result) for pattern in rules.failed):
+        if overrides.failed and any(patterns.find(pattern, result) for pattern in overrides.failed):
             return True
     if call.is_error or not result:
         return call.is_error

@@ -10,7 +10,7 @@ from goalpath.files.cases import Dataset, list_case_files, load_dataset, parse_c
 from goalpath.files.disk import read_json, read_text, write_text
 from goalpath.schemas.errors import InputError
 from goalpath.versions.datasets import Versioned, case_ledger_path, check_version
-from goalpath.versions.diffs import describe_case, describe_case_change, same_json
+from goalpath.versions.diffs import describe_case, describe_case_change, same_digest
 from goalpath.versions.entries import Change, Label
 from goalpath.versions.history import History
 from goalpath.versions.ledger import load_history, refuse_conflicts
@@ -61,7 +61,7 @@ class CaseFolder:
         for name, file in self._list_files().items():
             try:
                 label = read_json(file)
-                if name not in history.labels or not same_json(label, history.labels[name]):
+                if name not in history.labels or not same_digest(label, history.labels[name]):
                     parse_case(label, name, str(file))
                 found[name] = label
             except InputError as error:
@@ -69,7 +69,7 @@ class CaseFolder:
         return {
             name: Change(before=history.labels.get(name), after=found.get(name))
             for name in history.labels | found
-            if name not in self._unreadable and not same_json(found.get(name), history.labels.get(name))
+            if name not in self._unreadable and not same_digest(found.get(name), history.labels.get(name))
         }
 
     def validate(self, name: str, label: Label | None, where: str) -> None:
@@ -108,7 +108,7 @@ class CaseFolder:
 
 def _contains(file: Path, label: Label | None) -> bool:
     try:
-        return same_json(read_json(file) if file.exists() else None, label)
+        return same_digest(read_json(file) if file.exists() else None, label)
     except InputError:
         return False
 

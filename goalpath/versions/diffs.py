@@ -11,7 +11,7 @@ _ABSENT: Any = object()
 _CALL_KEYS = ("type", "name", "tool_name", "args")
 
 
-def same_json(first: Any, second: Any) -> bool:
+def same_digest(first: Any, second: Any) -> bool:
     """Unlike `==`, this tells `1` from `true`."""
     if first is _ABSENT or second is _ABSENT:
         return first is second
@@ -56,7 +56,7 @@ def describe_differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
         yield f"{place} is added as {_to_json(new)}"
     elif new is _ABSENT:
         yield f"{place} is removed (it was {_to_json(old)})"
-    elif not same_json(old, new):
+    elif not same_digest(old, new):
         yield f"{place} {_to_json(old)} → {_to_json(new)}"
 
 
@@ -69,7 +69,7 @@ def merge_labels(base: Label | None, first: Label | None, second: Label | None) 
 def changes_conflict(base: Label | None, first: Label | None, second: Label | None) -> bool:
     """Whether `first` and `second` changed one value of `base` in different ways."""
     one_way, other_way = _merge(base, first, second), _merge(base, second, first)
-    return not same_json(_ignore_goal_order(one_way), _ignore_goal_order(other_way))
+    return not same_digest(_ignore_goal_order(one_way), _ignore_goal_order(other_way))
 
 
 def _ignore_goal_order(label: Any) -> Any:
@@ -80,9 +80,9 @@ def _ignore_goal_order(label: Any) -> Any:
 
 def _merge(base: Any, first: Any, second: Any, *, key: str = "") -> Any:
     sides = (base, first, second)
-    if same_json(base, second):
+    if same_digest(base, second):
         return first
-    if same_json(base, first):
+    if same_digest(base, first):
         return second
     if all(isinstance(side, dict) for side in sides):
         merged = {

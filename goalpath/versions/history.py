@@ -9,7 +9,7 @@ someone rules on it again.
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from goalpath.versions.diffs import changes_conflict, merge_labels, same_json
+from goalpath.versions.diffs import changes_conflict, merge_labels, same_digest
 from goalpath.versions.entries import ChallengeEntry, Change, Label, LedgerEntry, Revision, RoundInputs, Ruling
 
 ChallengeStatus = Literal["open", "stale", "accepted", "rejected", "conflict"]
@@ -89,7 +89,7 @@ class History:
         entry = self.challenges[challenge_id]
         if entry.probe:
             return "open" if challenge_id in self.rounds[-1].challenge_ids else "stale"
-        return "open" if same_json(self.labels.get(entry.challenge.case), entry.challenge.before) else "stale"
+        return "open" if same_digest(self.labels.get(entry.challenge.case), entry.challenge.before) else "stale"
 
     def open_challenges(self) -> list[ChallengeEntry]:
         return [entry for challenge_id, entry in self.challenges.items() if self.status(challenge_id) == "open"]
@@ -127,7 +127,7 @@ class History:
         applied = {}
         for name, change in changes.items():
             current = self.labels.get(name)
-            if same_json(current, change.before):
+            if same_digest(current, change.before):
                 applied[name], in_file = change, change.in_file or change.after
             elif self._is_repeated_edit(entry, name, change):
                 continue
@@ -136,7 +136,7 @@ class History:
                 in_file = merge_labels(change.before, self.last_read.get(name), change.after)
                 if changes_conflict(change.before, current, change.after):
                     self._mark_conflicts(entry, name, change, merged)
-                if not same_json(current, merged.after):
+                if not same_digest(current, merged.after):
                     applied[name] = merged
             if name in applied:
                 _set_label(self.labels, name, applied[name].after)
@@ -168,7 +168,7 @@ def _find_accepted_change(rulings: list[Ruling], name: str) -> Change | None:
 
 
 def _includes(label: Label | None, change: Change) -> bool:
-    return same_json(merge_labels(change.before, label, change.after), label)
+    return same_digest(merge_labels(change.before, label, change.after), label)
 
 
 def _set_label(labels: dict[str, Label], name: str, label: Label | None) -> None:

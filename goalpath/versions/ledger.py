@@ -17,7 +17,7 @@ from goalpath.files.rules import find_rules_file
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.text.json_text import parse_json
 from goalpath.versions.datasets import check_version
-from goalpath.versions.diffs import same_json
+from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Change, Label, LedgerEntry, Revision, Ruling
 from goalpath.versions.history import History
 
@@ -154,7 +154,7 @@ def restore_version(store: LabelStore, version: int, *, by: str, reason: str, ov
         changes = {
             name: Change(before=current.get(name), after=old.get(name))
             for name in current | old
-            if store.includes(name) and not same_json(current.get(name), old.get(name))
+            if store.includes(name) and not same_digest(current.get(name), old.get(name))
         }
         edits = (later.changes for later in history.versions[version:] if later.entry.by is None)
         edited = sorted({name for edit in edits for name in edit if name in changes and name in current})

@@ -203,7 +203,7 @@ def _new_messages(call: ModelCall, conversation: _Conversation, trace: Trace) ->
     results = [message for message in tail if message["role"] == "tool"]
     user_messages = [message for message in tail if message["role"] == "user"]
     is_users_turn = _is_users_turn(last, call, trace)
-    # A user may say the same words twice, and a prompt that is cut to its last messages then looks no longer.
+    # A user may say the same words twice, and a prompt that is cut to its last messages does not grow then.
     fresh = [message for message in user_messages if unseen[message["content"]]]
     if not fresh and is_users_turn and not results and (reply_places or last.span.trace != call.span.trace):
         fresh = user_messages[-1:]

@@ -54,7 +54,8 @@ class AgentSession(Protocol):
     async def send(self, text: str, on_message: OnMessage) -> list[Message]:
         """Send the user's text and return all messages of the answer, also those passed to `on_message` on the way.
 
-        Raises `AgentError`.
+        Raises `AgentError`. A session that asks a model itself calls `spending.check_budget` before each request, and
+        `spending.note_usage` after it.
         """
 
 

@@ -31,7 +31,7 @@ class AgentKind:
     accepts_uploads: bool = False
     may_hide_calls: bool = False
     can_replay: bool = False
-    """Whether its tools run in this process, where they can be intercepted."""
+    """Whether it runs in this process, where `--replay` can intercept its tools and `--cassette` its model requests."""
 
 
 class AgentSpec(NamedTuple):
