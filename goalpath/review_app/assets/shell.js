@@ -111,7 +111,8 @@ function showDocument(title, text, quotation = "") {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input:not([type=checkbox]), textarea") || byId("dialog").open) return;
+  // A dialog's field keeps the focus for a moment after the dialog has closed.
+  if (event.target.matches(":is(input:not([type=checkbox]), textarea):not(#dialog *)") || byId("dialog").open) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.ariaKeyShortcuts === event.key && !one.hidden);
   const links = [...document.querySelectorAll("a.row")];
