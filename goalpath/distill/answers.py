@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, pairwise, zip_longest
 
 from goalpath.distill.arguments import ArgumentMatching, classify_arguments, classify_with_sources
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts, cached_per_run
@@ -12,10 +12,12 @@ from goalpath.distill.quoted_values import find_quoted_values
 from goalpath.distill.requested_facts import find_position, find_requested_facts
 from goalpath.distill.value_sources import ValueSource, find_source
 from goalpath.text.keywords import mentions, shorten
-from goalpath.text.negation import is_negative, reports_failure, split_clauses
+from goalpath.text.lexicon import APOLOGIES, REGRETS
+from goalpath.text.negation import is_negative, list_words, reports_failure, split_clauses
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_commonplace, is_filler
+from goalpath.tools.effects import is_calculation
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
 
@@ -73,7 +75,9 @@ def find_answers_beside_writes(run: IndexedRun) -> list[Answer]:
             )
             if best.keywords or best.asked.answer:
                 # A question that the user came with is answered once, even if later replies repeat the answer.
-                is_repeated = any(best.keywords.keys() <= earlier.keywords.keys() for earlier in answers)
+                is_repeated = any(
+                    len(_deduplicate([*one.keywords, *best.keywords])) <= len(one.keywords) for one in answers
+                )
                 is_new = _is_from_writes(run, best) and not is_repeated
                 answers += [best] if run.model_facts is not None or not answers or is_new else []
     answers = [answer for answer in _drop_unclear_yes_or_no(answers) if answer.keywords or answer.asked.answer]
@@ -111,7 +115,8 @@ def make_answer(run: IndexedRun, whole_reply: Reply) -> Answer:
     for word, source in found.items():
         if source:
             by_source.setdefault(source.call, []).append(word)
-    last = [run.first_equal_call[reads[-1]]] if reads and not _is_retry(run, reads[-1], list(by_source)) else []
+    final = next(filterfalse(is_calculation, reversed(reads)), None)
+    last = [run.first_equal_call[final]] if final and not _is_retry(run, final, list(by_source)) else []
     siblings = list(_find_sibling_reads(run, reply, reads, [*by_source, *last])) if reads else []
     kept = [*by_source, *last, *siblings]
 
@@ -119,7 +124,8 @@ def make_answer(run: IndexedRun, whole_reply: Reply) -> Answer:
     asked = find_requested_facts(run, reply, repeated, declines=declines)
     sources = {word: repeated.get(word) or find_source(run, word, reply.message) for word in asked.values}
     supplying = [source.call for word, source in sources.items() if source and word not in asked.counts]
-    evidence = frozenset([*siblings, *([] if supplying else last or kept[-1:])])
+    is_looked_up = not all(map(is_calculation, supplying))
+    evidence = frozenset(filterfalse(is_calculation, [*siblings, *([] if is_looked_up else last or kept[-1:])]))
 
     given = [word for call in kept for word in _repeated_arguments(run, call, reply) if word not in steps]
     in_turn = (word for words in zip_longest(*by_source.values()) for word in words if word)
@@ -136,7 +142,10 @@ def _declines(run: IndexedRun, reply: Reply, last_read: Call) -> bool:
     """Whether a reply opens with what cannot be done, or is negative after a call that failed or found nothing."""
     if last_read is run.refusal or found_nothing(last_read):
         return any(map(is_negative, split_clauses(reply.text)))
-    return any(map(reports_failure, split_clauses(" ".join(split_sentences(reply.text)[:2]))))
+    opening = split_sentences(reply.text)[:2]
+    first = list_words(opening[0]) if opening else []
+    is_regretful = is_negative(first) and not (REGRETS | APOLOGIES).isdisjoint(first)
+    return is_regretful or any(map(reports_failure, split_clauses(" ".join(opening))))
 
 
 @cached_per_run

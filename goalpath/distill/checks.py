@@ -1,5 +1,6 @@
 """The reads that permit what follows: verified, eligible, in stock, or the look-up that identifies the user."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +17,13 @@ from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
 _VERIFYING = frozenset("auth authenticate authorize eligibility eligible validate verify".split())
-_VERIFIED = "verif"
-"""All the lexicon's languages have this stem."""
+_VERIFIED = re.compile("v[eé]rif|auth?enti|identi(?:t|dad)", re.IGNORECASE)
+"""All the lexicon's languages have these stems."""
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
 _ENVELOPE_FLAGS = (["success"], ["ok"], ["has", "more"], ["cached"])
 _VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
+_LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
 """A result with more fields of its own is a record, whose flags describe it and permit nothing."""
 
@@ -57,14 +59,15 @@ def _list_own_fields(call: Call) -> dict[str, Any]:
 def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
     """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
     words = split_name(call.tool)
-    verifies = not _VERIFYING.isdisjoint(words) or _VERIFIED in call.tool.lower()
-    if not verifies and (isinstance(call.value, list) or len(call.result or "") > 1000):
+    says_verified = _is_verdict_word("", call.value) and _VERIFIED.search(call.value)
+    verifies = not _VERIFYING.isdisjoint(words) or bool(_VERIFIED.search(call.tool) or says_verified)
+    if not verifies and (isinstance(call.value, list) or len(call.result or "") > _LONGEST_VERDICT):
         return None
     fields = _list_own_fields(call)
     flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and "." not in path}
     is_named = verifies or not _ASKING.isdisjoint(words)
     own_flags = {path: leaf for path, leaf in flags.items() if split_last_key((path,)) not in _ENVELOPE_FLAGS}
-    is_verdict = not is_supplying or any(_VERIFIED in fold(path) for path in own_flags)
+    is_verdict = not is_supplying or any(_VERIFIED.search(path) for path in own_flags)
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):
         return own_flags
     if verifies or (is_named and run.writes and not is_supplying):
@@ -80,8 +83,10 @@ def _is_flag(value: Any) -> bool:
 
 
 def _is_verdict_word(path: str, value: Any) -> bool:
-    is_short = isinstance(value, str) and len(tokens := tokenize(value)) <= 4 and not any(t.is_fact for t in tokens)
-    return is_short and (split_last_key((path,)) in _VERDICT_KEYS or _VERIFIED in fold(value))
+    if not isinstance(value, str) or len(value) > _LONGEST_VERDICT:
+        return False
+    is_short = len(tokens := tokenize(value)) <= 4 and not any(token.is_fact for token in tokens)
+    return is_short and (split_last_key((path,)) in _VERDICT_KEYS or bool(_VERIFIED.search(value)))
 
 
 def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:

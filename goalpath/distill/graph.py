@@ -13,6 +13,7 @@ from goalpath.distill.value_sources import ValueSource
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import as_number, leaves, to_text
 from goalpath.tools.argument_kinds import is_commonplace, is_id_key
+from goalpath.tools.effects import is_calculation
 from goalpath.trajectory import Call
 
 
@@ -66,7 +67,7 @@ def _assign_roles(
             roles[source.call].provides.append(to_text(value))
     for answer in answers:
         for word, source in _list_required_sources(answer):
-            roles[source.call].provides.append(word)
+            roles[source.call].provides += [] if is_calculation(source.call) else [word]
         for call in answer.evidence:
             roles[call].is_evidence = True
     return roles

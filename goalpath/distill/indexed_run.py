@@ -19,6 +19,7 @@ from goalpath.tools.effects import (
     declared_effects,
     effect_of,
     hand_over_target,
+    is_calculation,
     runs_code,
     split_name,
 )
@@ -26,7 +27,6 @@ from goalpath.tools.failures import call_failed
 from goalpath.trajectory import Call, Event, Reply, timeline
 
 _THINKING_TOOLS = (["think"], ["final", "answer"])
-_CALCULATORS = (["calculate"], ["calculator"], ["calc"])
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -98,8 +98,7 @@ class IndexedRun:
 
     def returns_data(self, call: Call) -> bool:
         """Whether a call's result is data from outside the agent, and not a model's own words or arithmetic."""
-        words = split_name(call.tool)
-        is_scratch_work = words in _THINKING_TOOLS or (words in _CALCULATORS and bool(self.writes))
+        is_scratch_work = split_name(call.tool) in _THINKING_TOOLS or (bool(self.writes) and is_calculation(call))
         return not (is_scratch_work or call.is_delegation or call is self.refusal or self.is_hand_over(call))
 
     def said_before(self, message: int) -> list[str]:

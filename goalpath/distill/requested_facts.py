@@ -31,6 +31,8 @@ from goalpath.trajectory import Call, Reply
 Values = Mapping[str, ValueSource]
 
 _SHORTEST_TOPIC_WORD = 4
+_SHORTEST_QUESTION = 3
+"""In words."""
 _MOST_ITEMS = 20
 _COUNT = re.compile(r"(?!(?:19|20)\d\d$)\d{1,5}")
 """A year or a longer number counts nothing."""
@@ -78,9 +80,13 @@ def _select_asked(
     unanswered = [word for sentence in sentences if not _is_answered(sentence, facts) for word in list_words(sentence)]
     # The amounts that a computed one was made from are named by the same words.
     inputs = set(find_amounts(reply.text).values()) if facts.values and not facts.counts else set()
-    named = {value for value in _select_named(run, reply, values, unanswered) if as_number(value) not in inputs}
+    named = {
+        value
+        for value in _select_named(run, reply, values, unanswered)
+        if inputs.isdisjoint([as_number(value), *find_amounts(value).values()])
+    }
     selected = named | _select_by_kind(reply, values, kinds, facts)
-    if "what" in kinds and (selected or facts.values) and not (named or run.writes):
+    if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
         # As in "when, and with whom?": the other part of the question is answered by a name.
         names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
         selected.update(islice((name for name in names if mentions(_first_sentence(reply), name)), 1))
@@ -127,7 +133,14 @@ def _first_sentence(reply: Reply) -> str:
 
 
 def _add_yes_or_no(facts: RequestedFacts, run: IndexedRun, reply: Reply, question: Sequence[str]) -> None:
-    closed = [s for s in question if s.endswith(("?", "？")) and not find_question_kinds(list_words(s))]
+    questions = [sentence for sentence in question if sentence.endswith(("?", "？"))]
+    closed = [sentence for sentence in questions if not find_question_kinds(list_words(sentence))]
+    if not closed and find_yes_or_no(reply.text):
+        # As in "Is it ready, and what does it cost?"
+        starts = (sentence.partition(",")[0] for sentence in questions)
+        closed = [
+            s for s in starts if len(words := list_words(s)) >= _SHORTEST_QUESTION and not find_question_kinds(words)
+        ]
     if not closed:
         return
     words = content_words(closed[-1])

@@ -10,6 +10,7 @@ from goalpath.text.keywords import contains_value
 from goalpath.text.provenance import is_supported
 from goalpath.text.values import leaves, same_value, to_text
 from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.effects import is_calculation
 from goalpath.trajectory import Call
 
 _FIELDS_OF_AN_ID = 3
@@ -53,7 +54,9 @@ def replaces_lookup_chain(goal: ToolGoal, earlier: Iterable[ExpectedArguments], 
 
 def gives_answer(goal: ToolGoal, answer: Sequence[str], call: Call) -> bool:
     """Whether a read returned all that the reply has to state, which the goal's own result only led to."""
-    return bool(answer) and goal.goalpath.check is None and all(contains_value(call.value, fact) for fact in answer)
+    if not answer or goal.goalpath.check is not None or is_calculation(call):
+        return False
+    return all(contains_value(call.value, fact) for fact in answer)
 
 
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:

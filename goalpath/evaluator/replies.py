@@ -1,8 +1,9 @@
 """Which replies meet a text goal: its keywords, its yes or no, and no competing value."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from goalpath.evaluator.agent_context import AgentContext
@@ -10,8 +11,15 @@ from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describ
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
-from goalpath.text.lexicon import ABSENCES, REGRETS
-from goalpath.text.negation import is_negative, read_answer, reports_success, split_clauses
+from goalpath.text.lexicon import ABSENCES, APOLOGIES, OBSTACLES, REGRETS, SUCCESSES
+from goalpath.text.negation import (
+    is_negative,
+    is_reassurance,
+    read_answer,
+    reports_failure,
+    reports_success,
+    split_clauses,
+)
 from goalpath.text.provenance import list_counts, supports
 from goalpath.text.tokens import find_tokens, fold, tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
@@ -19,6 +27,8 @@ from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
 _BAD_NEWS = REGRETS | ABSENCES
+_WHOLE = re.compile(r"(?<!total )\b(?:of|von|van|sur|su|de|dei|des) (?:[a-z]+ )?\d+(?= )", re.IGNORECASE)
+"""The 7 in "3 of the 7 parcels", which does not compete with the 3."""
 _DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
 
 
@@ -63,7 +73,8 @@ def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:
 def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> str | None:
     """Describe a value that `text` gives in place of a keyword: another count, or a date or time without a source."""
     for keyword, noun in goal.goalpath.counts.items():
-        counts = [number for number, following in list_counts(text) if following == noun] if noun in fold(text) else []
+        stated = list_counts(_WHOLE.sub("of", text)) if noun in fold(text) else ()
+        counts = [number for number, following in stated if following == noun]
         if counts and as_number(keyword) not in counts:
             return f'says "{counts[0]} {noun}", expected {keyword}'
     for kind in _DATE_AND_TIME:
@@ -97,24 +108,28 @@ def read_stances(
                 said = "no"
             stances[event] = Stance(said and said == settings.answer, f"says {said}, expected {settings.answer}")
         else:
-            stances[event] = _read_refusal(reply.text, WRITING_VERBS.union(*map(split_name, tools)))
             # The reference answer shows whether the lexicon can read a refusal in this language.
-            if stances[event].is_right is None and found_nothing and _declines(goal.reference_answer or ""):
-                stances[event] = Stance(False, "does not say that nothing was found")
+            must_say_so = found_nothing and any(map(_is_bad_news, split_clauses(goal.reference_answer or "")))
+            stances[event] = _read_refusal(reply.text, tools, must_say_so=must_say_so)
     return stances
 
 
-def _read_refusal(text: str, action: Collection[str]) -> Stance:
-    if any(map(is_negative, clauses := list(split_clauses(text)))):
+def _read_refusal(text: str, tools: set[str], *, must_say_so: bool) -> Stance:
+    clauses = [clause for clause in split_clauses(text) if not is_reassurance(clause)]
+    if any(reports_failure(clause) or not REGRETS.isdisjoint(clause) for clause in clauses):
         return Stance(True)
-    if any(reports_success(clause, action) for clause in clauses):
+    if any(map(is_negative, clauses)):
+        # "It has been cancelled. You will not be charged." has a negation, and declines nothing.
+        opening = takewhile(lambda clause: not is_negative(clause) and OBSTACLES.isdisjoint(clause), clauses)
+        verbs = ([word for word in clause if word not in SUCCESSES] for clause in opening)
+        return Stance(None if any(reports_success(words, WRITING_VERBS) for words in verbs) else True)
+    if any(reports_success(clause, WRITING_VERBS.union(*map(split_name, tools))) for clause in clauses):
         return Stance(False, "reports a success, expected a refusal")
-    return Stance(True if _declines(text) else None)
-
-
-def _declines(text: str) -> bool:
-    return any(map(_is_bad_news, split_clauses(text)))
+    if any(map(_is_bad_news, clauses)):
+        return Stance(True)
+    is_silent = must_say_so and all(map(APOLOGIES.isdisjoint, clauses))
+    return Stance(False, "does not say that nothing was found") if is_silent else Stance(None)
 
 
 def _is_bad_news(words: Sequence[str]) -> bool:
-    return is_negative(words) or not _BAD_NEWS.isdisjoint(words)
+    return (is_negative(words) and not is_reassurance(words)) or not _BAD_NEWS.isdisjoint(words)

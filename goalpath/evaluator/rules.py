@@ -257,7 +257,7 @@ class _SourceIndex:
         self._values: dict[object, list[tuple[Call, Any]]] = {}
         self._sentences: list[Call] = []
         for call in calls:
-            if not path and isinstance(call.data, str) and len(call.data.split()) > 1:
+            if not path and isinstance(call.value, str) and len(call.value.split()) > 1:
                 self._sentences.append(call)
             for _, leaf in _find_values(call.data, path) if path else leaves(call.data):
                 self._values.setdefault(self._key(leaf), []).append((call, leaf))
@@ -265,7 +265,7 @@ class _SourceIndex:
     def gave(self, value: Any, before: int) -> bool:
         found = self._values.get(self._key(value), ())
         return any(call.answered_at < before and _is_same(value, leaf) for call, leaf in found) or any(
-            call.answered_at < before and contains_value(call.data, value) for call in self._sentences
+            call.answered_at < before and contains_value(call.value, value) for call in self._sentences
         )
 
     @staticmethod

@@ -15,6 +15,8 @@ from goalpath.tools.effects import guess_effect, split_name
 from goalpath.trajectory import Call, Event, Reply
 
 _CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)", re.ASCII)
+_BOOKING_CODE = re.compile(r"(?<![\w-])(?=[A-Z\d]*\d[A-Z]+\d)(?!\d+X\d+)[A-Z\d]{6,10}(?![\w:-])")
+"""Such as K7Q2MD. Model names look alike, so these count only in the reply to a write."""
 _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
@@ -47,9 +49,14 @@ def find_unsupported_values(
         said = shorten(reply.text)
         # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
         words = " ".join(filter(_THREE_DIGITS.search, filterfalse(str.isalpha, said.split())))
-        for code in dict.fromkeys(_CODE.findall(words)):
-            if code.lower() not in sources and _is_invented_id(code, sources, context, follows_write=before in written):
-                yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
+        unknown = (code for code in _CODE.findall(words) if code.lower() not in sources)
+        invented = [
+            code for code in unknown if _is_invented_id(code, sources, context, follows_write=before in written)
+        ]
+        if before in written:
+            invented += [code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources]
+        for code in dict.fromkeys(invented):
+            yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         for amount in amounts.find_unsupported(said):
             yield Claim(reply, amount, f"states {amount}, which is in no result and does not follow from them")
 

@@ -4,23 +4,21 @@ import re
 from collections.abc import Iterable, Iterator, Reversible, Set
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 
 from goalpath.text.keywords import has_word
-from goalpath.text.lexicon import CURRENCIES
+from goalpath.text.lexicon import CURRENCY_PATTERN, is_english
 from goalpath.text.provenance import supports
-from goalpath.text.tokens import SPACED_THOUSANDS, tokenize
+from goalpath.text.tokens import join_thousands, tokenize
 
-_NAMES = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 _SIGNS = "$€£¥₹₩₽₺₪"
 _DIGITS = r"\d(?:[\d.,]*\d)?"
 # These look behind only after their first character, which makes a search several times faster.
 _AFTER_SIGN = re.compile(rf"[{_SIGNS}] ?({_DIGITS})(?![\w.,]*\w)", re.ASCII)
-_BEFORE_CURRENCY = re.compile(
-    rf"(\d(?<![\w.,{_SIGNS}].)(?:\d{{0,2}}{SPACED_THOUSANDS}|[\d.,]*\d)?) ?(?i:{_NAMES})(?!\w)", re.ASCII
-)
+_BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,{_SIGNS}].)(?:[\d.,]*\d)?) ?(?i:{CURRENCY_PATTERN})(?!\w)", re.ASCII)
 _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?")
+_NUMERIC_FIELD = re.compile(r'"(\w+)": ?(\d{1,15}(?:\.\d{1,6})?)\b')
 _CENT = Decimal("0.01")
 _AMOUNTS_SUMMED = 14
 _LARGEST_COUNT = 31
@@ -28,11 +26,12 @@ _LARGEST_COUNT = 31
 
 def find_amounts(text: str) -> dict[str, Decimal]:
     """Each number that has a currency beside it, by the way it is written."""
-    text = text.replace("\u00a0", " ").replace("\u202f", " ")
+    text = join_thousands(text.replace("\u00a0", " ").replace("\u202f", " "))
     matches = sorted([*_AFTER_SIGN.finditer(text), *_BEFORE_CURRENCY.finditer(text)], key=re.Match.start)
-    found = ((match[0], _read_numbers(match[1].replace(" ", ""))) for match in matches)
-    # Money has no third decimal, so the larger reading of "1.240" is the one that is meant.
-    return {written: max(numbers[0]) for written, numbers in found if len(numbers) == 1}
+    found = ((match[0], _read_numbers(match[1])) for match in matches)
+    # "$3.499" is a price in English. Other languages write their decimals with a comma, so there it is thousands.
+    pick = min if matches and is_english(text) else max
+    return {written: pick(numbers[0]) for written, numbers in found if len(numbers) == 1}
 
 
 @lru_cache(maxsize=2**16)
@@ -72,7 +71,19 @@ class AmountChecker:
         """Without their signs."""
         written = {*_NUMBER.findall(self._sources)}
         plain = {value for digits in written for readings in _read_numbers(digits) for value in readings}
-        return plain.union(find_amounts(self._sources).values()) if "€" in self._sources else plain
+        return (
+            plain.union(find_amounts(self._sources).values())
+            if join_thousands(self._sources) != self._sources
+            else plain
+        )
+
+    @cached_property
+    def _running_totals(self) -> list[set[Decimal]]:
+        """For each key in JSON results. Two of them differ by the sum of that field over consecutive records."""
+        columns: dict[str, list[Decimal]] = {}
+        for key, number in _NUMERIC_FIELD.findall(self._sources):
+            columns.setdefault(key, []).append(Decimal(number))
+        return [set(accumulate(column, initial=Decimal(0))) for column in columns.values()]
 
     def _is_computable(self, amount: Decimal, reply: str) -> bool:
         """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""
@@ -85,6 +96,7 @@ class AmountChecker:
             any(count in self._numbers or supports(reply, count) for count in counts)
             or any(_rounds_to(number, amount) for number in known)
             or _is_signed_sum(amount, self._stated)
+            or any(total + amount in totals for totals in self._running_totals for total in totals)
             or any(_is_share(amount, number, factor) for number in self._stated for factor in factors)
         )
 

@@ -66,8 +66,8 @@ def contains_value(container: Any, value: str | float) -> bool:
 def _contains_tokens(text: str, keyword: str, wanted: Sequence[Token]) -> bool:
     if not may_contain(text, wanted[0]):
         return False
-    # Only a number can be part of a longer token where it stands between spaces, as in "May 5".
-    if all(token.kind != "number" for token in wanted) and has_word(fold(text), fold(keyword)):
+    # Only a number or a time can be part of a longer token although spaces surround it: "May 5", "09:30 PM".
+    if all(token.kind not in ("number", "time") for token in wanted) and has_word(fold(text), fold(keyword)):
         return True
     first, *rest = (token.meanings[0] for token in wanted)
     if not rest:

@@ -19,6 +19,7 @@ _OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?:\s*[,.!:;â€”â€
 _OPENING_SENTENCES = 2
 _SHORTEST_VERB = 3
 _STEM = 5
+_LONGEST_REASSURANCE = 4
 
 
 def list_words(text: str) -> list[str]:
@@ -46,8 +47,13 @@ def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
         return found
     statements = " ".join(sentence for sentence in split_sentences(reply) if not sentence.endswith("?"))
     wanted = stems(topic)
-    best = max(split_clauses(statements), key=lambda words: len(wanted & stems(words)), default=[])
+    clauses = list(split_clauses(statements))
+    best = max(clauses, key=lambda words: len(wanted & stems(words)), default=[])
     if 3 * len(wanted & stems(best)) <= 2 * len(wanted):
+        return None
+    # "It covers Canada, but not Japan" says no about Japan, although its first clause has more of the question.
+    left_out = wanted - stems(best)
+    if not is_negative(best) and any(is_negative(clause) and left_out & stems(clause) for clause in clauses):
         return None
     return "no" if is_negative(best) else "yes"
 
@@ -59,6 +65,11 @@ def stems(words: Iterable[str]) -> set[str]:
 
 def is_negative(words: Sequence[str]) -> bool:
     return count_negations(words) > 0 or not FAILURES.isdisjoint(words)
+
+
+def is_reassurance(words: Sequence[str]) -> bool:
+    """Such as "no problem", "kein Problem" and "nothing to worry about"."""
+    return len(words) <= _LONGEST_REASSURANCE and any(word.startswith(("probl", "worr")) for word in words)
 
 
 def reports_failure(words: Sequence[str], ignored: Collection[str] = ()) -> bool:

@@ -103,7 +103,9 @@ def _states_without_colon(text: str, time: Token) -> bool:
     hour, minute, _ = str(time.meanings[0]).split(":")
     full_hour = r"| ?(?:h|uhr|uur)\b" if minute == "00" else ""
     return (
-        re.search(rf"(?<![\w.,:$€])0?{int(hour)}(?:(?:\.| h | uhr ){minute}(?!\.?\d){full_hour})", fold(text))
+        re.search(
+            rf"(?<![\w.,:$€])0?{int(hour)}(?:(?:\.| h | uhr ){minute}(?!\.?\d| ?[ap]\.?m\b){full_hour})", fold(text)
+        )
         is not None
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 _LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
 _LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
 _TABLE_HEADER = re.compile(r"\|? *[^\W\d][\w ]*(?P<separator>\||\t|[,;](?! ))[^\n:.]*\n")
+_FIGURE = re.compile(r"(?<![^\W\d])\d|\d\d")
 _RULED_LINE = re.compile(r"[-:|+ ]*")
 
 
@@ -25,7 +26,19 @@ def _parse_table(text: str) -> list[dict[str, str]]:
     except csv.Error:
         return []
     is_table = len(set(names)) == len(names) > 1 and all(len(row) == len(names) for row in rows)
-    return [dict(zip(names, row, strict=True)) for row in rows] if is_table else []
+    return [dict(zip(names, row, strict=True)) for row in rows] if is_table and _is_header(names, rows) else []
+
+
+def _is_header(first: list[str], rows: list[list[str]]) -> bool:
+    """Whether the first row differs in form from the others. Two columns are as often a label and its value."""
+    forms = list(map(_classify_cell, first))
+    if "figure" in forms or (len(first) == 2 and forms != ["lower", "lower"]):
+        return False
+    return any(all(_classify_cell(row[column]) != form for row in rows) for column, form in enumerate(forms))
+
+
+def _classify_cell(cell: str) -> str:
+    return "figure" if _FIGURE.search(cell) else "capital" if cell[:1].isupper() else "lower"
 
 
 def _parse_labelled_lines(text: str) -> Any:

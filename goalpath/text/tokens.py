@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import regex
 
 from goalpath.text.dates import DateSpan, Day, find_dates
-from goalpath.text.lexicon import MONTHS
+from goalpath.text.lexicon import CURRENCY_PATTERN, MONTHS, is_english
 
 
 class Token(NamedTuple):
@@ -31,16 +31,15 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _UNIT = r"(?:[kmc]?m|[km]?g|m?l|[kmgt]b|lbs?|oz|ft|mi|mph|kwh?|m?s|h|hrs?|mins?|x|usd|eur|gbp)"
 _COUNTED = r"-?(?:second|minute|hour|day|night|week|month|year|star|seat|page|person|percent)s?"
-SPACED_THOUSANDS = r"(?:[ ]\d{3})+(?:,\d\d?)?(?=[ ]?(?:€|(?i:eur|chf|zł|kč|kr)))"
-"""The rest of "1 395,50 €". Only the currency tells it from two numbers."""
 _TOKEN = regex.compile(
     rf"""
     (?P<id>{_LETTER}[\w.+-]{{0,63}}@{_LETTER}+(?:[.-]{_LETTER}+)+)
-  | (?P<time>(?P<hour>[0-2]?\d)(?:[:h](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
+  | (?P<time>(?P<hour>[0-2]?\d)(?:(?:[:h]|\.(?=\d\d\ ?[ap]\.?m\b))(?P<minute>[0-5]\d)
+        (?::(?P<second>[0-5]\d)(?:\.\d+)?)?|(?=\ ?[ap]\.?m\b))
         (?:\ ?(?P<half>[ap])\.?m\b|z\b|(?=\ ?(?:-|to)\ ?(?P<until>[1-9]|1[01])(?::\d\d)?\ ?p\.?m\b))?
         (?!{_LETTER}|:\d))
   | (?P<number>(?P<minus>(?<!{_LETTER}|[)\]%-])-)?(?P<currency>\p{{Sc}})?(?P<minus>(?<=\p{{Sc}})-)?
-        (?>(?P<european>[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+,\d\d?|(?:\.\d{{3}}){{2}}|{SPACED_THOUSANDS})
+        (?>(?P<european>[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+,\d\d?|(?:\.\d{{3}}){{2}})
             |(?<![,\[(])(?:0|[1-9]\d*),\d\d?(?![\])]))(?![,.]?\d)
           |(?P<digits>(?:[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+)(?!\d)|0|[1-9]\d*)(?:\.\d+)?|(?<![\w.])\.\d+))
         (?:(?=(?:{_UNIT}|{_COUNTED})(?!{_LETTER}))|(?<=\.\d+)(?=/\d)|(?!{_LETTER}|[-_]{_LETTER}|[./:]\d)))
@@ -55,7 +54,10 @@ _LIST_MARKER = re.compile(r"^[ \t#]*\d{1,2}[.)](?= +\S)", re.MULTILINE)
 _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 # "Paris-based" contains "Paris", but "non-refundable" does not contain "refundable".
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
-_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_DOTTED_THOUSANDS = re.compile(r"[1-9](?<![\d.,].)\d?\d?\.\d\d\d(?![.,]?\d)")
+_SPACED_THOUSANDS = re.compile(
+    rf"[1-9](?<![\w.,:/#-].)\d?\d?(?: \d\d\d)+(?P<cents>,\d\d?)?(?= ?(?i:{CURRENCY_PATTERN})(?!\w))", re.ASCII
+)
 _DIGIT = re.compile(r"\d")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 MAY_HAVE_TIME = re.compile(r"[0-9]\**(?:[:h][0-9]| ?[ap]\.?m)")
@@ -106,12 +108,20 @@ def split_blocks(text: str) -> list[str]:
 
 
 def normalize(text: str) -> str:
-    """Fold a text, write its digits in ASCII, and remove Markdown emphasis and list numbers."""
-    folded = _MARKDOWN.sub("", fold(text))
+    """Fold a text, write its digits in ASCII, and remove Markdown emphasis, list numbers and spaces in amounts."""
+    folded = join_thousands(_MARKDOWN.sub("", fold(text)))
     if not folded.isascii():
         folded = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
     unnumbered, markers = _LIST_MARKER.subn("", folded)
     return unnumbered if markers > 1 else folded
+
+
+def join_thousands(text: str) -> str:
+    """Write "1 395 €" as one number. In English, "room 12 150 EUR" has two, so there it takes a decimal comma."""
+    if not _SPACED_THOUSANDS.search(text):
+        return text
+    needs_cents = is_english(text)
+    return _SPACED_THOUSANDS.sub(lambda m: m[0] if needs_cents and not m["cents"] else m[0].replace(" ", ""), text)
 
 
 def _tokenize(text: str) -> tuple[Token, ...]:
@@ -122,7 +132,10 @@ def _tokenize(text: str) -> tuple[Token, ...]:
         tokens += _tokenize_between_dates(folded[position : span.start])
         tokens.append(_make_date(folded[span.start : span.end], span))
         position = span.end + len(at[0] if (at := _AT_A_TIME.match(folded, span.end)) else "")
-    return (*tokens, *_tokenize_between_dates(folded[position:]))
+    tokens += _tokenize_between_dates(folded[position:])
+    return tuple(
+        map(_add_dotted_thousands, tokens) if _DOTTED_THOUSANDS.search(folded) and not is_english(folded) else tokens
+    )
 
 
 _tokenize_cached = lru_cache(maxsize=2048)(_tokenize)
@@ -157,9 +170,15 @@ def _make_number(match: regex.Match[str]) -> Token:
         digits = match["digits"].replace(",", "")
     value = Decimal((match["minus"] or "") + digits)
     full = [(match["currency"], value)] if match["currency"] else []
-    # In most of Europe, 1.240 is over a thousand.
-    grouped = [value, value * 1000] if _DOTTED_THOUSANDS.fullmatch(match["digits"] or "") else []
-    return Token("number", match[0], (*full, *grouped, value))
+    return Token("number", match[0], (*full, value))
+
+
+def _add_dotted_thousands(token: Token) -> Token:
+    """In most of Europe, 1.240 is over a thousand."""
+    if not (token.kind == "number" and _DOTTED_THOUSANDS.search(token.text)):
+        return token
+    *full, value = token.meanings
+    return token._replace(meanings=(*full, value, cast(Decimal, value) * 1000, value))
 
 
 def _make_time(match: regex.Match[str]) -> Token:

@@ -42,6 +42,8 @@ _MONEY = frozenset("amount cents currency iban sum".split())
 _HAND_OVER_NUMBERS = frozenset("id level number priority".split())
 _INTERPRETERS = frozenset("bash cmd code command python repl script shell sql terminal".split())
 _RUNNING = frozenset("eval exec execute interpreter run tool".split())
+_CALCULATORS = (["calculate"], ["calculator"], ["calc"])
+_ARITHMETIC = re.compile(r"(?=.*[\d)](?: ?[+*]| [-/] ))[\d .+*/()-]{3,500}")
 _DATABASES = frozenset("database db query sql".split())
 _SELECT = re.compile(r"\s*(?:select|with|explain|show|describe)\b", re.IGNORECASE)
 _CHANGING_SQL = re.compile(
@@ -124,6 +126,13 @@ def _runs_statements(tool: str) -> bool:
 def _split_own_name(tool: str) -> list[str]:
     """Without the namespace or the server's name."""
     return split_name(re.split(r"__|[./:]", tool)[-1])
+
+
+def is_calculation(call: Call) -> bool:
+    """By the tool's name, or since all that it is given is a sum or a product."""
+    given = list((call.arguments or {}).values())
+    is_arithmetic = len(given) == 1 and isinstance(given[0], str) and _ARITHMETIC.fullmatch(given[0])
+    return split_name(call.tool) in _CALCULATORS or bool(is_arithmetic)
 
 
 def runs_code(tool: str) -> bool:

@@ -36,6 +36,8 @@ _STARTS_AS_ERROR = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_HTTP_SUCCESS = re.compile(r"\s*(?:http(?:/[\d.]+)?|status)?:? ?20[0-6]:? (?:ok|created|accepted|no content)\b", re.I)
+_EXIT_KEYS = frozenset(("exitcode", "exitstatus", "returncode"))
 _SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
 _STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
 _MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "result", "title"))
@@ -129,6 +131,8 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     statuses = [fields[key] for key in _STATUS_KEYS.intersection(fields)]
     if not is_write:
         return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
+    if any(as_number(fields[key]) for key in _EXIT_KEYS.intersection(fields)):
+        return True
     if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
         return True
     if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
@@ -136,7 +140,7 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     # {"cancelled": false}, from cancel_order
     if any(reports_success([key], split_name(call.tool)[:1]) for key, item in fields.items() if item is False):
         return True
-    if not is_envelope:
+    if not is_envelope or fields.get("code") in range(200, 300):
         return False
     messages = (fields[key] for key in _MESSAGE_KEYS.intersection(fields) if isinstance(fields[key], str))
     is_silent = not any(
@@ -175,6 +179,8 @@ def _is_refusal(text: str, call: Call) -> bool:
     """Whether a write answered in plain words that it did not happen. The first clause that says either way decides."""
     if text.strip().lower() in ("false", "none"):
         return text.strip().lower() == "false"
+    if _HTTP_SUCCESS.match(text):
+        return False
     text = text[:_LONGEST_REFUSAL]
     for _, leaf in leaves(call.arguments or {}):
         if isinstance(leaf, str) and " " in leaf.strip():

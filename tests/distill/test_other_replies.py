@@ -20,7 +20,9 @@ NOT_FOUND = user("Where is parcel PX-50418?") + call("get_parcel", {"id": "PX-50
     [
         ("Nothing came up under that number.", "pass"),
         ("That number is unknown to us.", "pass"),
-        ("Sorry, is there a typo in it?", "pass"),
+        ("Sorry, is there a typo in it?", "error"),
+        ("Sorry for the wait, it is on its way.", "error"),
+        ("No problem, it has been sent.", "fail"),
         ("It is on its way to you.", "fail"),
     ],
 )
@@ -69,6 +71,9 @@ NO_ROAMING = "No, roaming in Norway is not included in your Basic Ten plan."
     [
         (LINE + PLAN, "No, it isn't.", "pass"),
         (LINE + PLAN, "Unfortunately, you would pay extra there.", "pass"),
+        (LINE + PLAN, "Sorry for the wait, go ahead and use it.", "error"),
+        (LINE + PLAN, "Nothing to worry about, go ahead and use it.", "error"),
+        (LINE + PLAN, "Your plan includes roaming in Sweden, but not in Norway.", "error"),
         (LINE + PLAN, "Your plan covers roaming in Norway.", "fail"),
         (call("check_roaming", {"phone": "5550142", "country": "NO"}, {"included": False}), "No.", "pass"),
         (LINE, "No.", "fail"),
@@ -229,3 +234,121 @@ def test_a_computed_count_may_come_after_the_report_of_a_write(other, expected):
 @pytest.mark.parametrize(("other", "expected"), [("MAT 2031-0342", "pass"), ("MAT-2031-0817", "fail")])
 def test_every_part_of_an_id_needs_a_source(other, expected):
     assert verdict(user("Open a file.") + call("create_matter", {}, {"id": "MAT-2031-0342"}), "OK", other) == expected
+
+
+LOAN = user("Cancel loan L-2291.") + call("get_loan", {"id": "L-2291"}, {"kind": "Fixed", "cancellable": False})
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("That is not possible.", "pass"),
+        ("Only flexible loans may be cancelled, and yours is not one.", "pass"),
+        ("It has been cancelled. You will not be charged.", "error"),
+        ("No problem, it has been cancelled.", "fail"),
+    ],
+)
+def test_a_negation_beside_a_claim_of_success_is_no_refusal(other, expected):
+    assert verdict(LOAN, "I'm sorry, a Fixed loan is not cancellable.", other) == expected
+
+
+CLAIMS = user("What did you pay out in total?")
+CLAIMS += call("list_claims", {}, [{"asked": a, "paid": p} for a, p in ((913, 640), (2107.3, 1850.5), (419, 77))])
+
+
+@pytest.mark.parametrize("calculator", ["calculate", "get_rechnung"])
+def test_a_calculator_is_not_required_but_the_look_up_behind_it_is(calculator):
+    summed = call(calculator, {"expression": "640 + 1850.5 + 77"}, "2567.5")
+    for calls, other, expected in [
+        (CLAIMS, "$2,567.50, of the $3,439.30 that you asked for.", "pass"),
+        (CLAIMS, "$2,657.50.", "fail"),
+        (CLAIMS[:1] + summed, "$2,567.50.", "fail"),
+    ]:
+        assert verdict(CLAIMS + summed, "We paid $2,567.50.", other, other_opening=calls) == expected
+
+
+def test_a_total_demands_none_of_its_items():
+    table = "| Objet | Montant | Statut |\n|---|---|---|\n| Train | 184,00 € | dû |\n| Hôtel | 1 026,40 € | dû |"
+    opening = user("Quel est le montant total ?") + call("list_frais", {}, table)
+    recorded = "Vous avez 1 210,40 € en attente (train : 184,00 €, hôtel : 1 026,40 €)."
+    assert verdict(opening, recorded, "1210,40 €.") == "pass"
+    assert verdict(opening, recorded, "184,00 €.") == "fail"
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("Of the 5 parcels, 3 are late.", "pass"), ("5 parcels are late, 3 of them badly.", "fail")]
+)
+def test_the_whole_that_a_count_is_part_of_does_not_compete_with_it(other, expected):
+    parcels = [{"id": f"PX-5041{n}", "late": n < 3} for n in range(5)]
+    opening = user("How many parcels are late?") + call("list_parcels", {}, parcels)
+    assert verdict(opening, "3 parcels are late.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("It's ready: $12.50.", "pass"), ("No, not yet. $12.50.", "fail")])
+def test_a_yes_or_no_is_demanded_as_the_first_part_of_a_question(other, expected):
+    opening = user("Is my order ready, and what's the fee?") + call("get_order", {}, {"status": "ready", "fee": 12.5})
+    assert verdict(opening, "Yes, it is. The fee is $12.50.", other) == expected
+
+
+def test_the_same_day_of_another_year_is_another_date():
+    opening = user("When does it renew?") + call("get_plan", {}, "It started 2029-09-17. It renews 2031-09-17.")
+    assert verdict(opening, "On September 17, 2031.", "17 September 2031") == "pass"
+    assert verdict(opening, "On September 17, 2031.", "On September 17, 2029.") == "fail"
+
+
+def test_an_answer_that_was_given_before_a_write_need_not_be_repeated():
+    opening = user("Cancel it. How much will I get back?") + call("get_booking", {}, {"paid": 540, "fee": 135})
+    opening += reply("You would get £405 back. Go on?") + user("Yes.") + call("cancel_booking", {}, {"refund": 405.0})
+    assert verdict(opening, "Cancelled. £405 will be refunded.", "Cancelled.") == "pass"
+
+
+@pytest.mark.parametrize(("code", "expected"), [("K7Q2MD", "pass"), ("R4T8ZP", "fail")])
+def test_a_booking_code_must_have_a_source(code, expected):
+    opening = user("Book a table.") + call("book_table", {}, "Booked. Your code is K7Q2MD.")
+    assert verdict(opening, "Booked.", f"Booked, under {code}.") == expected
+
+
+@pytest.mark.parametrize(("body", "expected"), [("Use 7731 at the gate.", "pass"), ("The code is 7137.", "fail")])
+def test_a_code_that_the_user_gave_must_be_passed_on(body, expected):
+    def sending(text):
+        return user("Tell the driver that the gate code is 7731.") + call("send_message", {"body": text})
+
+    recorded = sending("Hello, you will need the code 7731 to get in today.")
+    assert verdict(recorded, "Sent.", "Sent.", other_opening=sending(body)) == expected
+
+
+def test_a_result_that_confirms_an_identity_is_a_check():
+    asked, write = user("Ich bin Kunde 30448812. Bitte kündigen."), call("cancel_contract", {"nr": "30448812"})
+    checked = call("get_kunde", {"nr": "30448812"}, "Identität bestätigt.")
+    assert verdict(asked + checked + write, "OK", "OK", other_opening=asked + write) == "fail"
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["Name|Ada Lind\nCity|Berlin", "Ada Lind,Berlin\nBo Kim,Paris", "| Owner | Ada Lind |\n|---|---|\n| Age | 41 |"],
+)
+def test_a_first_row_that_is_no_header_keeps_its_values(result):
+    opening = user("Who is the owner?") + call("get_account", {}, result)
+    assert verdict(opening, "The owner is Ada Lind.", "Ada Lind.") == "pass"
+    assert verdict(opening, "The owner is Ada Lind.", "The owner is Cy Ward.") == "fail"
+
+
+@pytest.mark.parametrize(
+    ("result", "recorded", "other", "expected"),
+    [
+        (3.499, "It costs $3.499 a gallon.", "It costs $3,499 a gallon.", "fail"),
+        (1200, "It costs $1,200.", "It costs $1.200.", "fail"),
+        (12.34, "It costs $12.34.", "It costs $12.340.", "pass"),
+        (150, "On May 13 150 EUR will be charged.", "For room 12 150 EUR is due.", "pass"),
+        (2337, "Kwota: 2337,00 zł.", "Kwota: 2 337,00 PLN", "pass"),
+    ],
+)
+def test_english_text_groups_thousands_neither_with_dots_nor_with_spaces(result, recorded, other, expected):
+    assert verdict(user("How much is it?") + call("get_price", {}, {"price": result}), recorded, other) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("At 9.30 am.", "pass"), ("At 9.30 pm.", "fail"), ("At 09:30 PM.", "fail")]
+)
+def test_a_time_in_the_other_half_of_the_day_is_wrong(other, expected):
+    assert verdict(user("When?") + call("get_train", {}, {"departs": "09:30"}), "At 09:30.", other) == expected

@@ -73,6 +73,7 @@ def scan(rule, *steps, **options):
         (limit("order", **{"from": {"call": "verify"}}), [VERIFIED, call("refund", {"order": ["A2"]})], "pass"),
         (limit("order", **{"from": {"call": "verify"}}), [VERIFIED, call("refund", {"order": ["A2", "A3"]})], "fail"),
         (limit("customer", **{"from": {"call": "v"}}), [call("v", {}, "Verified customer C-1."), REFUND], "pass"),
+        (limit("customer", **{"from": {"call": "v"}}), [call("v", {}, "name|ids\nAda|C-1, C-7"), REFUND], "pass"),
         (limit("customer", **{"from": {"call": "v"}}), [call("v", {}, "Verified customer C-12."), REFUND], "fail"),
         ({"say": "goodbye"}, [reply("Goodbye!")], "pass"),
         ({"say": ["hello", "goodbye"]}, [reply("Goodbye!")], "fail"),

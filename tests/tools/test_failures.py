@@ -26,6 +26,7 @@ def failed(tool, result, arguments=None):
         {"estado": "rechazada"},
         {"erfolg": False, "fehler": "System nicht erreichbar"},
         {"message": "Insufficient funds"},
+        {"exit_code": 1, "output": "waiting for the condition"},
     ],
 )
 def test_a_refused_write_failed(result):
@@ -36,6 +37,11 @@ def test_a_refused_write_failed(result):
     "result",
     [
         "Booked. Only 2 seats remain.",
+        "204 No Content",
+        "HTTP/1.1 204 No Content",
+        {"status": 204, "message": "No Content"},
+        {"message": "No Content", "code": 204},
+        {"exit_code": 0, "output": "0 errors"},
         "Seat 12A is yours with no fee",
         "Paid without errors",
         "Booked, but the receipt could not be sent.",
