@@ -49,7 +49,7 @@ def race(folder, python, count=20_000, rounds=5):
         # The mean, since the best of several favours the shorter command on a machine whose speed wanders.
         seconds = Counter()
         for name, command in [*ours.items(), *peers.items()] * rounds:
-            seconds[name] += speed.measured(*command)[0] / rounds
+            seconds[name] += speed.measure(*command)[0] / rounds
     for name in ours:
         print(f"{name}: {count / seconds[name]:,.0f} runs/s")
     for kept in peers:

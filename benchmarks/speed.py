@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks import airline
-from goalpath import Case, Run, score, score_run
+from goalpath import Case, Run, import_runs, score, score_run
 
 GOALPATH = (sys.executable, "-m", "goalpath")
 JSON_LOADS = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
@@ -36,10 +36,10 @@ def write_runs(folder, path, count):
 
 def measure(*arguments):
     """CPU seconds and peak megabytes of one command."""
-    command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)]
-    status, seconds, kilobytes = map(float, subprocess.check_output(command).split())
+    done = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)], capture_output=True, check=True)
+    status, seconds, kilobytes = map(float, done.stdout.split())
     if status not in (0, 1):
-        sys.exit(f"{arguments} ended with status {status}")
+        sys.exit(f"{arguments} ended with status {status}: {done.stderr.decode()}")
     return seconds, kilobytes / 1024
 
 
@@ -49,8 +49,17 @@ def best_of(times, *commands):
     return [min(results) for results in zip(*rounds, strict=True)]
 
 
-def score_command(folder, runs, *options):
-    return *GOALPATH, "score", folder / "cases", runs, "--tools", folder / "tools.json", "--jobs", 1, *options
+def score_command(folder, runs, *options, cases=None):
+    cases = cases or folder / "cases"
+    return *GOALPATH, "score", cases, runs, "--tools", folder / "tools.json", "--jobs", 1, *options
+
+
+def import_cases(folder, output):
+    """A case for each task, from a correct run if it has one. These also check claims, consent and sources."""
+    outcomes, tasks = airline.outcomes(folder), airline.runs_by_task(folder)
+    runs = [max(runs, key=lambda run: outcomes[run.id]).model_copy(update={"id": task}) for task, runs in tasks.items()]
+    import_runs(runs, output, tools=folder / "tools.json")
+    return output / "cases"
 
 
 def throughput(folder, scratch, count):
@@ -58,9 +67,10 @@ def throughput(folder, scratch, count):
     write_runs(folder, runs, count)
     variants = {"score": (), "score --json": ("--json",), "score -o": ("-o", scratch / "out")}
     commands = [score_command(folder, runs, *options) for options in variants.values()]
-    (parsing, _), *results = best_of(3, (sys.executable, "-c", JSON_LOADS, runs), *commands)
+    imported = score_command(folder, runs, cases=import_cases(folder, scratch / "imported"))
+    (parsing, _), *results, slowest = best_of(3, (sys.executable, "-c", JSON_LOADS, runs), *commands, imported)
     print(f"json.loads, {count:,} runs: {count / parsing:,.0f} runs/s")
-    for name, (seconds, _) in zip(variants, results, strict=True):
+    for name, (seconds, _) in zip([*variants, "score, imported cases"], [*results, slowest], strict=True):
         print(f"{name}: {count / seconds:,.0f} runs/s, {seconds / parsing:.1f} times the time of json.loads")
     write_runs(folder, more := scratch / "more.jsonl", 10 * count)
     for (name, options), command, (_, memory) in zip(variants.items(), commands, results, strict=True):
