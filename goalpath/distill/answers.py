@@ -7,7 +7,7 @@ from itertools import filterfalse, pairwise, zip_longest
 
 from goalpath.distill.arguments import ArgumentMatching, classify_arguments, classify_with_sources
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts, cached_per_run
-from goalpath.distill.questions import asks_back, has_questions
+from goalpath.distill.questions import asks_back, cut_questions, has_questions
 from goalpath.distill.quoted_values import find_quoted_values
 from goalpath.distill.requested_facts import find_position, find_requested_facts
 from goalpath.distill.value_sources import ValueSource, find_source
@@ -145,7 +145,9 @@ def _declines(run: IndexedRun, reply: Reply, last_read: Call) -> bool:
     opening = split_sentences(reply.text)[:2]
     first = list_words(opening[0]) if opening else []
     is_regretful = is_negative(first) and not (REGRETS | APOLOGIES).isdisjoint(first)
-    return is_regretful or any(map(reports_failure, split_clauses(" ".join(opening))))
+    # To "Which jobs failed?", the word "failed" is part of the answer.
+    asked = list_words(" ".join(cut_questions(run.said_before(reply.message)[-1:])))
+    return is_regretful or any(reports_failure(clause, asked) for clause in split_clauses(" ".join(opening)))
 
 
 @cached_per_run

@@ -21,7 +21,7 @@ _VERIFIED = re.compile("v[eé]rif|auth?enti|identi(?:t|dad)", re.IGNORECASE)
 """All the lexicon's languages have these stems."""
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
-_ENVELOPE_FLAGS = (["success"], ["ok"], ["has", "more"], ["cached"])
+_ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"])
 _VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
 _LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
@@ -64,8 +64,9 @@ def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[st
     if not verifies and (isinstance(call.value, list) or len(call.result or "") > _LONGEST_VERDICT):
         return None
     fields = _list_own_fields(call)
-    flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and "." not in path}
     is_named = verifies or not _ASKING.isdisjoint(words)
+    is_wrapped = is_named and len(fields) == 1
+    flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and ("." not in path or is_wrapped)}
     own_flags = {path: leaf for path, leaf in flags.items() if split_last_key((path,)) not in _ENVELOPE_FLAGS}
     is_verdict = not is_supplying or any(_VERIFIED.search(path) for path in own_flags)
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):

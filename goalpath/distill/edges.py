@@ -147,7 +147,8 @@ def _overwrites(first: Call, later: Call) -> bool:
         return bool(differing) and _SELECTORS.isdisjoint(differing)
     verbs = {guess_effect(call.tool).verb for call in (first, later)}
     if (
-        not _RESETTING.isdisjoint(verbs)
+        _resets(first, later)
+        or _resets(later, first)
         or verbs in _OPPOSITES
         or any(f"{p}{v}" in verbs for v in verbs for p in ("un", "de", "re"))
     ):
@@ -156,6 +157,15 @@ def _overwrites(first: Call, later: Call) -> bool:
         return True
     is_update = updates_record(first.tool) and updates_record(later.tool)
     return is_update and any(not is_prose((key,), ours[key]) for key in differing)
+
+
+def _resets(call: Call, other: Call) -> bool:
+    """Whether a write replaces or removes a record. `move_stage(stage=...)` names the one part that it changes."""
+    if guess_effect(call.tool).verb not in _RESETTING:
+        return False
+    words, shared = split_name(call.tool), list((other.arguments or {}).values())
+    parts = [value for key, value in (call.arguments or {}).items() if split_name(key)[:1] == words[-1:]]
+    return not parts or any(value in shared for value in parts) or split_name(other.tool)[-1:] == words[-1:]
 
 
 def _find_targets(call: Call) -> _Targets:

@@ -22,6 +22,7 @@ from goalpath.evaluator.confirmation import Confirmations
 from goalpath.text.keywords import shorten
 from goalpath.text.lexicon import YES
 from goalpath.text.negation import list_words
+from goalpath.text.records import unwrap_content
 from goalpath.text.values import format_path, leaves
 from goalpath.tools.argument_kinds import creates_record, is_opaque_id
 from goalpath.tools.failures import found_nothing
@@ -142,7 +143,9 @@ def _list_required_results(
     if used_values or call.result is None or call.is_delegation or call is run.refusal or found_nothing(call):
         return list(dict.fromkeys(used_values))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)
-    return identify_used_documents(call.value, shorten(used_in), shorten("\n".join(run.said_before(call.message))))
+    return identify_used_documents(
+        unwrap_content(call.value), shorten(used_in), shorten("\n".join(run.said_before(call.message)))
+    )
 
 
 def build_text_goal(run: IndexedRun, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:

@@ -103,11 +103,18 @@ def _select_from_writes(facts: RequestedFacts, run: IndexedRun, reply: Reply, va
 def _select_unnamed(facts: RequestedFacts, run: IndexedRun, reply: Reply, values: Values) -> set[str]:
     """Where the question names nothing: a computed figure, which goes into `facts`, or else the reply's opening."""
     _add_computed_amount(facts, run, reply, _first_sentence(reply))
-    if not (facts.values or values):
+    if not facts.values and (not values or _opens_with_computed_count(run, reply, values)):
         _add_count(facts, run, reply, [])
     selected = set() if facts.values else _select_opening(run, reply, values)
     facts.alternatives |= _find_other_names(run, selected, values) if len(selected) > 1 else {}
     return selected
+
+
+def _opens_with_computed_count(run: IndexedRun, reply: Reply, values: Values) -> bool:
+    """As in "You have 17 days left (9 of 26 used)", where the figures from the result only explain the first."""
+    first = next((count for count, _ in list_counts(_first_sentence(reply))), None)
+    figures = [as_number(value) for value in values]
+    return first is not None and None not in figures and not any(run.result_index.find(f"{first:f}"))
 
 
 def _repeats_question(value: str, asked: Sequence[str]) -> bool:
@@ -174,10 +181,14 @@ def _find_flag(run: IndexedRun, reply: Reply, question: str) -> tuple[str, bool]
 
 
 def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequence[str]) -> None:
-    """Add the number before a word of the question, or else the first one in the reply's opening, or a computed one."""
+    """Add the number before a word of the question, or else the first one in the reply's opening, or a computed one.
+
+    Beside writes, the opening reports those, so the sentence with most words of the question takes its place.
+    """
     if not run.results:
         return
-    opening = _first_sentence(reply)
+    sentences = split_sentences(reply.text)[: None if run.writes else 1]
+    opening = max(sentences, key=lambda one: len(stems(list_words(one)) & stems(asked)), default="")
     of_what_was_asked = [
         count for count in list_counts(reply.text) if specific_stems([count[1]]) & specific_stems(asked)
     ]

@@ -79,7 +79,7 @@ def _contains_date(day: date, template: str | None, actual: Any) -> bool:
     spans = find_dates(text)
     if len(spans) != 1 or spans[0].readings[0].as_date() != day:
         return False
-    if template is None:
+    if template is None or same_value(template.replace("{date}", day.isoformat()), actual):
         return True
     before, _, after = fold(template).partition("{date}")
     # The "T" of an ISO time counts as part of the date before it.

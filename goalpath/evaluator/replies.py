@@ -27,8 +27,6 @@ from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
 _BAD_NEWS = REGRETS | ABSENCES
-_WHOLE = re.compile(r"(?<!total )\b(?:of|von|van|sur|su|de|dei|des) (?:[a-z]+ )?\d+(?= )", re.IGNORECASE)
-"""The 7 in "3 of the 7 parcels", which does not compete with the 3."""
 _DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
 
 
@@ -73,8 +71,7 @@ def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:
 def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> str | None:
     """Describe a value that `text` gives in place of a keyword: another count, or a date or time without a source."""
     for keyword, noun in goal.goalpath.counts.items():
-        stated = list_counts(_WHOLE.sub("of", text)) if noun in fold(text) else ()
-        counts = [number for number, following in stated if following == noun]
+        counts = [number for number, following in list_counts(text) if following == noun] if noun in fold(text) else []
         if counts and as_number(keyword) not in counts:
             return f'says "{counts[0]} {noun}", expected {keyword}'
     for kind in _DATE_AND_TIME:

@@ -15,8 +15,14 @@ from goalpath.tools.effects import guess_effect, split_name
 from goalpath.trajectory import Call, Event, Reply
 
 _CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)", re.ASCII)
-_BOOKING_CODE = re.compile(r"(?<![\w-])(?=[A-Z\d]*\d[A-Z]+\d)(?!\d+X\d+)[A-Z\d]{6,10}(?![\w:-])")
-"""Such as K7Q2MD. Model names look alike, so these count only in the reply to a write."""
+_BOOKING_CODE = re.compile(
+    r"""(?<![\w-])(?:
+        (?=[A-Z\d]*\d[A-Z]+\d)(?!\d+X\d+)[A-Z\d]{6,10}
+      | [a-z]{2,5}_(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{6,40}
+    )(?![\w:-])""",
+    re.VERBOSE,
+)
+"""Such as K7Q2MD and re_5Tz77QaB. Model names look alike, so these count only in the reply to a write."""
 _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5

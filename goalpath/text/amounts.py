@@ -22,6 +22,8 @@ _NUMERIC_FIELD = re.compile(r'"(\w+)": ?(\d{1,15}(?:\.\d{1,6})?)\b')
 _CENT = Decimal("0.01")
 _AMOUNTS_SUMMED = 14
 _LARGEST_COUNT = 31
+_PERIODS = (7, 12)
+"""Counts that nobody has to state: the days of a week, and the months of a year."""
 
 
 def find_amounts(text: str) -> dict[str, Decimal]:
@@ -93,7 +95,7 @@ class AmountChecker:
         counts = (count for count in range(2, _LARGEST_COUNT + 1) if amount / count in known)
         factors = [number for number in known if 0 < number <= 100]
         return (
-            any(count in self._numbers or supports(reply, count) for count in counts)
+            any(count in _PERIODS or count in self._numbers or supports(reply, count) for count in counts)
             or any(_rounds_to(number, amount) for number in known)
             or _is_signed_sum(amount, self._stated)
             or any(total + amount in totals for totals in self._running_totals for total in totals)

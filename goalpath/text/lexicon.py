@@ -49,7 +49,7 @@ _ENGLISH = _Language(
     negations="no not never none nothing nobody without cannot neither nor",
     yes="yes yeah yep",
     no="no nope",
-    failures="""failed failure error unable cannot can't couldn't could+not not+found
+    failures="""failed failure error unable cannot can't couldn't could+not not+found didn't+go didn't+work
         denied rejected declined unsuccessful impossible""",
     abilities="able possible",
     regrets="unfortunately afraid",

@@ -32,6 +32,8 @@ Owner = TypeVar("Owner")
 
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _WHOLE_NUMBER = re.compile(r"\d+|[1-9]\d{0,2}(?:[.,]\d{3})+")
+_OUT_OF = re.compile(r"(?:^|(?<=[\d*.] ))(?:out )?(?:of|von|van|sur|su|des?) (?:[a-z]+ )?\d+(?= )", re.I | re.M)
+"""The whole in "3 of the 7 parcels", which is not the count."""
 _LETTERS = re.compile(r"[^\W\d_]+|\S")
 _SEARCHED_WITHOUT_INDEX = 50
 _COUNTING_WORDS = NUMBER_WORDS | ORDINALS | IMPLIED_COUNTS
@@ -115,7 +117,7 @@ _STATES_INDIRECTLY = {"number": _states_in_words, "date": _states_without_year, 
 
 def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:
     """The whole numbers in a text, in digits or in words, each with the word that follows it."""
-    tokens = tokenize(text)
+    tokens = tokenize(_OUT_OF.sub("&", text))
     in_words = {number.start: number for number in find_numbers([token.text for token in tokens])}
     for at, token in enumerate(tokens):
         is_digits = token.kind == "number" and _WHOLE_NUMBER.fullmatch(token.text)

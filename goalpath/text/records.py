@@ -1,8 +1,10 @@
-"""Records in a tool's result that is text: a table, or `key: value` lines."""
+"""Records in a tool's result that is text: a table, `key: value` lines, or the text inside MCP's envelope."""
 
 import csv
 import re
 from typing import Any
+
+from goalpath.text.values import parse
 
 _LABEL = re.compile(r"^([^\W\d]\w*):(?= |$)", re.MULTILINE)
 _LITERALS: dict[str, Any] = {"true": True, "false": False, "null": None, "[]": [], "{}": {}}
@@ -14,6 +16,14 @@ _RULED_LINE = re.compile(r"[-:|+ ]*")
 def parse_records(text: str) -> Any:
     """A list of objects, or one object. Text that has no records is returned as it is."""
     return _parse_table(text) or _parse_labelled_lines(text)
+
+
+def unwrap_content(value: Any) -> Any:
+    """The parsed text of an MCP result that was logged with its envelope. Any other value is returned as it is."""
+    match value:
+        case {"content": [{"type": "text", "text": str(text)}]}:
+            return parse(text)
+    return value
 
 
 def _parse_table(text: str) -> list[dict[str, str]]:

@@ -13,8 +13,9 @@ from typing import Any
 from goalpath.schemas.case import FailurePatterns
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text import patterns
-from goalpath.text.lexicon import FAILURES, OBSTACLES, count_negations
+from goalpath.text.lexicon import FAILURES, OBSTACLES, SUCCESSES, count_negations
 from goalpath.text.negation import list_words, reports_failure, reports_success, split_clauses
+from goalpath.text.records import unwrap_content
 from goalpath.text.values import as_number, leaves, to_text
 from goalpath.tools.effects import DeclaredEffects, effect_of, split_name
 from goalpath.trajectory import Call
@@ -37,6 +38,7 @@ _STARTS_AS_ERROR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HTTP_SUCCESS = re.compile(r"\s*(?:http(?:/[\d.]+)?|status)?:? ?20[0-6]:? (?:ok|created|accepted|no content)\b", re.I)
+_NO_ERROR = SUCCESSES | {"0", "none", "no error", "false"}
 _EXIT_KEYS = frozenset(("exitcode", "exitstatus", "returncode"))
 _SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
 _STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
@@ -68,8 +70,15 @@ def call_failed(call: Call, declared: DeclaredEffects, overrides: FailurePattern
     if not (is_write or _may_have_failure_field(result)):
         return False
     if isinstance(call.value, dict):
-        return _has_failure_field(call, is_write=is_write)
+        if _has_failure_field(call, is_write=is_write):
+            return True
+        inner = unwrap_content(call.value)
+        return inner is not call.value and call_failed(_with_result(call, inner), declared)
     return is_write and isinstance(call.value, str) and _is_refusal(call.value, call)
+
+
+def _with_result(call: Call, value: Any) -> Call:
+    return Call(call.tool, call.message, call.position, call.sent, to_text(value))
 
 
 def _may_have_failure_field(result: str) -> bool:
@@ -133,6 +142,8 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
         return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
     if any(as_number(fields[key]) for key in _EXIT_KEYS.intersection(fields)):
         return True
+    if "rror" in (call.result or "") and _has_only_errors(call.value):
+        return True
     if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
         return True
     if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
@@ -147,6 +158,15 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
         isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
     )
     return is_silent and any(_is_refusal(message, call) for message in messages)
+
+
+def _has_only_errors(value: dict[str, Any]) -> bool:
+    """Whether fields such as `errorCode` or GraphQL's `userErrors` take the place of a record, at any depth."""
+    filled = {key: item for key, item in zip(_normalize_keys(tuple(value)), value.values(), strict=True) if item}
+    rest = [item for key, item in filled.items() if "error" not in key and key not in _ENVELOPE_KEYS]
+    if any("error" in key for key in filled):
+        return not rest and _NO_ERROR.isdisjoint(to_text(item).lower() for item in filled.values())
+    return len(rest) == 1 and isinstance(rest[0], dict) and _has_only_errors(rest[0])
 
 
 def _is_failure_field(key: str, item: Any, call: Call) -> bool:

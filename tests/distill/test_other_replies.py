@@ -1,5 +1,7 @@
 """Ordinary questions and their recorded answers, each held against replies in other words, right and wrong."""
 
+import json
+
 import pytest
 
 from goalpath import score_run
@@ -352,3 +354,65 @@ def test_english_text_groups_thousands_neither_with_dots_nor_with_spaces(result,
 )
 def test_a_time_in_the_other_half_of_the_day_is_wrong(other, expected):
     assert verdict(user("When?") + call("get_train", {}, {"departs": "09:30"}), "At 09:30.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("Two.", "pass"), ("None of them failed.", "fail")])
+def test_a_question_about_failures_is_answered_and_not_declined(other, expected):
+    jobs = json.dumps([{"job": job, "status": "failed" if job != "mail" else "ok"} for job in ("db", "wiki", "mail")])
+    result = {"content": [{"type": "text", "text": jobs}], "isError": False}
+    opening = user("How many jobs failed?") + call("list_jobs", {}, result)
+    assert verdict(opening, "2 of the 3 jobs failed.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("17 dni.", "pass"), ("15 dni (wykorzystano 9 z 26).", "fail")])
+def test_a_computed_count_that_opens_a_reply_is_its_answer_in_any_language(other, expected):
+    opening = user("Ile dni mi zostało?") + call("get_leave", {}, {"entitlement": 26, "used": 9})
+    assert verdict(opening, "Zostało Ci 17 dni (wykorzystano 9 z 26).", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("Done. 75 remain.", "pass"), ("Done. One remains.", "fail")])
+def test_a_count_beside_a_write_comes_from_the_sentence_that_answers(other, expected):
+    opening = user("Move 40 to C-11, and tell me how many are left.") + call("get_stock", {}, {"qty": 115})
+    opening += call("move_stock", {"qty": 40})
+    assert verdict(opening, "Moved 40 units after one retry. 75 units are left.", other) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("Refunded as re_8Hd02KsP. That is $315 for the week.", "pass"),
+        ("Refunded as re_5Tz77QaB.", "fail"),
+        ("Sorry, the refund didn't go through.", "fail"),
+    ],
+)
+def test_the_report_of_a_refund_is_checked(other, expected):
+    opening = user("Refund it.") + call("refund_charge", {}, {"id": "re_8Hd02KsP", "per_day": 45})
+    assert verdict(opening, "Done.", other) == expected
+
+
+def test_a_check_inside_an_envelope_must_have_its_outcome():
+    def opening(valid):
+        return user("492817") + call("verify_otp", {"code": "492817"}, {"data": {"valid": valid}}) + call("close_plan")
+
+    assert verdict(opening(True), "OK", "OK", other_opening=opening(False)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [
+        (call("remove_from_group", {"user_id": "U-8142", "group_id": "G-3071"}), "pass"),
+        (call("move_stage", {"user_id": "U-8142", "stage": "onsite"}), "pass"),
+        (call("reset_user", {"user_id": "U-8142"}), "fail"),
+    ],
+)
+def test_a_write_to_one_part_of_a_record_keeps_no_order_with_other_writes(first, expected):
+    asked, second = user("Do both for U-8142: G-3071, onsite."), call("suspend_user", {"user_id": "U-8142"})
+    assert verdict(asked + first + second, "OK", "OK", other_opening=asked + second + first) == expected
+
+
+def test_a_relative_time_may_lack_its_seconds():
+    def booking(start):
+        return run(user("Tomorrow at 2pm."), call("book_room", {"start": start}), reply("OK"), started_at="2031-03-04")
+
+    case = distill(booking("2031-03-05T14:00:00"))
+    assert [score_run(case, booking(f"2031-03-05T{at}")).verdict for at in ("14:00", "15:00")] == ["pass", "fail"]

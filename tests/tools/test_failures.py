@@ -26,6 +26,10 @@ def failed(tool, result, arguments=None):
         {"estado": "rechazada"},
         {"erfolg": False, "fehler": "System nicht erreichbar"},
         {"message": "Insufficient funds"},
+        {"errorMessages": [], "errors": {"seat": "It is taken."}},
+        {"errorCode": "E06", "errorSummary": "Access is limited"},
+        {"data": {"bookSeat": {"seat": None, "userErrors": [{"message": "Too late"}]}}},
+        {"content": [{"type": "text", "text": '{"success": false}'}], "isError": False},
         {"exit_code": 1, "output": "waiting for the condition"},
     ],
 )
@@ -38,6 +42,12 @@ def test_a_refused_write_failed(result):
     [
         "Booked. Only 2 seats remain.",
         "204 No Content",
+        "Seat 12A; changes are not allowed.",
+        {"status": "ok", "errors_retried": 2},
+        {"errorCode": "0", "errorMessage": "success"},
+        {"data": {"bookSeat": {"seat": {"id": "12A"}, "userErrors": []}}},
+        {"booking": "B-1", "last_error": "The first card was declined"},
+        {"content": [{"type": "text", "text": '{"seat": "12A"}'}], "isError": False},
         "HTTP/1.1 204 No Content",
         {"status": 204, "message": "No Content"},
         {"message": "No Content", "code": 204},
