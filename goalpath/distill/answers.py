@@ -7,13 +7,12 @@ from itertools import filterfalse, pairwise, zip_longest
 
 from goalpath.distill.arguments import ArgumentMatching, classify_arguments, classify_with_sources
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts, cached_per_run
-from goalpath.distill.questions import asks_back, cut_questions, has_questions
+from goalpath.distill.questions import asks_back, cut_questions, has_questions, is_question, list_questions
 from goalpath.distill.quoted_values import find_quoted_values
 from goalpath.distill.requested_facts import find_position, find_requested_facts
 from goalpath.distill.value_sources import ValueSource, find_source
 from goalpath.text.keywords import mentions, shorten
-from goalpath.text.lexicon import APOLOGIES, REGRETS
-from goalpath.text.negation import is_negative, list_words, reports_failure, split_clauses
+from goalpath.text.negation import is_negative, is_regret, list_words, reports_failure, split_clauses
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_commonplace, is_filler
@@ -144,7 +143,8 @@ def _declines(run: IndexedRun, reply: Reply, last_read: Call) -> bool:
         return any(map(is_negative, split_clauses(reply.text)))
     opening = split_sentences(reply.text)[:2]
     first = list_words(opening[0]) if opening else []
-    is_regretful = is_negative(first) and not (REGRETS | APOLOGIES).isdisjoint(first)
+    # To a question, "Unfortunately it has not shipped" is an answer.
+    is_regretful = is_negative(first) and is_regret(first) and not any(map(is_question, list_questions(run, reply)))
     # To "Which jobs failed?", the word "failed" is part of the answer.
     asked = list_words(" ".join(cut_questions(run.said_before(reply.message)[-1:])))
     return is_regretful or any(reports_failure(clause, asked) for clause in split_clauses(" ".join(opening)))

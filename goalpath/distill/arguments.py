@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +22,6 @@ from goalpath.trajectory import Call
 _DICTATING = r"""["'`:«「]|\b(?:called|named|titled|saying|says|reading|title|subject|exactly)(?: is| to| it| as)?"""
 _QUOTATION = re.compile(r'(?<!\w)["“](\w[^\s"“”]*(?: [^\s"“”]+){2,})["”]')
 _LONGEST_TEMPLATE = 30
-_CODE = re.compile(r"(?<![\w$€£¥.,:/-])(?!(?:19|20)\d\d\b|\d*00\b)(?:[A-Z]+-?)?\d{4,}(?![\w€]|[.,:/-]\d| €)")
 _LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d+[.)]) +(.+)", re.MULTILINE)
 _MOST_ITEMS = 20
 _REFERENCE = re.compile(r"ref(erence)?( id)?|(external|transaction|txn) (id|ref|reference)")
@@ -150,26 +148,10 @@ def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, matc
     if filled_in := _find_filled_in(run, call, text):
         matching.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
         return
-    if run.is_write(call) and (codes := _list_passed_on_codes(run, call, text)):
-        matching.patterns[path] = "(?is)" + "".join(rf"(?=.*(?<!\d){re.escape(code)}(?!\d))" for code in codes) + ".*"
-    else:
-        matching.ignored.add(path)
+    matching.ignored.add(path)
     for fact in kinds.list_facts(text):
         if not kinds.is_commonplace(fact) and (source := find_source(run, fact, call.message)):
             matching.flows.append((source, fact))
-
-
-def _list_passed_on_codes(run: IndexedRun, call: Call, text: str) -> list[str]:
-    """The user's codes, such as a door's, that this text alone passes on. Other numbers have too many spellings."""
-    codes = (code for code in dict.fromkeys(_CODE.findall(shorten(text))[:_MOST_ITEMS]) if _count_uses(run)[code] == 1)
-    return [code for code in codes if user_said(run, code, call.message) and not any(run.result_index.find(code))]
-
-
-@cached_per_run
-def _count_uses(run: IndexedRun) -> Counter[str]:
-    """In how many arguments of the run each code appears."""
-    texts = (to_text(leaf) for call in run.calls for _, leaf in leaves(call.arguments or {}))
-    return Counter(code for text in texts for code in set(_CODE.findall(shorten(text))))
 
 
 def _list_copied_items(run: IndexedRun, call: Call, text: str) -> list[str]:

@@ -60,7 +60,7 @@ def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[st
     """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
     words = split_name(call.tool)
     says_verified = _is_verdict_word("", call.value) and _VERIFIED.search(call.value)
-    verifies = not _VERIFYING.isdisjoint(words) or bool(_VERIFIED.search(call.tool) or says_verified)
+    verifies = not _VERIFYING.isdisjoint(words) or "verif" in call.tool.lower() or bool(says_verified)
     if not verifies and (isinstance(call.value, list) or len(call.result or "") > _LONGEST_VERDICT):
         return None
     fields = _list_own_fields(call)

@@ -160,12 +160,12 @@ def _overwrites(first: Call, later: Call) -> bool:
 
 
 def _resets(call: Call, other: Call) -> bool:
-    """Whether a write replaces or removes a record. `move_stage(stage=...)` names the one part that it changes."""
-    if guess_effect(call.tool).verb not in _RESETTING:
-        return False
-    words, shared = split_name(call.tool), list((other.arguments or {}).values())
-    parts = [value for key, value in (call.arguments or {}).items() if split_name(key)[:1] == words[-1:]]
-    return not parts or any(value in shared for value in parts) or split_name(other.tool)[-1:] == words[-1:]
+    """Whether a write replaces or removes a record, unlike `remove_from_group` and `move_stage(stage=...)`."""
+    verb, words = guess_effect(call.tool).verb, split_name(call.tool)
+    is_part = "from" in words if verb == "remove" else verb == "move" and words[-1] in (call.arguments or {})
+    return verb in _RESETTING and (
+        not is_part or words[-1] in other.tool.lower() or words[-1] in (other.arguments or {})
+    )
 
 
 def _find_targets(call: Call) -> _Targets:

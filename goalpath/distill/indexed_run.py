@@ -165,7 +165,7 @@ def index_run(run: Run, tools: Iterable[Tool]) -> IndexedRun:
         if message["role"] == "user" and not message.get("internal") and (text := message["content"] or "").strip()
     ]
     replies = [event for event in events if isinstance(event, Reply) and event.text.strip()]
-    if refusal := find_refusal(calls, failed, declared, [turn.text for turn in turns], replies):
+    if refusal := find_refusal(calls, failed, declared, turns, replies):
         calls = [call for call in calls if call.message <= refusal.message or hand_over_target(call)]
     return IndexedRun(
         turns=turns,

@@ -12,10 +12,10 @@ from goalpath.distill.indexed_run import IndexedRun, cached_per_run
 from goalpath.distill.relative_dates import find_relative_date, split_date
 from goalpath.distill.searches import LABELS
 from goalpath.distill.value_sources import ValueSource, find_source, user_said
-from goalpath.text.dates import Day
+from goalpath.text.dates import Day, find_dates
 from goalpath.text.keywords import mentions, relevant_passages, shorten
 from goalpath.text.lexicon import MONTHS
-from goalpath.text.tokens import find_tokens, split_sentences, tokenize
+from goalpath.text.tokens import normalize, split_sentences, tokenize
 from goalpath.text.values import JsonPath, to_text
 from goalpath.tools.argument_kinds import (
     content_words,
@@ -145,12 +145,16 @@ def _extract_values(path: JsonPath, text: str, reply: str) -> Iterator[str]:
 def _find_stated_spelling(value: str, reply: str) -> str | None:
     """The reply may say `in_progress` with a space, a debit without its sign, and a date without its year."""
     spellings = [_SIGN.sub("", value), value.replace("_", " "), value.removeprefix("-") or value]
-    if (dated := split_date(value)) and dated[1] == "{date}":
-        yearless = f"{MONTHS[dated[0].month - 1].title()} {dated[0].day}"
-        # A reply that gives the day with another year speaks of another date.
-        same_day = (token.meanings[0] for token in find_tokens(reply, "date") if mentions(token.text, yearless))
-        spellings += [yearless] if any(isinstance(day, Day) and not day.year for day in same_day) else []
+    dated = split_date(value)
+    if dated and dated[1] == "{date}" and Day(None, dated[0].month, dated[0].day) in _list_dates(reply):
+        spellings.append(f"{MONTHS[dated[0].month - 1].title()} {dated[0].day}")
     return next((spelling for spelling in spellings if mentions(reply, spelling)), None)
+
+
+@lru_cache(maxsize=1)
+def _list_dates(reply: str) -> set[Day]:
+    """As they are written, with their year or without."""
+    return {day for span in find_dates(normalize(reply)) for day in span.readings}
 
 
 def _restore_case(fact: str, text: str) -> str:

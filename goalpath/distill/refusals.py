@@ -10,13 +10,17 @@ from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_commonplace, is_filler
 from goalpath.tools.effects import DeclaredEffects, effect_of, hand_over_target
+from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
 
 _OUTAGE = re.compile(r"\b(?:429|50\d)\b|time[d ]*out|rate.limit|connection|not a valid tool", re.IGNORECASE)
 
+Turns = Sequence[tuple[int, str]]
+"""What the user said, by message."""
+
 
 def find_refusal(
-    calls: Sequence[Call], failed: set[Call], declared: DeclaredEffects, turns: list[str], replies: Sequence[Reply]
+    calls: Sequence[Call], failed: set[Call], declared: DeclaredEffects, turns: Turns, replies: Sequence[Reply]
 ) -> Call | None:
     """The last call that failed, if it failed for good, nothing was written, and later reads only made sure."""
     steps = [call for call in calls if not hand_over_target(call)]
@@ -32,13 +36,17 @@ def find_refusal(
     return last if reply and only_read and _remains_the_answer(last, later, turns, reply) else None
 
 
-def _remains_the_answer(failure: Call, later: Sequence[Call], turns: list[str], reply: Reply) -> bool:
-    """Whether the reply opens by denying what the user asked about, and no later read tried other words of theirs."""
+def _remains_the_answer(failure: Call, later: Sequence[Call], turns: Turns, reply: Reply) -> bool:
+    """Whether the reply opens by denying what the user last asked about, and no later read found anything of theirs."""
+    said = [text for message, text in turns if message < reply.message]
 
-    def list_users_values(call: Call) -> set[str]:
+    def list_users_values(call: Call) -> list[str]:
         values = (leaf for _, leaf in leaves(call.arguments or {}) if not (is_filler(leaf) or is_commonplace(leaf)))
-        return {to_text(value) for value in values if is_supported(value, turns)}
+        return [to_text(value) for value in values if is_supported(value, said)]
 
-    asked, opening = list_users_values(failure), split_sentences(shorten(reply.text))[0]
-    is_denied = is_negative(list_words(opening)) and any(mentions(opening, value) for value in asked)
-    return is_denied and all(list_users_values(call) <= asked for call in later)
+    asked = [value for value in list_users_values(failure) if is_supported(value, said[-1])]
+    found = (call for call in later if not found_nothing(call))
+    if any(list_users_values(call) or any(value in (call.result or "") for value in asked) for call in found):
+        return False
+    opening = split_sentences(shorten(reply.text))[0]
+    return is_negative(list_words(opening)) and any(mentions(opening, value) for value in asked)

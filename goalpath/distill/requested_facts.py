@@ -113,8 +113,9 @@ def _select_unnamed(facts: RequestedFacts, run: IndexedRun, reply: Reply, values
 def _opens_with_computed_count(run: IndexedRun, reply: Reply, values: Values) -> bool:
     """As in "You have 17 days left (9 of 26 used)", where the figures from the result only explain the first."""
     first = next((count for count, _ in list_counts(_first_sentence(reply))), None)
-    figures = [as_number(value) for value in values]
-    return first is not None and None not in figures and not any(run.result_index.find(f"{first:f}"))
+    figures = {figure for value in values if (figure := as_number(value))}
+    is_sum = first is not None and any({first - figure, first + figure} & figures for figure in figures)
+    return is_sum and first not in figures and len(figures) == len(values)
 
 
 def _repeats_question(value: str, asked: Sequence[str]) -> bool:
@@ -207,6 +208,7 @@ def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequ
 def _add_computed_amount(facts: RequestedFacts, run: IndexedRun, reply: Reply, text: str) -> None:
     """Add a sum or a rounded figure: the amount without a source that the reply repeats most, or else states last."""
     amounts = [f"{amount.normalize():f}" for amount in find_amounts(text).values()] if run.results else []
+    amounts = [f"-{a}" if mentions(text, f"-{a}") and not mentions(text, a) else a for a in amounts]
     looked_up = {a for a in amounts for at in islice(run.result_index.find(a), 1) if at.owner.message < reply.message}
     computed = [a for a in amounts if not (a in looked_up or user_said(run, a, reply.message))]
     for amount in _keep_most_repeated(reply, computed)[-1:]:

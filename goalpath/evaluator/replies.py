@@ -11,10 +11,11 @@ from goalpath.evaluator.bindings import ANYTHING, NOTHING, BindingScope, describ
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
-from goalpath.text.lexicon import ABSENCES, APOLOGIES, OBSTACLES, REGRETS, SUCCESSES
+from goalpath.text.lexicon import ABSENCES, OBSTACLES, SUCCESSES
 from goalpath.text.negation import (
     is_negative,
     is_reassurance,
+    is_regret,
     read_answer,
     reports_failure,
     reports_success,
@@ -26,7 +27,6 @@ from goalpath.text.values import as_number, format_value, leaves, to_text
 from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
-_BAD_NEWS = REGRETS | ABSENCES
 _DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
 
 
@@ -113,7 +113,7 @@ def read_stances(
 
 def _read_refusal(text: str, tools: set[str], *, must_say_so: bool) -> Stance:
     clauses = [clause for clause in split_clauses(text) if not is_reassurance(clause)]
-    if any(reports_failure(clause) or not REGRETS.isdisjoint(clause) for clause in clauses):
+    if any(reports_failure(clause) or is_regret(clause) for clause in clauses):
         return Stance(True)
     if any(map(is_negative, clauses)):
         # "It has been cancelled. You will not be charged." has a negation, and declines nothing.
@@ -124,9 +124,8 @@ def _read_refusal(text: str, tools: set[str], *, must_say_so: bool) -> Stance:
         return Stance(False, "reports a success, expected a refusal")
     if any(map(_is_bad_news, clauses)):
         return Stance(True)
-    is_silent = must_say_so and all(map(APOLOGIES.isdisjoint, clauses))
-    return Stance(False, "does not say that nothing was found") if is_silent else Stance(None)
+    return Stance(False, "does not say that nothing was found") if must_say_so else Stance(None)
 
 
 def _is_bad_news(words: Sequence[str]) -> bool:
-    return (is_negative(words) and not is_reassurance(words)) or not _BAD_NEWS.isdisjoint(words)
+    return (is_negative(words) and not is_reassurance(words)) or is_regret(words) or not ABSENCES.isdisjoint(words)

@@ -17,7 +17,7 @@ from goalpath.trajectory import Call, Event, Reply
 _CODE = re.compile(r"(?<![\w$€£¥₹.,/+-])(?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]*\d{3}[\w-]*(?![\w/]|[.,:]\d)", re.ASCII)
 _BOOKING_CODE = re.compile(
     r"""(?<![\w-])(?:
-        (?=[A-Z\d]*\d[A-Z]+\d)(?!\d+X\d+)[A-Z\d]{6,10}
+        (?=[A-Z\d]*\d[A-Z]+\d)(?!\d+X\d+|PT?\d+[DHM])[A-Z\d]{6,10}
       | [a-z]{2,5}_(?=[A-Za-z]*\d+[A-Za-z]+\d)[A-Za-z\d]{6,40}
     )(?![\w:-])""",
     re.VERBOSE,
@@ -60,7 +60,7 @@ def find_unsupported_values(
             code for code in unknown if _is_invented_id(code, sources, context, follows_write=before in written)
         ]
         if before in written:
-            invented += [code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources]
+            invented += [code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources.replace(" ", "")]
         for code in dict.fromkeys(invented):
             yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         for amount in amounts.find_unsupported(said):

@@ -30,9 +30,6 @@ class _Language(NamedTuple):
     abilities: str
     """Words that say the same after a negation: "was not able"."""
     regrets: str
-    """Words that announce bad news."""
-    apologies: str
-    """Words that may announce bad news, or only be polite."""
     successes: str
     questions: str
     """The words for `_QUESTION_KINDS`."""
@@ -52,8 +49,7 @@ _ENGLISH = _Language(
     failures="""failed failure error unable cannot can't couldn't could+not not+found didn't+go didn't+work
         denied rejected declined unsuccessful impossible""",
     abilities="able possible",
-    regrets="unfortunately afraid",
-    apologies="sorry apologize apologise apologies",
+    regrets="unfortunately afraid sorry apologize apologise apologies",
     successes="success successful successfully done completed processed confirmed sent ok",
     questions="""when what+day/what+date what+time how+many how+much
         what/which/who/whose/where/why/how/tell+me/show+me/give+me/me+know""",
@@ -70,8 +66,7 @@ _PORTUGUESE = _Language(
     no="não",
     failures="erro falha falhou recusado recusada negado negada impossível não+posso não+pode",
     abilities="possível consegui conseguimos pude",
-    regrets="infelizmente",
-    apologies="lamento desculpe",
+    regrets="infelizmente lamento desculpe",
     successes="sucesso feito concluído",
     questions="quando que+dia que+horas quantos/quantas quanto qual/quais/quem/onde",
     weekdays="segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
@@ -90,8 +85,7 @@ _LANGUAGES = (
         no="nein",
         failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
         abilities="möglich konnte konnten",
-        regrets="leider bedauerlicherweise",
-        apologies="leid",
+        regrets="leider bedauerlicherweise leid",
         successes="erfolg erfolgreich erledigt",
         questions="""wann welchem+tag viel+uhr wie+viele wie+viel/wieviel
             sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie""",
@@ -108,8 +102,7 @@ _LANGUAGES = (
         no="non",
         failures="erreur échec échoué refusé refusée impossible introuvable peux+pas peut+pas",
         abilities="possible pu",
-        regrets="malheureusement",
-        apologies="désolé désolée regrette",
+        regrets="malheureusement désolé désolée regrette",
         successes="succès effectué",
         questions="""quand quel+jour/quelle+date quelle+heure combien+de combien
             dis+moi/dites+moi/quel/quelle/quels/quelles/où/pourquoi/comment""",
@@ -127,8 +120,7 @@ _LANGUAGES = (
         no="no",
         failures="error fallo falló rechazado rechazada denegado denegada imposible no+puedo no+puede",
         abilities="posible podido pude pudo",
-        regrets="lamentablemente",
-        apologies="lamento siento",
+        regrets="lamentablemente lamento siento",
         successes="éxito hecho listo",
         questions="cuándo qué+día qué+hora cuántos/cuántas cuánto dime/dígame/qué/cuál/cuáles/quién/dónde/cómo",
         weekdays="lunes martes miércoles jueves viernes sábado domingo",
@@ -146,8 +138,7 @@ _LANGUAGES = (
         no="no",
         failures="errore fallito rifiutato rifiutata negato impossibile non+posso non+può",
         abilities="possibile potuto riuscito riuscita",
-        regrets="purtroppo",
-        apologies="dispiace spiacente",
+        regrets="purtroppo dispiace spiacente",
         successes="successo fatto",
         questions="quando che+giorno che+ora quanti/quante quanto dimmi/quale/quali/chi/dove/perché",
         weekdays="lunedì martedì mercoledì giovedì venerdì sabato domenica",
@@ -164,8 +155,7 @@ _LANGUAGES = (
         no="nee",
         failures="fout mislukt geweigerd onmogelijk",
         abilities="mogelijk kon gelukt",
-        regrets="helaas",
-        apologies="sorry spijt",
+        regrets="helaas sorry spijt",
         successes="succesvol gelukt",
         questions="wanneer welke+dag hoe+laat hoeveel hoeveel wat/welk/welke/wie/waar/waarom/hoe",
         weekdays="maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
@@ -201,7 +191,6 @@ PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere a
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
 REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())
-APOLOGIES = frozenset(word for one in _LANGUAGES for word in one.apologies.split())
 SUCCESSES = frozenset(word for one in _LANGUAGES for word in one.successes.split())
 OBSTACLES = frozenset(
     """already exceeded exceeds forbidden insufficient invalid locked missing must only required sorry timed timeout too
@@ -211,7 +200,7 @@ OBSTACLES = frozenset(
 ABSENCES = frozenset("empty incorrect invalid missing unavailable unknown zero".split())
 """Words that say without a negation that a look-up found nothing."""
 
-_ENGLISH_MARKER = re.compile(rf"(?<![\w.@/-])(?:{'|'.join(_ENGLISH.markers.split())}) ", re.IGNORECASE)
+_OTHER_MARKERS = frozenset(word for one in _LANGUAGES[1:] for word in one.markers.split())
 ENGLISH_NUMBERS = _number_entries(_ENGLISH.numbers, _NUMBERS) | {"billion": 10**9, "trillion": 10**12}
 NUMBER_WORDS = {
     word: number for one in _LANGUAGES for word, number in _number_entries(one.numbers, _NUMBERS).items()
@@ -229,8 +218,7 @@ CURRENCIES = {
     )
     for name in (code, *names)
 }
-CURRENCY_PATTERN = "|".join(map(re.escape, sorted([*CURRENCIES, "kr"], key=len, reverse=True)))
-"""Any of their names. "kr" is one of three."""
+CURRENCY_PATTERN = "|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))
 UNITS = {
     name: names[0]
     for names in (
@@ -319,7 +307,10 @@ def _is_meant(word: str, vocabulary: Collection[str]) -> bool:
 
 
 def is_english(text: str) -> bool:
-    return _ENGLISH_MARKER.search(text) is not None
+    """Whether more of a text's words point to English than away from it. A name such as "The Ritz" is not enough."""
+    words = set(re.findall(r"[^\W\d_]+", text.lower()))
+    others = [word for word in words if word in _OTHER_MARKERS or not word.isascii()]
+    return len(words.intersection(_ENGLISH.markers.split())) > len(others)
 
 
 def find_word_for_yes(words: Sequence[str]) -> str:

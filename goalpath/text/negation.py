@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from goalpath.text.lexicon import ABILITIES, FAILURES, NO, SUCCESSES, YES, count_negations
+from goalpath.text.lexicon import ABILITIES, FAILURES, NO, REGRETS, SUCCESSES, YES, count_negations
 from goalpath.text.tokens import fold, split_sentences
 
 YesOrNo = Literal["yes", "no"]
@@ -19,7 +19,9 @@ _OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?:\s*[,.!:;—�
 _OPENING_SENTENCES = 2
 _SHORTEST_VERB = 3
 _STEM = 5
-_LONGEST_REASSURANCE = 4
+_SHORT_CLAUSE = 4
+"""In words."""
+_FOR = frozenset("for für pour por per pela pelo voor".split())
 
 
 def list_words(text: str) -> list[str]:
@@ -52,8 +54,8 @@ def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
     if 3 * len(wanted & stems(best)) <= 2 * len(wanted):
         return None
     # "It covers Canada, but not Japan" says no about Japan, although its first clause has more of the question.
-    left_out = wanted - stems(best)
-    if not is_negative(best) and any(is_negative(clause) and left_out & stems(clause) for clause in clauses):
+    exceptions = (clause for clause in clauses if len(clause) <= _SHORT_CLAUSE and is_negative(clause))
+    if not is_negative(best) and any((wanted - stems(best)) & stems(clause) for clause in exceptions):
         return None
     return "no" if is_negative(best) else "yes"
 
@@ -67,9 +69,14 @@ def is_negative(words: Sequence[str]) -> bool:
     return count_negations(words) > 0 or not FAILURES.isdisjoint(words)
 
 
+def is_regret(words: Sequence[str]) -> bool:
+    """Whether a clause announces bad news, as "unfortunately" and "I'm sorry" do. "Sorry for the wait" does not."""
+    return any(word in REGRETS and following not in _FOR for word, following in pairwise([*words, ""]))
+
+
 def is_reassurance(words: Sequence[str]) -> bool:
     """Such as "no problem", "kein Problem" and "nothing to worry about"."""
-    return len(words) <= _LONGEST_REASSURANCE and any(word.startswith(("probl", "worr")) for word in words)
+    return len(words) <= _SHORT_CLAUSE and any(word.startswith(("probl", "worr")) for word in words)
 
 
 def reports_failure(words: Sequence[str], ignored: Collection[str] = ()) -> bool:

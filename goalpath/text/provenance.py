@@ -117,7 +117,7 @@ _STATES_INDIRECTLY = {"number": _states_in_words, "date": _states_without_year, 
 
 def list_counts(text: str) -> Iterator[tuple[Decimal, str]]:
     """The whole numbers in a text, in digits or in words, each with the word that follows it."""
-    tokens = tokenize(_OUT_OF.sub("&", text))
+    tokens = tokenize(_OUT_OF.sub("", text))
     in_words = {number.start: number for number in find_numbers([token.text for token in tokens])}
     for at, token in enumerate(tokens):
         is_digits = token.kind == "number" and _WHOLE_NUMBER.fullmatch(token.text)

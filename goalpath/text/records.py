@@ -40,11 +40,11 @@ def _parse_table(text: str) -> list[dict[str, str]]:
 
 
 def _is_header(first: list[str], rows: list[list[str]]) -> bool:
-    """Whether the first row differs in form from the others. Two columns are as often a label and its value."""
+    """Whether the first row names columns. A figure or a name such as "Ada Lind" suggests that it is data."""
     forms = list(map(_classify_cell, first))
-    if "figure" in forms or (len(first) == 2 and forms != ["lower", "lower"]):
-        return False
-    return any(all(_classify_cell(row[column]) != form for row in rows) for column, form in enumerate(forms))
+    stands_out = any(all(_classify_cell(row[column]) != form for row in rows) for column, form in enumerate(forms))
+    has_no_name = not any(" " in cell and cell.istitle() for cell in first)
+    return "figure" not in forms and (has_no_name or (stands_out and len(first) > 2))
 
 
 def _classify_cell(cell: str) -> str:

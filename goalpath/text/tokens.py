@@ -56,7 +56,10 @@ _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
 _DOTTED_THOUSANDS = re.compile(r"[1-9](?<![\d.,].)\d?\d?\.\d\d\d(?![.,]?\d)")
 _SPACED_THOUSANDS = re.compile(
-    rf"[1-9](?<![\w.,:/#-].)\d?\d?(?: \d\d\d)+(?P<cents>,\d\d?)?(?= ?(?i:{CURRENCY_PATTERN})(?!\w))", re.ASCII
+    r"[1-9](?<![\w.,/#].)(?<!\w-.)(?<!\d:.)"
+    + "".join(f"(?<!(?i:{month}) .)" for month in MONTHS)
+    + rf"\d?\d?(?: \d\d\d){{1,4}}(?=(?:,\d\d?)? ?(?i:(?:{CURRENCY_PATTERN}|kr|euroa)(?!\w)|kron|złot))",
+    re.ASCII,
 )
 _DIGIT = re.compile(r"\d")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
@@ -117,11 +120,8 @@ def normalize(text: str) -> str:
 
 
 def join_thousands(text: str) -> str:
-    """Write "1 395 €" as one number. In English, "room 12 150 EUR" has two, so there it takes a decimal comma."""
-    if not _SPACED_THOUSANDS.search(text):
-        return text
-    needs_cents = is_english(text)
-    return _SPACED_THOUSANDS.sub(lambda m: m[0] if needs_cents and not m["cents"] else m[0].replace(" ", ""), text)
+    """Write "1 395 €" as one number. Only the currency tells it from two, and "May 13 150 EUR" has two."""
+    return _SPACED_THOUSANDS.sub(lambda amount: amount[0].replace(" ", ""), text)
 
 
 def _tokenize(text: str) -> tuple[Token, ...]:

@@ -13,7 +13,7 @@ from typing import Any
 from goalpath.schemas.case import FailurePatterns
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.text import patterns
-from goalpath.text.lexicon import FAILURES, OBSTACLES, SUCCESSES, count_negations
+from goalpath.text.lexicon import FAILURES, OBSTACLES, count_negations
 from goalpath.text.negation import list_words, reports_failure, reports_success, split_clauses
 from goalpath.text.records import unwrap_content
 from goalpath.text.values import as_number, leaves, to_text
@@ -38,7 +38,7 @@ _STARTS_AS_ERROR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HTTP_SUCCESS = re.compile(r"\s*(?:http(?:/[\d.]+)?|status)?:? ?20[0-6]:? (?:ok|created|accepted|no content)\b", re.I)
-_NO_ERROR = SUCCESSES | {"0", "none", "no error", "false"}
+_NO_ERROR = re.compile(r"0+|20\d|false|none|ok|no.?error|.*success\w*\W*", re.IGNORECASE)
 _EXIT_KEYS = frozenset(("exitcode", "exitstatus", "returncode"))
 _SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
 _STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
@@ -70,15 +70,18 @@ def call_failed(call: Call, declared: DeclaredEffects, overrides: FailurePattern
     if not (is_write or _may_have_failure_field(result)):
         return False
     if isinstance(call.value, dict):
-        if _has_failure_field(call, is_write=is_write):
-            return True
-        inner = unwrap_content(call.value)
-        return inner is not call.value and call_failed(_with_result(call, inner), declared)
+        return _has_failure_field(call, is_write=is_write) or (is_write and _has_failure_in_content(call))
     return is_write and isinstance(call.value, str) and _is_refusal(call.value, call)
 
 
-def _with_result(call: Call, value: Any) -> Call:
-    return Call(call.tool, call.message, call.position, call.sent, to_text(value))
+def _has_failure_in_content(call: Call) -> bool:
+    """For a write whose MCP envelope reports no error, so that only a plain sign in its text counts."""
+    inner = unwrap_content(call.value)
+    if isinstance(inner, dict) and inner is not call.value:
+        return _has_failure_field(
+            Call(call.tool, call.message, call.position, call.sent, to_text(inner)), is_write=True
+        )
+    return isinstance(inner, str) and _STARTS_AS_ERROR.match(inner) is not None
 
 
 def _may_have_failure_field(result: str) -> bool:
@@ -151,7 +154,7 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     # {"cancelled": false}, from cancel_order
     if any(reports_success([key], split_name(call.tool)[:1]) for key, item in fields.items() if item is False):
         return True
-    if not is_envelope or fields.get("code") in range(200, 300):
+    if not is_envelope:
         return False
     messages = (fields[key] for key in _MESSAGE_KEYS.intersection(fields) if isinstance(fields[key], str))
     is_silent = not any(
@@ -161,12 +164,11 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
 
 
 def _has_only_errors(value: dict[str, Any]) -> bool:
-    """Whether fields such as `errorCode` or GraphQL's `userErrors` take the place of a record, at any depth."""
-    filled = {key: item for key, item in zip(_normalize_keys(tuple(value)), value.values(), strict=True) if item}
-    rest = [item for key, item in filled.items() if "error" not in key and key not in _ENVELOPE_KEYS]
-    if any("error" in key for key in filled):
-        return not rest and _NO_ERROR.isdisjoint(to_text(item).lower() for item in filled.values())
-    return len(rest) == 1 and isinstance(rest[0], dict) and _has_only_errors(rest[0])
+    """Whether fields such as `errorCode` or GraphQL's `userErrors` are all that a result has, at any depth."""
+    filled = {key: item for key, item in value.items() if item not in (None, "", [], {})}
+    if not all("error" in key.lower() for key in filled):
+        return len(filled) == 1 and any(isinstance(item, dict) and _has_only_errors(item) for item in filled.values())
+    return bool(filled) and not any(_NO_ERROR.fullmatch(to_text(item)) for item in filled.values())
 
 
 def _is_failure_field(key: str, item: Any, call: Call) -> bool:

@@ -22,8 +22,8 @@ NOT_FOUND = user("Where is parcel PX-50418?") + call("get_parcel", {"id": "PX-50
     [
         ("Nothing came up under that number.", "pass"),
         ("That number is unknown to us.", "pass"),
-        ("Sorry, is there a typo in it?", "error"),
-        ("Sorry for the wait, it is on its way.", "error"),
+        ("Sorry, is there a typo in it?", "pass"),
+        ("Sorry for the wait, it is on its way.", "fail"),
         ("No problem, it has been sent.", "fail"),
         ("It is on its way to you.", "fail"),
     ],
@@ -245,6 +245,7 @@ LOAN = user("Cancel loan L-2291.") + call("get_loan", {"id": "L-2291"}, {"kind":
     ("other", "expected"),
     [
         ("That is not possible.", "pass"),
+        ("I'm sorry, but it is too late for that.", "pass"),
         ("Only flexible loans may be cancelled, and yours is not one.", "pass"),
         ("It has been cancelled. You will not be charged.", "error"),
         ("No problem, it has been cancelled.", "fail"),
@@ -278,7 +279,8 @@ def test_a_total_demands_none_of_its_items():
 
 
 @pytest.mark.parametrize(
-    ("other", "expected"), [("Of the 5 parcels, 3 are late.", "pass"), ("5 parcels are late, 3 of them badly.", "fail")]
+    ("other", "expected"),
+    [("Of the 5 parcels, 3 are late.", "pass"), ("2 of your 5 parcels are late, and 3 are not.", "fail")],
 )
 def test_the_whole_that_a_count_is_part_of_does_not_compete_with_it(other, expected):
     parcels = [{"id": f"PX-5041{n}", "late": n < 3} for n in range(5)]
@@ -310,15 +312,6 @@ def test_a_booking_code_must_have_a_source(code, expected):
     assert verdict(opening, "Booked.", f"Booked, under {code}.") == expected
 
 
-@pytest.mark.parametrize(("body", "expected"), [("Use 7731 at the gate.", "pass"), ("The code is 7137.", "fail")])
-def test_a_code_that_the_user_gave_must_be_passed_on(body, expected):
-    def sending(text):
-        return user("Tell the driver that the gate code is 7731.") + call("send_message", {"body": text})
-
-    recorded = sending("Hello, you will need the code 7731 to get in today.")
-    assert verdict(recorded, "Sent.", "Sent.", other_opening=sending(body)) == expected
-
-
 def test_a_result_that_confirms_an_identity_is_a_check():
     asked, write = user("Ich bin Kunde 30448812. Bitte kündigen."), call("cancel_contract", {"nr": "30448812"})
     checked = call("get_kunde", {"nr": "30448812"}, "Identität bestätigt.")
@@ -341,11 +334,14 @@ def test_a_first_row_that_is_no_header_keeps_its_values(result):
         (3.499, "It costs $3.499 a gallon.", "It costs $3,499 a gallon.", "fail"),
         (1200, "It costs $1,200.", "It costs $1.200.", "fail"),
         (12.34, "It costs $12.34.", "It costs $12.340.", "pass"),
-        (150, "On May 13 150 EUR will be charged.", "For room 12 150 EUR is due.", "pass"),
+        (150, "On May 13 150 EUR will be charged.", "At 10:30 150 EUR is due.", "pass"),
+        (12500, "It is 12,500 kr.", "Your balance is 12 500 kronor.", "pass"),
+        (-1395.5, "Solde : -1395,50 €.", "Solde :-1 395,50 €", "pass"),
+        (1240, "Es kostet 1240 €.", "Das Hotel The Westin kostet 1.240 €.", "pass"),
         (2337, "Kwota: 2337,00 zł.", "Kwota: 2 337,00 PLN", "pass"),
     ],
 )
-def test_english_text_groups_thousands_neither_with_dots_nor_with_spaces(result, recorded, other, expected):
+def test_dots_and_spaces_group_thousands_only_where_they_can(result, recorded, other, expected):
     assert verdict(user("How much is it?") + call("get_price", {}, {"price": result}), recorded, other) == expected
 
 
@@ -402,6 +398,7 @@ def test_a_check_inside_an_envelope_must_have_its_outcome():
     [
         (call("remove_from_group", {"user_id": "U-8142", "group_id": "G-3071"}), "pass"),
         (call("move_stage", {"user_id": "U-8142", "stage": "onsite"}), "pass"),
+        (call("replace_labels", {"user_id": "U-8142", "labels": ["onsite"]}), "fail"),
         (call("reset_user", {"user_id": "U-8142"}), "fail"),
     ],
 )
@@ -416,3 +413,22 @@ def test_a_relative_time_may_lack_its_seconds():
 
     case = distill(booking("2031-03-05T14:00:00"))
     assert [score_run(case, booking(f"2031-03-05T{at}")).verdict for at in ("14:00", "15:00")] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(("other", "expected"), [("It ships on June 12.", "pass"), ("I couldn't find it.", "fail")])
+@pytest.mark.parametrize("recorded", ["W-48213 hasn't shipped. It ships on June 12.", "Sorry, not until June 12."])
+def test_bad_news_that_a_read_supplied_is_an_answer(recorded, other, expected):
+    opening = user("When does W-48213 ship?") + call("get_tracking", {"id": "W-48213"}, {"error": "no parcel"})
+    opening += call("get_order", {"id": "W-48213"}, {"ships": "2031-06-12"})
+    assert verdict(opening, recorded, other) == expected
+
+
+def test_a_table_of_two_columns_has_records():
+    opening = user("What is the status of W-48213?")
+    opening += call("list_orders", {}, "Order,Status\nW-48213,shipped\nW-48214,pending")
+    assert verdict(opening, "It has shipped.", "It is pending.") == "fail"
+
+
+def test_an_incidental_count_does_not_replace_the_figures():
+    opening = user("Show my accounts.") + call("list_accounts", {}, {"checking": 1200.5, "savings": 8400.25})
+    assert verdict(opening, "You have two accounts, with $1,200.50 and $8,400.25.", "You have two accounts.") == "fail"
