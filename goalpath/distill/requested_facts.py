@@ -294,8 +294,8 @@ def _find_other_names(run: IndexedRun, listed: set[str], values: Values) -> dict
     """A list may name each of its records by another field that tells them apart, such as the title for the code."""
     by_record: dict[tuple[Call, JsonPath], list[str]] = {}
     for value, source in values.items():
-        is_unique = len(list(islice(run.result_index.find(value), 2))) == 1
-        if source.is_whole and is_unique and tokenize(value)[0].kind in ("word", "id"):
+        is_name = source.is_whole and tokenize(value)[0].kind in ("word", "id")
+        if is_name and len(list(islice(run.result_index.find(value), 2))) == 1:
             by_record.setdefault((source.call, source.path[:-1]), []).append(value)
     records = [names for names in by_record.values() if len(names) > 1 and len(listed.intersection(names)) == 1]
     return {value: [name for name in names if name != value] for names in records for value in listed & {*names}}

@@ -21,6 +21,7 @@ LONG_TEXT = 4000
 
 _PASSAGE = re.compile(r".{1,400}(?:\n|\Z)|.{1,400}[.;|] |.{1,400}\s|.{1,400}[^\w.:/-]|.{1,400}", re.DOTALL)
 _PASSAGES_PER_TOKEN = 3
+_HALF_OF_DAY = re.compile(r"\d[\s*]*[ap]\.?m\b", re.IGNORECASE)
 _JOINED_NAME = re.compile(r"\w+(?:[-./]\w+)+")
 _BEFORE_WORD = " \t\n\"'([#$*"
 _AFTER_WORD = re.compile(r"""[\s")\]}*!?]|'(?!t\b)|[.,:](?:[\s*]|$)|$""")
@@ -29,6 +30,7 @@ _IDENTIFIER = re.compile(r"[a-z0-9]+(?:_+[a-z0-9]+)*")
 _NUMBERED_NAME = re.compile(r"(?<![a-z])([a-z]+)[ -]([0-9]+)")
 _FRACTION = re.compile(r"[.,]([0-9]*[1-9])")
 _GROUPED_NUMBER = re.compile(r"[1-9](?<![0-9]{2})[0-9]{0,2}(?:(?:,[0-9]{2})*(?:,[0-9]{3})+|(?:[. ][0-9]{3})+)(?![0-9])")
+_MINUTES_AND_SECONDS = re.compile(r"[:h.]([0-5][0-9]:[0-5][0-9])")
 _COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{2}([01][0-9])([0-3][0-9])")
 
 
@@ -67,7 +69,8 @@ def _contains_tokens(text: str, keyword: str, wanted: Sequence[Token]) -> bool:
     if not may_contain(text, wanted[0]):
         return False
     # Only a number or a time can be part of a longer token although spaces surround it: "May 5", "09:30 PM".
-    if all(token.kind not in ("number", "time") for token in wanted) and has_word(fold(text), fold(keyword)):
+    may_go_on = any(t.kind == "number" or (t.kind == "time" and _HALF_OF_DAY.search(text)) for t in wanted)
+    if not may_go_on and has_word(fold(text), fold(keyword)):
         return True
     first, *rest = (token.meanings[0] for token in wanted)
     if not rest:
@@ -130,7 +133,7 @@ def extract_keys(text: str) -> set[str]:
     """The search keys of a text, with those of the other spellings of its numbers and dates."""
     text = normalize(text)
     runs = _KEY.findall(text)
-    keys = {*runs, *_IDENTIFIER.findall(text), *numbered_name_keys(text)}
+    keys = {*runs, *_IDENTIFIER.findall(text), *numbered_name_keys(text), *_MINUTES_AND_SECONDS.findall(text)}
     if "." in text or "," in text:
         keys.update(f".{digits}" for digits in _FRACTION.findall(text))
     keys.update(re.sub("[,. ]", "", number) for number in _GROUPED_NUMBER.findall(text))
@@ -157,7 +160,8 @@ def required_keys(tokens: Iterable[Token]) -> set[str]:
         elif isinstance(meaning, Day):
             keys.update((str(meaning.month), str(meaning.day or "")))
         elif token.kind == "time":
-            keys.update(part.lstrip("0") for part in str(meaning).split(":")[1:])
+            _, minutes, seconds = str(meaning).split(":")
+            keys.add(minutes.lstrip("0") if seconds == "00" else f"{minutes}:{seconds}")
         elif token.text in MONTHS:
             keys.add(str(MONTH_WORDS[token.text]))
         elif token.kind != "symbol":

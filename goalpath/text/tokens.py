@@ -56,7 +56,7 @@ _BLOCK_BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*] ))")
 _HYPHEN = re.compile(r"(?<!^non)(?<!^un)(?<!^not)(?<!^pre)(?<!^anti)(?<!^semi)(?<!^ex)(?<!^dis)-+")
 _DOTTED_THOUSANDS = re.compile(r"[1-9](?<![\d.,].)\d?\d?\.\d\d\d(?![.,]?\d)")
 _SPACED_THOUSANDS = re.compile(
-    r"[1-9](?<![\w.,/#].)(?<!\w-.)(?<!\d:.)"
+    r"[1-9](?=\d?\d? \d\d\d)(?<![\w.,/#].)(?<!\w-.)(?<!\d:.)"
     + "".join(f"(?<!(?i:{month}) .)" for month in MONTHS)
     + rf"\d?\d?(?: \d\d\d){{1,4}}(?=(?:,\d\d?)? ?(?i:(?:{CURRENCY_PATTERN}|kr|euroa)(?!\w)|kron|złot))",
     re.ASCII,
