@@ -15,7 +15,7 @@ from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
 from goalpath.tools.sources import load_tools
-from goalpath.versions.datasets import Versioned, open_dataset
+from goalpath.versions.datasets import VersionedDataset, open_dataset
 
 CasesInput = StrPath | Case | Iterable[Case]
 RunsInput = StrPath | Run | Iterable[StrPath | Run]
@@ -25,7 +25,7 @@ ModelInput = str | Model
 _Item = TypeVar("_Item")
 
 
-def resolve_cases(cases: CasesInput, version: int | None = None) -> Versioned:
+def resolve_cases(cases: CasesInput, version: int | None = None) -> VersionedDataset:
     """The dataset, and its version if it is a folder that has been audited."""
     if isinstance(cases, str | os.PathLike):
         return open_dataset(cases, version)
@@ -35,7 +35,7 @@ def resolve_cases(cases: CasesInput, version: int | None = None) -> Versioned:
     for name, count in Counter(case.name for case in listed).items():
         if count > 1:
             raise InputError(f"cases: {count} cases are named {name!r}. Give each its own name with case.named(NAME).")
-    return Versioned(Dataset({case.name: case for case in listed}, {}), None)
+    return VersionedDataset(Dataset({case.name: case for case in listed}, {}), None)
 
 
 def resolve_runs(runs: RunsInput, on_problem: Callable[[str], None]) -> Iterator[tuple[Run, Path | None]]:

@@ -11,7 +11,7 @@ from goalpath.audit.value_support import find_support_in_any_run, search_case
 from goalpath.schemas.goal import TextGoal, ToolGoal
 from goalpath.schemas.run import Message, Run
 from goalpath.text.values import format_path, format_value, leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.versions.entries import Evidence
 
 _NO_SOURCE = "no source"
@@ -85,7 +85,7 @@ def collect_label_evidence(subject: CaseRuns) -> tuple[Evidence, ...]:
         in_case = next(search_case(to_text(value), subject.case, goal), None)
         support = in_case or find_support_in_any_run(value, subject, skip_goal=goal)
         # A small value is often a count or a choice of the tool's, which appears nowhere.
-        if support.level or not is_commonplace(value):
+        if support.level or not may_match_by_chance(value):
             by_source[support.source or _NO_SOURCE].append(f"{goal}.{place} = {format_value(value)}")
     where = "the story or the runs, and may be computed" if subject.runs else "the story, and there are no runs"
     missing = by_source.pop(_NO_SOURCE, None)

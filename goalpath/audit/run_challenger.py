@@ -20,7 +20,7 @@ from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Difference
 from goalpath.text.values import format_value
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.versions.diffs import describe_case_change
 from goalpath.versions.entries import Challenge, Evidence, Flip
 
@@ -221,7 +221,7 @@ def _assess_value(subject: CaseRuns, run: Run, step: RepairStep, difference: Dif
     gap = for_run.level - for_label.level
     # A "2" appears in many stories by chance, so it does not outweigh other runs that met the goal.
     is_met = any(one.name == goal and one.status == "met" for verdict in subject.verdicts for one in verdict.goals)
-    by_chance = is_commonplace(difference.actual) and is_met
+    by_chance = may_match_by_chance(difference.actual) and is_met
     return _Assessment(max(min(gap / 2, 1), -1), evidence, is_sufficient=gap > 0 and not by_chance)
 
 

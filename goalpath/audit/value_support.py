@@ -13,7 +13,7 @@ from goalpath.text.lexicon import count_negations
 from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold, split_sentences
 from goalpath.text.values import format_path, format_value, leaves, same_value, to_text
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
@@ -74,7 +74,7 @@ def find_sentence_asking_for(tool: str, case: Case) -> str | None:
 
 def is_unfounded(goal: ToolGoal, subject: CaseRuns) -> bool:
     """Whether the story does not ask for the call, and none of its ids and names appears there or in a run."""
-    values = [leaf for _, leaf in leaves(goal.args or {}) if isinstance(leaf, str) and not is_commonplace(leaf)]
+    values = [leaf for _, leaf in leaves(goal.args or {}) if isinstance(leaf, str) and not may_match_by_chance(leaf)]
     if not values or find_sentence_asking_for(goal.tool_name, subject.case):
         return False
     return not any(find_support_in_any_run(value, subject).level for value in values)
@@ -105,7 +105,7 @@ def _search_run(value: str, subject: CaseRuns, run: Run, before: int) -> Iterato
             yield from _search_text(value, message["content"], SupportLevel.USER, f"the user in {place}")
     yield from _search_results(value, subject, run, before)
     for place, message in earlier:
-        if message["role"] == "system" and not is_commonplace(value):
+        if message["role"] == "system" and not may_match_by_chance(value):
             yield from _search_text(value, message["content"], SupportLevel.RESULT, f"the instructions in {place}")
 
 
@@ -123,7 +123,7 @@ def _search_results(value: str, subject: CaseRuns, run: Run, before: int) -> Ite
         source = f"the result in {run.id}, message {found.owner}"
         if not found.path:
             yield from _search_text(value, to_text(found.value), SupportLevel.RESULT, source)
-        elif same_value(found.value, value) or not is_commonplace(value):
+        elif same_value(found.value, value) or not may_match_by_chance(value):
             yield Support(SupportLevel.RESULT, source, f"{format_path(found.path)} = {format_value(found.value)}")
 
 

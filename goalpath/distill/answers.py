@@ -15,7 +15,7 @@ from goalpath.text.keywords import mentions, shorten
 from goalpath.text.negation import is_negative, is_regret, list_words, reports_failure, split_clauses
 from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_filler
+from goalpath.tools.argument_kinds import is_filler, may_match_by_chance
 from goalpath.tools.effects import is_calculation
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
@@ -202,7 +202,7 @@ def _compared_values(matching_by_call: Mapping[Call, ArgumentMatching]) -> set[s
         to_text(leaf)
         for call, matching in matching_by_call.items()
         for path, leaf in leaves(call.arguments or {})
-        if path not in matching.loose and not is_filler(leaf) and not is_commonplace(leaf)
+        if path not in matching.loose and not is_filler(leaf) and not may_match_by_chance(leaf)
     }
 
 

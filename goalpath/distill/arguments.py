@@ -150,7 +150,7 @@ def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, matc
         return
     matching.ignored.add(path)
     for fact in kinds.list_facts(text):
-        if not kinds.is_commonplace(fact) and (source := find_source(run, fact, call.message)):
+        if not kinds.may_match_by_chance(fact) and (source := find_source(run, fact, call.message)):
             matching.flows.append((source, fact))
 
 
@@ -222,7 +222,7 @@ def _classify_unsourced(run: IndexedRun, call: Call, path: JsonPath, value: Any,
         )
     elif isinstance(value, str):
         for part in re.split(r"[/:?=&,\s]+", value):
-            source = None if kinds.is_commonplace(part) or part == value else find_source(run, part, call.message)
+            source = None if kinds.may_match_by_chance(part) or part == value else find_source(run, part, call.message)
             if source and any(character.isdigit() for character in part):
                 matching.flows.append((source, part))
                 if run.is_write(source.call):

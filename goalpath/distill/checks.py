@@ -12,7 +12,7 @@ from goalpath.text.lexicon import NO, YES
 from goalpath.text.negation import is_negative, list_words
 from goalpath.text.tokens import fold, tokenize
 from goalpath.text.values import format_path, leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_filler, is_id_key, split_last_key
+from goalpath.tools.argument_kinds import is_filler, is_id_key, may_match_by_chance, split_last_key
 from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
@@ -107,7 +107,7 @@ def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:
 
 
 def _is_id(value: Any) -> bool:
-    return [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not is_commonplace(value)
+    return [token.kind for token in tokenize(to_text(value))] in (["id"], ["number"]) and not may_match_by_chance(value)
 
 
 def _drop_abandoned(run: IndexedRun, checks: dict[Call, Check]) -> dict[Call, Check]:

@@ -11,10 +11,10 @@ from goalpath.text.tokens import fold
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import (
     creates_record,
-    is_commonplace,
     is_filler,
     is_id_key,
     is_prose,
+    may_match_by_chance,
     split_last_key,
     updates_record,
 )
@@ -187,7 +187,7 @@ def _may_be_subject(key: str) -> bool:
 def _collect_names(call: Call) -> dict[str, str]:
     found = {"_".join(map(str, path)): leaf for path, leaf in leaves(call.arguments or {}) if not _is_in_list(path)}
     return {
-        key: f"{key}={value}" if is_commonplace(value) else fold(to_text(value)).rstrip("/")
+        key: f"{key}={value}" if may_match_by_chance(value) else fold(to_text(value)).rstrip("/")
         for key, value in found.items()
         if _can_identify(call, key, value)
     }

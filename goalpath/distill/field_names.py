@@ -28,7 +28,7 @@ def find_record_key(value: str, source: ValueSource) -> str:
     )
 
 
-def find_naming_words(run: IndexedRun, name: Sequence[str], value: str, asked: Sequence[str]) -> list[str]:
+def find_field_mentions(run: IndexedRun, name: Sequence[str], value: str, asked: Sequence[str]) -> list[str]:
     """The words of the question that name a field. To speak of an order is not to ask for its id."""
     nouns = [word for word in name if not is_id_key((word,))] or name
     stems = specific_stems([*nouns, "address" if "@" in value else ""])

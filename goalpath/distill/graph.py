@@ -12,7 +12,7 @@ from goalpath.distill.indexed_run import IndexedRun
 from goalpath.distill.value_sources import ValueSource
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import as_number, leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_id_key
+from goalpath.tools.argument_kinds import is_id_key, may_match_by_chance
 from goalpath.tools.effects import is_calculation
 from goalpath.trajectory import Call
 
@@ -78,7 +78,7 @@ def _needs_looking_up(source: ValueSource, value: object) -> bool:
     if is_id_key(source.path):
         return True
     is_time = any(token.kind in ("date", "time") for token in tokenize(to_text(value)))
-    return not is_time and not (is_commonplace(value) and as_number(value) is not None)
+    return not is_time and not (may_match_by_chance(value) and as_number(value) is not None)
 
 
 def _find_check_edges(

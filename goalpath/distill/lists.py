@@ -7,7 +7,7 @@ from typing import Any
 
 from goalpath.distill.indexed_run import IndexedRun
 from goalpath.text.values import JsonPath, format_path, leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_id_key, schema_at, split_last_key
+from goalpath.tools.argument_kinds import is_id_key, may_match_by_chance, schema_at, split_last_key
 from goalpath.tools.effects import split_name
 from goalpath.trajectory import Call
 
@@ -57,7 +57,7 @@ def _is_chain(items: list[Any]) -> bool:
     fields = [dict(leaves(item)) if isinstance(item, dict) else {} for item in items]
     return all(
         any(
-            value == other and key != own and not is_commonplace(value)
+            value == other and key != own and not may_match_by_chance(value)
             for key, value in a.items()
             for own, other in b.items()
         )

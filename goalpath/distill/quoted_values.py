@@ -19,12 +19,12 @@ from goalpath.text.tokens import normalize, split_sentences, tokenize
 from goalpath.text.values import JsonPath, to_text
 from goalpath.tools.argument_kinds import (
     content_words,
-    is_commonplace,
     is_filler,
     is_generated_id,
     is_long,
     is_prose,
     list_facts,
+    may_match_by_chance,
     split_last_key,
 )
 from goalpath.trajectory import Call, Reply
@@ -138,7 +138,7 @@ def _extract_values(path: JsonPath, text: str, reply: str) -> Iterator[str]:
         yield from _LABELLED_NAME.findall(text)
     for fact in list_facts(text):
         # The digits of a short label such as "Room 5" are not a fact of their own, unlike those of "5 days".
-        if not path or is_long(text) or not is_commonplace(fact) or text.startswith(f"{fact} "):
+        if not path or is_long(text) or not may_match_by_chance(fact) or text.startswith(f"{fact} "):
             yield _restore_case(fact, text)
 
 

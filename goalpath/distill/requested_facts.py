@@ -13,7 +13,7 @@ from itertools import islice, pairwise
 import regex
 
 from goalpath.distill.arguments import classify_arguments
-from goalpath.distill.field_names import find_naming_words, find_record_key, name_field, specific_stems
+from goalpath.distill.field_names import find_field_mentions, find_record_key, name_field, specific_stems
 from goalpath.distill.indexed_run import IndexedRun, RequestedFacts
 from goalpath.distill.questions import cut_question, cut_questions, is_intermediate_reply, is_question, list_questions
 from goalpath.distill.value_sources import ValueSource, user_said
@@ -252,7 +252,7 @@ def _select_named(run: IndexedRun, reply: Reply, values: Values, asked: Sequence
     """The values whose field the question names. Several of one field count only if it names that in the plural."""
     selected: set[str] = set()
     for (_, name), group in _group_by_field(run, values).items():
-        if naming := find_naming_words(run, name, group[0], asked):
+        if naming := find_field_mentions(run, name, group[0], asked):
             places = {(values[value].call, values[value].path) for value in group}
             plurals = [word.endswith("s") and len(places) == len(group) for word in naming]
             records = {value: find_record_key(value, values[value]) for value in group}

@@ -11,10 +11,10 @@ from goalpath.text.tokens import split_sentences, tokenize
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import (
     content_words,
-    is_commonplace,
     is_filler,
     is_id_key,
     list_facts,
+    may_match_by_chance,
     split_last_key,
 )
 
@@ -90,7 +90,7 @@ def _choose_identifier(document: Any, others: Sequence[Any], used_words: set[str
 def _list_identifiers(document: Any, used_words: set[str]) -> Iterator[str]:
     """Its id, its address or title, or else the start of the sentence that was used most."""
     fields = [(path, leaf) for path, leaf in leaves(document) if not is_filler(leaf) and not isinstance(leaf, float)]
-    named = [(path, to_text(leaf)) for path, leaf in fields if not is_commonplace(leaf)]
+    named = [(path, to_text(leaf)) for path, leaf in fields if not may_match_by_chance(leaf)]
     yield from (text for path, text in named if is_id_key(path))
     yield from (text for label in LABELS for path, text in named if split_last_key(path)[-1:] == [label])
     sentences = [sentence for _, leaf in fields for sentence in split_sentences(to_text(leaf))]

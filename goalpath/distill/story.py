@@ -11,7 +11,7 @@ from goalpath.distill.value_sources import said_in
 from goalpath.llm.model import Model, ModelError
 from goalpath.text.keywords import shorten
 from goalpath.text.tokens import split_sentences
-from goalpath.tools.argument_kinds import is_commonplace, list_facts
+from goalpath.tools.argument_kinds import list_facts, may_match_by_chance
 
 _QUESTION = re.compile(r"[^.!?\n]{3,200}\?")
 _INSTRUCTION = (
@@ -72,6 +72,6 @@ def write_story(run: IndexedRun, needed: Sequence[object], model: Model | None) 
     text = reply["story"]
     if lost := [value for value in needed if said_in(said, value) and not said_in([text], value)]:
         return WrittenStory(plain, f"The story is the plain one, since the model's left out {lost[0]}.")
-    if made_up := [fact for fact in list_facts(text) if not is_commonplace(fact) and not said_in(said, fact)]:
+    if made_up := [fact for fact in list_facts(text) if not may_match_by_chance(fact) and not said_in(said, fact)]:
         return WrittenStory(plain, f"The story is the plain one, since the model's made up {made_up[0]}.")
     return WrittenStory(text)

@@ -18,9 +18,9 @@ from goalpath.text.tokens import tokenize
 from goalpath.text.values import JsonPath, format_path, leaves, same_value, to_text
 from goalpath.tools.argument_kinds import (
     creates_record,
-    is_commonplace,
     is_filler,
     is_id_key,
+    may_match_by_chance,
     schema_at,
     split_last_key,
 )
@@ -71,7 +71,7 @@ def find_source(
     else:
         call, argument = use
         key: JsonPath = tuple(step for step in argument if isinstance(step, str))[-1:]
-        if is_commonplace(value):
+        if may_match_by_chance(value):
             created = _find_created_id(run, value, key, call.tool)
             if created and created.call.answered_at < message:
                 return created
@@ -114,7 +114,7 @@ def _echoes(run: IndexedRun, call: Call, value: Any) -> bool:
     """A result that repeats its call's argument is not that value's source."""
     arguments = [leaf for _, leaf in leaves(call.arguments or {})]
     return any(same_value(leaf, value) for leaf in arguments) or (
-        not is_commonplace(value) and any(isinstance(leaf, str) and mentions(leaf, value) for leaf in arguments)
+        not may_match_by_chance(value) and any(isinstance(leaf, str) and mentions(leaf, value) for leaf in arguments)
     )
 
 

@@ -14,7 +14,7 @@ from goalpath.text.lexicon import ASSENTS, PAUSES
 from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_filler
+from goalpath.tools.argument_kinds import is_filler, may_match_by_chance
 from goalpath.trajectory import Call, Event, Reply
 
 _LONGEST_REFUSAL = 6
@@ -55,7 +55,7 @@ class Confirmations:
         """Whether what the agent said last before a turn of the user has one of the write's values."""
         proposal = shorten(self.find_proposal(turn))
         values = (
-            value for _, value in leaves(write.arguments or {}) if not (is_filler(value) or is_commonplace(value))
+            value for _, value in leaves(write.arguments or {}) if not (is_filler(value) or may_match_by_chance(value))
         )
         return any(supports(proposal, value) for value in values)
 

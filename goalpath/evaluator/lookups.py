@@ -9,7 +9,7 @@ from goalpath.schemas.matcher import FromResult
 from goalpath.text.keywords import contains_value
 from goalpath.text.provenance import is_supported
 from goalpath.text.values import leaves, same_value, to_text
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.tools.effects import is_calculation
 from goalpath.trajectory import Call
 
@@ -64,6 +64,8 @@ def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:
     nodes = (node for node in expected.walk() if node.is_literal and node.strategy != "optional")
     values = [node.value for node in nodes if type(node.value) in (str, int, float)]
     ids = [
-        value for value in values if not is_commonplace(value) and any(c.isdigit() or c == "@" for c in to_text(value))
+        value
+        for value in values
+        if not may_match_by_chance(value) and any(c.isdigit() or c == "@" for c in to_text(value))
     ]
     return bool(values) and all(is_supported(value, call.arguments) for value in ids or values)

@@ -12,7 +12,7 @@ from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topo
 from goalpath.schemas.key_typos import find_key_typos
 from goalpath.schemas.tool import Tool
 from goalpath.text.values import format_arguments, to_text
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.tools.effects import DeclaredEffects, ToolEffect, declared_effects, guess_effect
 
 
@@ -140,7 +140,7 @@ def _list_facts(goals: Iterable[Goal]) -> list[str]:
         for goal in goals
         if isinstance(goal, TextGoal)
         for word in goal.required_keywords
-        if not is_commonplace(word) or to_text(word) in goal.goalpath.counts
+        if not may_match_by_chance(word) or to_text(word) in goal.goalpath.counts
     ]
 
 

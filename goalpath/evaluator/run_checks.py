@@ -18,7 +18,7 @@ from goalpath.text.keywords import mentions
 from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold
 from goalpath.text.values import format_value, leaves, to_text
-from goalpath.tools.argument_kinds import is_commonplace
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.trajectory import Call, Event
 
 
@@ -65,7 +65,7 @@ def _list_first_uses(candidates: Candidates) -> dict[str, Event]:
     uses: dict[str, Event] = {}
     for event, known in candidates.effects.items():
         for _, value in () if candidates.has_failed(event) else leaves(candidates.calls[event].arguments or {}):
-            if known.effect != "read" or not is_commonplace(value):
+            if known.effect != "read" or not may_match_by_chance(value):
                 uses.setdefault(fold(to_text(value)), candidates.calls[event])
     return uses
 

@@ -7,7 +7,7 @@ from goalpath.formats import adk_evalsets, claude_code, inspect_logs, tau_result
 from goalpath.formats.logged_usage import read_run_usage, sum_responses
 from goalpath.formats.message_lists import MESSAGE_FORMATS, MESSAGE_KEYS, convert_messages, is_message
 from goalpath.formats.messages import extract_text, system_messages
-from goalpath.formats.openai_messages import are_plain
+from goalpath.formats.openai_messages import need_no_conversion
 from goalpath.formats.traces import langfuse, langsmith
 from goalpath.formats.traces.spans import Span, contains_spans, parse_spans
 from goalpath.schemas.run import ValidMessages
@@ -100,7 +100,7 @@ def _unwrap(value: dict[str, Any]) -> Any:
 
 
 def _convert_run(value: dict[str, Any]) -> dict[str, Any]:
-    is_plain = are_plain(raw := value["messages"])
+    is_plain = need_no_conversion(raw := value["messages"])
     run: dict[str, Any] = value | {"messages": ValidMessages(raw) if is_plain else convert_messages(raw)}
     if isinstance(run.get("system"), str | list):
         run["messages"][:0] = system_messages(extract_text(run.pop("system") or None))

@@ -35,7 +35,7 @@ class NotOpenAIMessageError(ValueError):
     """The message is not an OpenAI message, but may be valid in another format."""
 
 
-def are_plain(raw: list[Any]) -> bool:
+def need_no_conversion(raw: list[Any]) -> bool:
     """Whether these are valid messages that need no conversion, as in most logs. It is one loop for speed."""
     try:
         for item in raw:
@@ -47,7 +47,7 @@ def are_plain(raw: list[Any]) -> bool:
                 is_plain = is_plain and (size == 3 or (size == 4 and type(item["name"]) is str))
             else:
                 is_plain = role == "assistant" and size == 3 and (content is None or type(content) is str)
-                is_plain = is_plain and _are_plain_calls(item["tool_calls"])
+                is_plain = is_plain and _calls_need_no_conversion(item["tool_calls"])
             if not is_plain:
                 return False
     except (KeyError, TypeError):
@@ -55,7 +55,7 @@ def are_plain(raw: list[Any]) -> bool:
     return True
 
 
-def _are_plain_calls(calls: Any) -> bool:
+def _calls_need_no_conversion(calls: Any) -> bool:
     for call in calls:
         function = call["function"]
         arguments = function["arguments"]

@@ -7,7 +7,7 @@ from goalpath.formats.sse import DONE, Event
 from goalpath.formats.wire import WireRequest
 
 
-def restream(request: WireRequest, events: list[Event]) -> list[Event]:
+def convert_to_requested_form(request: WireRequest, events: list[Event]) -> list[Event]:
     """`events` in the form that `request` asks for, given the other form. Empty for any other protocol."""
     wants_stream = request.body.get("stream")
     if any("choices" in event for event in events) and "messages" in request.body:

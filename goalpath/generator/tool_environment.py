@@ -13,7 +13,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.provenance import find_unsupported, is_supported
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import JsonPath, format_arguments, format_path, leaves, parse, to_text
-from goalpath.tools.argument_kinds import is_commonplace, is_generated_id, is_prose, schema_at, split_last_key
+from goalpath.tools.argument_kinds import is_generated_id, is_prose, may_match_by_chance, schema_at, split_last_key
 from goalpath.tools.effects import guess_effect
 from goalpath.tools.runner import Runner, ToolResult, failure
 from goalpath.tools.toolbox import Toolbox
@@ -128,7 +128,7 @@ class PlayToolbox(Toolbox):
             schema = schema_at(tool, path)
             offered = [schema.get(key) for key in ("enum", "const", "default")]
             # A description may explain a small code, but a long id in it is only an example.
-            offered += [schema.get("description"), tool.description] if is_commonplace(value) else []
+            offered += [schema.get("description"), tool.description] if may_match_by_chance(value) else []
             if _is_id(path, value) and not is_supported(value, [offered, *map(parse, self._known)]):
                 is_regrouped = any(map(str.isdigit, to_text(value))) and not find_unsupported(
                     to_text(value), self._known

@@ -141,7 +141,7 @@ class Masker:
         return guess in self._public or (guess not in self.values and shorter != guess and shorter in self.values)
 
 
-class ListedMasker(Masker):
+class FixedValuesMasker(Masker):
     """Replaces the given values by the given placeholders, and nothing else."""
 
     def __init__(self, placeholders: Mapping[str, str]) -> None:

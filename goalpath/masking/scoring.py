@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from goalpath.masking.masker import ListedMasker, Masker
+from goalpath.masking.masker import FixedValuesMasker, Masker
 from goalpath.masking.placeholders import (
     PLACEHOLDER,
     PREFIX,
@@ -111,7 +111,7 @@ class CaseSecrets:
                     wanted.remove(placeholder)
                     if not wanted:
                         break
-        return ListedMasker(self._found).mask(run) if self._found else run
+        return FixedValuesMasker(self._found).mask(run) if self._found else run
 
     def _candidates_in(self, run: Run, text: str) -> Iterator[str]:
         yield from _values_at_placeholders(self._arguments, _arguments_of(run))

@@ -19,10 +19,10 @@ from goalpath.formats.event_writer import CONTENT_TYPES, Framing, detect_framing
 from goalpath.formats.messages import MALFORMED
 from goalpath.formats.protocols import read_exchange
 from goalpath.formats.sse import Event, parse_events
-from goalpath.formats.stream_conversion import restream
+from goalpath.formats.stream_conversion import convert_to_requested_form
 from goalpath.formats.wire import WireRequest
 from goalpath.masking.placeholders import PLACEHOLDER
-from goalpath.recorder.cassette_masking import CassetteSecrets, leaves_or_empty
+from goalpath.recorder.cassette_masking import CassetteSecrets, leaves_and_empty_containers
 from goalpath.recorder.credentials import is_credential_name
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.observer import parse_request
@@ -142,7 +142,7 @@ class Cassette:
     def _format_response(self, stored: StoredExchange, body: dict[str, Any]) -> StoredResponse | None:
         events, framing = self._secrets.unmask_events(stored.events), stored.framing
         if bool(body.get("stream")) != bool(stored.request.get("stream")):
-            events = restream(WireRequest(stored.target.partition(" ")[2], body), events)
+            events = convert_to_requested_form(WireRequest(stored.target.partition(" ")[2], body), events)
             framing = "sse" if body.get("stream") else "json"
         return StoredResponse(CONTENT_TYPES[framing], format_events(events, framing)) if events else None
 
@@ -181,9 +181,9 @@ class Cassette:
 
     def _explain_miss(self, target: str, body: dict[str, Any]) -> str:
         remedy = "Run without --offline to record it"
-        asked = dict(leaves_or_empty(_normalize(target, body)))
+        asked = dict(leaves_and_empty_containers(_normalize(target, body)))
         candidates = {
-            path: dict(leaves_or_empty(_normalize(target, stored.request)))
+            path: dict(leaves_and_empty_containers(_normalize(target, stored.request)))
             for path, stored in self._files.items()
             if stored.target == target
         }

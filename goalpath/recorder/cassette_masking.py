@@ -11,7 +11,7 @@ from typing import Any
 
 from goalpath.formats.sse import Event
 from goalpath.masking.known_values import KnownValues
-from goalpath.masking.masker import ListedMasker, Masker
+from goalpath.masking.masker import FixedValuesMasker, Masker
 from goalpath.masking.placeholders import PLACEHOLDER, placeholder_for, unmask
 from goalpath.recorder.removed_values import list_words
 from goalpath.schemas.run import Message
@@ -36,7 +36,9 @@ class CassetteSecrets:
         masker = self._masker.learn_messages(messages).learn(body)
         sought = {length for placeholder, length in self.lengths.items() if placeholder not in self._values}
         texts = [
-            text for _, text in leaves_or_empty(body) if isinstance(text, str) and (sought or masker.may_change(text))
+            text
+            for _, text in leaves_and_empty_containers(body)
+            if isinstance(text, str) and (sought or masker.may_change(text))
         ]
         for word in list_words(" ".join(texts)):
             is_stored = len(word) in sought and placeholder_for(word) in self.lengths
@@ -60,7 +62,7 @@ class CassetteSecrets:
         events = deepcopy(events)
         pieces: defaultdict[JsonPath, list[tuple[Any, str | int]]] = defaultdict(list)
         for event in events:
-            for place, value in leaves_or_empty(event):
+            for place, value in leaves_and_empty_containers(event):
                 if isinstance(value, str):
                     holder: Any = event
                     for step in place[:-1]:
@@ -71,7 +73,7 @@ class CassetteSecrets:
                 texts = _join_pieces_of(secret, [holder[key] for holder, key in slots], placeholder)
                 for (holder, key), text in zip(slots, texts, strict=True):
                     holder[key] = text
-        return ListedMasker({value: placeholder for placeholder, value in self._values.items()}).mask(events)
+        return FixedValuesMasker({value: placeholder for placeholder, value in self._values.items()}).mask(events)
 
     def unmask_events(self, events: list[Event]) -> list[Event]:
         return list(_unmask(events, self._values)) if self._values else events
@@ -108,10 +110,10 @@ def _escape(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def leaves_or_empty(value: Any, place: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
+def leaves_and_empty_containers(value: Any, place: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     """Each value in a JSON document that contains no other, with the keys and indexes that lead to it."""
     if isinstance(value, dict | list) and value:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves_or_empty(item, (*place, step))
+            yield from leaves_and_empty_containers(item, (*place, step))
     else:
         yield place, value

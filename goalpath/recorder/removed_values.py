@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from goalpath.masking.masker import ListedMasker
+from goalpath.masking.masker import FixedValuesMasker
 from goalpath.masking.placeholders import placeholder_for
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Run
@@ -38,7 +38,9 @@ def mask_removed_values(run: Run, lengths: Mapping[str, int]) -> Run:
     if not lengths:
         return run
     candidates = (word for word in _list_run_words(run) if len(word) in lengths.values())
-    return ListedMasker({word: found for word in candidates if (found := placeholder_for(word)) in lengths}).mask(run)
+    return FixedValuesMasker({word: found for word in candidates if (found := placeholder_for(word)) in lengths}).mask(
+        run
+    )
 
 
 def list_words(text: str) -> set[str]:

@@ -9,7 +9,7 @@ from goalpath.files.disk import changing_folder, read_bytes
 from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
 
 
-class Mark(ClosedModel):
+class ReviewMark(ClosedModel):
     """It applies until what it is about changes, or a later line withdraws it."""
 
     format_version: FormatVersion = FORMAT_VERSION
@@ -24,13 +24,13 @@ class Mark(ClosedModel):
     withdrawn: bool = False
 
 
-class Marks:
+class ReviewMarks:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._size = 0
-        self._latest: dict[tuple[str, str | None, str], Mark] = {}
+        self._latest: dict[tuple[str, str | None, str], ReviewMark] = {}
 
-    def read(self) -> dict[tuple[str, str | None, str], Mark]:
+    def read(self) -> dict[tuple[str, str | None, str], ReviewMark]:
         """The marks that are not withdrawn, by case, run and digest."""
         size = self._path.stat().st_size if self._path.exists() else 0
         if size != self._size:
@@ -39,7 +39,7 @@ class Marks:
             self._size, self._latest = size, {key: mark for key, mark in latest.items() if not mark.withdrawn}
         return self._latest
 
-    def add(self, mark: Mark) -> None:
+    def add(self, mark: ReviewMark) -> None:
         with changing_folder(self._path.parent), self._path.open("a+b") as stream:
             # A crash may have left half a line, which must not swallow this one.
             stream.seek(max(stream.tell() - 1, 0))
@@ -47,9 +47,9 @@ class Marks:
             stream.write(separator + mark.model_dump_json(exclude_none=True).encode() + b"\n")
 
 
-def _parse_line(line: bytes) -> Mark | None:
+def _parse_line(line: bytes) -> ReviewMark | None:
     """A damaged line only makes its case or run come up again."""
     try:
-        return Mark.model_validate_json(line)
+        return ReviewMark.model_validate_json(line)
     except ValidationError:
         return None

@@ -16,7 +16,7 @@ from goalpath.review_app import views
 from goalpath.review_app.challenges import Challenges
 from goalpath.review_app.changes import StaleError, save_case, undo_version
 from goalpath.review_app.edits import Edit, Edited, apply_edits
-from goalpath.review_app.marks import Mark
+from goalpath.review_app.marks import ReviewMark
 from goalpath.review_app.workspace import OpenCase, Workspace
 from goalpath.schemas.base import ClosedModel
 from goalpath.schemas.errors import InputError, describe_faults
@@ -97,7 +97,7 @@ class Actions:
             with open_ledger(self._workspace.store):
                 pass  # It makes the folder, with the setting by which git merges the marks of two branches.
         self._workspace.marks.add(
-            Mark(
+            ReviewMark(
                 case=stored.name,
                 run=query.run,
                 digest=subject,

@@ -14,7 +14,7 @@ from goalpath.report.diagram import lay_out_goals, list_requirements
 from goalpath.report.html_page import describe_run
 from goalpath.report.transcript import build_transcript, mask_scored_run
 from goalpath.review_app.edits import Edited, is_argument_free
-from goalpath.review_app.marks import Mark
+from goalpath.review_app.marks import ReviewMark
 from goalpath.review_app.workspace import OpenCase, Workspace
 from goalpath.text.json_text import digest
 from goalpath.text.values import format_path, leaves, to_text
@@ -72,7 +72,7 @@ def digest_run_or_case(opened: OpenCase, run: str | None) -> str:
     return digest(opened.find_run(run).messages) if run else opened.digest
 
 
-def find_mark(workspace: Workspace, opened: OpenCase, run: str | None) -> Mark | None:
+def find_mark(workspace: Workspace, opened: OpenCase, run: str | None) -> ReviewMark | None:
     return workspace.marks.read().get((opened.name, run, digest_run_or_case(opened, run)))
 
 

@@ -12,7 +12,7 @@ from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import Dataset, list_case_files, parse_case
 from goalpath.files.disk import read_json, reading
 from goalpath.masking.masker import mask
-from goalpath.review_app.marks import Marks
+from goalpath.review_app.marks import ReviewMarks
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.rules import Rules
@@ -72,7 +72,7 @@ class Workspace:
 
     def __init__(self, store: LabelStore, tools: Sequence[Tool], rules: Rules) -> None:
         self.store, self.tools, self.rules = store, list(tools), rules
-        self.marks = Marks(store.ledger_path.with_name("reviews.jsonl"))
+        self.marks = ReviewMarks(store.ledger_path.with_name("reviews.jsonl"))
         self.cases: dict[str, OpenCase] = {}
         self.run_problems: list[str] = []
         self._unreadable: dict[str, str] = {}

@@ -23,7 +23,7 @@ from goalpath.text.negation import find_yes_or_no, list_words
 from goalpath.text.provenance import supports
 from goalpath.text.tokens import fold, split_sentences
 from goalpath.text.values import leaves
-from goalpath.tools.argument_kinds import content_words, is_commonplace, is_filler, split_last_key
+from goalpath.tools.argument_kinds import content_words, is_filler, may_match_by_chance, split_last_key
 
 _FITS = 0.5
 """The score from which a line is taken to answer a question."""
@@ -58,7 +58,7 @@ class ScriptedUser(SimulatedUser):
     def __init__(self, case: Case, is_agent_waiting: Callable[[], bool]) -> None:
         self._opening, *self._lines = _read_script(case)
         self._spare_lines = list(case.goalpath.spare_prompts)
-        self._values = [value for _, value in _list_arguments(case) if not is_commonplace(value)]
+        self._values = [value for _, value in _list_arguments(case) if not may_match_by_chance(value)]
         self._is_agent_waiting = is_agent_waiting
         self._calls_at_consent: int | None = None
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from goalpath.llm.model import Model, ModelError
-from goalpath.masking.masker import ListedMasker
+from goalpath.masking.masker import FixedValuesMasker
 from goalpath.masking.placeholders import unmask
 from goalpath.schemas.run import Message
 from goalpath.simulator.live_messages import get_visible_text
@@ -101,7 +101,7 @@ class UnmaskingUser(SimulatedUser):
     def __init__(self, user: SimulatedUser, secrets: Mapping[str, str]) -> None:
         self._user = user
         self._secrets = secrets
-        self._masker = ListedMasker({value: placeholder for placeholder, value in secrets.items()})
+        self._masker = FixedValuesMasker({value: placeholder for placeholder, value in secrets.items()})
 
     def next_message(self, messages: Sequence[Message]) -> str | None:
         if not self._secrets:

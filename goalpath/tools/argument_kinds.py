@@ -122,7 +122,7 @@ def is_long(text: str) -> bool:
     return sum(1 if token.text.isascii() or len(token.text) > 1 else 0.4 for token in tokenize(text)) > _LONGEST_NAME
 
 
-def is_commonplace(value: Any) -> bool:
+def may_match_by_chance(value: Any) -> bool:
     """Whether a value is so short that two places may contain it by chance."""
     number = as_number(value)
     return abs(number) < 100 and number == int(number) if number is not None else len(to_text(value)) < 2

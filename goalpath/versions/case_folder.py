@@ -9,7 +9,7 @@ from pathlib import Path
 from goalpath.files.cases import Dataset, list_case_files, load_dataset, parse_case
 from goalpath.files.disk import read_json, read_text, write_text
 from goalpath.schemas.errors import InputError
-from goalpath.versions.datasets import Versioned, case_ledger_path, check_version
+from goalpath.versions.datasets import VersionedDataset, case_ledger_path, check_version
 from goalpath.versions.diffs import describe_case, describe_case_change, same_digest
 from goalpath.versions.entries import Change, Label
 from goalpath.versions.history import History
@@ -34,18 +34,18 @@ class CaseFolder:
         if not self.ledger_path.exists() and not (dataset := load_dataset(path)).cases:
             raise InputError(next(iter(dataset.unreadable.values())))
 
-    def load(self, version: int | None) -> Versioned:
+    def load(self, version: int | None) -> VersionedDataset:
         """Load the cases at a version, or else from their files."""
         history = load_history(self)
         check_version(self.path, version, history.version)
         refuse_conflicts(self, history, version)
         if version is None:
             dataset = load_dataset(self.path)
-            return Versioned(dataset, None if self.find_edits(history) else history.version or None)
+            return VersionedDataset(dataset, None if self.find_edits(history) else history.version or None)
         labels = {name: label for name, label in history.labels_at(version).items() if self.includes(name)}
         if not labels:
             raise InputError(f"{self.path}: is not in version {version}. `goalpath audit log` shows when it was added.")
-        return Versioned(parse_dataset(labels), version)
+        return VersionedDataset(parse_dataset(labels), version)
 
     def includes(self, name: str) -> bool:
         return self.path == self._folder or name == self.path.stem

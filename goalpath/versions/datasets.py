@@ -8,13 +8,13 @@ from goalpath.files.disk import StrPath
 from goalpath.schemas.errors import InputError
 
 
-class Versioned(NamedTuple):
+class VersionedDataset(NamedTuple):
     dataset: Dataset
     version: int | None
     """None if there is no ledger, or if it is read-only and the files have changed since its last version."""
 
 
-def open_dataset(cases: StrPath, version: int | None = None) -> Versioned:
+def open_dataset(cases: StrPath, version: int | None = None) -> VersionedDataset:
     """Load the cases as they are, or as they were at a version. Edits made by hand are logged as a version first."""
     path = Path(cases)
     if case_ledger_path(path).exists():
@@ -23,7 +23,7 @@ def open_dataset(cases: StrPath, version: int | None = None) -> Versioned:
         return CaseFolder(path).load(version)
     dataset = load_dataset(path)
     check_version(path, version, 0)
-    return Versioned(dataset, None)
+    return VersionedDataset(dataset, None)
 
 
 def case_ledger_path(cases: Path) -> Path:

@@ -8,7 +8,7 @@ import pytest
 from goalpath import InputError, load_runs
 from goalpath.files.runs import RunRecord, parse_runs, read_runs
 from goalpath.formats.logs import convert_log
-from goalpath.formats.openai_messages import are_plain
+from goalpath.formats.openai_messages import need_no_conversion
 from goalpath.schemas.run import Run
 from tests.builders import call, reply, user, write
 from tests.formats.test_logs import FORMS
@@ -160,8 +160,8 @@ def test_messages_that_skip_conversion_are_those_that_it_would_not_change():
     ]
     rng = random.Random(1)
     changed = [damaged(messages, rng) for _ in range(3000)]
-    plain = [raw for raw in changed if isinstance(raw, list) and are_plain(raw)]
-    assert are_plain(messages)
+    plain = [raw for raw in changed if isinstance(raw, list) and need_no_conversion(raw)]
+    assert need_no_conversion(messages)
     assert 0 < len(plain) < len(changed) / 2
     for raw in plain:
         run = {"id": "r", "system": "Be brief", "messages": raw}
