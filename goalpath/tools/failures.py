@@ -38,8 +38,10 @@ _STARTS_AS_ERROR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HTTP_SUCCESS = re.compile(r"\s*(?:http(?:/[\d.]+)?|status)?:? ?20[0-6]:? (?:ok|created|accepted|no content)\b", re.I)
-_NO_ERROR = re.compile(r"0+|20\d|false|none|ok|no.?error|.*success\w*\W*", re.IGNORECASE)
+_NO_ERROR = re.compile(r"0+|20\d|false|none|ok|no.?error|(?:.* )?success\w*\W*", re.IGNORECASE)
 _EXIT_KEYS = frozenset(("exitcode", "exitstatus", "returncode"))
+_FAILING_EXITS = range(1, 200)
+"""Some APIs give an HTTP status under the same keys."""
 _SUCCESS_KEYS = frozenset(("success", "ok", "succeeded", "successful", "issuccess"))
 _STATUS_KEYS = frozenset(("status", "statuscode", "httpstatus", "httpcode", "result", "outcome"))
 _MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "result", "title"))
@@ -143,7 +145,7 @@ def _has_failure_field(call: Call, *, is_write: bool) -> bool:
     statuses = [fields[key] for key in _STATUS_KEYS.intersection(fields)]
     if not is_write:
         return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
-    if any(as_number(fields[key]) for key in _EXIT_KEYS.intersection(fields)):
+    if any(fields[key] in _FAILING_EXITS for key in _EXIT_KEYS.intersection(fields)):
         return True
     if "rror" in (call.result or "") and _has_only_errors(call.value):
         return True

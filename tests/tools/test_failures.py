@@ -26,6 +26,7 @@ def failed(tool, result, arguments=None):
         {"estado": "rechazada"},
         {"erfolg": False, "fehler": "System nicht erreichbar"},
         {"message": "Insufficient funds"},
+        {"errorCode": "E7", "errorMessage": "Booking unsuccessful"},
         {"code": 200, "msg": "failed to book the seat"},
         {"errorMessages": [], "errors": {"seat": "It is taken."}},
         {"errorCode": "E06", "errorSummary": "Access is limited"},
@@ -43,6 +44,7 @@ def test_a_refused_write_failed(result):
     [
         "Booked. Only 2 seats remain.",
         "204 No Content",
+        {"returnCode": 200},
         {"content": [{"type": "text", "text": "No conflicts. Seat 12A is yours."}], "isError": False},
         "Seat 12A; changes are not allowed.",
         {"status": "ok", "errors_retried": 2},
