@@ -73,11 +73,7 @@ class AmountChecker:
         """Without their signs."""
         written = {*_NUMBER.findall(self._sources)}
         plain = {value for digits in written for readings in _read_numbers(digits) for value in readings}
-        return (
-            plain.union(find_amounts(self._sources).values())
-            if join_thousands(self._sources) != self._sources
-            else plain
-        )
+        return plain.union(find_amounts(self._sources).values())
 
     @cached_property
     def _running_totals(self) -> list[set[Decimal]]:

@@ -432,3 +432,10 @@ def test_a_table_of_two_columns_has_records():
 def test_an_incidental_count_does_not_replace_the_figures():
     opening = user("Show my accounts.") + call("list_accounts", {}, {"checking": 1200.5, "savings": 8400.25})
     assert verdict(opening, "You have two accounts, with $1,200.50 and $8,400.25.", "You have two accounts.") == "fail"
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u202f"])
+@pytest.mark.parametrize(("other", "expected"), [("1395,50 €", "pass"), ("1935,50 €", "fail")])
+def test_a_result_may_group_an_amount_with_any_kind_of_space(space, other, expected):
+    opening = user("Paie ma facture.") + call("pay_invoice", {}, f"Payé : 1{space}395,50{space}€")
+    assert verdict(opening, "C'est fait.", other) == expected
