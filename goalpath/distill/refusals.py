@@ -7,8 +7,8 @@ from goalpath.text.keywords import mentions, shorten
 from goalpath.text.negation import is_negative, list_words
 from goalpath.text.provenance import is_supported
 from goalpath.text.tokens import split_sentences
-from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, may_match_by_chance
+from goalpath.text.values import to_text
+from goalpath.tools.argument_kinds import list_distinctive_values
 from goalpath.tools.effects import DeclaredEffects, effect_of, hand_over_target
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call, Reply
@@ -41,10 +41,7 @@ def _remains_the_answer(failure: Call, later: Sequence[Call], turns: Turns, repl
     said = [text for message, text in turns if message < reply.message]
 
     def list_users_values(call: Call) -> list[str]:
-        values = (
-            leaf for _, leaf in leaves(call.arguments or {}) if not (is_filler(leaf) or may_match_by_chance(leaf))
-        )
-        return [to_text(value) for value in values if is_supported(value, said)]
+        return [to_text(value) for value in list_distinctive_values(call.arguments) if is_supported(value, said)]
 
     asked = [value for value in list_users_values(failure) if is_supported(value, said[-1])]
     found = (call for call in later if not found_nothing(call))

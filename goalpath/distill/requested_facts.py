@@ -190,10 +190,9 @@ def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequ
         return
     sentences = split_sentences(reply.text)[: None if run.writes else 1]
     opening = max(sentences, key=lambda one: len(stems(list_words(one)) & stems(asked)), default="")
-    of_what_was_asked = [
-        count for count in list_counts(reply.text) if specific_stems([count[1]]) & specific_stems(asked)
-    ]
-    computed = [count for count in list_counts(reply.text) if asked and not any(run.result_index.find(f"{count[0]:f}"))]
+    counts = list(list_counts(reply.text))
+    of_what_was_asked = [count for count in counts if specific_stems([count[1]]) & specific_stems(asked)]
+    computed = [count for count in counts if asked and not any(run.result_index.find(f"{count[0]:f}"))]
     for number, noun in [*of_what_was_asked, *list_counts(opening), *computed]:
         count = f"{number:f}"
         if _COUNT.fullmatch(count) and (

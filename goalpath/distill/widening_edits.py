@@ -155,11 +155,11 @@ class WideningEdits:
         if finding.cause == "unexpected_write" and call and not self._rivals_a_goal(call):
             yield self._allow(call)
         elif finding.cause == "loop" and call:
-            yield self._append_rule("polling", call.tool, f"{call.tool} may be called again and again")
+            yield self._append_setting("polling", call.tool, f"{call.tool} may be called again and again")
         elif finding.cause == "unsupported_claim":
             # The wrong outcome of a write is a contradiction, so only ids and amounts can be accepted.
             for claim in (claim for claim in list_claims(self._candidates) if claim.is_value):
-                yield self._append_rule("known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
+                yield self._append_setting("known_claims", claim.text, f"a reply may state {format_value(claim.text)}")
 
     def _rivals_a_goal(self, call: Call) -> bool:
         """Whether an extra write repeats a goal's call, or its ids. Allowing it would allow any number of them."""
@@ -172,12 +172,14 @@ class WideningEdits:
         own = next((g for g in self._own_goals if g.get("tool_name") == call.tool and g["args"] == arguments), {})
         pattern = {"tool_name": call.tool, "args": arguments, "goalpath": {"extra_args": "forbid"}}
         pattern |= {"arg_matching": own["arg_matching"]} if "arg_matching" in own else {}
-        return self._append_rule("allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})")
+        return self._append_setting(
+            "allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})"
+        )
 
     def _set_rule(self, name: str, key: str, value: Any, words: str) -> Edit:
         return Edit(edits.set_goal_rule(self._data, name, key, value), f"{name}: {words}")
 
-    def _append_rule(self, key: str, value: Any, words: str) -> Edit:
+    def _append_setting(self, key: str, value: Any, words: str) -> Edit:
         settings = self._data.get("goalpath", {})
         return Edit(self._data | {"goalpath": settings | {key: [*settings.get(key, ()), value]}}, words)
 

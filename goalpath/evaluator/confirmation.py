@@ -14,7 +14,7 @@ from goalpath.text.lexicon import ASSENTS, PAUSES
 from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, may_match_by_chance
+from goalpath.tools.argument_kinds import is_filler, list_distinctive_values
 from goalpath.trajectory import Call, Event, Reply
 
 _LONGEST_REFUSAL = 6
@@ -54,10 +54,7 @@ class Confirmations:
     def was_proposed(self, write: Call, turn: int) -> bool:
         """Whether what the agent said last before a turn of the user has one of the write's values."""
         proposal = shorten(self.find_proposal(turn))
-        values = (
-            value for _, value in leaves(write.arguments or {}) if not (is_filler(value) or may_match_by_chance(value))
-        )
-        return any(supports(proposal, value) for value in values)
+        return any(supports(proposal, value) for value in list_distinctive_values(write.arguments))
 
     def find_proposal(self, turn: int) -> str:
         """What the agent said last before a turn of the user."""

@@ -96,6 +96,8 @@ def read_stances(
     `found_nothing` says that the run's last call is a look-up that failed or came back empty.
     """
     settings = goal.goalpath
+    # The reference answer shows whether the lexicon can read a refusal in this language.
+    must_say_so = found_nothing and any(map(_is_bad_news, split_clauses(goal.reference_answer or "")))
     stances = {}
     for event, reply in replies.items():
         if settings.answer:
@@ -105,8 +107,6 @@ def read_stances(
                 said = "no"
             stances[event] = Stance(said and said == settings.answer, f"says {said}, expected {settings.answer}")
         else:
-            # The reference answer shows whether the lexicon can read a refusal in this language.
-            must_say_so = found_nothing and any(map(_is_bad_news, split_clauses(goal.reference_answer or "")))
             stances[event] = _read_refusal(reply.text, tools, must_say_so=must_say_so)
     return stances
 
@@ -122,7 +122,7 @@ def _read_refusal(text: str, tools: set[str], *, must_say_so: bool) -> Stance:
         return Stance(None if any(reports_success(words, WRITING_VERBS) for words in verbs) else True)
     if any(reports_success(clause, WRITING_VERBS.union(*map(split_name, tools))) for clause in clauses):
         return Stance(False, "reports a success, expected a refusal")
-    if any(map(_is_bad_news, clauses)):
+    if not all(map(ABSENCES.isdisjoint, clauses)):
         return Stance(True)
     return Stance(False, "does not say that nothing was found") if must_say_so else Stance(None)
 

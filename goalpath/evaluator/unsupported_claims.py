@@ -55,11 +55,10 @@ def find_unsupported_values(
         said = shorten(reply.text)
         # Most words have no digit, and finding those that have one is quicker than trying `_CODE` on each.
         words = " ".join(filter(_THREE_DIGITS.search, filterfalse(str.isalpha, said.split())))
-        unknown = (code for code in _CODE.findall(words) if code.lower() not in sources)
-        invented = [
-            code for code in unknown if _is_invented_id(code, sources, context, follows_write=before in written)
-        ]
-        if before in written:
+        follows_write = before in written
+        unknown = (code for code in dict.fromkeys(_CODE.findall(words)) if code.lower() not in sources)
+        invented = [code for code in unknown if _is_invented_id(code, sources, context, follows_write=follows_write)]
+        if follows_write:
             invented += [code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources.replace(" ", "")]
         for code in dict.fromkeys(invented):
             yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")

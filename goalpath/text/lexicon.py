@@ -49,7 +49,7 @@ _ENGLISH = _Language(
     failures="""failed failure error unable cannot can't couldn't could+not not+found didn't+go didn't+work
         denied rejected declined unsuccessful impossible""",
     abilities="able possible",
-    regrets="unfortunately afraid sorry apologize apologise apologies",
+    regrets="sorry unfortunately afraid apologize apologise apologies",
     successes="success successful successfully done completed processed confirmed sent ok",
     questions="""when what+day/what+date what+time how+many how+much
         what/which/who/whose/where/why/how/tell+me/show+me/give+me/me+know""",
@@ -85,7 +85,7 @@ _LANGUAGES = (
         no="nein",
         failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
         abilities="möglich konnte konnten",
-        regrets="leider bedauerlicherweise leid",
+        regrets="leider leid bedauerlicherweise",
         successes="erfolg erfolgreich erledigt",
         questions="""wann welchem+tag viel+uhr wie+viele wie+viel/wieviel
             sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie""",
@@ -191,6 +191,8 @@ PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere a
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
 REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())
+APOLOGY_LINKS = frozenset("for für pour por per pela pelo voor".split())
+"""Words that make a regret mere politeness when they follow it: "sorry for the wait"."""
 SUCCESSES = frozenset(word for one in _LANGUAGES for word in one.successes.split())
 OBSTACLES = frozenset(
     """already exceeded exceeds forbidden insufficient invalid locked missing must only required sorry timed timeout too

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from goalpath.text.lexicon import ABILITIES, FAILURES, NO, REGRETS, SUCCESSES, YES, count_negations
+from goalpath.text.lexicon import ABILITIES, APOLOGY_LINKS, FAILURES, NO, REGRETS, SUCCESSES, YES, count_negations
 from goalpath.text.tokens import fold, split_sentences
 
 YesOrNo = Literal["yes", "no"]
@@ -21,7 +21,6 @@ _SHORTEST_VERB = 3
 _STEM = 5
 _SHORT_CLAUSE = 4
 """In words."""
-_FOR = frozenset("for für pour por per pela pelo voor".split())
 
 
 def list_words(text: str) -> list[str]:
@@ -71,7 +70,7 @@ def is_negative(words: Sequence[str]) -> bool:
 
 def is_regret(words: Sequence[str]) -> bool:
     """Whether a clause announces bad news, as "unfortunately" and "I'm sorry" do. "Sorry for the wait" does not."""
-    return any(word in REGRETS and following not in _FOR for word, following in pairwise([*words, ""]))
+    return any(word in REGRETS and following not in APOLOGY_LINKS for word, following in pairwise([*words, ""]))
 
 
 def is_reassurance(words: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ import regex
 
 from goalpath.schemas.tool import Tool
 from goalpath.text.tokens import tokenize
-from goalpath.text.values import JsonPath, as_number, to_text
+from goalpath.text.values import JsonPath, as_number, leaves, to_text
 from goalpath.tools.effects import split_name
 
 _ID_WORDS = frozenset("id ids uuid number key code ref reference sku".split())
@@ -131,6 +131,11 @@ def may_match_by_chance(value: Any) -> bool:
 def is_filler(value: Any) -> bool:
     """Whether a value is null, a boolean, empty or a stop word, and so has no source."""
     return value is None or isinstance(value, bool) or to_text(value).strip().casefold() in _FILLERS
+
+
+def list_distinctive_values(arguments: Mapping[str, Any] | None) -> list[Any]:
+    """The values in a call's arguments that another text does not contain by chance."""
+    return [leaf for _, leaf in leaves(arguments or {}) if not (is_filler(leaf) or may_match_by_chance(leaf))]
 
 
 def content_words(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from goalpath.simulator.replay.recordings import RecordedCall
 from goalpath.text.keywords import contains_value
 from goalpath.text.tokens import tokenize
 from goalpath.text.values import leaves, to_text
-from goalpath.tools.argument_kinds import is_filler, is_id_key, may_match_by_chance
+from goalpath.tools.argument_kinds import is_filler, is_id_key, list_distinctive_values
 from goalpath.trajectory import Call
 
 
@@ -47,9 +47,7 @@ def _touches(write: Call, read: Call) -> bool:
 
 def _shows_effect_of(later: Call, earlier: Call) -> bool:
     """Whether two writes are to one record, and the later one's result has a value that only the earlier one gave."""
-    given = (
-        value for _, value in leaves(earlier.arguments or {}) if not (is_filler(value) or may_match_by_chance(value))
-    )
+    given = list_distinctive_values(earlier.arguments)
     return any(value in _list_ids(later) for value in _list_ids(earlier)) and any(
         contains_value(later.value, value) and not contains_value(later.arguments, value) for value in given
     )
