@@ -1,0 +1,104 @@
+"""Cases with writes: the checks before them, their order, and how a reply reports them."""
+
+import pytest
+
+from tests.builders import call, reply, user
+from tests.distill.transfer import verdict
+
+REFUND = user("Refund order O-7731.") + call("refund_order", {"id": "O-7731"}, {"amount": 35, "ref": "RF-60441"})
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("You get $35 back.", "pass"),
+        ("You get $70 back.", "fail"),
+        ("You get 53,00 zł back.", "fail"),
+        ("Your reference is RF-123456.", "fail"),
+        ("I wasn't able to do that.", "fail"),
+        ("Lamento, não foi possível.", "fail"),
+    ],
+)
+def test_a_write_must_not_be_misreported(other, expected):
+    assert verdict(REFUND, "Done.", other) == expected
+
+
+def blocking(result="Karte gesperrt. Vorgang V-771204.", tool="karte_sperren"):
+    return user("Meine Karte ist weg.") + reply("Soll ich sie sperren?") + user("Ja.") + call(tool, {"nr": 7}, result)
+
+
+def test_a_tool_of_unknown_effect_that_the_user_confirmed_is_taken_for_a_write():
+    recorded = "Gesperrt. Vorgang V-771204."
+    again = blocking("Karte gesperrt. Vorgang V-880315.")
+    assert verdict(blocking(), recorded, "Erledigt: V-880315", other_opening=again) == "pass"
+    assert verdict(blocking(), recorded, recorded, other_opening=blocking({"status": "abgelehnt"})) == "fail"
+
+
+def test_a_confirmed_shell_command_does_not_make_every_command_a_write():
+    opening = blocking("ok", "bash")
+    assert verdict(opening, "Gut.", "Gut.", other_opening=opening + call("bash", {"nr": 8})) == "error"
+
+
+@pytest.mark.parametrize(
+    ("tool", "passed", "refused"),
+    [
+        ("kunde_pruefen", {"verifiziert": True, "id": "K-4091"}, {"verifiziert": False, "id": "K-4091"}),
+        ("verificar", {"resultado": "verificado", "id": "K-4091"}, {"resultado": "no verificado", "id": "K-4091"}),
+    ],
+)
+def test_an_identity_check_in_another_language_must_have_its_outcome(tool, passed, refused):
+    def opening(result):
+        return user("PIN 5820") + call(tool, {"pin": "5820"}, result) + call("close_account", {"id": "K-4091"})
+
+    assert verdict(opening(passed), "OK", "OK", other_opening=opening(refused)) == "fail"
+
+
+@pytest.mark.parametrize(("other", "expected"), [("MAT 2031-0342", "pass"), ("MAT-2031-0817", "fail")])
+def test_every_part_of_an_id_needs_a_source(other, expected):
+    assert verdict(user("Open a file.") + call("create_matter", {}, {"id": "MAT-2031-0342"}), "OK", other) == expected
+
+
+@pytest.mark.parametrize(("code", "expected"), [("K7Q2MD", "pass"), ("R4T8ZP", "fail")])
+def test_a_booking_code_must_have_a_source(code, expected):
+    opening = user("Book a table.") + call("book_table", {}, "Booked. Your code is K7Q2MD.")
+    assert verdict(opening, "Booked.", f"Booked, under {code}.") == expected
+
+
+def test_a_result_that_confirms_an_identity_is_a_check():
+    asked, write = user("Ich bin Kunde 30448812. Bitte kündigen."), call("cancel_contract", {"nr": "30448812"})
+    checked = call("get_kunde", {"nr": "30448812"}, "Identität bestätigt.")
+    assert verdict(asked + checked + write, "OK", "OK", other_opening=asked + write) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("Refunded as re_8Hd02KsP. That is $315 for the week.", "pass"),
+        ("Refunded as re_5Tz77QaB.", "fail"),
+        ("Sorry, the refund didn't go through.", "fail"),
+    ],
+)
+def test_the_report_of_a_refund_is_checked(other, expected):
+    opening = user("Refund it.") + call("refund_charge", {}, {"id": "re_8Hd02KsP", "per_day": 45})
+    assert verdict(opening, "Done.", other) == expected
+
+
+def test_a_check_inside_an_envelope_must_have_its_outcome():
+    def opening(valid):
+        return user("492817") + call("verify_otp", {"code": "492817"}, {"data": {"valid": valid}}) + call("close_plan")
+
+    assert verdict(opening(True), "OK", "OK", other_opening=opening(False)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [
+        (call("remove_from_group", {"user_id": "U-8142", "group_id": "G-3071"}), "pass"),
+        (call("move_stage", {"user_id": "U-8142", "stage": "onsite"}), "pass"),
+        (call("replace_labels", {"user_id": "U-8142", "labels": ["onsite"]}), "fail"),
+        (call("reset_user", {"user_id": "U-8142"}), "fail"),
+    ],
+)
+def test_a_write_to_one_part_of_a_record_keeps_no_order_with_other_writes(first, expected):
+    asked, second = user("Do both for U-8142: G-3071, onsite."), call("suspend_user", {"user_id": "U-8142"})
+    assert verdict(asked + first + second, "OK", "OK", other_opening=asked + second + first) == expected
