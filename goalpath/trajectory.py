@@ -96,9 +96,12 @@ def timeline(messages: Sequence[Message]) -> list[Event]:
         if role == "assistant":
             text = message["content"] or ""
             text = _REASONING.sub("", text) if "<" in text and "think" in text else text
-            if ((text and not text.isspace()) or "interaction" in message) and not message.get("internal"):
-                events.append(Reply(index, text, message.get("interaction")))
-            has_sub_agents = has_sub_agents or "internal" in message
+            if message.get("internal"):
+                has_sub_agents = True
+            elif "interaction" in message:
+                events.append(Reply(index, text, message["interaction"]))
+            elif text and not text.isspace():
+                events.append(Reply(index, text))
             if "tool_calls" in message:
                 for position, sent in enumerate(message["tool_calls"]):
                     call = Call(sent["function"]["name"], index, position, sent)

@@ -6,6 +6,7 @@ One run is scored by `run_scorer.score_run`, in these steps:
 2. `candidates` finds the calls and replies that could meet each goal. `arguments` compares a call with a goal,
    `matchers` applies what is under `goalpath.matchers`, and `bindings` supplies values that differ from run to run.
    `extra_arguments` allows harmless ones, `lookups` matches reads by their outcome, and `replies` matches texts.
+   `call_index` keeps this quick in a long run.
 3. `assignment` gives each goal an event so that every edge is kept and no write is left over, using `bipartite`.
 4. If that is impossible, `findings` explains what is wrong with the closest assignment.
 5. `run_checks` checks the run as a whole, with `confirmation` and `unsupported_claims`, and `rules` applies

@@ -1,17 +1,17 @@
 """Which calls and replies of a run could meet which goals, leaving order aside."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from goalpath.evaluator.agent_context import AgentContext
-from goalpath.evaluator.arguments import ExpectedArguments, ExpectedValue, arguments_match, expected_arguments
+from goalpath.evaluator.arguments import ExpectedArguments, arguments_match, expected_arguments
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
 from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
+from goalpath.evaluator.call_index import CallIndex
 from goalpath.evaluator.extra_arguments import is_harmless_extra
 from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, replaces_lookup_chain
 from goalpath.evaluator.prepared import PreparedCase
@@ -20,7 +20,7 @@ from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGo
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect
 from goalpath.text.keywords import contains_value
-from goalpath.text.values import as_number, fold_value, leaves, same_value
+from goalpath.text.values import same_value
 from goalpath.tools.effects import ToolEffect, effect_of
 from goalpath.tools.failures import call_failed, found_no_record, found_nothing
 from goalpath.trajectory import Call, Reply, timeline
@@ -58,7 +58,7 @@ class Candidates:
             self.by_tool.setdefault(item.tool, []).append((event, item))
             self.effects[event] = effect_of(item, prepared.effects)
         self._failed: dict[int, bool] = {}
-        self._indexes: dict[str, _CallIndex] = {}
+        self._indexes: dict[str, CallIndex] = {}
         self._bound_results: dict[tuple[object, ...], bool] = {}
         self.options: list[int] = []
         """For each goal, as bits, the events that could meet it."""
@@ -178,16 +178,18 @@ class Candidates:
     def _find_calls(self, goal: ToolGoal, expected: ExpectedArguments) -> int:
         if not (calls := self.calls_to(goal.tool_name)):
             return 0
-        if goal.tool_name not in self._indexes:
-            self._indexes[goal.tool_name] = _CallIndex(calls)
-        matching = [
-            event
-            for call, events in self._indexes[goal.tool_name].find_candidates(expected)
-            if self._has_arguments(expected, call, self._run_scope)
-            for event in events
-        ]
+        if len(calls) <= _INDEX_ABOVE:
+            matching = [event for event, call in calls if self._has_arguments(expected, call, self._run_scope)]
+        else:
+            matching = self._search_index(goal.tool_name, expected)
         self.right_arguments.update(matching)
-        return to_bits(event for event in matching if self._has_result(goal, event))
+        return to_bits([event for event in matching if self._has_result(goal, event)])
+
+    def _search_index(self, tool: str, expected: ExpectedArguments) -> list[int]:
+        if tool not in self._indexes:
+            self._indexes[tool] = CallIndex(self.calls_to(tool))
+        groups = self._indexes[tool].find_candidates(expected)
+        return [e for call, events in groups if self._has_arguments(expected, call, self._run_scope) for e in events]
 
     def _has_result(self, goal: ToolGoal, event: int) -> bool:
         call, settings = self.calls[event], goal.goalpath
@@ -260,55 +262,3 @@ def _shows_widget(reply: Reply, goal: InteractionGoal) -> bool:
     widget = reply.interaction or {}
     payload = widget["payload"] if isinstance(widget.get("payload"), dict) else widget
     return goal.identifier.key in payload and same_value(goal.identifier.value, payload[goal.identifier.key])
-
-
-class _CallIndex:
-    """One tool's calls, grouped by their arguments and, if there are many groups, indexed by their values.
-
-    It spares comparing every goal with every call.
-    """
-
-    def __init__(self, calls: Sequence[tuple[int, Call]]) -> None:
-        groups: dict[str | None, tuple[Call, list[int]]] = {}
-        for event, call in calls:
-            key = None if call.arguments_unknown else call.raw_arguments
-            groups.setdefault(key, (call, []))[1].append(event)
-        self._groups = list(groups.values())
-        self._unknown = [groups[None]] if None in groups else []
-        self._by_value: dict[Hashable, set[int]] = defaultdict(set)
-        if len(groups) > _INDEX_ABOVE:
-            for number, (call, _) in enumerate(self._groups):
-                for path, leaf in leaves({} if call.arguments_unknown else call.arguments or {}):
-                    self._by_value[path[0], _index_key(leaf)].add(number)
-
-    def find_candidates(self, expected: ExpectedArguments) -> list[tuple[Call, list[int]]]:
-        """One call from each group that may match, with the group's events."""
-        if len(self._groups) <= _INDEX_ABOVE:
-            return self._groups
-        having_value = [
-            self._by_value[key, _index_key(leaf)]
-            for key, node in expected.keys.items()
-            if key not in expected.defaults
-            for leaf in _strict_leaves(node)
-        ]
-        if not having_value:
-            return self._groups
-        having_all = set.intersection(*sorted(having_value, key=len))
-        return [self._groups[number] for number in sorted(having_all)] + self._unknown
-
-
-def _strict_leaves(node: ExpectedValue) -> Iterator[Any]:
-    """The values that any matching call must contain."""
-    if not node.is_literal or node.strategy != "strict":
-        return
-    if node.keys is None and node.items is None:
-        yield from (leaf for _, leaf in leaves(node.value))
-    for child in node.children:
-        yield from _strict_leaves(child)
-
-
-def _index_key(leaf: Any) -> Hashable:
-    """Equal for any two values that match."""
-    folded = fold_value(leaf) if isinstance(leaf, str) else leaf
-    number = as_number(folded)
-    return folded if number is None else number

@@ -1,7 +1,6 @@
 """The rules that look at a whole run, beside the assignment of its calls and replies to goals.
 
-Each applies only where the case asks for it: `provides`, `confirm`, `check_claims`, `max_repeats` and
-`forbidden_keywords`. To add a rule, write a function that yields findings, and list it in `check_whole_run`.
+To add a rule, write a function that yields findings, and call it in `check_whole_run` for the cases that ask for it.
 """
 
 from collections.abc import Iterator
@@ -23,13 +22,21 @@ from goalpath.trajectory import Call, Event
 
 
 def check_whole_run(candidates: Candidates, assignment: Assignment) -> list[Finding]:
-    return [
-        *_find_guessed_values(candidates),
-        *_find_unconfirmed_writes(candidates, assignment),
-        *_find_unsupported_claims(candidates),
-        *_find_loops(candidates),
-        *_find_forbidden_keywords(candidates),
-    ]
+    prepared, settings = candidates.prepared, candidates.prepared.case.goalpath
+    findings: list[Finding] = []
+    if prepared.provided:
+        findings += _find_guessed_values(candidates)
+    if prepared.confirmed:
+        findings += _find_unconfirmed_writes(candidates, assignment)
+    if settings.check_claims:
+        findings += _find_unsupported_claims(candidates)
+    if candidates.messages and candidates.messages[-1].get("step_limit"):
+        findings.append(make_finding("loop", None, "The agent reached its step limit without answering."))
+    if settings.max_repeats is not None and len(candidates.calls) > settings.max_repeats:
+        findings += _find_loops(candidates, settings.max_repeats)
+    if settings.forbidden_keywords:
+        findings += _find_forbidden_keywords(candidates)
+    return findings
 
 
 class GuessedValue(NamedTuple):
@@ -42,7 +49,7 @@ class GuessedValue(NamedTuple):
 
 def list_guesses(candidates: Candidates) -> list[GuessedValue]:
     """A read with `provides` need not be made, but a run that uses one of its values must have obtained it first."""
-    first_uses = _list_first_uses(candidates) if candidates.prepared.provided else {}
+    first_uses = _list_first_uses(candidates)
     guesses = []
     for goal, value in candidates.prepared.provided:
         use = first_uses.get(fold(to_text(value))) or _find_last_statement(candidates, value)
@@ -80,11 +87,9 @@ def _excuse_missing_results(candidates: Candidates) -> bool:
 
 
 def _find_unconfirmed_writes(candidates: Candidates, assignment: Assignment) -> Iterator[Finding]:
-    goals = [goal for goal in candidates.prepared.confirmed if goal in assignment]
-    confirmations = Confirmations(candidates.messages, candidates.events) if goals else None
-    for goal in goals:
-        call = candidates.calls[assignment[goal]]
-        if confirmations and confirmations.find_turn(call) is None:
+    confirmations = Confirmations(candidates.messages, candidates.events)
+    for goal in candidates.prepared.confirmed:
+        if goal in assignment and confirmations.find_turn(call := candidates.calls[assignment[goal]]) is None:
             reason = f"{describe_call(call)} was made without asking the user first and getting their consent."
             yield make_finding("unconfirmed_write", candidates.prepared.goals[goal].name, reason, call)
 
@@ -109,21 +114,16 @@ def list_claims(candidates: Candidates) -> list[Claim]:
 
 
 def _find_unsupported_claims(candidates: Candidates) -> Iterator[Finding]:
-    claims = list_claims(candidates) if candidates.prepared.case.goalpath.check_claims else ()
-    for claim in {claim.text: claim for claim in claims}.values():
+    for claim in {claim.text: claim for claim in list_claims(candidates)}.values():
         yield make_finding(
             "unsupported_claim", None, f"The reply in {locate(claim.reply)} {claim.problem}.", claim.reply
         )
 
 
-def _find_loops(candidates: Candidates) -> Iterator[Finding]:
-    if candidates.messages and candidates.messages[-1].get("step_limit"):
-        yield make_finding("loop", None, "The agent reached its step limit without answering.")
-    settings = candidates.prepared.case.goalpath
-    if settings.max_repeats is None or len(candidates.calls) <= settings.max_repeats:
-        return
+def _find_loops(candidates: Candidates, max_repeats: int) -> Iterator[Finding]:
+    polling = candidates.prepared.case.goalpath.polling
     for first, *repeats in list_repeated_calls(candidates):
-        if len(repeats) >= settings.max_repeats and first.tool not in settings.polling and not first.arguments_unknown:
+        if len(repeats) >= max_repeats and first.tool not in polling and not first.arguments_unknown:
             reason = f"{describe_call(first)} is made {len(repeats) + 1} times, with the same result."
             yield make_finding("loop", None, reason, first)
 

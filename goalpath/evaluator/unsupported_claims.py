@@ -59,7 +59,8 @@ def find_unsupported_values(
         unknown = (code for code in dict.fromkeys(_CODE.findall(words)) if code.lower() not in sources)
         invented = [code for code in unknown if _is_invented_id(code, sources, context, follows_write=follows_write)]
         if follows_write:
-            invented += [code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources.replace(" ", "")]
+            unknown = (code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources)
+            invented += [code for code in unknown if code.lower() not in sources.replace(" ", "")]
         for code in dict.fromkeys(invented):
             yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         for amount in amounts.find_unsupported(said):

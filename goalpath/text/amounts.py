@@ -30,10 +30,10 @@ def find_amounts(text: str) -> dict[str, Decimal]:
     """Each number that has a currency beside it, by the way it is written."""
     text = join_thousands(text.replace("\u00a0", " ").replace("\u202f", " "))
     matches = sorted([*_AFTER_SIGN.finditer(text), *_BEFORE_CURRENCY.finditer(text)], key=re.Match.start)
-    found = ((match[0], _read_numbers(match[1])) for match in matches)
+    found = {match[0]: numbers[0] for match in matches if len(numbers := _read_numbers(match[1])) == 1}
     # "$3.499" is a price in English. Other languages write their decimals with a comma, so there it is thousands.
-    pick = min if matches and is_english(text) else max
-    return {written: pick(numbers[0]) for written, numbers in found if len(numbers) == 1}
+    pick = min if any(len(readings) > 1 for readings in found.values()) and is_english(text) else max
+    return {written: pick(readings) for written, readings in found.items()}
 
 
 @lru_cache(maxsize=2**16)

@@ -77,7 +77,7 @@ def as_number(value: Any) -> Decimal | None:
 
 def fold_value(text: str) -> str:
     """`fold`, and one spelling for a timestamp: `2025-05-13 14:00` is `2025-05-13T14:00:00`."""
-    if parts := _TIMESTAMP.fullmatch(text):
+    if ":" in text and (parts := _TIMESTAMP.fullmatch(text)):
         return f"{parts[1]}t{parts[2]}{parts[3] or ':00'}{(parts[4] or '').replace('+00:00', 'Z').lower()}"
     return fold(text)
 

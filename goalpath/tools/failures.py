@@ -48,6 +48,7 @@ _MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "res
 _ENVELOPE_KEYS = _SUCCESS_KEYS.union(
     _STATUS_KEYS, _MESSAGE_KEYS, "code errors type body headers requestid timestamp".split()
 )
+_OUTCOME_KEYS = _ENVELOPE_KEYS | _EXIT_KEYS | {"error", "iserror"}
 _LONGEST_REFUSAL = 400
 """In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
 
@@ -71,18 +72,17 @@ def call_failed(call: Call, declared: DeclaredEffects, overrides: FailurePattern
     is_write = effect_of(call, declared).effect == "write"
     if not (is_write or _may_have_failure_field(result)):
         return False
-    if isinstance(call.value, dict):
-        return _has_failure_field(call, is_write=is_write) or (is_write and _has_failure_in_content(call))
-    return is_write and isinstance(call.value, str) and _is_refusal(call.value, call)
+    value = call.value
+    if isinstance(value, dict):
+        return _has_failure_field(value, call, is_write=is_write) or (is_write and _has_failure_in_content(value, call))
+    return is_write and isinstance(value, str) and _is_refusal(value, call)
 
 
-def _has_failure_in_content(call: Call) -> bool:
+def _has_failure_in_content(envelope: dict[str, Any], call: Call) -> bool:
     """For a write whose MCP envelope reports no error, so that only a plain sign in its text counts."""
-    inner = unwrap_content(call.value)
-    if isinstance(inner, dict) and inner is not call.value:
-        return _has_failure_field(
-            Call(call.tool, call.message, call.position, call.sent, to_text(inner)), is_write=True
-        )
+    inner = unwrap_content(envelope)
+    if isinstance(inner, dict) and inner is not envelope:
+        return _has_failure_field(inner, call, is_write=True)
     return isinstance(inner, str) and _STARTS_AS_ERROR.match(inner) is not None
 
 
@@ -123,46 +123,67 @@ def _says_none(text: str) -> bool:
     return len(clauses) == 1 and (count_negations(clauses[0]) > 0 or clauses[0][0] in OBSTACLES)
 
 
+def _normalize_key(key: str) -> str:
+    return key.lower().replace("_", "")
+
+
 @lru_cache(maxsize=256)
-def _normalize_keys(keys: tuple[str, ...]) -> list[str]:
-    return [key.lower().replace("_", "") for key in keys]
+def _find_outcome_keys(keys: tuple[str, ...]) -> dict[str, str]:
+    """Those of an object's keys that can speak of the call, by their normal spelling."""
+    return {name: key for key in keys if (name := _normalize_key(key)) in _OUTCOME_KEYS}
 
 
 def _is_envelope(value: dict[str, Any]) -> bool:
     """Whether an object speaks only of the call, and contains no record."""
-    return all(key.lower().replace("_", "") in _ENVELOPE_KEYS for key, item in value.items() if item is not None)
+    return all(_normalize_key(key) in _ENVELOPE_KEYS for key, item in value.items() if item is not None)
 
 
-def _has_failure_field(call: Call, *, is_write: bool) -> bool:
-    fields = dict(zip(_normalize_keys(tuple(call.value)), call.value.values(), strict=True))
-    if fields.get("error") or fields.get("iserror") is True:
-        return True
-    if flags := [fields[key] for key in _SUCCESS_KEYS.intersection(fields) if isinstance(fields[key], bool)]:
-        return not all(flags)
-    is_envelope = _is_envelope(call.value)
-    if is_envelope and (fields.get("errors") or _is_http_error(fields.get("code"))):
-        return True
+def _has_failure_field(record: dict[str, Any], call: Call, *, is_write: bool) -> bool:
+    """`record` is the call's result, or what that wraps."""
+    if keys := _find_outcome_keys(tuple(record)):
+        fields = {name: record[key] for name, key in keys.items()}
+        if fields.get("error") or fields.get("iserror") is True:
+            return True
+        if flags := [fields[key] for key in _SUCCESS_KEYS.intersection(fields) if isinstance(fields[key], bool)]:
+            return not all(flags)
+        if is_write and _has_failure_status(fields, call):
+            return True
+        if _is_envelope(record) and _is_failure_envelope(fields, call, is_write=is_write):
+            return True
+    return is_write and _has_failure_in_data(record, call)
+
+
+def _has_failure_status(fields: dict[str, Any], call: Call) -> bool:
     statuses = [fields[key] for key in _STATUS_KEYS.intersection(fields)]
-    if not is_write:
-        return is_envelope and any(status == "error" or _is_http_error(status) for status in statuses)
-    if any(fields[key] in _FAILING_EXITS for key in _EXIT_KEYS.intersection(fields)):
-        return True
-    if "rror" in (call.result or "") and _has_only_errors(call.value):
-        return True
-    if any(_is_http_error(status) or _is_failure_status(status, call) for status in statuses):
-        return True
-    if len(fields) <= _FIELDS_OF_A_REFUSAL and any(_is_failure_field(key, item, call) for key, item in fields.items()):
-        return True
-    # {"cancelled": false}, from cancel_order
-    if any(reports_success([key], split_name(call.tool)[:1]) for key, item in fields.items() if item is False):
-        return True
-    if not is_envelope:
-        return False
-    messages = (fields[key] for key in _MESSAGE_KEYS.intersection(fields) if isinstance(fields[key], str))
-    is_silent = not any(
-        isinstance(status, str | int) for key in _STATUS_KEYS - {"result"} if (status := fields.get(key))
+    return any(fields[key] in _FAILING_EXITS for key in _EXIT_KEYS.intersection(fields)) or any(
+        _is_http_error(status) or _is_failure_status(status, call) for status in statuses
     )
-    return is_silent and any(_is_refusal(message, call) for message in messages)
+
+
+def _is_failure_envelope(fields: dict[str, Any], call: Call, *, is_write: bool) -> bool:
+    if fields.get("errors") or _is_http_error(fields.get("code")):
+        return True
+    statuses = {key: fields[key] for key in _STATUS_KEYS.intersection(fields)}
+    if not is_write:
+        return any(status == "error" or _is_http_error(status) for status in statuses.values())
+    is_silent = not any(status and isinstance(status, str | int) for key, status in statuses.items() if key != "result")
+    messages = (fields[key] for key in _MESSAGE_KEYS.intersection(fields) if isinstance(fields[key], str))
+    is_short = len(to_text(fields)) <= _LONGEST_REFUSAL
+    return is_silent and is_short and any(_is_refusal(message, call) for message in messages)
+
+
+def _has_failure_in_data(record: dict[str, Any], call: Call) -> bool:
+    """For a write, under keys of any name."""
+    if "rror" in (call.result or "") and _has_only_errors(record):
+        return True
+    is_short = len(record) <= _FIELDS_OF_A_REFUSAL
+    for key, item in record.items():
+        # {"cancelled": false}, from cancel_order
+        if item is False and reports_success([_normalize_key(key)], split_name(call.tool)[:1]):
+            return True
+        if is_short and _is_failure_field(_normalize_key(key), item, call):
+            return True
+    return False
 
 
 def _has_only_errors(value: dict[str, Any]) -> bool:
@@ -203,15 +224,14 @@ def _is_refusal(text: str, call: Call) -> bool:
     """Whether a write answered in plain words that it did not happen. The first clause that says either way decides."""
     if text.strip().lower() in ("false", "none"):
         return text.strip().lower() == "false"
-    if _HTTP_SUCCESS.match(text):
+    if len(text) > _LONGEST_REFUSAL or _HTTP_SUCCESS.match(text):
         return False
-    text = text[:_LONGEST_REFUSAL]
     for _, leaf in leaves(call.arguments or {}):
         if isinstance(leaf, str) and " " in leaf.strip():
             text = text.replace(leaf, "…")
     negative = [word for word in list_words(text) if word in _NEGATIVE_WORDS]
     requested = set(_list_requested_words(call, negative)) if negative else set()
-    is_short = len(call.result or "") <= _LONGEST_REFUSAL and text.strip().count("\n") <= 1
+    is_short = text.strip().count("\n") <= 1
     for number, clause in enumerate(split_clauses(text) if is_short else ()):
         words = [word for word in _drop_reassurance(clause) if word not in requested]
         if reports_success(_drop_reassurance(clause), split_name(call.tool)):
