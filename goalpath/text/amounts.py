@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Reversible, Set
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, chain, combinations, islice, pairwise
 
+from goalpath.text.dates import Day
 from goalpath.text.keywords import has_word
 from goalpath.text.lexicon import CURRENCY_PATTERN, is_english
 from goalpath.text.provenance import supports
@@ -20,7 +21,9 @@ _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?")
 _NUMERIC_FIELD = re.compile(r'"(\w+)": ?(\d{1,15}(?:\.\d{1,6})?)\b')
 _CENT = Decimal("0.01")
+_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _AMOUNTS_SUMMED = 14
+_RECORDS_FILTERED = 8
 _LARGEST_COUNT = 31
 _PERIODS = (7, 12)
 """Counts that nobody has to state: the days of a week, and the months of a year."""
@@ -76,12 +79,31 @@ class AmountChecker:
         return plain.union(find_amounts(self._sources).values())
 
     @cached_property
-    def _running_totals(self) -> list[set[Decimal]]:
-        """For each key in JSON results. Two of them differ by the sum of that field over consecutive records."""
+    def _columns(self) -> list[list[Decimal]]:
+        """The values of each key in JSON results."""
         columns: dict[str, list[Decimal]] = {}
         for key, number in _NUMERIC_FIELD.findall(self._sources):
             columns.setdefault(key, []).append(Decimal(number))
-        return [set(accumulate(column, initial=Decimal(0))) for column in columns.values()]
+        return list(columns.values())
+
+    @cached_property
+    def _running_totals(self) -> list[set[Decimal]]:
+        """Two of a column's totals differ by its sum over consecutive records."""
+        return [set(accumulate(column, initial=Decimal(0))) for column in self._columns]
+
+    @cached_property
+    def _filtered_totals(self) -> set[Decimal]:
+        """The sum of any of the records of a short column, such as those that are still open."""
+        short = (column for column in self._columns if len(column) <= _RECORDS_FILTERED)
+        subsets = (combinations(column, size) for column in short for size in range(3, len(column)))
+        return {sum(subset, Decimal(0)) for subset in chain.from_iterable(subsets)}
+
+    @cached_property
+    def _stays(self) -> set[int]:
+        """The nights between two dates that follow each other, such as a check-in and a check-out."""
+        days = (Day(*map(int, parts)).as_date() for parts in _ISO_DATE.findall(self._sources))
+        spans = ((end - start).days for start, end in pairwise(filter(None, days)))
+        return {span for span in spans if 2 <= span <= _LARGEST_COUNT}
 
     def _is_computable(self, amount: Decimal, reply: str) -> bool:
         """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""
@@ -92,6 +114,9 @@ class AmountChecker:
         factors = [number for number in known if 0 < number <= 100]
         return (
             any(count in _PERIODS or count in self._numbers or supports(reply, count) for count in counts)
+            or any(amount / nights in known for nights in self._stays)
+            or any(abs(total / nights - amount) <= _CENT for nights in self._stays for total in self._stated)
+            or amount in self._filtered_totals
             or any(_rounds_to(number, amount) for number in known)
             or _is_signed_sum(amount, self._stated)
             or any(total + amount in totals for totals in self._running_totals for total in totals)

@@ -54,7 +54,11 @@ class Day(NamedTuple):
     day: int | None
 
     def as_date(self) -> date | None:
-        return date(self.year, self.month, self.day) if self.year and self.day else None
+        """None if the year or the day is missing, or the calendar has no such day."""
+        try:
+            return date(self.year or 0, self.month, self.day or 0)
+        except ValueError:
+            return None
 
 
 class DateSpan(NamedTuple):
