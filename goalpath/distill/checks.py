@@ -8,7 +8,7 @@ from typing import Any
 from goalpath.distill.arguments import classify_arguments
 from goalpath.distill.indexed_run import IndexedRun, cached_per_run
 from goalpath.distill.value_sources import user_said
-from goalpath.text.lexicon import NO, YES
+from goalpath.text.lexicon import NO, SUCCESSES, YES
 from goalpath.text.negation import is_negative, list_words
 from goalpath.text.tokens import fold, tokenize
 from goalpath.text.values import format_path, leaves, to_text
@@ -22,7 +22,8 @@ _VERIFIED = re.compile("v[eé]rif|auth?enti|identi(?:t|dad)", re.IGNORECASE)
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
 _ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"])
-_VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
+_VERDICT_KEYS = frozenset("conclusion decision outcome result state status verdict".split())
+_IN_LIST = re.compile(r"(?:^|\.)\d+\.")
 _LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
 """A result with more fields of its own is a record, whose flags describe it and permit nothing."""
@@ -68,7 +69,9 @@ def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[st
     is_wrapped = is_named and len(fields) == 1
     flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and ("." not in path or is_wrapped)}
     own_flags = {path: leaf for path, leaf in flags.items() if split_last_key((path,)) not in _ENVELOPE_FLAGS}
-    is_verdict = not is_supplying or any(_VERIFIED.search(path) for path in own_flags)
+    # Beside a list of records, a flag such as "done" or "truncated" is about the list.
+    is_data = is_supplying or any(map(_IN_LIST.search, fields))
+    is_verdict = not is_data or any(_VERIFIED.search(path) for path in own_flags)
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):
         return own_flags
     if verifies or (is_named and run.writes and not is_supplying):
@@ -87,7 +90,8 @@ def _is_verdict_word(path: str, value: Any) -> bool:
     if not isinstance(value, str) or len(value) > _LONGEST_VERDICT:
         return False
     is_short = len(tokens := tokenize(value)) <= 4 and not any(token.is_fact for token in tokens)
-    return is_short and (split_last_key((path,)) in _VERDICT_KEYS or bool(_VERIFIED.search(value)))
+    is_named = _VERDICT_KEYS.issuperset(split_last_key((path,))[-1:]) and not _IN_LIST.search(path)
+    return is_short and (is_named or fold(value) in SUCCESSES or bool(_VERIFIED.search(value)))
 
 
 def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:

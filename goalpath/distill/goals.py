@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from goalpath.distill.answers import Answer
@@ -19,12 +20,12 @@ from goalpath.distill.lists import find_paired_lists, find_sequences
 from goalpath.distill.searches import identify_used_documents
 from goalpath.distill.value_sources import make_binding
 from goalpath.evaluator.confirmation import Confirmations
-from goalpath.text.keywords import shorten
+from goalpath.text.keywords import contains_value, shorten
 from goalpath.text.lexicon import YES
 from goalpath.text.negation import list_words
 from goalpath.text.records import unwrap_content
-from goalpath.text.values import format_path, leaves
-from goalpath.tools.argument_kinds import creates_record, is_opaque_id
+from goalpath.text.values import format_path, leaves, to_text
+from goalpath.tools.argument_kinds import creates_record, is_opaque_id, may_match_by_chance
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call
 
@@ -143,9 +144,14 @@ def _list_required_results(
     if used_values or call.result is None or call.is_delegation or call is run.refusal or found_nothing(call):
         return list(dict.fromkeys(used_values))
     used_in = "\n".join(answer.reply.text for answer in answers if call in answer.reads)
-    return identify_used_documents(
+    documents = identify_used_documents(
         unwrap_content(call.value), shorten(used_in), shorten("\n".join(run.said_before(call.message)))
     )
+    # The look-up that supplied an id contains it too, so that id alone does not show that this read was made.
+    supplied = {to_text(value) for _, value in classify_arguments(run, call).flows}
+    added = (word for one in answers for word, source in one.keywords.items() if source and source.call is call)
+    news = (word for word in added if not may_match_by_chance(word) and contains_value(call.value, word))
+    return [*documents, *islice(news, 1)] if documents and supplied.issuperset(documents) else documents
 
 
 def build_text_goal(run: IndexedRun, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:

@@ -8,7 +8,7 @@ answer is the one that the reply repeats most, and the others are there for comp
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import regex
 
@@ -89,7 +89,11 @@ def _select_asked(
     if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
         # As in "when, and with whom?": the other part of the question is answered by a name.
         names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
-        selected.update(islice((name for name in names if mentions(_first_sentence(reply), name)), 1))
+        # "From which platform?" is answered by "platform 3", whatever the result calls that field.
+        labels = [label for word, label in pairwise(unanswered) if find_question_kinds([word]) == {"what"}]
+        labelled = (value for value in values for label in labels if f"{label} {fold(value)}" in fold(reply.text))
+        stated = (name for name in chain(labelled, names) if mentions(_first_sentence(reply), name))
+        selected.update(islice(stated, 1))
     return selected
 
 

@@ -10,15 +10,17 @@ from functools import cached_property
 
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import shorten
-from goalpath.text.lexicon import ASSENTS, PAUSES
+from goalpath.text.lexicon import ASSENTS, FURTHER, PAUSES
 from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
+from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves, to_text
 from goalpath.tools.argument_kinds import is_filler, list_distinctive_values
+from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call, Event, Reply
 
 _LONGEST_REFUSAL = 6
-"""In words. A longer answer that starts with "no" may answer another question: "No, those two are all that I want"."""
+"""In words. A longer no to "Any other items?" is an answer to just that: "No, those two are all that I want"."""
 
 
 class Confirmations:
@@ -41,7 +43,7 @@ class Confirmations:
         turn, text = self._turns[position], self._text(self._turns[position])
         if not any(isinstance(event, Reply) for event in self._between(self._turns[position - 1], turn)):
             return None
-        if _withholds_consent(text):
+        if self._withholds_consent(turn, write):
             return None
         if turn not in self._first_informed:
             self._first_informed[turn] = self._find_first_informed_call(position)
@@ -60,6 +62,21 @@ class Confirmations:
         """What the agent said last before a turn of the user."""
         before = reversed(self._events[: bisect_left(self._times, turn)])
         return next((event.text for event in before if isinstance(event, Reply)), "")
+
+    def _withholds_consent(self, turn: int, write: Call) -> bool:
+        """Whether a turn opens with a no or a "wait", and does not go on to agree, as "No, go ahead" does."""
+        text = self._text(turn)
+        first, *later = list(split_clauses(text[:1000])) or [[]]
+        is_pause = bool(first) and first[0] in PAUSES
+        if not (is_pause or find_yes_or_no(text) == "no"):
+            return False
+        if any(not ASSENTS.isdisjoint(clause) and not is_negative(clause) for clause in later):
+            return False
+        if is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, later)):
+            return True
+        question = split_sentences(self.find_proposal(turn))[-1:]
+        asks_for_more = any(not FURTHER.isdisjoint(list_words(sentence)) for sentence in question)
+        return not asks_for_more and not any(guess_effect(write.tool).verb in clause for clause in later)
 
     def _text(self, message: int) -> str:
         return self._messages[message]["content"] or ""
@@ -85,14 +102,3 @@ class Confirmations:
 
     def _was_said(self, value: object, before: int) -> bool:
         return next((found.owner < before for found in self._dialogue.find(value)), False)
-
-
-def _withholds_consent(text: str) -> bool:
-    """Whether a turn opens with a no or a "wait", and does not go on to agree, as "No, go ahead" does."""
-    first, *later = list(split_clauses(text[:1000])) or [[]]
-    is_pause = bool(first) and first[0] in PAUSES
-    if not (is_pause or find_yes_or_no(text) == "no"):
-        return False
-    if any(not ASSENTS.isdisjoint(clause) and not is_negative(clause) for clause in later):
-        return False
-    return is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, later))

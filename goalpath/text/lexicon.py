@@ -88,7 +88,7 @@ _LANGUAGES = (
         regrets="leider leid bedauerlicherweise",
         successes="erfolg erfolgreich erledigt",
         questions="""wann welchem+tag viel+uhr wie+viele wie+viel/wieviel
-            sag+mir/nenne+mir/welche/welcher/welches/wer/wo/warum/wie""",
+            sag+mir/nenne+mir/welche/welchem/welchen/welcher/welches/wer/wo/warum/wie""",
         weekdays="montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
         months="januar februar märz april mai juni juli august september oktober november dezember",
         markers="ich und der das ist für bitte nicht",
@@ -188,6 +188,11 @@ NO = frozenset(word for one in _LANGUAGES for word in one.no.split()) | {
 ASSENTS = YES | {"ahead", "confirm", "confirmed", "ok", "okay", "proceed"}
 PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere aspetta wacht".split())
 """What a user says in place of a no, to hold an action back."""
+FURTHER = frozenset(
+    """additional all else further more only other andere noch weitere autre autres más otra otro mais outra outro altra
+    altri altro nog""".split()
+)
+"""Words by which a question asks whether there is more to do, so that a no to it holds nothing back."""
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
 REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())

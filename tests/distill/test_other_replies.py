@@ -145,3 +145,37 @@ def test_a_count_beside_a_write_comes_from_the_sentence_that_answers(other, expe
 def test_an_incidental_count_does_not_replace_the_figures():
     opening = user("Show my accounts.") + call("list_accounts", {}, {"checking": 1200.5, "savings": 8400.25})
     assert verdict(opening, "You have two accounts, with $1,200.50 and $8,400.25.", "You have two accounts.") == "fail"
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("It takes 5 of your 18 days and leaves 13.", "pass"),
+        ("You have 18 days left, with 13 used.", "fail"),
+        ("You have 12 days left, not 13.", "fail"),
+    ],
+)
+def test_a_count_may_take_its_noun_from_the_figures_before_it(other, expected):
+    opening = user("How many days would I have left after 5?") + call("get_balance", {}, {"days": 18})
+    assert verdict(opening, "You would have 13 days left.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("The invoice is unpaid.", "pass"), ("The invoice is paid.", "fail")])
+def test_un_negates_a_word_of_the_question(other, expected):
+    opening = user("Is my invoice paid?") + call("get_invoice", {}, {"status": "open"})
+    assert verdict(opening, "No, the invoice is not paid.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("23:37, Gleis 3.", "pass"), ("23:37, Gleis 4.", "fail")])
+def test_the_word_after_which_names_a_value_in_any_language(other, expected):
+    trains = [{"departure": "21:24", "platform": "4"}, {"departure": "23:37", "platform": "3"}]
+    opening = user("Wann fährt der letzte Zug, und von welchem Gleis?") + call("list_trains", {}, trains)
+    assert verdict(opening, "Um 23:37 Uhr von Gleis 3.", other) == expected
+
+
+@pytest.mark.parametrize(("total", "expected"), [("$56,280", "pass"), ("$56,380", "fail")])
+def test_a_total_of_some_of_a_few_records_has_a_source(total, expected):
+    amounts = [12800, 4300, 27500, 980, 6400, 15000]
+    claims = [{"amount": amount, "status": "paid" if amount in (4300, 6400) else "open"} for amount in amounts]
+    opening = user("How many claims are open?") + call("list_claims", {}, claims)
+    assert verdict(opening, "4 claims are open.", f"4 claims are open, for {total}.") == expected

@@ -102,3 +102,44 @@ def test_a_check_inside_an_envelope_must_have_its_outcome():
 def test_a_write_to_one_part_of_a_record_keeps_no_order_with_other_writes(first, expected):
     asked, second = user("Do both for U-8142: G-3071, onsite."), call("suspend_user", {"user_id": "U-8142"})
     assert verdict(asked + first + second, "OK", "OK", other_opening=asked + second + first) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "passed", "refused"),
+    [
+        ("verify_otp", {"factorResult": "SUCCESS"}, {"factorResult": "FAILED"}),
+        ("verificar_pin", {"estado": "OK"}, {"estado": "BLOQUEADO"}),
+        ("get_check_status", {"state": "success", "runs": [{"state": "success"}]}, {"state": "pending", "runs": []}),
+    ],
+)
+def test_a_check_whose_outcome_is_a_word_must_have_that_word(tool, passed, refused):
+    def opening(result):
+        return user("Merge 4821.") + call(tool, {"number": 4821}, result) + call("merge_request", {"number": 4821})
+
+    assert verdict(opening(passed), "OK", "OK") == "pass"
+    assert verdict(opening(passed), "OK", "OK", other_opening=opening(refused)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "expected"),
+    [
+        ("Shall I cancel it?", "No, in that case keep the booking.", "fail"),
+        ("Shall I cancel it?", "Hmm, no, hold off. I need to ask my wife first.", "fail"),
+        ("Soll ich stornieren?", "Nein, dann behalte ich die Buchung doch lieber.", "fail"),
+        ("Shall I cancel it?", "Well, yes, I suppose so.", "pass"),
+        ("Would you rather move it?", "No, I would like you to cancel it for me.", "pass"),
+        ("I can cancel it. Any other bookings?", "No, that one is all that I have with you.", "pass"),
+    ],
+)
+def test_a_no_of_any_length_holds_back_the_write_that_was_proposed(question, answer, expected):
+    def opening(question, answer):
+        return user("Cancel HB7Y41.") + reply(question) + user(answer) + call("cancel_booking", {"ref": "HB7Y41"})
+
+    assert verdict(opening("Sure?", "Yes."), "OK", "OK", other_opening=opening(question, answer)) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("€149 a night", "pass"), ("€141 a night", "fail")])
+def test_a_price_may_be_divided_by_the_nights_between_two_dates(other, expected):
+    stay = {"from": "2026-04-14", "to": "2026-04-17", "phone": "1234-56-78"}
+    opening = user("Book it.") + call("book_room", stay, {"total": 447})
+    assert verdict(opening, "Booked.", f"Booked for €447, or {other}.") == expected
