@@ -216,6 +216,8 @@ NUMBER_WORDS = {
 ORDINALS = _number_entries("first second third fourth fifth sixth seventh eighth ninth tenth", range(1, 11))
 IMPLIED_COUNTS = dict.fromkeys("a an ein eine einen un une uno una um uma een".split(), 1) | {"both": 2, "dozen": 12}
 """Words from which a count follows, although they do not state it: "a seat" is one seat."""
+OUT_OF = ("out of", "of", "von", "van", "sur", "su", "de", "des")
+"""What links a count to its whole: "3 of 7"."""
 CURRENCIES = {
     name: code
     for code, *names in (

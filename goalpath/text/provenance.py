@@ -24,7 +24,7 @@ from goalpath.text.keywords import (
     passages_with,
     required_keys,
 )
-from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, find_numbers, list_final_words
+from goalpath.text.lexicon import IMPLIED_COUNTS, NUMBER_WORDS, ORDINALS, OUT_OF, find_numbers, list_final_words
 from goalpath.text.tokens import Token, find_tokens, fold, tokenize
 from goalpath.text.values import JsonPath, as_number, fold_value, leaves, parse, same_value, to_text
 
@@ -32,7 +32,7 @@ Owner = TypeVar("Owner")
 
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _WHOLE_NUMBER = re.compile(r"\d+|[1-9]\d{0,2}(?:[.,]\d{3})+")
-_OUT_OF = re.compile(r"(?:^|(?<=[\d*.] ))(?:out )?(?:of|von|van|sur|su|des?) (?:[a-z]+ )?\d+(?= )", re.I | re.M)
+_OUT_OF = re.compile(rf"(?:^|(?<=[\d*.] ))(?:{'|'.join(OUT_OF)}) (?:[a-z]+ )?\d+(?= )", re.I | re.M)
 """The whole in "3 of the 7 parcels", which is not the count."""
 _LETTERS = re.compile(r"[^\W\d_]+|\S")
 _SEARCHED_WITHOUT_INDEX = 50
