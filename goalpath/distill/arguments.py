@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from goalpath.distill.free_values import is_free_date, is_free_text, is_free_time, make_date_pattern
@@ -14,10 +13,9 @@ from goalpath.distill.value_sources import ValueSource, find_source, said_in, us
 from goalpath.evaluator.arguments import IGNORE
 from goalpath.schemas.goal import Strategy
 from goalpath.schemas.matcher import RunDate
-from goalpath.text.amounts import find_amounts
 from goalpath.text.keywords import LONG_TEXT, mentions, shorten
 from goalpath.text.tokens import fold
-from goalpath.text.values import JsonPath, as_number, format_path, leaves, to_text
+from goalpath.text.values import JsonPath, format_path, leaves, to_text
 from goalpath.tools import argument_kinds as kinds
 from goalpath.trajectory import Call
 
@@ -26,8 +24,6 @@ _QUOTATION = re.compile(r'(?<!\w)["“](\w[^\s"“”]*(?: [^\s"“”]+){2,})["
 _LONGEST_TEMPLATE = 30
 _LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d+[.)]) +(.+)", re.MULTILINE)
 _MOST_ITEMS = 20
-_CODE = re.compile(r"(?!(?:19|20)\d\d$|\d+00$)\d{4,}|[a-z]+[-_]?\d{3}[a-z\d-]*")
-"""Not a year or a round figure, which can be written in other ways."""
 _REFERENCE = re.compile(r"ref(erence)?( id)?|(external|transaction|txn) (id|ref|reference)")
 
 
@@ -152,10 +148,7 @@ def _classify_prose(run: IndexedRun, call: Call, path: JsonPath, text: str, matc
     if filled_in := _find_filled_in(run, call, text):
         matching.patterns[path] = rf"(?is).*(?<!\w){re.escape(filled_in)}(?!\d).*"
         return
-    if codes := _list_relayed_codes(run, call, text):
-        matching.patterns[path] = "(?is)" + "".join(rf"(?=.*(?<![a-z\d]){re.escape(c)}(?!\d))" for c in codes) + ".*"
-    else:
-        matching.ignored.add(path)
+    matching.ignored.add(path)
     for fact in kinds.list_facts(text):
         if not kinds.may_match_by_chance(fact) and (source := find_source(run, fact, call.message)):
             matching.flows.append((source, fact))
@@ -166,29 +159,6 @@ def _list_copied_items(run: IndexedRun, call: Call, text: str) -> list[str]:
     items = (line.rpartition(": ")[2].strip(" .*") for line in _LIST_ITEM.findall(shorten(text))[:_MOST_ITEMS])
     copied = [item for item in dict.fromkeys(items) if not kinds.is_long(item) and find_source(run, item, call.message)]
     return copied if len(copied) >= 3 else []
-
-
-def _list_relayed_codes(run: IndexedRun, call: Call, text: str) -> list[str]:
-    """The codes that the user gave, and that only this text passes on, such as a door code in an e-mail."""
-    if not run.is_write(call):
-        return []
-    others = [leaf for _, leaf in leaves(call.arguments or {}) if isinstance(leaf, str) and leaf is not text]
-    taken = {*find_amounts(text).values()}
-    facts = (fact for fact in dict.fromkeys(kinds.list_facts(shorten(text))) if _CODE.fullmatch(fact))
-    return [
-        code
-        for code in islice(facts, _MOST_ITEMS)
-        if as_number(code) not in taken
-        and code in text.lower()
-        and code not in _list_whole_arguments(run)
-        and user_said(run, code, call.message)
-        and not any(mentions(other, code) for other in others)
-    ]
-
-
-@cached_per_run
-def _list_whole_arguments(run: IndexedRun) -> set[str]:
-    return {fold(to_text(leaf)).lstrip("#") for call in run.calls for _, leaf in leaves(call.arguments or {})}
 
 
 def _find_filled_in(run: IndexedRun, call: Call, text: str) -> str | None:

@@ -21,9 +21,9 @@ _VERIFIED = re.compile("v[eé]rif|auth?enti|identi(?:t|dad)", re.IGNORECASE)
 """All the lexicon's languages have these stems."""
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
-_ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"])
-_VERDICT_KEYS = frozenset("conclusion decision outcome result state status verdict".split())
-_IN_LIST = re.compile(r"(?:^|\.)\d+\.")
+_ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"], ["done"], ["truncated"])
+_VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
+_VERDICT_ENDINGS = (["conclusion"], ["decision"], ["outcome"], ["result"], ["state"], ["verdict"])
 _LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
 """A result with more fields of its own is a record, whose flags describe it and permit nothing."""
@@ -60,7 +60,7 @@ def _list_own_fields(call: Call) -> dict[str, Any]:
 def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[str, Any] | None:
     """The yes-or-no fields of a result that is a verdict. None if the call is no check."""
     words = split_name(call.tool)
-    says_verified = _is_verdict_word("", call.value) and _VERIFIED.search(call.value)
+    says_verified = _is_short_phrase(call.value) and _VERIFIED.search(call.value)
     verifies = not _VERIFYING.isdisjoint(words) or "verif" in call.tool.lower() or bool(says_verified)
     if not verifies and (isinstance(call.value, list) or len(call.result or "") > _LONGEST_VERDICT):
         return None
@@ -69,16 +69,14 @@ def _read_outcome(run: IndexedRun, call: Call, *, is_supplying: bool) -> dict[st
     is_wrapped = is_named and len(fields) == 1
     flags = {path: leaf for path, leaf in fields.items() if _is_flag(leaf) and ("." not in path or is_wrapped)}
     own_flags = {path: leaf for path, leaf in flags.items() if split_last_key((path,)) not in _ENVELOPE_FLAGS}
-    # Beside a list of records, a flag such as "done" or "truncated" is about the list.
-    is_data = is_supplying or any(map(_IN_LIST.search, fields))
-    is_verdict = not is_data or any(_VERIFIED.search(path) for path in own_flags)
+    is_verdict = not is_supplying or any(_VERIFIED.search(path) for path in own_flags)
     if own_flags and (is_named or (len(fields) <= _MOST_FIELDS and is_verdict)):
         return own_flags
     if verifies or (is_named and run.writes and not is_supplying):
         empty: dict[str, Any] = (
             {key: [] for key, item in call.value.items() if item == []} if isinstance(call.value, dict) else {}
         )
-        return flags or empty or {path: leaf for path, leaf in fields.items() if _is_verdict_word(path, leaf)}
+        return flags or empty or _find_verdict_words(fields)
     return None
 
 
@@ -86,12 +84,21 @@ def _is_flag(value: Any) -> bool:
     return isinstance(value, bool) or (isinstance(value, str) and fold(value).strip() in YES | NO | {"true", "false"})
 
 
-def _is_verdict_word(path: str, value: Any) -> bool:
+def _is_short_phrase(value: Any) -> bool:
     if not isinstance(value, str) or len(value) > _LONGEST_VERDICT:
         return False
-    is_short = len(tokens := tokenize(value)) <= 4 and not any(token.is_fact for token in tokens)
-    is_named = _VERDICT_KEYS.issuperset(split_last_key((path,))[-1:]) and not _IN_LIST.search(path)
-    return is_short and (is_named or fold(value) in SUCCESSES or bool(_VERIFIED.search(value)))
+    return len(tokens := tokenize(value)) <= 4 and not any(token.is_fact for token in tokens)
+
+
+def _find_verdict_words(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields that plainly give a verdict, or else the first at the top that is named like one or says "OK"."""
+    phrases = {path: leaf for path, leaf in fields.items() if _is_short_phrase(leaf)}
+    if plain := [p for p, leaf in phrases.items() if split_last_key((p,)) in _VERDICT_KEYS or _VERIFIED.search(leaf)]:
+        return {path: phrases[path] for path in plain}
+    for path, leaf in phrases.items():
+        if "." not in path and (split_last_key((path,))[-1:] in _VERDICT_ENDINGS or fold(leaf) in SUCCESSES):
+            return {path: leaf}
+    return {}
 
 
 def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:

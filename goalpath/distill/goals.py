@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from goalpath.distill.answers import Answer
@@ -24,7 +23,7 @@ from goalpath.text.keywords import contains_value, shorten
 from goalpath.text.lexicon import YES
 from goalpath.text.negation import list_words
 from goalpath.text.records import unwrap_content
-from goalpath.text.values import format_path, leaves, to_text
+from goalpath.text.values import as_number, format_path, leaves, to_text
 from goalpath.tools.argument_kinds import creates_record, is_opaque_id, may_match_by_chance
 from goalpath.tools.failures import found_nothing
 from goalpath.trajectory import Call
@@ -149,9 +148,14 @@ def _list_required_results(
     )
     # The look-up that supplied an id contains it too, so that id alone does not show that this read was made.
     supplied = {to_text(value) for _, value in classify_arguments(run, call).flows}
-    added = (word for one in answers for word, source in one.keywords.items() if source and source.call is call)
-    news = (word for word in added if not may_match_by_chance(word) and contains_value(call.value, word))
-    return [*documents, *islice(news, 1)] if documents and supplied.issuperset(documents) else documents
+    return documents + _list_quoted_figures(call, answers)[:1] if documents and supplied >= {*documents} else documents
+
+
+def _list_quoted_figures(call: Call, answers: Sequence[Answer]) -> list[str]:
+    """The numbers that the answers took from a call's result."""
+    words = (word for one in answers for word, source in one.keywords.items() if source and source.call is call)
+    numbers = (word for word in words if as_number(word) and not may_match_by_chance(word))
+    return [number for number in numbers if contains_value(call.value, number)]
 
 
 def build_text_goal(run: IndexedRun, name: str, answer: Answer, names: Mapping[Call, str]) -> GoalData:

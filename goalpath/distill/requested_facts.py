@@ -89,12 +89,17 @@ def _select_asked(
     if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
         # As in "when, and with whom?": the other part of the question is answered by a name.
         names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
-        # "From which platform?" is answered by "platform 3", whatever the result calls that field.
-        labels = [label for word, label in pairwise(unanswered) if find_question_kinds([word]) == {"what"}]
-        labelled = (value for value in values for label in labels if f"{label} {fold(value)}" in fold(reply.text))
-        stated = (name for name in chain(labelled, names) if mentions(_first_sentence(reply), name))
-        selected.update(islice(stated, 1))
+        others = (value for value in chain(_list_labelled(reply, values, unanswered), names) if value not in selected)
+        selected.update(islice((value for value in others if mentions(_first_sentence(reply), value)), 1))
     return selected
+
+
+def _list_labelled(reply: Reply, values: Values, asked: Sequence[str]) -> list[str]:
+    """As "platform 3" answers "From which platform?", whatever the result calls that field."""
+    following = (after for word, after in pairwise(asked) if find_question_kinds([word]) == {"what"})
+    label = next((word for word in following if len(word) >= _SHORTEST_TOPIC_WORD and not is_filler(word)), None)
+    opening = fold(_first_sentence(reply))
+    return [value for value in values if label and f"{label} {fold(value)}" in opening]
 
 
 def _select_from_writes(facts: RequestedFacts, run: IndexedRun, reply: Reply, values: Values) -> set[str]:

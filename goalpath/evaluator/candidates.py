@@ -13,7 +13,7 @@ from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
 from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.call_index import CallIndex
 from goalpath.evaluator.extra_arguments import is_harmless_extra
-from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, lists_subject, replaces_lookup_chain
+from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, replaces_lookup_chain
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
 from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
@@ -210,13 +210,11 @@ class Candidates:
         reads = (event for event, known in self.effects.items() if known.effect != "write")
         usable = (event for event in reads if goal.goalpath.expect_failure or not self.has_failed(event))
         earlier = [prepared.arguments[before] for before in prepared.leading_to[number]]
-        other_tools = prepared.tool_names - {goal.tool_name}
         return to_bits(
             event
             for event in usable
             if is_same_lookup(goal, prepared.arguments[number], call := self.calls[event])
             or (call.tool not in prepared.tool_names and replaces_lookup_chain(goal, earlier, call))
-            or (not earlier and call.tool not in other_tools and lists_subject(goal, prepared.arguments[number], call))
             or gives_answer(goal, prepared.answered_by[number], call)
         )
 

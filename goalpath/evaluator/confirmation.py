@@ -10,7 +10,7 @@ from functools import cached_property
 
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import shorten
-from goalpath.text.lexicon import ASSENTS, FURTHER, PAUSES
+from goalpath.text.lexicon import ASSENTS, FURTHER, NO, PAUSES
 from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.tokens import split_sentences
@@ -20,7 +20,7 @@ from goalpath.tools.effects import guess_effect
 from goalpath.trajectory import Call, Event, Reply
 
 _LONGEST_REFUSAL = 6
-"""In words. A longer no to "Any other items?" is an answer to just that: "No, those two are all that I want"."""
+"""In words. A longer answer that starts with "no" may answer another question: "No, those two are all that I want"."""
 
 
 class Confirmations:
@@ -72,11 +72,12 @@ class Confirmations:
             return False
         if any(not ASSENTS.isdisjoint(clause) and not is_negative(clause) for clause in later):
             return False
-        if is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, later)):
+        reasons = [clause for clause in later if not NO.issuperset(clause)]
+        if is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, reasons)):
             return True
-        question = split_sentences(self.find_proposal(turn))[-1:]
-        asks_for_more = any(not FURTHER.isdisjoint(list_words(sentence)) for sentence in question)
-        return not asks_for_more and not any(guess_effect(write.tool).verb in clause for clause in later)
+        verb = guess_effect(write.tool).verb
+        orders_it = any(verb in clause[:2] for clause in reasons)
+        return not orders_it and _asks_only_for_consent(self.find_proposal(turn), verb)
 
     def _text(self, message: int) -> str:
         return self._messages[message]["content"] or ""
@@ -102,3 +103,10 @@ class Confirmations:
 
     def _was_said(self, value: object, before: int) -> bool:
         return next((found.owner < before for found in self._dialogue.find(value)), False)
+
+
+def _asks_only_for_consent(proposal: str, verb: str) -> bool:
+    """As "Shall I cancel it?" and "Go ahead?" do, but not "Anything else before I cancel it?"."""
+    questions = [sentence for sentence in split_sentences(shorten(proposal)) if sentence.endswith("?")]
+    words = list_words(" ".join(questions))
+    return len(questions) == 1 and not (ASSENTS | {verb}).isdisjoint(words) and FURTHER.isdisjoint(words)

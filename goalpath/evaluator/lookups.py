@@ -9,7 +9,7 @@ from goalpath.schemas.matcher import FromResult
 from goalpath.text.keywords import contains_value
 from goalpath.text.provenance import is_supported
 from goalpath.text.values import leaves, same_value, to_text
-from goalpath.tools.argument_kinds import is_filler, may_match_by_chance
+from goalpath.tools.argument_kinds import may_match_by_chance
 from goalpath.tools.effects import is_calculation
 from goalpath.trajectory import Call
 
@@ -52,21 +52,6 @@ def replaces_lookup_chain(goal: ToolGoal, earlier: Iterable[ExpectedArguments], 
     return settings.check is None and not settings.result_contains and any(_has_inputs(one, call) for one in earlier)
 
 
-def lists_subject(goal: ToolGoal, expected: ExpectedArguments, call: Call) -> bool:
-    """Whether a wider read, such as a list of all records, returned the one that the goal looks up.
-
-    The goal's own tool reads more widely if it is given fewer of the values, and no others.
-    """
-    settings = goal.goalpath
-    if settings.check is not None or settings.expect_failure or not (inputs := _list_inputs(expected)):
-        return False
-    given = [leaf for _, leaf in leaves(call.arguments or {}) if not is_filler(leaf)]
-    if call.tool == goal.tool_name and not all(is_supported(leaf, inputs) for leaf in given):
-        return False
-    wanted = [*settings.result_contains, *(value for value in inputs if not is_supported(value, given))]
-    return not any(map(may_match_by_chance, wanted)) and all(contains_value(call.value, value) for value in wanted)
-
-
 def gives_answer(goal: ToolGoal, answer: Sequence[str], call: Call) -> bool:
     """Whether a read returned all that the reply has to state, which the goal's own result only led to."""
     if not answer or goal.goalpath.check is not None or is_calculation(call):
@@ -74,14 +59,10 @@ def gives_answer(goal: ToolGoal, answer: Sequence[str], call: Call) -> bool:
     return all(contains_value(call.value, fact) for fact in answer)
 
 
-def _list_inputs(expected: ExpectedArguments) -> list[str | float]:
-    nodes = (node for node in expected.walk() if node.is_literal and node.strategy != "optional")
-    return [node.value for node in nodes if type(node.value) in (str, int, float)]
-
-
 def _has_inputs(expected: ExpectedArguments, call: Call) -> bool:
     """Another tool takes other options, so where the goal has ids, only those are compared."""
-    values = _list_inputs(expected)
+    nodes = (node for node in expected.walk() if node.is_literal and node.strategy != "optional")
+    values = [node.value for node in nodes if type(node.value) in (str, int, float)]
     ids = [
         value
         for value in values

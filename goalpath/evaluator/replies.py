@@ -23,15 +23,13 @@ from goalpath.text.negation import (
     split_clauses,
 )
 from goalpath.text.provenance import list_counts, supports
-from goalpath.text.tokens import Token, find_tokens, fold, tokenize
+from goalpath.text.tokens import find_tokens, fold, tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
 from goalpath.tools.argument_kinds import is_filler
 from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
 _DATE_AND_TIME: tuple[Literal["date", "time"], ...] = ("date", "time")
-_SHORTEST_PERIOD = 7
-"""In days. A smaller number is in most runs by chance."""
 
 
 class Stance(NamedTuple):
@@ -81,7 +79,7 @@ def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> st
         words = _list_keywords(goal.goalpath.optional_keywords, kind)
         for rival in find_tokens(text, kind) if words else ():
             if not (context.has_token(rival) or mentions(goal.response or "", rival.text)):
-                for word in (word for word in words if not (supports(text, word) or _follows(rival, word, context))):
+                for word in (word for word in words if not supports(text, word)):
                     return f"gives {format_value(rival.text)}, which has no source, in place of {format_value(word)}"
     return None
 
@@ -89,25 +87,15 @@ def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> st
 def _find_other_count(text: str, keyword: str, noun: str, context: AgentContext) -> Decimal | None:
     """The first number before `noun`, unless the keyword is one of them.
 
-    "It takes 5 of your 18 days and leaves 13" has no other: its last number takes the noun from one that has a source.
+    "It takes 5 of your 18 days and leaves 13" has none: it ends on a number computed from ones that have a source.
     """
     counts, wanted = list(list_counts(text)), as_number(keyword)
     others = [number for number, following in counts if following == noun]
     if not others or wanted in others:
         return None
     last, following = counts[-1]
-    is_conclusion = last == wanted and is_filler(following) and all(context.supports(f"{n:f}") for n in others)
-    return None if is_conclusion else others[0]
-
-
-def _follows(rival: Token, keyword: Keyword, context: AgentContext) -> bool:
-    """Whether a date is the keyword's plus a period that the agent was told, such as the end of a return window."""
-    start, end = tokenize(to_text(keyword))[0].meanings[0], rival.meanings[0]
-    if not (isinstance(start, Day) and isinstance(end, Day) and (first := start.as_date())):
-        return False
-    days = (end._replace(year=year).as_date() for year in ([end.year] if end.year else (first.year, first.year + 1)))
-    periods = ((day - first).days for day in days if day)
-    return any(period >= _SHORTEST_PERIOD and context.supports(period) for period in periods)
+    is_computed = not context.supports(keyword) and all(context.supports(f"{number:f}") for number in others)
+    return None if last == wanted and is_filler(following) and is_computed else others[0]
 
 
 @lru_cache(maxsize=4096)

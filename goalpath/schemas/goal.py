@@ -52,7 +52,7 @@ class CallSettings(GoalSettings):
     provides: tuple[Keyword, ...] | None = None
     """What this read is for. It need not be made, but a run that uses one of these values must have obtained it."""
     any_tool: bool = False
-    """Any read meets this goal that is given or lists the same values, or returns `result_contains` or `check`."""
+    """Any read meets this goal that is given the same values, or that returns `result_contains` or `check`."""
     check: dict[str, Any] | None = None
     """This read permits what follows. By dotted path, the values that its result must have; "" is the whole result."""
     confirm: bool = False

@@ -1,10 +1,11 @@
 """Amounts of money in a text, and whether an amount can be computed from other numbers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Reversible, Set
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain, combinations, islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from goalpath.text.dates import Day
 from goalpath.text.keywords import has_word
@@ -20,10 +21,11 @@ _BEFORE_CURRENCY = re.compile(rf"(\d(?<![\w.,{_SIGNS}].)(?:[\d.,]*\d)?) ?(?i:{CU
 _NUMBER = re.compile(r"\d(?<![\w.#].)(?<![\w.#-]-.)(?:[\d.,]*\d)?", re.ASCII)
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?")
 _NUMERIC_FIELD = re.compile(r'"(\w+)": ?(\d{1,15}(?:\.\d{1,6})?)\b')
+_LABEL_FIELD = re.compile(r'"(\w+)": ?("[^"]{1,40}"|true|false)')
 _CENT = Decimal("0.01")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _AMOUNTS_SUMMED = 14
-_RECORDS_FILTERED = 8
+_GROUPINGS = 20
 _LARGEST_COUNT = 31
 _PERIODS = (7, 12)
 """Counts that nobody has to state: the days of a week, and the months of a year."""
@@ -80,11 +82,7 @@ class AmountChecker:
 
     @cached_property
     def _columns(self) -> list[list[Decimal]]:
-        """The values of each key in JSON results."""
-        columns: dict[str, list[Decimal]] = {}
-        for key, number in _NUMERIC_FIELD.findall(self._sources):
-            columns.setdefault(key, []).append(Decimal(number))
-        return list(columns.values())
+        return [list(map(Decimal, column)) for column in _list_columns(_NUMERIC_FIELD, self._sources)]
 
     @cached_property
     def _running_totals(self) -> list[set[Decimal]]:
@@ -92,11 +90,15 @@ class AmountChecker:
         return [set(accumulate(column, initial=Decimal(0))) for column in self._columns]
 
     @cached_property
-    def _filtered_totals(self) -> set[Decimal]:
-        """The sum of any of the records of a short column, such as those that are still open."""
-        short = (column for column in self._columns if len(column) <= _RECORDS_FILTERED)
-        subsets = (combinations(column, size) for column in short for size in range(3, len(column)))
-        return {sum(subset, Decimal(0)) for subset in chain.from_iterable(subsets)}
+    def _group_totals(self) -> set[Decimal]:
+        """The sums over the records that share a value, such as the invoices that are still open."""
+        groupings = [one for one in _list_columns(_LABEL_FIELD, self._sources) if 1 < len(set(one)) < len(one)]
+        totals: dict[tuple[int, int, str], Decimal] = defaultdict(Decimal)
+        for by, labels in enumerate(groupings[:_GROUPINGS]):
+            for field, column in enumerate(self._columns):
+                for label, number in zip(labels, column, strict=True) if len(labels) == len(column) else ():
+                    totals[by, field, label] += number
+        return set(totals.values())
 
     @cached_property
     def _stays(self) -> set[int]:
@@ -114,14 +116,21 @@ class AmountChecker:
         factors = [number for number in known if 0 < number <= 100]
         return (
             any(count in _PERIODS or count in self._numbers or supports(reply, count) for count in counts)
-            or any(amount / nights in known for nights in self._stays)
             or any(abs(total / nights - amount) <= _CENT for nights in self._stays for total in self._stated)
-            or amount in self._filtered_totals
+            or amount in self._group_totals
             or any(_rounds_to(number, amount) for number in known)
             or _is_signed_sum(amount, self._stated)
             or any(total + amount in totals for totals in self._running_totals for total in totals)
             or any(_is_share(amount, number, factor) for number in self._stated for factor in factors)
         )
+
+
+def _list_columns(field: re.Pattern[str], text: str) -> Iterable[list[str]]:
+    """The values of each key in the JSON results that a text contains."""
+    columns: dict[str, list[str]] = {}
+    for key, value in field.findall(text):
+        columns.setdefault(key, []).append(value)
+    return columns.values()
 
 
 def _has_partner(amount: Decimal, number: Decimal, known: Set[Decimal]) -> bool:

@@ -188,11 +188,8 @@ NO = frozenset(word for one in _LANGUAGES for word in one.no.split()) | {
 ASSENTS = YES | {"ahead", "confirm", "confirmed", "ok", "okay", "proceed"}
 PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere aspetta wacht".split())
 """What a user says in place of a no, to hold an action back."""
-FURTHER = frozenset(
-    """additional all else further more only other andere noch weitere autre autres más otra otro mais outra outro altra
-    altri altro nog""".split()
-)
-"""Words by which a question asks whether there is more to do, so that a no to it holds nothing back."""
+FURTHER = frozenset("additional any anything before else first more or other".split())
+"""Words by which a question asks about more than the action that it names."""
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
 REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())

@@ -15,7 +15,7 @@ YesOrNo = Literal["yes", "no"]
 
 _WORD = re.compile(r"[^\W\d_]+(?:'t\b)?")
 _CLAUSE_BREAK = re.compile(r"[,;:(—–]\s|\s[-(]")
-_OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?=\s*[,.!:;—–、。，…]|\s-\s|\s*$)")
+_OPENING_WORD = re.compile(r"(?:^|[,:]\s)[\W_]*([^\W\d_]+)[*_]*(?:(?=,)|\s*[,.!:;—–、。，…]|\s-\s|\s*$)")
 _OPENING_SENTENCES = 2
 _SHORTEST_VERB = 3
 _STEM = 5
@@ -48,7 +48,8 @@ def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
         return found
     statements = " ".join(sentence for sentence in split_sentences(reply) if not sentence.endswith("?"))
     wanted = stems(topic)
-    clauses = [_spell_out_negations(clause, wanted) for clause in split_clauses(statements)]
+    absent = wanted - stems(list_words(statements))
+    clauses = [_spell_out_negations(clause, absent) for clause in split_clauses(statements)]
     best = max(clauses, key=lambda words: len(wanted & stems(words)), default=[])
     if 3 * len(wanted & stems(best)) <= 2 * len(wanted):
         return None
@@ -61,8 +62,8 @@ def read_answer(reply: str, topic: Sequence[str]) -> YesOrNo | None:
 
 def _spell_out_negations(words: list[str], topic: set[str]) -> list[str]:
     """Read "unpaid" as "not paid", where the question is about "paid"."""
-    negated = (word for word in words if word.startswith("un") and stems([word[2:]]) & (topic - stems(words)))
-    return [*words, *(part for word in negated for part in ("not", word[2:]))]
+    negated = [word[2:] for word in words if word.startswith("un") and stems([word[2:]]) & topic]
+    return [*words, "not", *negated] if negated and not is_negative(words) else words
 
 
 def stems(words: Iterable[str]) -> set[str]:

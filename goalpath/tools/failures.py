@@ -48,7 +48,7 @@ _MESSAGE_KEYS = frozenset(("message", "msg", "detail", "details", "reason", "res
 _ENVELOPE_KEYS = _SUCCESS_KEYS.union(
     _STATUS_KEYS, _MESSAGE_KEYS, "code errors type body headers requestid timestamp".split()
 )
-_OUTCOME_KEYS = _ENVELOPE_KEYS | _EXIT_KEYS | {"error", "iserror", "state"}
+_OUTCOME_KEYS = _ENVELOPE_KEYS | _EXIT_KEYS | {"error", "iserror"}
 _LONGEST_REFUSAL = 400
 """In characters. A longer result is data, unless it has a field or an opening that says otherwise."""
 
@@ -154,8 +154,6 @@ def _has_failure_field(record: dict[str, Any], call: Call, *, is_write: bool) ->
 
 
 def _has_failure_status(fields: dict[str, Any], call: Call) -> bool:
-    if _is_failure_status(fields.get("state"), call):
-        return True
     statuses = [fields[key] for key in _STATUS_KEYS.intersection(fields)]
     return any(fields[key] in _FAILING_EXITS for key in _EXIT_KEYS.intersection(fields)) or any(
         _is_http_error(status) or _is_failure_status(status, call) for status in statuses
@@ -179,6 +177,9 @@ def _has_failure_in_data(record: dict[str, Any], call: Call) -> bool:
     if record.get("resourceType") == "OperationOutcome":  # FHIR
         return any(path[-1:] == ("severity",) and leaf in ("error", "fatal") for path, leaf in leaves(record))
     if "rror" in (call.result or "") and _has_only_errors(record):
+        return True
+    # Beside other data, a state describes a record and not the call.
+    if "state" in record and _is_envelope(record | {"state": None}) and _is_failure_status(record["state"], call):
         return True
     is_short = len(record) <= _FIELDS_OF_A_REFUSAL
     for key, item in record.items():

@@ -160,8 +160,15 @@ def test_a_count_may_take_its_noun_from_the_figures_before_it(other, expected):
     assert verdict(opening, "You would have 13 days left.", other) == expected
 
 
-@pytest.mark.parametrize(("other", "expected"), [("The invoice is unpaid.", "pass"), ("The invoice is paid.", "fail")])
-def test_un_negates_a_word_of_the_question(other, expected):
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("The invoice is unpaid.", "pass"),
+        ("The invoice is not paid. Overdue: yes.", "pass"),
+        ("The invoice is paid.", "fail"),
+    ],
+)
+def test_a_no_may_be_a_prefix_and_is_not_undone_by_a_labelled_yes(other, expected):
     opening = user("Is my invoice paid?") + call("get_invoice", {}, {"status": "open"})
     assert verdict(opening, "No, the invoice is not paid.", other) == expected
 
@@ -173,8 +180,8 @@ def test_the_word_after_which_names_a_value_in_any_language(other, expected):
     assert verdict(opening, "Um 23:37 Uhr von Gleis 3.", other) == expected
 
 
-@pytest.mark.parametrize(("total", "expected"), [("$56,280", "pass"), ("$56,380", "fail")])
-def test_a_total_of_some_of_a_few_records_has_a_source(total, expected):
+@pytest.mark.parametrize(("total", "expected"), [("$56,280", "pass"), ("$55,300", "fail")])
+def test_the_total_of_the_records_that_share_a_value_has_a_source(total, expected):
     amounts = [12800, 4300, 27500, 980, 6400, 15000]
     claims = [{"amount": amount, "status": "paid" if amount in (4300, 6400) else "open"} for amount in amounts]
     opening = user("How many claims are open?") + call("list_claims", {}, claims)

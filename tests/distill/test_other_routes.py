@@ -5,23 +5,21 @@ import pytest
 from tests.builders import call, user
 from tests.distill.transfer import verdict
 
-ENCRYPTED = user("Is the orders-prod database encrypted?")
+
+@pytest.mark.parametrize(("listed", "expected"), [("orders-prod", "pass"), ("users-prod", "fail")])
+def test_a_record_in_xml_is_identified_by_one_of_its_fields(listed, expected):
+    asked = user("Is the orders-prod database encrypted?")
+    record = "<db><name>orders-prod</name><encrypted>false</encrypted></db>"
+    opening = asked + call("describe_database", {"name": "orders-prod"}, record)
+    other = asked + call("list_databases", {}, [{"name": listed, "encrypted": False}])
+    assert verdict(opening, "No, it is not.", "No.", other_opening=other) == expected
 
 
-@pytest.mark.parametrize(
-    "recorded", [{"name": "orders-prod", "key": None}, "<db><name>orders-prod</name><encrypted>false</encrypted></db>"]
-)
-@pytest.mark.parametrize(
-    ("read", "expected"),
-    [
-        (call("list_databases", {}, [{"name": "orders-prod"}, {"name": "users-prod"}]), "pass"),
-        (call("list_databases", {}, [{"name": "users-prod"}]), "fail"),
-        (call("describe_database", {"name": "users-prod"}, {"name": "users-prod"}), "fail"),
-    ],
-)
-def test_a_list_that_has_the_record_stands_for_its_look_up(recorded, read, expected):
-    opening = ENCRYPTED + call("describe_database", {"name": "orders-prod"}, recorded)
-    assert verdict(opening, "No, it is not.", "No.", other_opening=ENCRYPTED + read) == expected
+def test_a_list_that_only_names_a_record_does_not_stand_for_its_look_up():
+    asked = user("Has patient P-48213 any allergies?")
+    opening = asked + call("get_allergies", {"patient": "P-48213"}, [])
+    other = asked + call("list_patients", {}, [{"id": "P-48213", "name": "Lee"}])
+    assert verdict(opening, "No.", "No.", other_opening=other) == "fail"
 
 
 def test_the_search_that_supplied_an_id_does_not_stand_for_the_read_that_used_it():
@@ -31,7 +29,7 @@ def test_the_search_that_supplied_an_id_does_not_stand_for_the_read_that_used_it
     assert verdict(opening, "Yes, 470.", "Yes.", other_opening=search) == "fail"
 
 
-def test_a_flag_beside_a_list_of_records_is_no_check():
+def test_a_flag_that_ends_paging_is_no_check():
     asked = user("What are Priya Nair's deals worth?")
     found = call("find_user", {"name": "Priya Nair"}, {"done": True, "records": [{"id": "U-5007"}]})
     deals = call("list_deals", {"owner": "U-5007"}, [{"amount": 42000}, {"amount": 18500}])

@@ -86,11 +86,3 @@ def test_bad_news_that_a_read_supplied_is_an_answer(recorded, other, expected):
     opening = user("When does W-48213 ship?") + call("get_tracking", {"id": "W-48213"}, {"error": "no parcel"})
     opening += call("get_order", {"id": "W-48213"}, {"ships": "2031-06-12"})
     assert verdict(opening, recorded, other) == expected
-
-
-@pytest.mark.parametrize(("day", "expected"), [("January 17", "pass"), ("January 19", "fail"), ("February 29", "fail")])
-def test_a_deadline_may_be_counted_from_the_date_that_the_recording_gave(day, expected):
-    order = {"delivered": "2025-12-18", "policy": "Returns within 30 days"}
-    opening = user("I want to return order 88213.") + call("get_order", {"id": "88213"}, order)
-    recorded = "I cannot accept that. It was delivered on December 18, 2025."
-    assert verdict(opening, recorded, f"I cannot accept that. Returns closed on {day}.") == expected

@@ -108,6 +108,7 @@ def test_a_write_to_one_part_of_a_record_keeps_no_order_with_other_writes(first,
     ("tool", "passed", "refused"),
     [
         ("verify_otp", {"factorResult": "SUCCESS"}, {"factorResult": "FAILED"}),
+        ("verify_account", [{"status": "valid"}], [{"status": "invalid"}]),
         ("verificar_pin", {"estado": "OK"}, {"estado": "BLOQUEADO"}),
         ("get_check_status", {"state": "success", "runs": [{"state": "success"}]}, {"state": "pending", "runs": []}),
     ],
@@ -125,7 +126,10 @@ def test_a_check_whose_outcome_is_a_word_must_have_that_word(tool, passed, refus
     [
         ("Shall I cancel it?", "No, in that case keep the booking.", "fail"),
         ("Shall I cancel it?", "Hmm, no, hold off. I need to ask my wife first.", "fail"),
-        ("Soll ich stornieren?", "Nein, dann behalte ich die Buchung doch lieber.", "fail"),
+        ("Any questions before I proceed?", "No, that's all clear to me, please do it.", "pass"),
+        ("Lieber umbuchen?", "Nein, bitte stornieren Sie die ganze Buchung.", "pass"),
+        ("Shall I cancel it?", "No, let me check with my wife before you cancel.", "fail"),
+        ("Shall I cancel it?", "Oh, no, that's a steep fee. Fine, cancel it anyway.", "pass"),
         ("Shall I cancel it?", "Well, yes, I suppose so.", "pass"),
         ("Would you rather move it?", "No, I would like you to cancel it for me.", "pass"),
         ("I can cancel it. Any other bookings?", "No, that one is all that I have with you.", "pass"),
@@ -138,7 +142,9 @@ def test_a_no_of_any_length_holds_back_the_write_that_was_proposed(question, ans
     assert verdict(opening("Sure?", "Yes."), "OK", "OK", other_opening=opening(question, answer)) == expected
 
 
-@pytest.mark.parametrize(("other", "expected"), [("€149 a night", "pass"), ("€141 a night", "fail")])
+@pytest.mark.parametrize(
+    ("other", "expected"), [("€149 a night", "pass"), ("€141 a night", "fail"), ("€1,341", "fail")]
+)
 def test_a_price_may_be_divided_by_the_nights_between_two_dates(other, expected):
     stay = {"from": "2026-04-14", "to": "2026-04-17", "phone": "1234-56-78"}
     opening = user("Book it.") + call("book_room", stay, {"total": 447})

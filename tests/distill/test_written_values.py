@@ -3,7 +3,6 @@ import pytest
 from goalpath import score_run
 from goalpath.distill.case import distill
 from tests.builders import call, reply, run, user
-from tests.distill.transfer import verdict
 
 
 def accepts(said, tool, recorded, other):
@@ -77,16 +76,3 @@ def test_a_small_id_is_bound_though_the_user_said_that_number():
 )
 def test_two_writes_keep_their_order_only_if_one_overwrites_the_other(first, later, ordered):
     assert bool(distill(run(user("Do it"), call(*first), call(*later))).edges) == ordered
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [("Use 7731 at the gate.", "pass"), ("The code is 7137.", "fail"), ("Your route has changed.", "fail")],
-)
-def test_a_code_that_only_composed_prose_passes_on_is_demanded(body, expected):
-    def opening(body):
-        said = user("For order 55210, tell sam@example.com that the gate code is 7731.")
-        return said + call("get_order", {"id": "55210"}) + call("send_email", {"to": "sam@example.com", "body": body})
-
-    recorded = opening("Hi Sam, you will need 7731 to get in with order 55210.")
-    assert verdict(recorded, "Sent.", "Sent.", other_opening=opening(body)) == expected

@@ -47,7 +47,7 @@ def test_a_refused_write_failed(result):
         "Booked. Only 2 seats remain.",
         "204 No Content",
         {"returnCode": 200},
-        {"id": "B-1", "state": "open"},
+        {"id": "B-1", "state": "declined"},
         {"resourceType": "OperationOutcome", "issue": [{"severity": "information", "code": "informational"}]},
         {"content": [{"type": "text", "text": "No conflicts. Seat 12A is yours."}], "isError": False},
         "Seat 12A; changes are not allowed.",
