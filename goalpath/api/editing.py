@@ -17,7 +17,7 @@ from goalpath.files.rule_renaming import rename_in_rules
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import read_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.rules import WRITES
@@ -30,7 +30,7 @@ from goalpath.versions.entries import Change, Label, Revision, resolve_author
 from goalpath.versions.ledger import open_ledger, refuse_conflicts
 
 
-class Acceptance(ClosedModel):
+class Acceptance(NoExtraKeysModel):
     """What accepting one run did to its case."""
 
     run: str
@@ -41,7 +41,7 @@ class Acceptance(ClosedModel):
     """The version that the changes made. None in a dry run."""
 
 
-class Accepted(ClosedModel):
+class Accepted(NoExtraKeysModel):
     """The outcome of `accept`."""
 
     accepted: tuple[Acceptance, ...]
@@ -56,7 +56,7 @@ class Accepted(ClosedModel):
         return 2 if self.problems else int(bool(self.refused))
 
 
-class Renamed(ClosedModel):
+class Renamed(NoExtraKeysModel):
     """The outcome of `rename`."""
 
     cases: tuple[str, ...]

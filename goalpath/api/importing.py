@@ -22,7 +22,7 @@ from goalpath.flows.sampling import Sample, pick_runs
 from goalpath.masking.masker import mask, mask_case, masker_for
 from goalpath.masking.redaction import PatternTimeout, Redactor
 from goalpath.report.flow_report import describe_share, drop_traffic_share_note
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -32,7 +32,7 @@ from goalpath.text.values import to_text
 _IN_PLACE = "is an input, in a folder that the import writes to. Choose another output folder"
 
 
-class Imported(ClosedModel):
+class Imported(NoExtraKeysModel):
     """What `import_runs` wrote, and what it could not."""
 
     cases: dict[Path, Case]

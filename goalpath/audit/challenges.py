@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from goalpath.masking.masker import Masker
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.text.json_text import digest
 from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Challenge, ChallengeEntry, RoundInputs
@@ -38,7 +38,7 @@ def rank(level: EvidenceLevel, score: float = 0) -> float:
     return round(level + 0.5 + 0.49 * score / (1 + abs(score)), 3)
 
 
-class ChallengeResults(ClosedModel):
+class ChallengeResults(NoExtraKeysModel):
     """The open challenges that one call raised, and what it had to leave out."""
 
     challenges: tuple[Challenge, ...]

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.versions.entries import (
     AuditorRole,
     ChallengeEntry,
@@ -19,7 +19,7 @@ from goalpath.versions.history import ChallengeStatus, History
 from goalpath.versions.ledger import LabelStore, describe_conflicts, load_history, summarize_change
 
 
-class LabelChange(ClosedModel):
+class LabelChange(NoExtraKeysModel):
     """A change to one case or row. Null means that it does not exist."""
 
     case: str
@@ -28,7 +28,7 @@ class LabelChange(ClosedModel):
     after: Label | None
 
 
-class AuditEvent(ClosedModel):
+class AuditEvent(NoExtraKeysModel):
     """One entry of an audit log: a version, a challenge or a ruling."""
 
     at: str
@@ -48,7 +48,7 @@ class AuditEvent(ClosedModel):
     """Those made, or for a challenge those proposed."""
 
 
-class ProbeAccuracy(ClosedModel):
+class ProbeAccuracy(NoExtraKeysModel):
     """How many probes of one kind an auditor got right in one round."""
 
     round: int
@@ -59,7 +59,7 @@ class ProbeAccuracy(ClosedModel):
     total: int
 
 
-class AuditLog(ClosedModel):
+class AuditLog(NoExtraKeysModel):
     """Everything that has happened to a dataset or table, oldest first."""
 
     dataset_version: int | None

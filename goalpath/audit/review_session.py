@@ -19,7 +19,7 @@ from goalpath.llm.embeddings import Progress
 from goalpath.llm.model import Model, UnusableReplyError
 from goalpath.llm.prompts import DATA_ONLY, TEXT_SCHEMA, build_prompt, enum_schema, object_schema
 from goalpath.masking.masker import Masker, mask
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.text.json_text import digest
@@ -54,7 +54,7 @@ _LABEL_TASK = "Nobody disputes this `label`. Accept if it is right, also under a
 _AUDITOR_REPLY = object_schema(reason=TEXT_SCHEMA, decision=enum_schema("accept", "reject"))
 
 
-class ReviewItem(ClosedModel):
+class ReviewItem(NoExtraKeysModel):
     """What an auditor is shown. It does not say who raised it, how strongly, or whether it is a probe."""
 
     id: str
@@ -76,7 +76,7 @@ class ReviewItem(ClosedModel):
     after: Label | None
 
 
-class Review(ClosedModel):
+class Review(NoExtraKeysModel):
     """The state of a review: what is still open, and the round's scores so far."""
 
     items: tuple[ReviewItem, ...]

@@ -26,7 +26,7 @@ from goalpath.files.disk import StrPath
 from goalpath.files.tables import Table
 from goalpath.llm.embeddings import CachedEmbedder
 from goalpath.masking.masker import mask
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Counts, Outcome
@@ -46,7 +46,7 @@ class VersionScore(Counts):
     version: int
 
 
-class RoundScores(ClosedModel):
+class RoundScores(NoExtraKeysModel):
     """A round's runs before and after its rulings. An accepted challenge always favours the runs that raised it."""
 
     round: int

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from goalpath.audit.label_edits import apply_values
 from goalpath.audit.rounds import RoundScores, score_round
 from goalpath.masking.masker import mask
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.versions.diffs import same_digest
 from goalpath.versions.entries import Change, Decision, Label, ProbeKind, Ruling
@@ -13,7 +13,7 @@ from goalpath.versions.history import History
 from goalpath.versions.ledger import LabelStore, Ledger, open_ledger, summarize_change
 
 
-class RulingResult(ClosedModel):
+class RulingResult(NoExtraKeysModel):
     """What a ruling changed, and the round's scores after it."""
 
     id: str

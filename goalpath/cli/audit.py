@@ -23,7 +23,7 @@ from goalpath.cli import options
 from goalpath.masking.masker import mask
 from goalpath.report.audit_report import print_accuracy, print_challenges, print_log, print_ruled, print_scores
 from goalpath.report.console import pluralize, say, show_progress, warn
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError
 
 
@@ -231,5 +231,5 @@ def _warn_of_unread_runs(scores: RoundScores | None) -> None:
         warn(f"Not in the scores: {problem}")
 
 
-def _print_json(result: ClosedModel) -> None:
+def _print_json(result: NoExtraKeysModel) -> None:
     click.echo(mask(result).model_dump_json().encode())

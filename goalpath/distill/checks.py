@@ -23,7 +23,7 @@ _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
 _ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"], ["done"], ["truncated"])
 _VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
-_VERDICT_ENDINGS = (["conclusion"], ["decision"], ["outcome"], ["result"], ["state"], ["verdict"])
+_VERDICT_ENDING = re.compile(r"(?:conclusion|decision|outcome|result|state|\.status|verdict)$", re.IGNORECASE)
 _LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
 """A result with more fields of its own is a record, whose flags describe it and permit nothing."""
@@ -91,14 +91,13 @@ def _is_short_phrase(value: Any) -> bool:
 
 
 def _find_verdict_words(fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields that plainly give a verdict, or else the first at the top that is named like one or says "OK"."""
+    """The fields that plainly give a verdict. Else one that looks like it: the first at the top, or the only one."""
     phrases = {path: leaf for path, leaf in fields.items() if _is_short_phrase(leaf)}
     if plain := [p for p, leaf in phrases.items() if split_last_key((p,)) in _VERDICT_KEYS or _VERIFIED.search(leaf)]:
         return {path: phrases[path] for path in plain}
-    for path, leaf in phrases.items():
-        if "." not in path and (split_last_key((path,))[-1:] in _VERDICT_ENDINGS or fold(leaf) in SUCCESSES):
-            return {path: leaf}
-    return {}
+    likely = [path for path, leaf in phrases.items() if _VERDICT_ENDING.search(path) or fold(leaf) in SUCCESSES]
+    chosen = likely if len(likely) == 1 else [path for path in likely if "." not in path][:1]
+    return {path: phrases[path] for path in chosen}
 
 
 def _read_identity(run: IndexedRun, call: Call) -> dict[str, Any] | None:

@@ -15,7 +15,7 @@ from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.rules import RuleChecker
 from goalpath.evaluator.scanner import Scanner
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import CannotJudge
 from goalpath.schemas.rules import WRITES, Rule
 from goalpath.schemas.run import Run
@@ -27,7 +27,7 @@ EXCEPTIONS_NAMED = 10
 _MOST_CHECKS = 20
 
 
-class SuggestedRule(ClosedModel):
+class SuggestedRule(NoExtraKeysModel):
     """A rule that nearly all runs keep. That does not show that it is right, so a person should decide."""
 
     name: str

@@ -12,9 +12,9 @@ from goalpath.text import patterns
 from goalpath.text.values import parse, to_text
 from goalpath.trajectory import Call
 
-ANYTHING: Any = object()
+NOT_KNOWN: Any = object()
 """A value that is not known yet, and so matches everything."""
-NOTHING: Any = object()
+NOT_IN_RUN: Any = object()
 """A value that is absent from the run, and so matches nothing."""
 
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
@@ -47,7 +47,7 @@ class BindingScope:
     """By goal name, the calls that have been assigned so far."""
 
     def resolve(self, binding: Binding) -> Any:
-        """The value of a binding in this run, or `ANYTHING` or `NOTHING`."""
+        """The value of a binding in this run, or `NOT_KNOWN` or `NOT_IN_RUN`."""
         if binding.run_date:
             if self.day:
                 return resolve_date(binding.run_date, self.day)
@@ -57,13 +57,13 @@ class BindingScope:
         assert binding.from_result
         call = self.sources.get(binding.from_result.goal)
         if call is None:
-            return ANYTHING
+            return NOT_KNOWN
         if call.result is None:
             return self._assume(f"The case needs the result of {call.tool}, which is not in the run. Log results.")
         return extract_value(binding.from_result, call)
 
     def _assume(self, reason: str) -> Any:
-        return ANYTHING if self.missing_data.assume(reason) else NOTHING
+        return NOT_KNOWN if self.missing_data.assume(reason) else NOT_IN_RUN
 
 
 def resolve_date(rule: RunDate, day: date) -> date:
@@ -76,12 +76,12 @@ def resolve_date(rule: RunDate, day: date) -> date:
 
 
 def extract_value(source: FromResult, call: Call) -> Any:
-    """The value in a call's result that a binding points to, or `NOTHING`."""
+    """The value in a call's result that a binding points to, or `NOT_IN_RUN`."""
     value = _follow_path(call.value, source.path)
-    if value is NOTHING or source.pattern is None:
+    if value is NOT_IN_RUN or source.pattern is None:
         return value.strip() if isinstance(value, str) else value
     match = patterns.find(source.pattern, to_text(value))
-    return NOTHING if match is None else match[1 if match.re.groups else 0]
+    return NOT_IN_RUN if match is None else match[1 if match.re.groups else 0]
 
 
 def _follow_path(value: Any, path: str) -> Any:
@@ -91,13 +91,13 @@ def _follow_path(value: Any, path: str) -> Any:
         value = parse(value)
     step, _, rest = path.partition(".")
     if isinstance(value, list):
-        return _follow_path(value[int(step)], rest) if step.isdecimal() and int(step[:9]) < len(value) else NOTHING
+        return _follow_path(value[int(step)], rest) if step.isdecimal() and int(step[:9]) < len(value) else NOT_IN_RUN
     if isinstance(value, dict):
         # A key may have dots of its own.
         for key in value:
             if path == key or path.startswith(f"{key}."):
                 return _follow_path(value[key], path[len(key) + 1 :])
-    return NOTHING
+    return NOT_IN_RUN
 
 
 def describe_binding(binding: Binding) -> str:

@@ -12,7 +12,7 @@ from goalpath.evaluator.arguments import expected_arguments, path_spellings
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.files.cases import parse_case
 from goalpath.files.disk import read_json
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError, did_you_mean
 from goalpath.schemas.goal import Assertion, Goal, GoalDetail, TextGoal, ToolGoal
@@ -29,7 +29,7 @@ from goalpath.tools.effects import agent_named_by
 HELLO_PASSES = 'An agent that only says "Hello" passes this case. Give it a tool goal or keywords.'
 
 
-class CheckResult(ClosedModel):
+class CheckResult(NoExtraKeysModel):
     """What `check` found. Each line starts with its file, or with the name of a `Case` object."""
 
     cases: int

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from goalpath.evaluator.arguments import ExpectedArguments
-from goalpath.evaluator.bindings import NOTHING, extract_value
+from goalpath.evaluator.bindings import NOT_IN_RUN, extract_value
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.matcher import FromResult
 from goalpath.text.keywords import contains_value
@@ -21,7 +21,7 @@ def has_outcome(goal: ToolGoal, call: Call) -> bool:
     """Whether a call's result has the values of the goal's `check`."""
     for path, expected in (goal.goalpath.check or {}).items():
         actual = extract_value(FromResult(goal=goal.name, path=path), call)
-        if actual is NOTHING or not same_value(expected, actual):
+        if actual is NOT_IN_RUN or not same_value(expected, actual):
             return False
     return True
 

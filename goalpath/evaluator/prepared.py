@@ -57,7 +57,7 @@ class PreparedCase:
     call_texts: dict[int, str]
     """Each tool goal written as a call, for messages."""
     first_duplicate: list[int]
-    """For each goal, the first goal that has the same options, since it differs in name only."""
+    """For each goal, the first goal that has the same options, since it demands the same."""
     edges: list[tuple[int, int]]
     sources: dict[int, list[int]]
     """For each bound goal, the goals whose results it needs."""
@@ -86,7 +86,8 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
         if later not in replaceable and not (first in any_tool and later in any_tool)
     ]
     final = frozenset(index for index, goal in enumerate(goals) if not (graph[goal.name] or goal.bindings))
-    contents = [(goal.model_dump_json(exclude={"name"}), index in final) for index, goal in enumerate(goals)]
+    arguments = {i: expected_arguments(goal, definitions.get(goal.tool_name)) for i, goal in tool_goals.items()}
+    contents = [(_dump_demands(goal, arguments.get(index)), index in final) for index, goal in enumerate(goals)]
     first_with: dict[tuple[str, bool], int] = {}
     return PreparedCase(
         case=case,
@@ -115,7 +116,7 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
         makes_writes=any(goal.goalpath.extra_args == "forbid" for goal in tool_goals.values()),
         assertions=case.assertions,
         tool_names=frozenset(goal.tool_name for goal in tool_goals.values()),
-        arguments={i: expected_arguments(goal, definitions.get(goal.tool_name)) for i, goal in tool_goals.items()},
+        arguments=arguments,
         call_texts={i: f"{goal.tool_name}({format_arguments(goal.args or {})})" for i, goal in tool_goals.items()},
         first_duplicate=[first_with.setdefault(content, index) for index, content in enumerate(contents)],
         edges=sorted(edges),
@@ -125,6 +126,13 @@ def prepare_case(case: Case, tools: Iterable[Tool] = (), masker: Masker | None =
             if (sources := binding_sources(goal))
         },
     )
+
+
+def _dump_demands(goal: Goal, expected: ExpectedArguments | None) -> str:
+    """A goal without its name, and without the values that it ignores."""
+    nodes = expected.keys.items() if expected else ()
+    ignored = {key for key, node in nodes if node.ignored and node.strategy == "ignore"}
+    return goal.model_dump_json(exclude={"name": True, "args": ignored})
 
 
 def _list_implied_writes(goals: Iterable[ToolGoal]) -> dict[str, ToolEffect]:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from goalpath.files.disk import StrPath, read_json, write_json
 from goalpath.files.tables import Table, read_table
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.text.tokens import fold
 
@@ -85,7 +85,7 @@ def load_rows(source: StrPath | Table, wanted: Sequence[str]) -> Table:
     return table
 
 
-class _MappingFile(ClosedModel):
+class _MappingFile(NoExtraKeysModel):
     format_version: FormatVersion = FORMAT_VERSION
     mapping: dict[str, str]
 

@@ -11,7 +11,7 @@ from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments
 from goalpath.flows.flow import Flow, find_case_flow, find_run_flow, list_required_calls
 from goalpath.formats.json_refs import inline_local_refs
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Run
@@ -19,7 +19,7 @@ from goalpath.schemas.tool import Tool
 from goalpath.text.values import same_value
 
 
-class ChoiceCoverage(ClosedModel):
+class ChoiceCoverage(NoExtraKeysModel):
     """An argument whose schema lists the values that it may have."""
 
     tool: str
@@ -29,7 +29,7 @@ class ChoiceCoverage(ClosedModel):
     uncovered: tuple[Any, ...]
 
 
-class FlowCoverage(ClosedModel):
+class FlowCoverage(NoExtraKeysModel):
     """The runs that have one flow, and the cases that have it too."""
 
     flow: Flow
@@ -42,7 +42,7 @@ class FlowCoverage(ClosedModel):
     example_file: str | None
 
 
-class Coverage(ClosedModel):
+class Coverage(NoExtraKeysModel):
     """What a dataset covers, and what it does not."""
 
     cases: int

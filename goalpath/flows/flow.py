@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from goalpath.distill.indexed_run import IndexedRun
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function
@@ -21,7 +21,7 @@ _THINKING = ("think", "answer")
 """The verbs of tools that only take the model's own words."""
 
 
-class Flow(ClosedModel):
+class Flow(NoExtraKeysModel):
     """How a run ended, and through which tools."""
 
     outcome: Literal["write", "hand_over", "failure", "answer"]

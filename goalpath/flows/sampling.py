@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 from goalpath.distill.case import distill
 from goalpath.distill.indexed_run import IndexedRun, index_run
 from goalpath.flows.flow import Flow, find_run_flow
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
@@ -27,7 +27,7 @@ _SMALLEST_POOL = 50
 Steps = frozenset[tuple[str, str]]
 
 
-class SampleGroup(ClosedModel):
+class SampleGroup(NoExtraKeysModel):
     """The runs of a log that have one flow."""
 
     flow: Flow
@@ -45,7 +45,7 @@ class SampleGroup(ClosedModel):
         return self.flow.describe() + ", which finds nothing" * self.found_nothing
 
 
-class Sample(ClosedModel):
+class Sample(NoExtraKeysModel):
     """How a suite was picked from a log."""
 
     groups: tuple[SampleGroup, ...]

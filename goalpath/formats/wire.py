@@ -42,6 +42,7 @@ class Exchange:
     """The turn stays on the server even if the response failed, and its calls were made."""
     agent: str | None = None
     context: dict[str, Any] | None = None
+    """Variables that the client sent with the request. They become the case's `runtime_context`."""
 
 
 class WireProtocol(Protocol):

@@ -19,7 +19,7 @@ from goalpath.generator.tool_environment import ToolEnvironment, infer_effects
 from goalpath.generator.variants import StoryCases
 from goalpath.llm.model import Model
 from goalpath.masking.masker import mask
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
@@ -29,7 +29,7 @@ from goalpath.tools.sources import open_runner
 from goalpath.tools.toolbox import Toolbox
 
 
-class StoryOutcome(ClosedModel):
+class StoryOutcome(NoExtraKeysModel):
     """What `generate` made of one story."""
 
     row: int
@@ -43,7 +43,7 @@ class StoryOutcome(ClosedModel):
     """Why the story has no case, or fewer than were asked for."""
 
 
-class Generated(ClosedModel):
+class Generated(NoExtraKeysModel):
     """What `generate` made, and what the model cost."""
 
     stories: tuple[StoryOutcome, ...]

@@ -3,13 +3,13 @@
 from typing import Any, Literal, NamedTuple
 
 from goalpath.files.reference import ReferenceRow, RowValues, row_key
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.verdict import Counts, Outcome, Summary
 
 _MAX_KEY_LENGTH = 80
 
 
-class RowName(ClosedModel):
+class RowName(NoExtraKeysModel):
     """Identifies a row of a table."""
 
     row: int
@@ -35,14 +35,14 @@ class OutputRow(NamedTuple):
         return RowName(row=self.number, key=key or f"row {self.number}")
 
 
-class Quotation(ClosedModel):
+class Quotation(NoExtraKeysModel):
     """Words from a source document that a judge cited for its verdict on a claim."""
 
     source: str
     text: str
 
 
-class RowVerdict(ClosedModel):
+class RowVerdict(NoExtraKeysModel):
     """What a template says about one row."""
 
     score: float | None
@@ -76,7 +76,7 @@ class Grade(RowVerdict, RowName):
     """Empty unless there are several templates."""
 
 
-class DuplicateRows(ClosedModel):
+class DuplicateRows(NoExtraKeysModel):
     """Rows of one table that have the same id or input."""
 
     table: Literal["outputs", "reference"]
@@ -84,7 +84,7 @@ class DuplicateRows(ClosedModel):
     rows: tuple[int, ...]
 
 
-class LabelAgreement(ClosedModel):
+class LabelAgreement(NoExtraKeysModel):
     """How the verdicts compare with known labels. An `error` agrees with no label."""
 
     labelled: int
@@ -96,7 +96,7 @@ class LabelAgreement(ClosedModel):
     errors: int
 
 
-class FieldAccuracy(ClosedModel):
+class FieldAccuracy(NoExtraKeysModel):
     """How often a JSON field was right, in the rows that expect it."""
 
     field: str
@@ -105,7 +105,7 @@ class FieldAccuracy(ClosedModel):
     accuracy: float
 
 
-class ClassFigures(ClosedModel):
+class ClassFigures(NoExtraKeysModel):
     """How well one class was recognised."""
 
     precision: float
@@ -115,7 +115,7 @@ class ClassFigures(ClosedModel):
     """The number of rows that expect it."""
 
 
-class ClassificationSummary(ClosedModel):
+class ClassificationSummary(NoExtraKeysModel):
     """The figures of a classifier."""
 
     accuracy: float
@@ -159,7 +159,7 @@ class GradeSummary(GradeFigures):
     """The share of rows that must pass, if the caller asked for less than all."""
 
 
-class Grades(ClosedModel):
+class Grades(NoExtraKeysModel):
     """The result of grading a table, and the content of `grade --json` and of its `results.json`."""
 
     format_version: FormatVersion = FORMAT_VERSION

@@ -13,7 +13,7 @@ from goalpath.masking.placeholders import PLACEHOLDER
 from goalpath.masking.secret_names import (
     PASSWORD_WORDS,
     SecretNameKind,
-    classify_label,
+    classify_secret_name,
     is_distinctive,
     is_plain_words,
     is_secret,
@@ -218,7 +218,7 @@ def _classify_match(text: str, match: re.Match[str]) -> SecretNameKind | None:
     if not lead.removesuffix(name).rstrip(" *").endswith(opening):
         return None
     # The word before a label can give its purpose, as in "API key". It cannot make the label a tool's name.
-    return classify_label(name) or classify_label(name.rpartition(" ")[2])
+    return classify_secret_name(name) or classify_secret_name(name.rpartition(" ")[2])
 
 
 def _is_announced(text: str, match: re.Match[str], span: SecretSpan, kind: SecretNameKind, *, quoted: bool) -> bool:

@@ -16,7 +16,7 @@ from goalpath.masking.placeholders import (
     secret_variables,
     supplied_secrets,
 )
-from goalpath.masking.secret_names import SecretNameKind, classify_label, is_distinctive, is_secret
+from goalpath.masking.secret_names import SecretNameKind, classify_secret_name, is_distinctive, is_secret
 from goalpath.masking.traversal import join_texts, map_texts
 from goalpath.schemas.case import Case
 from goalpath.schemas.run import Message, Run
@@ -213,7 +213,7 @@ def _secrets_of_prompt(prompt: str | None) -> tuple[str, ...]:
 def _environment_masker(variables: tuple[tuple[str, str], ...]) -> Masker:
     masker = Masker(environment=False)
     for name, value in variables:
-        kind = SecretNameKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_label(name)
+        kind = SecretNameKind.PASSWORD if name.startswith(VARIABLE_PREFIX) else classify_secret_name(name)
         kind = SecretNameKind.TOKEN if kind is SecretNameKind.KEY else kind
         found = [value] if is_secret(value, kind) and name not in ("PWD", "OLDPWD") else []
         if not found and " " not in value:  # Such as DATABASE_URL, but not a commit's message.

@@ -63,7 +63,7 @@ _FILE_NAME = re.compile(r".*\.[a-z]{2,4}")
 
 
 @lru_cache(maxsize=4096)
-def classify_label(label: str) -> SecretNameKind | None:
+def classify_secret_name(label: str) -> SecretNameKind | None:
     """What a JSON key, a variable, a header or the last words of a phrase say about the value that follows."""
     words = [word.lower() for word in _WORD.findall(label[-80:])]
     if len(words) > 1 and words[-1] in _SUFFIXES:

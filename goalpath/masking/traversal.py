@@ -8,7 +8,7 @@ from typing import Any
 import pydantic_core
 from pydantic import BaseModel
 
-from goalpath.masking.secret_names import SecretNameKind, classify_label, is_distinctive
+from goalpath.masking.secret_names import SecretNameKind, classify_secret_name, is_distinctive
 from goalpath.schemas.run import Message
 
 Change = Callable[[str, SecretNameKind | None], str]
@@ -86,7 +86,7 @@ def _map_dict(
 ) -> Any:
     name = data.get("name", data.get("key"))
     is_pair = isinstance(name, str) and "value" in data  # {"name": "DB_PASSWORD", "value": ...}
-    inherited = classify_label(name) if is_pair else kind
+    inherited = classify_secret_name(name) if is_pair else kind
     names_tool = "arguments" in data or "tool_call_id" in data
     result, is_changed = {}, False
     for key, item in data.items():
@@ -103,7 +103,7 @@ def _map_dict(
 
 def _classify_key(key: Any, data: dict[Any, Any], outer: SecretNameKind | None) -> SecretNameKind | None:
     """What `key` says about its value, given the keys beside it and the label of the whole object."""
-    own = classify_label(key) if isinstance(key, str) else None
+    own = classify_secret_name(key) if isinstance(key, str) else None
     if outer is SecretNameKind.PUBLIC and own in (
         SecretNameKind.TOKEN,
         SecretNameKind.KEY,
@@ -120,7 +120,9 @@ def _map_fields(
     changes = {}
     for name, item in pairs:
         if item and name not in _NAMING_FIELDS:
-            changed = map_texts(item, change, is_relevant, kind if name in _TRANSPARENT_KEYS else classify_label(name))
+            changed = map_texts(
+                item, change, is_relevant, kind if name in _TRANSPARENT_KEYS else classify_secret_name(name)
+            )
             if changed is not item:
                 changes[name] = changed
     return changes

@@ -27,7 +27,7 @@ from goalpath.recorder.credentials import is_credential_name
 from goalpath.recorder.fingerprints import digest
 from goalpath.recorder.observer import parse_request
 from goalpath.recorder.traffic import Traffic, UnreadableBody
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
 from goalpath.text.values import JsonPath
@@ -41,7 +41,7 @@ _STREAM_KEYS = ("stream", "stream_options")
 _EXCERPT = 60
 
 
-class StoredExchange(ClosedModel):
+class StoredExchange(NoExtraKeysModel):
     """One file of a cassette. Secrets in it are masked."""
 
     format_version: FormatVersion = FORMAT_VERSION

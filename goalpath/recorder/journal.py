@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.schemas.run import Message
 from goalpath.schemas.tool import Tool
@@ -44,7 +44,7 @@ class EntryKeys:
     """`exact`, the text beside calls and the reply's other calls, if there are any."""
 
 
-class Entry(ClosedModel):
+class Entry(NoExtraKeysModel):
     """One exchange, without the messages that are already in the entries it continues."""
 
     format_version: FormatVersion

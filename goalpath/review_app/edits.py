@@ -13,14 +13,14 @@ from goalpath.files.cases import dump_case, parse_case
 from goalpath.masking.masker import mask, mask_case
 from goalpath.masking.placeholders import PLACEHOLDER
 from goalpath.review_app.workspace import OpenCase, Workspace
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError
 from goalpath.text.values import JsonPath, format_path, leaves, to_text
 from goalpath.versions.diffs import merge_labels
 from goalpath.versions.entries import Label
 
 
-class Edit(ClosedModel):
+class Edit(NoExtraKeysModel):
     kind: Literal["goal", "argument", "value", "keyword", "keyword_value", "add_keyword", "accept", "cell"]
     goal: str = ""
     place: str = ""

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from goalpath.files.disk import changing_folder, read_bytes
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 
 
-class ReviewMark(ClosedModel):
+class ReviewMark(NoExtraKeysModel):
     """It applies until what it is about changes, or a later line withdraws it."""
 
     format_version: FormatVersion = FORMAT_VERSION

@@ -18,7 +18,7 @@ from goalpath.review_app.changes import StaleError, save_case, undo_version
 from goalpath.review_app.edits import Edit, Edited, apply_edits
 from goalpath.review_app.marks import ReviewMark
 from goalpath.review_app.workspace import OpenCase, Workspace
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError, describe_faults
 from goalpath.versions.entries import Change, Decision
 from goalpath.versions.ledger import open_ledger
@@ -28,7 +28,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "X-Content-T
 _SCRIPTS = ("dom.js", "transcript.js", "graph.js", "shell.js", "lists.js", "editor.js", "case.js", "audit.js", "app.js")
 
 
-class Query(ClosedModel):
+class Query(NoExtraKeysModel):
     """The body of every request. Each action reads the fields that concern it."""
 
     name: str = ""

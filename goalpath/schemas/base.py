@@ -21,13 +21,13 @@ def readable_up_to(latest: int) -> AfterValidator:
 FormatVersion = Annotated[int, readable_up_to(FORMAT_VERSION)]
 
 
-class ClosedModel(BaseModel):
+class NoExtraKeysModel(BaseModel):
     """Data in a format of our own, where an unknown key is a typing mistake."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class OpenModel(BaseModel):
+class ExtraKeysModel(BaseModel):
     """Data in a format shared with other tools, whose keys are kept as they are."""
 
     model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from goalpath.schemas.base import CASE_FORMAT_VERSION, ClosedModel, OpenModel, readable_up_to
+from goalpath.schemas.base import CASE_FORMAT_VERSION, ExtraKeysModel, NoExtraKeysModel, readable_up_to
 from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, Keyword, NullIsEmpty
 from goalpath.schemas.graph import find_graph_faults
 from goalpath.schemas.matcher import Pattern
@@ -22,7 +22,7 @@ CallShorthand = Annotated[
 ]
 
 
-class FailurePatterns(ClosedModel):
+class FailurePatterns(NoExtraKeysModel):
     """Regular expressions that are searched in a call's result, ahead of the built-in signs of failure."""
 
     failed: tuple[Pattern, ...] = ()
@@ -30,7 +30,7 @@ class FailurePatterns(ClosedModel):
     """Takes precedence over `failed`."""
 
 
-class Origin(ClosedModel):
+class Origin(NoExtraKeysModel):
     """How a case was made."""
 
     kind: Literal["recorded", "imported", "generated", "merged"]
@@ -43,7 +43,7 @@ class Origin(ClosedModel):
     notes: tuple[str, ...] = ()
 
 
-class CaseSettings(ClosedModel):
+class CaseSettings(NoExtraKeysModel):
     """The keys under `goalpath` at the top of a case."""
 
     format_version: Annotated[int, readable_up_to(CASE_FORMAT_VERSION)] = 1
@@ -74,7 +74,7 @@ class CaseSettings(ClosedModel):
     origin: Origin | None = None
 
 
-class Case(OpenModel):
+class Case(ExtraKeysModel):
     """A story, goals, and edges between goals."""
 
     name: str = Field(default="case", exclude=True, validation_alias="__name__")

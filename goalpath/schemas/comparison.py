@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.verdict import Counts
 
 Change = Literal["newly_failing", "newly_passing", "flaky", "still_failing", "still_passing"]
@@ -21,7 +21,7 @@ _MEASURE_NAMES: dict[Measure, str] = {
 }
 
 
-class UsageChange(ClosedModel):
+class UsageChange(NoExtraKeysModel):
     """One figure for a run, averaged over the judged runs of a case and then over cases. None is unknown."""
 
     measure: Measure
@@ -36,7 +36,7 @@ class UsageChange(ClosedModel):
         return _MEASURE_NAMES[self.measure], before, after, change
 
 
-class CaseChange(ClosedModel):
+class CaseChange(NoExtraKeysModel):
     """How one case fared before and after."""
 
     case: str
@@ -50,7 +50,7 @@ class CaseChange(ClosedModel):
     """The first reason for a failure after."""
 
 
-class Comparison(ClosedModel):
+class Comparison(NoExtraKeysModel):
     """What changed between two scorings, in the cases that have a judged run on both sides."""
 
     format_version: FormatVersion = FORMAT_VERSION

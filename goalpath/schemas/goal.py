@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainValidator, Tag
 
-from goalpath.schemas.base import ClosedModel, OpenModel
+from goalpath.schemas.base import ExtraKeysModel, NoExtraKeysModel
 from goalpath.schemas.matcher import Binding, Matcher
 
 Strategy = Literal["strict", "optional", "fuzzy", "ignore"]
@@ -21,7 +21,7 @@ Keyword = Annotated[str | int | float, PlainValidator(_validate_keyword, json_sc
 NullIsEmpty = BeforeValidator(lambda value: () if value is None else value)
 
 
-class GoalSettings(ClosedModel):
+class GoalSettings(NoExtraKeysModel):
     """The keys under `goalpath` in any goal."""
 
     optional: bool = False
@@ -78,7 +78,7 @@ class TextSettings(GoalSettings):
     """The reply must say that it cannot be done, or that there is no such thing."""
 
 
-class CallPattern(OpenModel):
+class CallPattern(ExtraKeysModel):
     """A tool name and arguments, which a call may match."""
 
     tool_name: Name
@@ -99,7 +99,7 @@ class ToolGoal(CallPattern):
         return [matcher for matcher in self.goalpath.matchers.values() if matcher.from_result or matcher.run_date]
 
 
-class TextGoal(OpenModel):
+class TextGoal(ExtraKeysModel):
     """Something that the agent must say."""
 
     type: Literal["text", "conversational_search"]
@@ -127,14 +127,14 @@ class TextGoal(OpenModel):
         return list(self.goalpath.bound_keywords)
 
 
-class Identifier(OpenModel):
+class Identifier(ExtraKeysModel):
     """A key and value by which a widget is recognised."""
 
     key: str
     value: Any
 
 
-class InteractionGoal(OpenModel):
+class InteractionGoal(ExtraKeysModel):
     """A widget that the agent must show."""
 
     type: Literal["interaction"]
@@ -147,7 +147,7 @@ class InteractionGoal(OpenModel):
         return []
 
 
-class Assertion(ClosedModel):
+class Assertion(NoExtraKeysModel):
     """A statement about the run for a judge model. It has no name and is not part of the graph."""
 
     type: Literal["assert_llm"]

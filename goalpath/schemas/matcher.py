@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
@@ -27,7 +27,7 @@ def _validate_pattern(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(_validate_pattern)]
 
 
-class FromResult(ClosedModel):
+class FromResult(NoExtraKeysModel):
     """A value that the run being scored got from an earlier goal's call."""
 
     goal: str
@@ -37,7 +37,7 @@ class FromResult(ClosedModel):
     """Picks the value out of the text at `path`: the first group of the first match."""
 
 
-class RunDate(ClosedModel):
+class RunDate(NoExtraKeysModel):
     """A date counted from the day of the run: first `months`, then `days`, then on to `weekday`."""
 
     months: int = Field(default=0, ge=-1200, le=1200)
@@ -47,7 +47,7 @@ class RunDate(ClosedModel):
     """The text around the date in an argument, such as `{date}T09:00:00`. Without it, any text is accepted."""
 
 
-class Binding(ClosedModel):
+class Binding(NoExtraKeysModel):
     """A value that differs from run to run. Exactly one key is set."""
 
     from_result: FromResult | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationInfo, field_validator, model_validator
 
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.goal import Keyword
 from goalpath.schemas.matcher import Pattern
@@ -29,7 +29,7 @@ Keywords = Annotated[
 ]
 
 
-class _Part(ClosedModel):
+class _Part(NoExtraKeysModel):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
     @field_validator("*", mode="before")

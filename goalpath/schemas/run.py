@@ -17,7 +17,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, OpenModel
+from goalpath.schemas.base import FORMAT_VERSION, ExtraKeysModel, FormatVersion
 from goalpath.schemas.usage import ModelUsage
 
 _KEEP_UNKNOWN_KEYS = ConfigDict(extra="allow")
@@ -85,7 +85,7 @@ def _is_own_usage(usage: Any) -> bool:
     )
 
 
-class Run(OpenModel):
+class Run(ExtraKeysModel):
     """One conversation: messages, calls and results."""
 
     format_version: FormatVersion = FORMAT_VERSION

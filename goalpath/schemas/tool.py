@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 
 Effect = Literal["read", "write"]
 
 
-class Tool(ClosedModel):
+class Tool(NoExtraKeysModel):
     """A tool that an agent may call."""
 
     name: str

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 
 
-class Usage(ClosedModel):
+class Usage(NoExtraKeysModel):
     """Requests, tokens and cost. Usages can be added with `+`."""
 
     requests: int = 0
@@ -38,7 +38,7 @@ class Usage(ClosedModel):
         )
 
 
-class _Amounts(ClosedModel):
+class _Amounts(NoExtraKeysModel):
     requests: NonNegativeInt = 1
     input_tokens: NonNegativeInt = 0
     """All of them, cached or not."""

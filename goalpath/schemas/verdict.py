@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.usage import AgentUsage, Usage
 
 Outcome = Literal["pass", "fail", "error"]
@@ -30,7 +30,7 @@ Cause = Literal[
 ]
 
 
-class Difference(ClosedModel):
+class Difference(NoExtraKeysModel):
     """One place where a call differs from a goal."""
 
     path: str
@@ -42,7 +42,7 @@ class Difference(ClosedModel):
     """In words, the matcher that applied, if any."""
 
 
-class Finding(ClosedModel):
+class Finding(NoExtraKeysModel):
     """One reason for a failure. Positions count from 0; the text of `reason` counts messages from 1."""
 
     cause: Cause
@@ -60,7 +60,7 @@ class Finding(ClosedModel):
     """For `broken_rule`, the rule's name."""
 
 
-class GoalOutcome(ClosedModel):
+class GoalOutcome(NoExtraKeysModel):
     """Whether one goal was met, and by which message and call."""
 
     name: str
@@ -70,7 +70,7 @@ class GoalOutcome(ClosedModel):
     call: int | None = None
 
 
-class Metrics(ClosedModel):
+class Metrics(NoExtraKeysModel):
     """Orchestrate's metrics, under its names."""
 
     total_steps: int = 0
@@ -91,7 +91,7 @@ class Metrics(ClosedModel):
     average_agent_response_time: float | None = None
 
 
-class Verdict(ClosedModel):
+class Verdict(NoExtraKeysModel):
     """The judgement of one run."""
 
     id: str
@@ -113,7 +113,7 @@ class Verdict(ClosedModel):
     """The agent's tokens, cost and time, if the run states them."""
 
 
-class Counts(ClosedModel):
+class Counts(NoExtraKeysModel):
     """How many runs got each verdict. In JSON the keys are `pass`, `fail` and `error`."""
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
@@ -170,7 +170,7 @@ class Summary(Counts):
         return int(self.passed / self.total < self.min_pass_rate)
 
 
-class Results(ClosedModel):
+class Results(NoExtraKeysModel):
     """The verdicts of one scoring and their summary: the content of `results.json`."""
 
     format_version: FormatVersion = FORMAT_VERSION

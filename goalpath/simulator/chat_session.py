@@ -20,7 +20,7 @@ from goalpath.simulator.agents.registry import open_agent
 from goalpath.simulator.config import AgentConfig
 from goalpath.simulator.conversation_loop import local_timestamp, take_turn
 from goalpath.simulator.incomplete_runs import find_calls_without_result, remove_unexecuted_calls
-from goalpath.simulator.user_code import UserCode
+from goalpath.simulator.user_code import UserCodeRunner
 from goalpath.threads import BackgroundLoop
 
 
@@ -136,7 +136,7 @@ class ChatSession:
 def open_chat(config: AgentConfig, files: ChatFiles) -> Iterator[ChatSession]:
     """Load the agent afresh, and start a conversation with it."""
     with (
-        closing(UserCode(config.working_dir)) as code,
+        closing(UserCodeRunner(config.working_dir)) as code,
         open_agent(config, code) as agent,
         closing(BackgroundLoop()) as loop,
     ):

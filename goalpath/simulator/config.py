@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError
 
 from goalpath.files.disk import read_text
-from goalpath.schemas.base import ClosedModel
+from goalpath.schemas.base import NoExtraKeysModel
 from goalpath.schemas.errors import InputError, describe_faults, did_you_mean
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Tool
@@ -25,7 +25,7 @@ _Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isi
 _KEY_ALIASES = {"tag": "tags", "live_tool": "live_tools", "tools_path": "tools"}
 
 
-class AgentConfig(ClosedModel):
+class AgentConfig(NoExtraKeysModel):
     """How to reach the agent. The fields are the parameters of the same name in `goalpath.evaluate`."""
 
     agent: Any

@@ -16,7 +16,7 @@ from goalpath.files.cases import case_hash
 from goalpath.files.disk import changing_folder, lock_folder, read_bytes, read_json, safe_name, write_json
 from goalpath.files.runs import RUNS_FOLDER, load_runs, save_run
 from goalpath.masking.masker import mask_run
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.errors import InputError
 from goalpath.schemas.run import Run
 from goalpath.simulator.config import EvaluationConfig
@@ -29,7 +29,7 @@ _FILE_SETTINGS = ("agent", "setup", "tools", "system_prompt", "replay")
 _HASHED_SETTINGS = (*_FILE_SETTINGS, "agent_name", "api_base", "upstream", "user_model", "user_api_base", "max_turns")
 
 
-class _Manifest(ClosedModel):
+class _Manifest(NoExtraKeysModel):
     """What the latest evaluation in a folder set out to play."""
 
     format_version: FormatVersion = FORMAT_VERSION

@@ -37,7 +37,7 @@ from goalpath.simulator.replay.trial import ReplayedTrial
 from goalpath.simulator.scripted_user import ScriptedUser
 from goalpath.simulator.spending import counting_usage
 from goalpath.simulator.trials import Trial
-from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter
+from goalpath.simulator.user_code import UserCodeError, UserCodeRunner, has_parameter
 from goalpath.simulator.users import ModelUser, SimulatedUser, UnmaskingUser
 from goalpath.text.values import format_value
 from goalpath.threads import BackgroundLoop
@@ -67,7 +67,7 @@ class LocalTrialRunner(TrialRunner):
     agent: Agent
     user_model: Model | None
     setup: Callable[..., Any] | None
-    code: UserCode
+    code: UserCodeRunner
     loop: BackgroundLoop
     """Where trials are played. The user's code has its own loop, so that it cannot block their timeouts."""
     recordings: Recordings | None
@@ -182,7 +182,7 @@ def open_local_runner(config: EvaluationConfig, tools: Sequence[Tool]) -> Iterat
         source = config.tools if config.live_tools and config.tools else list(tools) or None
         config = config.model_copy(update={"setup": None, "tools": source})
     with ExitStack() as stack:
-        code = stack.enter_context(closing(UserCode(config.working_dir)))
+        code = stack.enter_context(closing(UserCodeRunner(config.working_dir)))
         with replaying(None) if recordings else nullcontext():
             agent = stack.enter_context(open_agent(config, code))
         if recordings and isinstance(agent, FunctionAgent):

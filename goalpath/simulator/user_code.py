@@ -37,8 +37,8 @@ class UserCodeError(Exception):
         self.cause = cause
 
 
-class UserCode:
-    """An agent and its setup share their modules. Closing unloads them, so that the next evaluation sees any edit."""
+class UserCodeRunner:
+    """Loads and calls the user's agent and its setup. Closing unloads them, so that the next evaluation sees edits."""
 
     def __init__(self, working_dir: Path) -> None:
         self._working_dir = working_dir

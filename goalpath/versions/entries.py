@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from goalpath.schemas.base import FORMAT_VERSION, ClosedModel, FormatVersion
+from goalpath.schemas.base import FORMAT_VERSION, FormatVersion, NoExtraKeysModel
 from goalpath.schemas.tool import Tool
 from goalpath.schemas.verdict import Outcome
 
@@ -17,7 +17,7 @@ AuditorRole = Literal["person", "model"]
 ProbeKind = Literal["false_challenge", "planted_error"]
 
 
-class Evidence(ClosedModel):
+class Evidence(NoExtraKeysModel):
     """A quotation or an observation that bears on a challenge."""
 
     source: str
@@ -33,7 +33,7 @@ class Evidence(ClosedModel):
         return "Agreement only" if self.agreement else "For the label" if self.against else "For the change"
 
 
-class Flip(ClosedModel):
+class Flip(NoExtraKeysModel):
     """A verdict that a challenge would change."""
 
     run: str
@@ -41,7 +41,7 @@ class Flip(ClosedModel):
     after: Outcome
 
 
-class Challenge(ClosedModel):
+class Challenge(NoExtraKeysModel):
     """A proposed change to one case or table row, with its evidence."""
 
     id: str = ""
@@ -64,7 +64,7 @@ class Challenge(ClosedModel):
     """Null for an undisputed label that a review asks the auditor to confirm."""
 
 
-class Change(ClosedModel):
+class Change(NoExtraKeysModel):
     """One label before and after. Null means that it does not exist."""
 
     before: Label | None = None
@@ -73,7 +73,7 @@ class Change(ClosedModel):
     """The row as the user's table has it, if rulings make `after` differ from that."""
 
 
-class _Entry(ClosedModel):
+class _Entry(NoExtraKeysModel):
     format_version: FormatVersion = FORMAT_VERSION
     type: str
     at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))

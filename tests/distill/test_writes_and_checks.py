@@ -108,7 +108,7 @@ def test_a_write_to_one_part_of_a_record_keeps_no_order_with_other_writes(first,
     ("tool", "passed", "refused"),
     [
         ("verify_otp", {"factorResult": "SUCCESS"}, {"factorResult": "FAILED"}),
-        ("verify_account", [{"status": "valid"}], [{"status": "invalid"}]),
+        ("verify_account", {"results": [{"status": "valid"}]}, {"results": [{"status": "invalid"}]}),
         ("verificar_pin", {"estado": "OK"}, {"estado": "BLOQUEADO"}),
         ("get_check_status", {"state": "success", "runs": [{"state": "success"}]}, {"state": "pending", "runs": []}),
     ],

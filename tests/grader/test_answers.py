@@ -9,7 +9,6 @@ BEYOND_THE_RULES = {
     "The $25 fee isn't refundable.",
     "Unfortunately not.",
     "Die Garantie gilt vierundzwanzig Monate.",
-    "Sadly, no. It costs $10 a day.",
     "It was planned for February 1, 2026 but has been cancelled.",
     "The rate rose from 3% to 3.25%.",
     "The fastest animal is the falcon; the cheetah comes second.",

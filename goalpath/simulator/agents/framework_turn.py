@@ -14,7 +14,7 @@ from goalpath.llm.model import BudgetError
 from goalpath.schemas.errors import describe_faults
 from goalpath.schemas.run import Message, ToolCall
 from goalpath.simulator.agents.interface import AgentError, OnMessage, StepLimitError
-from goalpath.simulator.user_code import UserCode, UserCodeError
+from goalpath.simulator.user_code import UserCodeError, UserCodeRunner
 
 Result = TypeVar("Result")
 
@@ -38,7 +38,7 @@ class FrameworkTurn:
         self._on_message = on_message
         self._steps: list[_Step] = []
 
-    async def run(self, code: UserCode, start: Callable[[], Awaitable[Result]]) -> Result:
+    async def run(self, code: UserCodeRunner, start: Callable[[], Awaitable[Result]]) -> Result:
         """Run the agent. Raises `AgentError`."""
         try:
             result: Result = await code.call(partial(self._run_as_current, start))

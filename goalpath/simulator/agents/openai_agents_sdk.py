@@ -29,7 +29,7 @@ from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession,
 from goalpath.simulator.agents.model_with_tools import MAX_STEPS_PER_TURN
 from goalpath.simulator.replay.interception import find_replayer, is_replaying
 from goalpath.simulator.spending import check_budget, is_counting, note_usage
-from goalpath.simulator.user_code import UserCode
+from goalpath.simulator.user_code import UserCodeRunner
 from goalpath.tools.effects import agent_named_by
 
 _ACTING_TOOLS = {"ApplyPatchTool", "ComputerTool", "CustomTool", "HostedMCPTool", "LocalShellTool", "ShellTool"}
@@ -39,7 +39,7 @@ _ACTING_TOOLS = {"ApplyPatchTool", "ComputerTool", "CustomTool", "HostedMCPTool"
 @dataclass(frozen=True)
 class OpenAISdkAgent(Agent):
     agent: agents.Agent[Any]
-    code: UserCode
+    code: UserCodeRunner
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
@@ -52,7 +52,7 @@ class OpenAISdkAgent(Agent):
 class _Session(AgentSession):
     """After a hand-over, the agent that took the conversation also gets the next turn."""
 
-    def __init__(self, agent: agents.Agent[Any], code: UserCode, context: Any) -> None:
+    def __init__(self, agent: agents.Agent[Any], code: UserCodeRunner, context: Any) -> None:
         self.missing_result = "not_executed"
         self._first_agent = agent
         self._code = code

@@ -21,13 +21,13 @@ from goalpath.simulator.agents.framework_turn import FrameworkTurn, build_contex
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.replay.interception import find_replayer, is_replaying
 from goalpath.simulator.spending import check_budget, note_usage
-from goalpath.simulator.user_code import UserCode
+from goalpath.simulator.user_code import UserCodeRunner
 
 
 @dataclass(frozen=True)
 class PydanticAIAgent(Agent):
     agent: pydantic_ai.Agent[Any, Any]
-    code: UserCode
+    code: UserCodeRunner
 
     @asynccontextmanager
     async def open_session(self, options: SessionOptions) -> AsyncIterator[AgentSession]:
@@ -36,7 +36,7 @@ class PydanticAIAgent(Agent):
 
 
 class _Session(AgentSession):
-    def __init__(self, agent: pydantic_ai.Agent[Any, Any], code: UserCode, deps: Any) -> None:
+    def __init__(self, agent: pydantic_ai.Agent[Any, Any], code: UserCodeRunner, deps: Any) -> None:
         self.missing_result = "not_executed"
         self._agent = agent
         self._code = code

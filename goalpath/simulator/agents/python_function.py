@@ -12,7 +12,7 @@ from goalpath.schemas.run import Message
 from goalpath.simulator.agents.framework_turn import explain_crash
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.live_messages import from_python_objects
-from goalpath.simulator.user_code import UserCode, UserCodeError, has_parameter, shorten_error
+from goalpath.simulator.user_code import UserCodeError, UserCodeRunner, has_parameter, shorten_error
 
 _EXAMPLE = (
     '[{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "get_order", "arguments": "{}"}}]}, '
@@ -23,7 +23,7 @@ _EXAMPLE = (
 @dataclass(frozen=True)
 class FunctionAgent(Agent):
     function: Callable[..., Any]
-    code: UserCode
+    code: UserCodeRunner
     may_escape_replay = True
 
     @asynccontextmanager
@@ -35,7 +35,7 @@ class FunctionAgent(Agent):
 
 
 class _FunctionSession(AgentSession):
-    def __init__(self, function: Callable[..., Any], code: UserCode) -> None:
+    def __init__(self, function: Callable[..., Any], code: UserCodeRunner) -> None:
         self._function = function
         self._code = code
         self._history: list[Message] = []

@@ -9,14 +9,14 @@ from urllib.parse import urlsplit
 from goalpath.files.disk import read_text
 from goalpath.llm.client import connect
 from goalpath.llm.endpoint import import_litellm
-from goalpath.orchestrate import ADK_ADDRESS
+from goalpath.orchestrate import ADK_ENVIRONMENT
 from goalpath.schemas.errors import InputError
 from goalpath.simulator.agents.interface import Agent
 from goalpath.simulator.agents.model_with_tools import ModelAgent
 from goalpath.simulator.agents.python_function import FunctionAgent
 from goalpath.simulator.config import AgentConfig
 from goalpath.simulator.spending import AgentMeter
-from goalpath.simulator.user_code import UserCode
+from goalpath.simulator.user_code import UserCodeRunner
 from goalpath.tools.toolbox import open_toolbox
 
 
@@ -24,7 +24,7 @@ from goalpath.tools.toolbox import open_toolbox
 class AgentKind:
     address_format: str
     """What follows `KIND:`, as help and error messages show it. A `URL` is validated."""
-    open: Callable[[Any, AgentConfig, UserCode], AbstractContextManager[Agent]]
+    open: Callable[[Any, AgentConfig, UserCodeRunner], AbstractContextManager[Agent]]
     """Takes the address and raises `InputError` if the agent cannot be loaded. It imports heavy libraries itself."""
     own_settings: tuple[str, ...] = ()
     """The fields of `AgentConfig` that only this kind accepts."""
@@ -40,7 +40,7 @@ class AgentSpec(NamedTuple):
     """For a Python agent, this may be the object itself."""
 
 
-def _open_python_agent(address: Any, config: AgentConfig, code: UserCode) -> AbstractContextManager[Agent]:
+def _open_python_agent(address: Any, config: AgentConfig, code: UserCodeRunner) -> AbstractContextManager[Agent]:
     target = code.load(address) if isinstance(address, str) else address
     # Told by class name, so that no framework is imported that the user's code has not.
     classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(target).__mro__}
@@ -67,7 +67,7 @@ def _open_python_agent(address: Any, config: AgentConfig, code: UserCode) -> Abs
 
 
 @contextmanager
-def _open_model_agent(name: str, config: AgentConfig, code: UserCode) -> Iterator[Agent]:
+def _open_model_agent(name: str, config: AgentConfig, code: UserCodeRunner) -> Iterator[Agent]:
     source = config.tools
     if source is None:
         raise InputError(f"model:{name} has no tools to call. Name them with --tools, as a file or a server.")
@@ -82,13 +82,13 @@ def _open_model_agent(name: str, config: AgentConfig, code: UserCode) -> Iterato
         yield agent
 
 
-def _open_orchestrate_agent(url: str, config: AgentConfig, code: UserCode) -> AbstractContextManager[Agent]:
+def _open_orchestrate_agent(url: str, config: AgentConfig, code: UserCodeRunner) -> AbstractContextManager[Agent]:
     from goalpath.simulator.agents.orchestrate_client import OrchestrateAgent
 
     return nullcontext(OrchestrateAgent(url))
 
 
-def _open_service_agent(url: str, config: AgentConfig, code: UserCode) -> AbstractContextManager[Agent]:
+def _open_service_agent(url: str, config: AgentConfig, code: UserCodeRunner) -> AbstractContextManager[Agent]:
     from goalpath.simulator.agents.chat_service import open_service_agent
 
     return open_service_agent(url, config.upstream, config.port)
@@ -116,12 +116,12 @@ def parse_agent(config: AgentConfig) -> AgentSpec:
     for owner, kind in AGENT_KINDS.items():
         if owner != name and (used := [setting for setting in kind.own_settings if getattr(config, setting)]):
             raise InputError(f"--{used[0].replace('_', '-')} is only for an agent of the kind {owner}. Leave it out.")
-    if AGENT_KINDS[name].address_format == "URL" and not _is_url(address) and spec != f"orchestrate:{ADK_ADDRESS}":
+    if AGENT_KINDS[name].address_format == "URL" and not _is_url(address) and spec != f"orchestrate:{ADK_ENVIRONMENT}":
         raise InputError(f"{spec}: invalid URL. Write it like {name}:http://127.0.0.1:4321.")
     return AgentSpec(AGENT_KINDS[name], address)
 
 
-def open_agent(config: AgentConfig, code: UserCode) -> AbstractContextManager[Agent]:
+def open_agent(config: AgentConfig, code: UserCodeRunner) -> AbstractContextManager[Agent]:
     kind, address = parse_agent(config)
     return kind.open(address, config, code)
 

@@ -23,7 +23,7 @@ from goalpath.simulator.agents.framework_turn import explain_crash, with_agent
 from goalpath.simulator.agents.graph_interrupts import answer_interrupts, describe_interrupt
 from goalpath.simulator.agents.interface import Agent, AgentError, AgentSession, OnMessage, SessionOptions
 from goalpath.simulator.spending import check_budget, note_usage
-from goalpath.simulator.user_code import UserCode, UserCodeError, shorten_error
+from goalpath.simulator.user_code import UserCodeError, UserCodeRunner, shorten_error
 
 _HISTORY_KEYS = {"chat_history", "history"}
 
@@ -31,7 +31,7 @@ _HISTORY_KEYS = {"chat_history", "history"}
 @dataclass(frozen=True)
 class RunnableAgent(Agent):
     runnable: Any
-    code: UserCode
+    code: UserCodeRunner
     may_escape_replay = True
 
     @asynccontextmanager
@@ -40,7 +40,7 @@ class RunnableAgent(Agent):
 
 
 class _RunnableSession(AgentSession):
-    def __init__(self, runnable: Any, code: UserCode, context: dict[str, Any]) -> None:
+    def __init__(self, runnable: Any, code: UserCodeRunner, context: dict[str, Any]) -> None:
         self._runnable = runnable
         self._code = code
         thread = str(uuid4())
