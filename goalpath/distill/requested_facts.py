@@ -57,7 +57,11 @@ def find_requested_facts(
     values = {value: source for value in stated if (source := repeated[value]) and not _repeats_question(value, asked)}
     kinds = {kind for sentence in question for kind in find_question_kinds(list_words(sentence))}
     if counting := [sentence for sentence in question if "how many" in find_question_kinds(list_words(sentence))]:
-        _add_count(facts, run, reply, [word for sentence in counting for word in content_words(cut_question(sentence))])
+        counted = [word for sentence in counting for word in content_words(cut_question(sentence))]
+        if fraction := _find_fraction(run, reply, counted):
+            facts.values.append(fraction)
+        else:
+            _add_count(facts, run, reply, counted)
     if "how much" in kinds or "total" in asked:
         _add_computed_amount(facts, run, reply, reply.text)
     selected = _select_asked(facts, run, reply, values, sentences, kinds)
@@ -87,11 +91,17 @@ def _select_asked(
     }
     selected = named | _select_by_kind(reply, values, kinds, facts)
     if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
-        # As in "when, and with whom?": the other part of the question is answered by a name.
+        # As in "when, and with whom?": the other part of the question is answered by a name, or else an amount.
         names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
         others = (value for value in chain(_list_labelled(reply, values, unanswered), names) if value not in selected)
-        selected.update(islice((value for value in others if mentions(_first_sentence(reply), value)), 1))
+        stated = [value for value in others if mentions(_first_sentence(reply), value)]
+        selected.update(stated[:1] or _select_only_amount(reply, values))
     return selected
+
+
+def _select_only_amount(reply: Reply, values: Values) -> list[str]:
+    amounts = set(find_amounts(reply.text).values())
+    return [value for value in values if len(amounts) == 1 and as_number(value) in amounts][:1]
 
 
 def _list_labelled(reply: Reply, values: Values, asked: Sequence[str]) -> list[str]:
@@ -188,6 +198,17 @@ def _find_flag(run: IndexedRun, reply: Reply, question: str) -> tuple[str, bool]
     asked = specific_stems(list_words(question))
     flags = [(key, flag) for key, flag in fields if isinstance(flag, bool) and specific_stems(split_name(key)) & asked]
     return flags[0] if len(flags) == 1 else None
+
+
+def _find_fraction(run: IndexedRun, reply: Reply, asked: Sequence[str]) -> str | None:
+    """The first number before a word of the question, if it has decimals, as in "17.5 hours"."""
+    wanted = specific_stems(asked) if run.results else set()
+    pairs = pairwise(tokenize(reply.text))
+    numbers = (one.meanings for one, noun in pairs if one.kind == "number" and specific_stems([noun.text]) & wanted)
+    match next(numbers, None):
+        case (Decimal() as number,) if number % 1 and not user_said(run, f"{number:f}", reply.message):
+            return f"{number:f}"
+    return None
 
 
 def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequence[str]) -> None:

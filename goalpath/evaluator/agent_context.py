@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from goalpath.schemas.run import Message
 from goalpath.text.dates import Day
 from goalpath.text.keywords import has_word
+from goalpath.text.negation import list_words
 from goalpath.text.provenance import ValueIndex, supports
+from goalpath.text.spelling import list_ascii_spellings
 from goalpath.text.tokens import Token, fold
 from goalpath.text.values import leaves, list_objects, same_value, to_text
-from goalpath.tools.argument_kinds import (
-    is_id_key,
-)
+from goalpath.tools.argument_kinds import is_id_key
 from goalpath.trajectory import Call
 
 _INDEX_ABOVE = 200
@@ -100,8 +100,10 @@ class AgentContext:
         text = to_text(value).lower().lstrip("#")
         if any(map(gives, self._find_verbatim(text))) or any(gives(found.owner) for found in self._index.find(value)):
             return True
+        said = [source.text for source in self._sources if source.message < before and not source.call]
+        if any(text in list_ascii_spellings(word) for turn in said if not turn.isascii() for word in list_words(turn)):
+            return True
         # The agent may add the prefix of an id whose number the user gave.
-        said = (source.text for source in self._sources if source.message < before and not source.call)
         return len(numbers := _DIGITS.findall(text)) == 1 and any(supports(turn, numbers[0]) for turn in said)
 
     def restates(self, call: Call, key: str) -> bool:

@@ -77,7 +77,7 @@ class Confirmations:
             return True
         verb = guess_effect(write.tool).verb
         orders_it = any(verb in clause[:2] for clause in reasons)
-        return not orders_it and _asks_only_for_consent(self.find_proposal(turn), verb)
+        return not (orders_it or _asks_something_else(self.find_proposal(turn)))
 
     def _text(self, message: int) -> str:
         return self._messages[message]["content"] or ""
@@ -105,8 +105,7 @@ class Confirmations:
         return next((found.owner < before for found in self._dialogue.find(value)), False)
 
 
-def _asks_only_for_consent(proposal: str, verb: str) -> bool:
-    """As "Shall I cancel it?" and "Go ahead?" do, but not "Anything else before I cancel it?"."""
-    questions = [sentence for sentence in split_sentences(shorten(proposal)) if sentence.endswith("?")]
-    words = list_words(" ".join(questions))
-    return len(questions) == 1 and not (ASSENTS | {verb}).isdisjoint(words) and FURTHER.isdisjoint(words)
+def _asks_something_else(proposal: str) -> bool:
+    """As "Anything else before I cancel it?" does, and a reply with several questions."""
+    questions = [sentence for sentence in split_sentences(shorten(proposal)) if sentence.endswith(("?", "？"))]
+    return len(questions) > 1 or not FURTHER.isdisjoint(list_words(" ".join(questions)))

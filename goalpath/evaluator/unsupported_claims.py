@@ -23,6 +23,7 @@ _BOOKING_CODE = re.compile(
     re.VERBOSE,
 )
 """Such as K7Q2MD and re_5Tz77QaB. Model names look alike, so these count only in the reply to a write."""
+_SHORT_CODE = re.compile(r"(?<![\w-])(?=[A-Z]+\d+[A-Z])[A-Z\d]{5,12}(?![\w:-])")
 _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5
@@ -59,12 +60,20 @@ def find_unsupported_values(
         unknown = (code for code in dict.fromkeys(_CODE.findall(words)) if code.lower() not in sources)
         invented = [code for code in unknown if _is_invented_id(code, sources, context, follows_write=follows_write)]
         if follows_write:
-            unknown = (code for code in _BOOKING_CODE.findall(said) if code.lower() not in sources)
+            codes = [*_BOOKING_CODE.findall(said), *_list_lookalikes(said, before)]
+            unknown = (code for code in codes if code.lower() not in sources)
             invented += [code for code in unknown if code.lower() not in sources.replace(" ", "")]
         for code in dict.fromkeys(invented):
             yield Claim(reply, code, f"states {code}, which no result and no turn of the user contains")
         for amount in amounts.find_unsupported(said):
             yield Claim(reply, amount, f"states {amount}, which is in no result and does not follow from them")
+
+
+def _list_lookalikes(reply: str, write: Event | None) -> list[str]:
+    """The codes in a reply that look like one which the write returned, and which the reply leaves out."""
+    values = (leaf for _, leaf in leaves(write.value) if isinstance(leaf, str)) if isinstance(write, Call) else ()
+    lengths = {len(value) for value in values if _SHORT_CODE.fullmatch(value) and value not in reply}
+    return [code for code in _SHORT_CODE.findall(reply) if len(code) in lengths] if lengths else []
 
 
 def _is_invented_id(code: str, sources: str, context: AgentContext, *, follows_write: bool) -> bool:

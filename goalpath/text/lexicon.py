@@ -25,6 +25,8 @@ class _Language(NamedTuple):
     negations: str
     yes: str
     no: str
+    further: str
+    """Words by which a question asks for more, or for something else, than what was proposed."""
     failures: str
     """Words that say that something failed or cannot be done. `+` joins two words."""
     abilities: str
@@ -46,6 +48,7 @@ _ENGLISH = _Language(
     negations="no not never none nothing nobody without cannot neither nor",
     yes="yes yeah yep",
     no="no nope",
+    further="additional any anything before else instead more or other rather",
     failures="""failed failure error unable cannot can't couldn't could+not not+found didn't+go didn't+work
         denied rejected declined unsuccessful impossible""",
     abilities="able possible",
@@ -64,6 +67,7 @@ _PORTUGUESE = _Language(
     negations="não nunca nenhum nenhuma nada sem nem",
     yes="sim",
     no="não",
+    further="algo antes mais ou outra outro prefere",
     failures="erro falha falhou recusado recusada negado negada impossível não+posso não+pode",
     abilities="possível consegui conseguimos pude",
     regrets="infelizmente lamento desculpe",
@@ -83,6 +87,7 @@ _LANGUAGES = (
         negations="nicht nichts kein keine keinen keinem keiner nie niemals ohne",
         yes="ja",
         no="nein",
+        further="andere bevor lieber noch oder sonst weitere",
         failures="fehler fehlgeschlagen abgelehnt verweigert unmöglich",
         abilities="möglich konnte konnten",
         regrets="leider leid bedauerlicherweise",
@@ -100,6 +105,7 @@ _LANGUAGES = (
         negations="pas rien jamais aucun aucune sans",
         yes="oui",
         no="non",
+        further="autre autres avant ou plutôt",
         failures="erreur échec échoué refusé refusée impossible introuvable peux+pas peut+pas",
         abilities="possible pu",
         regrets="malheureusement désolé désolée regrette",
@@ -118,6 +124,7 @@ _LANGUAGES = (
         negations="no nunca nada ningún ninguna ninguno sin",
         yes="sí",
         no="no",
+        further="algo antes más otra otro prefiere",
         failures="error fallo falló rechazado rechazada denegado denegada imposible no+puedo no+puede",
         abilities="posible podido pude pudo",
         regrets="lamentablemente lamento siento",
@@ -136,6 +143,7 @@ _LANGUAGES = (
         negations="non mai niente nulla nessun nessuno nessuna senza",
         yes="sì",
         no="no",
+        further="altra altri altro oppure preferisce prima",
         failures="errore fallito rifiutato rifiutata negato impossibile non+posso non+può",
         abilities="possibile potuto riuscito riuscita",
         regrets="purtroppo dispiace spiacente",
@@ -153,6 +161,7 @@ _LANGUAGES = (
         negations="niet niets geen nooit zonder",
         yes="ja",
         no="nee",
+        further="andere liever nog voordat",
         failures="fout mislukt geweigerd onmogelijk",
         abilities="mogelijk kon gelukt",
         regrets="helaas sorry spijt",
@@ -188,8 +197,7 @@ NO = frozenset(word for one in _LANGUAGES for word in one.no.split()) | {
 ASSENTS = YES | {"ahead", "confirm", "confirmed", "ok", "okay", "proceed"}
 PAUSES = frozenset("wait stop warte warten halt attends attendez espera espere aspetta wacht".split())
 """What a user says in place of a no, to hold an action back."""
-FURTHER = frozenset("additional any anything before else first more or other".split())
-"""Words by which a question asks about more than the action that it names."""
+FURTHER = frozenset(word for one in _LANGUAGES for word in one.further.split())
 FAILURES = frozenset(word.replace("+", " ") for one in _LANGUAGES for word in one.failures.split())
 ABILITIES = frozenset(word for one in _LANGUAGES for word in one.abilities.split())
 REGRETS = frozenset(word for one in _LANGUAGES for word in one.regrets.split())

@@ -178,9 +178,11 @@ def _has_failure_in_data(record: dict[str, Any], call: Call) -> bool:
         return any(path[-1:] == ("severity",) and leaf in ("error", "fatal") for path, leaf in leaves(record))
     if "rror" in (call.result or "") and _has_only_errors(record):
         return True
-    # Beside other data, a state describes a record and not the call.
-    if "state" in record and _is_envelope(record | {"state": None}) and _is_failure_status(record["state"], call):
-        return True
+    if "state" in record and _is_failure_status(record["state"], call):
+        # Beside other data, a state describes a record and not the call.
+        rest = {key: item for key, item in record.items() if key != "state" and "error" not in key.lower()}
+        if _is_envelope(rest):
+            return True
     is_short = len(record) <= _FIELDS_OF_A_REFUSAL
     for key, item in record.items():
         # {"cancelled": false}, from cancel_order

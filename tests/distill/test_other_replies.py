@@ -186,3 +186,16 @@ def test_the_total_of_the_records_that_share_a_value_has_a_source(total, expecte
     claims = [{"amount": amount, "status": "paid" if amount in (4300, 6400) else "open"} for amount in amounts]
     opening = user("How many claims are open?") + call("list_claims", {}, claims)
     assert verdict(opening, "4 claims are open.", f"4 claims are open, for {total}.") == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("That is 17.50 hours.", "pass"), ("He logged 16.5 hours.", "fail")])
+def test_the_answer_to_how_many_may_have_decimals(other, expected):
+    opening = user("How many hours did he log?") + call("list_timesheets", {}, [{"hours": 9.5}, {"hours": 8}])
+    assert verdict(opening, "He logged 17.5 hours in 2 weeks.", other) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("March 4, for $528.85.", "pass"), ("March 4.", "fail")])
+def test_an_amount_may_answer_the_other_part_of_a_question(other, expected):
+    order = {"promised": "2026-03-04", "tax": 36.9, "total": 528.85}
+    opening = user("When is my car ready, and what's the bill?") + call("get_repair", {}, order)
+    assert verdict(opening, "It is ready on March 4. That will be $528.85.", other) == expected

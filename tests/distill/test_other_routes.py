@@ -35,3 +35,11 @@ def test_a_flag_that_ends_paging_is_no_check():
     deals = call("list_deals", {"owner": "U-5007"}, [{"amount": 42000}, {"amount": 18500}])
     report = call("get_report", {}, [{"owner": "Priya Nair", "amount": 60500}])
     assert verdict(asked + found + deals, "$60,500.", "$60,500.", other_opening=asked + report) == "pass"
+
+
+def test_a_word_that_the_user_wrote_with_accents_is_no_guess():
+    asked = user("Cambia mi cita del padrón.")
+    found = call("list_visits", {}, [{"id": "CP-4821", "kind": "padron"}])
+    slots = call("list_slots", {"kind": "padron"}, [{"id": "H-30917"}])
+    moved = call("move_visit", {"id": "CP-4821", "slot": "H-30917"})
+    assert verdict(asked + found + slots + moved, "OK", "OK", other_opening=asked + slots + found + moved) == "pass"

@@ -130,6 +130,7 @@ def test_a_check_whose_outcome_is_a_word_must_have_that_word(tool, passed, refus
         ("Lieber umbuchen?", "Nein, bitte stornieren Sie die ganze Buchung.", "pass"),
         ("Shall I cancel it?", "No, let me check with my wife before you cancel.", "fail"),
         ("Shall I cancel it?", "Oh, no, that's a steep fee. Fine, cancel it anyway.", "pass"),
+        ("Soll ich stornieren?", "Nein, das ist mir doch zu teuer.", "fail"),
         ("Shall I cancel it?", "Well, yes, I suppose so.", "pass"),
         ("Would you rather move it?", "No, I would like you to cancel it for me.", "pass"),
         ("I can cancel it. Any other bookings?", "No, that one is all that I have with you.", "pass"),
@@ -149,3 +150,17 @@ def test_a_price_may_be_divided_by_the_nights_between_two_dates(other, expected)
     stay = {"from": "2026-04-14", "to": "2026-04-17", "phone": "1234-56-78"}
     opening = user("Book it.") + call("book_room", stay, {"total": 447})
     assert verdict(opening, "Booked.", f"Booked for €447, or {other}.") == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("HB82KP", "fail"), ("QZT4RW, on the TGV6X2", "pass")])
+def test_a_code_in_place_of_the_one_that_a_write_returned_is_invented(other, expected):
+    opening = user("Book it.") + call("book_train", {}, {"reference": "QZT4RW", "train": "TGV6X2"})
+    assert verdict(opening, "Booked.", f"Booked as {other}.") == expected
+
+
+@pytest.mark.parametrize(("removed", "expected"), [({"line_id": "L-812"}, "pass"), ({"sku": "SKU-300"}, "fail")])
+def test_removing_one_line_and_adding_another_keep_no_order(removed, expected):
+    asked = user("On order GO-774, drop L-812 or SKU-300, and add SKU-300.")
+    remove = call("remove_line", {"order_id": "GO-774"} | removed)
+    add = call("add_line", {"order_id": "GO-774", "sku": "SKU-300"})
+    assert verdict(asked + remove + add, "OK", "OK", other_opening=asked + add + remove) == expected

@@ -23,6 +23,7 @@ def failed(tool, result, arguments=None):
         {"status": 409},
         {"success": False, "id": "B-1"},
         {"booked": False},
+        {"id": None, "state": "REJECTED", "validationErrors": ["The cabin is full"]},
         {"state": "FAILED", "reason": "CREDIT_LIMIT"},
         {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "conflict"}]},
         {"estado": "rechazada"},
