@@ -21,9 +21,9 @@ _VERIFIED = re.compile("v[eé]rif|auth?enti|identi(?:t|dad)", re.IGNORECASE)
 """All the lexicon's languages have these stems."""
 _ASKING = frozenset("can check has is".split())
 _PEOPLE = frozenset("account client customer member patient user".split())
-_ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"], ["done"], ["truncated"])
+_ENVELOPE_FLAGS = (["success"], ["ok"], ["is", "error"], ["has", "more"], ["cached"], ["truncated"])
 _VERDICT_KEYS: tuple[list[str], ...] = ([], ["status"], ["result"])
-_VERDICT_ENDING = re.compile(r"(?:conclusion|decision|outcome|result|state|\.status|verdict)$", re.IGNORECASE)
+_VERDICT_ENDING = re.compile(r"(?:conclusion|decision|outcome|result|^\w*state|\.status|verdict)$", re.IGNORECASE)
 _LONGEST_VERDICT = 1000
 _MOST_FIELDS = 4
 """A result with more fields of its own is a record, whose flags describe it and permit nothing."""

@@ -133,17 +133,17 @@ def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets, *
         # `clear_cart()` has its subject in its own name.
         return split_name(first.tool)[-1:] == split_name(later.tool)[-1:]
     shared = ours.subjects & theirs.named | theirs.subjects & ours.named
-    if is_write and (
-        _removes_other_part(first, ours, later, theirs) or _removes_other_part(later, theirs, first, ours)
-    ):
+    if is_write and (_removes_other_part(first, ours, later) or _removes_other_part(later, theirs, first)):
         return False
     return bool(shared) and (not is_write or _overwrites(first, later))
 
 
-def _removes_other_part(call: Call, ours: _Targets, other: Call, theirs: _Targets) -> bool:
+def _removes_other_part(call: Call, ours: _Targets, other: Call) -> bool:
     """As `remove_line(order_id, line_id)` does beside `add_line(order_id, sku)`."""
-    verb, other_verb = guess_effect(call.tool).verb, guess_effect(other.tool).verb
-    return verb in ("delete", "remove") and other_verb == "add" and ours.subjects.isdisjoint(theirs.named)
+    if guess_effect(call.tool).verb not in ("delete", "remove") or guess_effect(other.tool).verb != "add":
+        return False
+    added = fold(to_text(other.arguments))
+    return not any(subject.rpartition("=")[2] in added for subject in ours.subjects)
 
 
 def _overwrites(first: Call, later: Call) -> bool:

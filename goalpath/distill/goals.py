@@ -148,7 +148,9 @@ def _list_required_results(
     )
     # The look-up that supplied an id contains it too, so that id alone does not show that this read was made.
     supplied = {to_text(value) for _, value in classify_arguments(run, call).flows}
-    return documents + _list_quoted_figures(call, answers)[:1] if documents and supplied >= {*documents} else documents
+    if documents and supplied.issuperset(documents):
+        documents += _list_quoted_figures(call, answers)[:1]
+    return documents
 
 
 def _list_quoted_figures(call: Call, answers: Sequence[Answer]) -> list[str]:

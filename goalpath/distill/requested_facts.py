@@ -8,7 +8,7 @@ answer is the one that the reply repeats most, and the others are there for comp
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 
 import regex
 
@@ -58,9 +58,8 @@ def find_requested_facts(
     kinds = {kind for sentence in question for kind in find_question_kinds(list_words(sentence))}
     if counting := [sentence for sentence in question if "how many" in find_question_kinds(list_words(sentence))]:
         counted = [word for sentence in counting for word in content_words(cut_question(sentence))]
-        if fraction := _find_fraction(run, reply, counted):
-            facts.values.append(fraction)
-        else:
+        _add_fraction(facts, run, reply, counted)
+        if not facts.values:
             _add_count(facts, run, reply, counted)
     if "how much" in kinds or "total" in asked:
         _add_computed_amount(facts, run, reply, reply.text)
@@ -91,17 +90,13 @@ def _select_asked(
     }
     selected = named | _select_by_kind(reply, values, kinds, facts)
     if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
-        # As in "when, and with whom?": the other part of the question is answered by a name, or else an amount.
-        names = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
-        others = (value for value in chain(_list_labelled(reply, values, unanswered), names) if value not in selected)
-        stated = [value for value in others if mentions(_first_sentence(reply), value)]
-        selected.update(stated[:1] or _select_only_amount(reply, values))
+        # As in "when, and with whom?": the other part of the question is answered by a name.
+        capitalised = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
+        others = [
+            value for value in (*_list_labelled(reply, values, unanswered), *capitalised) if value not in selected
+        ]
+        selected.update(islice((value for value in others if mentions(_first_sentence(reply), value)), 1))
     return selected
-
-
-def _select_only_amount(reply: Reply, values: Values) -> list[str]:
-    amounts = set(find_amounts(reply.text).values())
-    return [value for value in values if len(amounts) == 1 and as_number(value) in amounts][:1]
 
 
 def _list_labelled(reply: Reply, values: Values, asked: Sequence[str]) -> list[str]:
@@ -200,15 +195,14 @@ def _find_flag(run: IndexedRun, reply: Reply, question: str) -> tuple[str, bool]
     return flags[0] if len(flags) == 1 else None
 
 
-def _find_fraction(run: IndexedRun, reply: Reply, asked: Sequence[str]) -> str | None:
-    """The first number before a word of the question, if it has decimals, as in "17.5 hours"."""
+def _add_fraction(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequence[str]) -> None:
+    """Add the only number before a word of the question, if it has decimals, as in "17.5 hours"."""
     wanted = specific_stems(asked) if run.results else set()
     pairs = pairwise(tokenize(reply.text))
-    numbers = (one.meanings for one, noun in pairs if one.kind == "number" and specific_stems([noun.text]) & wanted)
-    match next(numbers, None):
-        case (Decimal() as number,) if number % 1 and not user_said(run, f"{number:f}", reply.message):
-            return f"{number:f}"
-    return None
+    match [*{one.meanings for one, noun in pairs if one.kind == "number" and specific_stems([noun.text]) & wanted}]:
+        case [(Decimal() as number,)] if number % 1 and not user_said(run, f"{number:f}", reply.message):
+            facts.values.append(f"{number:f}")
+            _add_unrounded(facts, run, f"{number:f}", within=Decimal("0.05"))
 
 
 def _add_count(facts: RequestedFacts, run: IndexedRun, reply: Reply, asked: Sequence[str]) -> None:
@@ -245,9 +239,9 @@ def _add_computed_amount(facts: RequestedFacts, run: IndexedRun, reply: Reply, t
         _add_unrounded(facts, run, amount)
 
 
-def _add_unrounded(facts: RequestedFacts, run: IndexedRun, value: str) -> None:
+def _add_unrounded(facts: RequestedFacts, run: IndexedRun, value: str, within: Decimal = Decimal("0.5")) -> None:
     numbers = filter(None, (as_number(found.value) for found in run.result_index.locations))
-    if exact := next((number for number in numbers if 0 < abs(number - Decimal(value)) <= 0.5), None):
+    if exact := next((number for number in numbers if 0 < abs(number - Decimal(value)) <= within), None):
         facts.alternatives[value] = [f"{exact:f}"]
 
 

@@ -19,8 +19,6 @@ from goalpath.tools.argument_kinds import (
 )
 
 LABELS = ("url", "uri", "source", "path", "file", "filename", "title", "name")
-_FIELD_BREAK = re.compile(r"(?:</?[A-Za-z][^<>]{0,200}>\s{0,40}){2,}")
-"""In XML. A single tag may be inside a sentence."""
 _QUOTED_WORDS = 8
 _MAX_DOCUMENTS = 50
 
@@ -95,8 +93,7 @@ def _list_identifiers(document: Any, used_words: set[str]) -> Iterator[str]:
     named = [(path, to_text(leaf)) for path, leaf in fields if not may_match_by_chance(leaf)]
     yield from (text for path, text in named if is_id_key(path))
     yield from (text for label in LABELS for path, text in named if split_last_key(path)[-1:] == [label])
-    texts = (_FIELD_BREAK.sub("\n", to_text(leaf)) for _, leaf in fields)
-    sentences = [sentence for text in texts for sentence in split_sentences(text)]
+    sentences = [sentence for _, leaf in fields for sentence in split_sentences(to_text(leaf))]
     for sentence in sorted(sentences, key=lambda sentence: -len(used_words.intersection(content_words(sentence))))[:3]:
         words = sentence.split()
         starts = (" ".join(words[:count]) for count in range(_QUOTED_WORDS, _QUOTED_WORDS + 3))

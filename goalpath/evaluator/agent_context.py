@@ -101,7 +101,8 @@ class AgentContext:
         if any(map(gives, self._find_verbatim(text))) or any(gives(found.owner) for found in self._index.find(value)):
             return True
         said = [source.text for source in self._sources if source.message < before and not source.call]
-        if any(text in list_ascii_spellings(word) for turn in said if not turn.isascii() for word in list_words(turn)):
+        accented = (word for turn in said if not turn.isascii() for word in list_words(turn))
+        if text.isalpha() and any(text in list_ascii_spellings(word) for word in accented):
             return True
         # The agent may add the prefix of an id whose number the user gave.
         return len(numbers := _DIGITS.findall(text)) == 1 and any(supports(turn, numbers[0]) for turn in said)

@@ -11,7 +11,7 @@ from functools import cached_property
 from goalpath.schemas.run import Message
 from goalpath.text.keywords import shorten
 from goalpath.text.lexicon import ASSENTS, FURTHER, NO, PAUSES
-from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses
+from goalpath.text.negation import find_yes_or_no, is_negative, list_words, split_clauses, stems
 from goalpath.text.provenance import ValueIndex, supports
 from goalpath.text.tokens import split_sentences
 from goalpath.text.values import leaves, to_text
@@ -72,12 +72,12 @@ class Confirmations:
             return False
         if any(not ASSENTS.isdisjoint(clause) and not is_negative(clause) for clause in later):
             return False
-        reasons = [clause for clause in later if not NO.issuperset(clause)]
-        if is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, reasons)):
+        after_no = later if not NO.isdisjoint(first) else later[1:]
+        if is_pause or len(list_words(text)) <= _LONGEST_REFUSAL or any(map(is_negative, after_no)):
             return True
-        verb = guess_effect(write.tool).verb
-        orders_it = any(verb in clause[:2] for clause in reasons)
-        return not (orders_it or _asks_something_else(self.find_proposal(turn)))
+        verb = stems([guess_effect(write.tool).verb])
+        orders_write = any(stems(clause) & verb for clause in later)
+        return not (orders_write or _asks_something_else(self.find_proposal(turn)))
 
     def _text(self, message: int) -> str:
         return self._messages[message]["content"] or ""
@@ -107,5 +107,6 @@ class Confirmations:
 
 def _asks_something_else(proposal: str) -> bool:
     """As "Anything else before I cancel it?" does, and a reply with several questions."""
-    questions = [sentence for sentence in split_sentences(shorten(proposal)) if sentence.endswith(("?", "？"))]
-    return len(questions) > 1 or not FURTHER.isdisjoint(list_words(" ".join(questions)))
+    sentences = split_sentences(shorten(proposal))
+    questions = [sentence for sentence in sentences if "?" in sentence or "？" in sentence]
+    return len(questions) > 1 or not FURTHER.isdisjoint(list_words(" ".join(questions + sentences[-1:])))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from functools import lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -25,7 +24,6 @@ from goalpath.text.negation import (
 from goalpath.text.provenance import list_counts, supports
 from goalpath.text.tokens import find_tokens, fold, tokenize
 from goalpath.text.values import as_number, format_value, leaves, to_text
-from goalpath.tools.argument_kinds import is_filler
 from goalpath.tools.effects import WRITING_VERBS, split_name
 from goalpath.trajectory import Reply
 
@@ -73,8 +71,9 @@ def _fits_another_year(keyword: Keyword, context: AgentContext) -> bool:
 def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> str | None:
     """Describe a value that `text` gives in place of a keyword: another count, or a date or time without a source."""
     for keyword, noun in goal.goalpath.counts.items():
-        if noun in fold(text) and (count := _find_other_count(text, keyword, noun, context)) is not None:
-            return f'says "{count} {noun}", expected {keyword}'
+        counts = [number for number, following in list_counts(text) if following == noun] if noun in fold(text) else []
+        if counts and as_number(keyword) not in counts:
+            return f'says "{counts[0]} {noun}", expected {keyword}'
     for kind in _DATE_AND_TIME:
         words = _list_keywords(goal.goalpath.optional_keywords, kind)
         for rival in find_tokens(text, kind) if words else ():
@@ -82,20 +81,6 @@ def find_competing_value(goal: TextGoal, text: str, context: AgentContext) -> st
                 for word in (word for word in words if not supports(text, word)):
                     return f"gives {format_value(rival.text)}, which has no source, in place of {format_value(word)}"
     return None
-
-
-def _find_other_count(text: str, keyword: str, noun: str, context: AgentContext) -> Decimal | None:
-    """The first number before `noun`, unless the keyword is one of them.
-
-    "It takes 5 of your 18 days and leaves 13" has none: it ends on a number computed from ones that have a source.
-    """
-    counts, wanted = list(list_counts(text)), as_number(keyword)
-    others = [number for number, following in counts if following == noun]
-    if not others or wanted in others:
-        return None
-    last, following = counts[-1]
-    is_computed = not context.supports(keyword) and all(context.supports(f"{number:f}") for number in others)
-    return None if last == wanted and is_filler(following) and is_computed else others[0]
 
 
 @lru_cache(maxsize=4096)

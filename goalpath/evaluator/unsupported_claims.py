@@ -24,6 +24,7 @@ _BOOKING_CODE = re.compile(
 )
 """Such as K7Q2MD and re_5Tz77QaB. Model names look alike, so these count only in the reply to a write."""
 _SHORT_CODE = re.compile(r"(?<![\w-])(?=[A-Z]+\d+[A-Z])[A-Z\d]{5,12}(?![\w:-])")
+"""Such as HB82KP. It counts only if the write returned a code of the same length."""
 _THREE_DIGITS = re.compile(r"\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[A-Za-z][-_]?\d")
 _LONGEST_NUMBER = 5

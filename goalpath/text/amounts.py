@@ -24,6 +24,7 @@ _NUMERIC_FIELD = re.compile(r'"(\w+)": ?(\d{1,15}(?:\.\d{1,6})?)\b')
 _LABEL_FIELD = re.compile(r'"(\w+)": ?("[^"]{1,40}"|true|false)')
 _CENT = Decimal("0.01")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_PER_DAY = re.compile(r"(?:\ba |\bper |/ ?)(?:night|day)\b|\b(?:nightly|daily)\b", re.IGNORECASE)
 _AMOUNTS_SUMMED = 14
 _GROUPINGS = 20
 _LARGEST_COUNT = 31
@@ -107,6 +108,9 @@ class AmountChecker:
         spans = ((end - start).days for start, end in pairwise(filter(None, days)))
         return {span for span in spans if 2 <= span <= _LARGEST_COUNT}
 
+    def _is_daily_rate(self, amount: Decimal) -> bool:
+        return any(abs(total / nights - amount) <= _CENT for nights in self._stays for total in self._stated)
+
     def _is_computable(self, amount: Decimal, reply: str) -> bool:
         """In one step of arithmetic. It errs towards yes: among many numbers, most amounts can be computed somehow."""
         known = self._numbers.union(self._stated)
@@ -116,7 +120,7 @@ class AmountChecker:
         factors = [number for number in known if 0 < number <= 100]
         return (
             any(count in _PERIODS or count in self._numbers or supports(reply, count) for count in counts)
-            or any(abs(total / nights - amount) <= _CENT for nights in self._stays for total in self._stated)
+            or (_PER_DAY.search(reply) is not None and self._is_daily_rate(amount))
             or amount in self._group_totals
             or any(_rounds_to(number, amount) for number in known)
             or _is_signed_sum(amount, self._stated)

@@ -150,19 +150,6 @@ def test_an_incidental_count_does_not_replace_the_figures():
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
-        ("It takes 5 of your 18 days and leaves 13.", "pass"),
-        ("You have 18 days left, with 13 used.", "fail"),
-        ("You have 12 days left, not 13.", "fail"),
-    ],
-)
-def test_a_count_may_take_its_noun_from_the_figures_before_it(other, expected):
-    opening = user("How many days would I have left after 5?") + call("get_balance", {}, {"days": 18})
-    assert verdict(opening, "You would have 13 days left.", other) == expected
-
-
-@pytest.mark.parametrize(
-    ("other", "expected"),
-    [
         ("The invoice is unpaid.", "pass"),
         ("The invoice is not paid. Overdue: yes.", "pass"),
         ("The invoice is paid.", "fail"),
@@ -194,8 +181,9 @@ def test_the_answer_to_how_many_may_have_decimals(other, expected):
     assert verdict(opening, "He logged 17.5 hours in 2 weeks.", other) == expected
 
 
-@pytest.mark.parametrize(("other", "expected"), [("March 4, for $528.85.", "pass"), ("March 4.", "fail")])
-def test_an_amount_may_answer_the_other_part_of_a_question(other, expected):
-    order = {"promised": "2026-03-04", "tax": 36.9, "total": 528.85}
-    opening = user("When is my car ready, and what's the bill?") + call("get_repair", {}, order)
-    assert verdict(opening, "It is ready on March 4. That will be $528.85.", other) == expected
+@pytest.mark.parametrize(
+    ("other", "expected"), [("16 hours.", "pass"), ("7.5 hours and 8.5 hours, so 15 hours.", "fail")]
+)
+def test_a_whole_total_is_the_answer_beside_its_fractions(other, expected):
+    opening = user("How many hours did he log?") + call("list_timesheets", {}, [{"spent": 7.5}, {"spent": 8.5}])
+    assert verdict(opening, "He logged 7.5 hours and 8.5 hours, so 16 hours in total.", other) == expected

@@ -1,18 +1,7 @@
 """Which other look-ups may stand for the one that an answer rests on."""
 
-import pytest
-
 from tests.builders import call, user
 from tests.distill.transfer import verdict
-
-
-@pytest.mark.parametrize(("listed", "expected"), [("orders-prod", "pass"), ("users-prod", "fail")])
-def test_a_record_in_xml_is_identified_by_one_of_its_fields(listed, expected):
-    asked = user("Is the orders-prod database encrypted?")
-    record = "<db><name>orders-prod</name><encrypted>false</encrypted></db>"
-    opening = asked + call("describe_database", {"name": "orders-prod"}, record)
-    other = asked + call("list_databases", {}, [{"name": listed, "encrypted": False}])
-    assert verdict(opening, "No, it is not.", "No.", other_opening=other) == expected
 
 
 def test_a_list_that_only_names_a_record_does_not_stand_for_its_look_up():
@@ -27,14 +16,6 @@ def test_the_search_that_supplied_an_id_does_not_stand_for_the_read_that_used_it
     opening = search + call("get_stock", {"sku": "BLT-M8"}, {"sku": "BLT-M8", "available": 470})
     assert verdict(opening, "Yes, 470.", "Yes.") == "pass"
     assert verdict(opening, "Yes, 470.", "Yes.", other_opening=search) == "fail"
-
-
-def test_a_flag_that_ends_paging_is_no_check():
-    asked = user("What are Priya Nair's deals worth?")
-    found = call("find_user", {"name": "Priya Nair"}, {"done": True, "records": [{"id": "U-5007"}]})
-    deals = call("list_deals", {"owner": "U-5007"}, [{"amount": 42000}, {"amount": 18500}])
-    report = call("get_report", {}, [{"owner": "Priya Nair", "amount": 60500}])
-    assert verdict(asked + found + deals, "$60,500.", "$60,500.", other_opening=asked + report) == "pass"
 
 
 def test_a_word_that_the_user_wrote_with_accents_is_no_guess():
