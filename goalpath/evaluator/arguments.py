@@ -66,7 +66,9 @@ class ExpectedArguments:
     forbids_extras: bool
     defaults: Mapping[str, Any]
     harmless_extras: bool = False
+    """Despite `forbids_extras`, accept added prose, empty values, and fields restated as a result gave them."""
     paired: Sequence[Sequence[str]] = ()
+    """Groups of list arguments that may only be reordered together."""
 
     @property
     def accepts_anything(self) -> bool:
