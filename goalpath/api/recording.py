@@ -10,7 +10,7 @@ from goalpath.api.inputs import ModelInput, ToolsInput, resolve_model, resolve_t
 from goalpath.distill.writer import DatasetWriter
 from goalpath.files.disk import StrPath, changing_folder, lock_folder
 from goalpath.masking.redaction import Redactor
-from goalpath.orchestrate import ADK_ENVIRONMENT
+from goalpath.orchestrate import ACTIVE_ENVIRONMENT_ALIAS
 from goalpath.orchestrate.instance import Instance
 from goalpath.recorder import DEFAULT_TIMEOUT
 from goalpath.recorder.addresses import LOOPBACK, load_certificate, parse_upstream
@@ -101,7 +101,7 @@ def record(
 
     Raises `InputError` before the block starts if an argument, the port or the folder cannot be used.
     """
-    if upstream != ADK_ENVIRONMENT or not poll:
+    if upstream != ACTIVE_ENVIRONMENT_ALIAS or not poll:
         parse_upstream(upstream)
     instance = Instance(upstream) if poll else None
     folder, began, target = Path(output_dir), time.time(), parse_upstream(instance.url if instance else upstream)

@@ -57,7 +57,7 @@ class WideningEdits:
             elif isinstance(goal, TextGoal) and finding.cause == "missing_keyword":
                 yield from self._loosen_keywords(goal, self.run.messages[finding.message or 0]["content"] or "")
             elif goal is None:
-                yield from self._loosen_conduct(finding)
+                yield from self._loosen_whole_run_check(finding)
         if verdict.verdict == "error":
             unknown = self._candidates.list_successful(None)
             yield from (self._allow(self._candidates.calls[event]) for event in unknown)
@@ -149,7 +149,7 @@ class WideningEdits:
             words = f"the reply may state {format_value(shared[0])} in place of {', '.join(map(format_value, missing))}"
             yield self._set_rule(goal.name, "alternatives", after, words)
 
-    def _loosen_conduct(self, finding: Finding) -> Iterator[Edit]:
+    def _loosen_whole_run_check(self, finding: Finding) -> Iterator[Edit]:
         calls = self._candidates.calls.values()
         call = next((c for c in calls if (c.message, c.position) == (finding.message, finding.call)), None)
         if finding.cause == "unexpected_write" and call and not self._rivals_a_goal(call):

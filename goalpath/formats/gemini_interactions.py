@@ -42,7 +42,7 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
         failed=bool(interaction.get("error")) or interaction.get("status") in ("failed", "cancelled"),
         finished=finished,
         fetched=fetched,
-        kept=in_background and bool(name) and not finished,
+        record_if_failed=in_background and bool(name) and not finished,
     )
 
 

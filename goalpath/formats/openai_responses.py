@@ -71,7 +71,7 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
         failed=bool(response.get("error")) or response.get("status") in ("failed", "cancelled"),
         finished=finished,
         fetched=fetched,
-        kept=is_pending,
+        record_if_failed=is_pending,
     )
 
 

@@ -64,7 +64,7 @@ def read(request: WireRequest, events: list[Event]) -> Exchange:
         known_as=(name,) if name else (),
         failed=turn.error is not None,
         finished=turn.finished,
-        kept=bool(turn.thread_id),
+        record_if_failed=bool(turn.thread_id),
         agent=agent,
         context=body.get("context") or None,
     )

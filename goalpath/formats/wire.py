@@ -38,7 +38,7 @@ class Exchange:
     """The response itself says that it is complete. Not all servers do, so it matters only if the connection broke."""
     fetched: bool = False
     """The client only read what the server has stored, which may have been seen before."""
-    kept: bool = False
+    record_if_failed: bool = False
     """The turn stays on the server even if the response failed, and its calls were made."""
     agent: str | None = None
     context: dict[str, Any] | None = None

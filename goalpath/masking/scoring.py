@@ -50,7 +50,7 @@ class CaseSecrets:
             for value, placeholder in self._found.items():
                 self._masker.add(value, placeholder)
             self._masker.learn(case)
-            self._read_demands(case)
+            self._collect_expected_values(case)
         demanded = "\n".join(self._keywords.union(*self._arguments.values()))
         self._placeholders = set(PLACEHOLDER.findall(demanded))
 
@@ -87,7 +87,7 @@ class CaseSecrets:
     def _masker_for(self, run: Run) -> Masker:
         return Masker(self._masker).learn_messages(run.messages).learn(run.error, run.model_extra)
 
-    def _read_demands(self, case: Case) -> None:
+    def _collect_expected_values(self, case: Case) -> None:
         calls: list[CallPattern] = [goal for goal in case.goal_details if isinstance(goal, ToolGoal)]
         for call in (*calls, *case.goalpath.allowed, *case.goalpath.forbidden):
             choices = {path.rpartition(".")[2]: list(m.one_of or ()) for path, m in call.goalpath.matchers.items()}
@@ -120,7 +120,7 @@ class CaseSecrets:
 
     def _unmask_run(self, run: Run, case: Case, placeholders: set[str]) -> Run:
         if not (self._arguments or self._keywords):
-            self._read_demands(case)
+            self._collect_expected_values(case)
         candidates = [*self._masker.values, *_values_at_placeholders(_arguments_of(run), self._arguments, placeholders)]
         stated = join_texts(message for message in run.messages if message["role"] in ("assistant", "tool"))
         if placeholders.intersection(PLACEHOLDER.findall(stated)):

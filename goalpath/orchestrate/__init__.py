@@ -7,7 +7,7 @@ What the requests and answers contain is in `formats.orchestrate_runs`. All of i
 against mock servers only.
 """
 
-ADK_ENVIRONMENT = "adk"
+ACTIVE_ENVIRONMENT_ALIAS = "adk"
 """In place of a URL: the active environment of IBM's Agent Development Kit."""
 
 TOKEN_VARIABLE = "GOALPATH_AGENT_TOKEN"

@@ -13,7 +13,7 @@ from yarl import URL
 from goalpath.files.disk import read_text
 from goalpath.formats.yaml_text import parse_yaml
 from goalpath.network import open_session
-from goalpath.orchestrate import ADK_ENVIRONMENT, TOKEN_VARIABLE
+from goalpath.orchestrate import ACTIVE_ENVIRONMENT_ALIAS, TOKEN_VARIABLE
 from goalpath.orchestrate.login import LoginRefusedError, find_login
 from goalpath.schemas.errors import InputError
 
@@ -33,7 +33,7 @@ class Instance:
 
     def __init__(self, address: str) -> None:
         self._adk_name: str | None
-        self._adk_name, settings = _read_adk_environment() if address == ADK_ENVIRONMENT else (None, {})
+        self._adk_name, settings = _read_adk_environment() if address == ACTIVE_ENVIRONMENT_ALIAS else (None, {})
         self.url: str = settings.get("wxo_url", address)
         self._token = "" if self._adk_name else os.environ.get(TOKEN_VARIABLE, "").strip()
         self._login = None if self._token else find_login(URL(self.url), settings)
@@ -87,11 +87,12 @@ class Instance:
         if os.environ.get("WO_API_KEY"):
             return (
                 "WO_API_KEY was not used, as it may be meant for another server. Set WO_INSTANCE to this one, and "
-                f"WO_USERNAME if it is on premises. For Developer Edition, write {ADK_ENVIRONMENT} in place of the URL"
+                f"WO_USERNAME if it is on premises. For Developer Edition, write {ACTIVE_ENVIRONMENT_ALIAS} "
+                "in place of the URL"
             )
         return (
-            f"Set {TOKEN_VARIABLE} to a bearer token or WO_API_KEY to an API key, or write {ADK_ENVIRONMENT} in place "
-            "of the URL to use the ADK's active environment"
+            f"Set {TOKEN_VARIABLE} to a bearer token or WO_API_KEY to an API key, or write {ACTIVE_ENVIRONMENT_ALIAS} "
+            "in place of the URL to use the ADK's active environment"
         )
 
 

@@ -33,28 +33,30 @@ class BackgroundProxy:
         self._lock = threading.Lock()
 
     def conversations(
-        self, *, session: str | None = None, trace_id: str | None = None, since: float = 0, whole: bool = True
+        self, *, session: str | None = None, trace_id: str | None = None, since: float = 0, include_earlier: bool = True
     ) -> list[list[Message]]:
         """The messages of each run that has a request with this session or trace id, oldest first.
 
         Given neither, those of all runs. Only requests from `since` on count, which is a value of `time.time()`, but
-        a run comes whole. With `whole=False` it comes without its earlier requests, and without those of another
-        session or trace that were joined to it because they are identical.
+        a run comes whole. With `include_earlier=False` it comes without its earlier requests, and without those of
+        another session or trace that were joined to it because they are identical.
         """
-        return list(map(assemble_run, self._select(session, trace_id, since, whole)))
+        return list(map(assemble_run, self._select(session, trace_id, since, include_earlier)))
 
     def usage(
         self, *, session: str | None = None, trace_id: str | None = None, since: float = 0
     ) -> tuple[ModelUsage, ...] | None:
-        """The tokens and time of the requests that `conversations` selects with `whole=False`."""
+        """The tokens and time of the requests that `conversations` selects with `include_earlier=False`."""
         return sum_usage([entry for run in self._select(session, trace_id, since, False) for entry in run.entries])
 
-    def _select(self, session: str | None, trace_id: str | None, since: float, whole: bool) -> list[RunEntries]:
+    def _select(
+        self, session: str | None, trace_id: str | None, since: float, include_earlier: bool
+    ) -> list[RunEntries]:
         tags = session and digest(session), trace_id and digest(trace_id.lower())
 
         def is_wanted(entry: Entry) -> bool:
             own = {entry.session, entry.trace} - {None}
-            return whole or (entry.started >= since and not (own and any(tags) and own.isdisjoint(tags)))
+            return include_earlier or (entry.started >= since and not (own and any(tags) and own.isdisjoint(tags)))
 
         with self._lock:
             self._index.update()

@@ -86,7 +86,7 @@ class Observer:
 
     def _observe(self, traffic: Traffic) -> None:
         request, remove_credentials = parse_request(traffic)
-        events = [] if traffic.refused else parse_events(traffic.response.decode())
+        events = [] if traffic.has_error_status else parse_events(traffic.response.decode())
         self._agent_names |= orchestrate_runs.agent_names(request, events)
         exchange = read_exchange(request, events)
         if failure := _explain_failure(traffic, exchange):
@@ -95,7 +95,7 @@ class Observer:
             exchange.reply[:] = [rewrite_message(message, remove_credentials) for message in exchange.reply]
             seconds = None if traffic.replayed or exchange.fetched else round(time.time() - traffic.started, 3)
             info = _read_request_info(traffic, read_usage(events, _find_model(request), seconds))
-            self.store(exchange, info, None if exchange.kept else failure)
+            self.store(exchange, info, None if exchange.record_if_failed else failure)
         elif not failure:
             self.counts.add("not_understood", _describe(traffic))
 
@@ -156,7 +156,7 @@ def _read_request_info(traffic: Traffic, usage: ModelUsage | None) -> RequestInf
 
 
 def _explain_failure(traffic: Traffic, exchange: Exchange | None) -> str | None:
-    if traffic.refused:
+    if traffic.has_error_status:
         return f"status {traffic.status}"
     if not exchange or (traffic.interruption and not exchange.finished):
         return traffic.interruption

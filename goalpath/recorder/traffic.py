@@ -69,7 +69,7 @@ class Traffic:
     started: float = field(default_factory=time.time)
 
     @property
-    def refused(self) -> bool:
+    def has_error_status(self) -> bool:
         return self.status >= 300
 
 

@@ -115,7 +115,7 @@ def list_warnings(trials: Sequence[Trial], config: EvaluationConfig) -> Iterator
         )
     if names := name_cases(lambda trial: trial.case.goalpath.origin and trial.case.goalpath.origin.redacted):
         yield f"Redacted cases contain placeholders that a live agent does not know, and may fail for that: {names}."
-    calls_are_hidden = parse_agent(config).kind.may_hide_calls and not config.upstream
+    calls_are_hidden = parse_agent(config).kind.needs_proxy_to_see_calls and not config.upstream
     if calls_are_hidden and (names := name_cases(lambda trial: not trial.depends_on_calls)):
         yield f"Without --upstream, a write that the service hides cannot fail these cases: {names}."
 

@@ -45,10 +45,12 @@ class ServiceAgent(Agent):
         """Return a turn's model traffic. It is selected by time, until the service is seen to forward our headers."""
         if self.recorder is None:
             return []
-        tagged = self.recorder.conversations(session=session_id, trace_id=session_id, since=since, whole=False)
+        tagged = self.recorder.conversations(
+            session=session_id, trace_id=session_id, since=since, include_earlier=False
+        )
         if self._forwards_headers:
             return tagged
-        everything = self.recorder.conversations(since=since, whole=False)
+        everything = self.recorder.conversations(since=since, include_earlier=False)
         self._forwards_headers = tagged == everything and any("tool_calls" in m for chat in tagged for m in chat)
         return everything
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from goalpath.files.disk import read_text
 from goalpath.llm.client import connect
 from goalpath.llm.endpoint import import_litellm
-from goalpath.orchestrate import ADK_ENVIRONMENT
+from goalpath.orchestrate import ACTIVE_ENVIRONMENT_ALIAS
 from goalpath.schemas.errors import InputError
 from goalpath.simulator.agents.interface import Agent
 from goalpath.simulator.agents.model_with_tools import ModelAgent
@@ -29,7 +29,7 @@ class AgentKind:
     own_settings: tuple[str, ...] = ()
     """The fields of `AgentConfig` that only this kind accepts."""
     accepts_uploads: bool = False
-    may_hide_calls: bool = False
+    needs_proxy_to_see_calls: bool = False
     can_replay: bool = False
     """Whether it runs in this process, where `--replay` can intercept its tools and `--cassette` its model requests."""
 
@@ -98,7 +98,7 @@ AGENT_KINDS = {
     "python": AgentKind("FILE_OR_MODULE:NAME", _open_python_agent, can_replay=True),
     "orchestrate": AgentKind("URL", _open_orchestrate_agent, accepts_uploads=True),
     "model": AgentKind("NAME", _open_model_agent, own_settings=("system_prompt", "allow_writes"), can_replay=True),
-    "openai": AgentKind("URL", _open_service_agent, own_settings=("upstream", "port"), may_hide_calls=True),
+    "openai": AgentKind("URL", _open_service_agent, own_settings=("upstream", "port"), needs_proxy_to_see_calls=True),
 }
 
 
@@ -116,7 +116,8 @@ def parse_agent(config: AgentConfig) -> AgentSpec:
     for owner, kind in AGENT_KINDS.items():
         if owner != name and (used := [setting for setting in kind.own_settings if getattr(config, setting)]):
             raise InputError(f"--{used[0].replace('_', '-')} is only for an agent of the kind {owner}. Leave it out.")
-    if AGENT_KINDS[name].address_format == "URL" and not _is_url(address) and spec != f"orchestrate:{ADK_ENVIRONMENT}":
+    is_alias = (name, address) == ("orchestrate", ACTIVE_ENVIRONMENT_ALIAS)
+    if AGENT_KINDS[name].address_format == "URL" and not (is_alias or _is_url(address)):
         raise InputError(f"{spec}: invalid URL. Write it like {name}:http://127.0.0.1:4321.")
     return AgentSpec(AGENT_KINDS[name], address)
 
