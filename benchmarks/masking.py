@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from goalpath import Run, load_runs
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import mask_run, masker_for
-from goalpath.masking.scoring import CaseSecrets
 
 
 def cpu_seconds(work: Callable[..., object], items: list) -> float:

@@ -12,7 +12,7 @@ from goalpath.evaluator.prepared import PreparedCase, prepare_case
 from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import parse_case
 from goalpath.files.runs import read_runs
-from goalpath.masking.scoring import CaseSecrets
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.schemas.case import Case
 from goalpath.schemas.goal import ToolGoal
 from goalpath.schemas.run import Function, Run

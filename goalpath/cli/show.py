@@ -16,7 +16,7 @@ from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.files.cases import load_case, load_dataset
 from goalpath.files.rules import load_rules_beside
 from goalpath.files.runs import select_runs
-from goalpath.masking.scoring import CaseSecrets
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.report.case_summary import print_demands
 from goalpath.report.console import pluralize, say, show_progress, warn
 from goalpath.report.diagram import print_graph, to_mermaid

@@ -12,7 +12,7 @@ from goalpath.text import patterns
 from goalpath.text.values import parse, to_text
 from goalpath.trajectory import Call
 
-NOT_KNOWN: Any = object()
+NOT_RESOLVED_YET: Any = object()
 """A value that is not known yet, and so matches everything."""
 NOT_IN_RUN: Any = object()
 """A value that is absent from the run, and so matches nothing."""
@@ -47,7 +47,7 @@ class BindingScope:
     """By goal name, the calls that have been assigned so far."""
 
     def resolve(self, binding: Binding) -> Any:
-        """The value of a binding in this run, or `NOT_KNOWN` or `NOT_IN_RUN`."""
+        """The value of a binding in this run, or `NOT_RESOLVED_YET` or `NOT_IN_RUN`."""
         if binding.run_date:
             if self.day:
                 return resolve_date(binding.run_date, self.day)
@@ -57,13 +57,13 @@ class BindingScope:
         assert binding.from_result
         call = self.sources.get(binding.from_result.goal)
         if call is None:
-            return NOT_KNOWN
+            return NOT_RESOLVED_YET
         if call.result is None:
             return self._assume(f"The case needs the result of {call.tool}, which is not in the run. Log results.")
         return extract_value(binding.from_result, call)
 
     def _assume(self, reason: str) -> Any:
-        return NOT_KNOWN if self.missing_data.assume(reason) else NOT_IN_RUN
+        return NOT_RESOLVED_YET if self.missing_data.assume(reason) else NOT_IN_RUN
 
 
 def resolve_date(rule: RunDate, day: date) -> date:

@@ -12,8 +12,8 @@ from goalpath.evaluator.run_scorer import error_verdict, score_prepared
 from goalpath.files.cases import Dataset, case_hash
 from goalpath.files.runs import parse_case_name
 from goalpath.llm.list_prices import price_run
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import Masker, mask
-from goalpath.masking.scoring import CaseSecrets
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import did_you_mean
 from goalpath.schemas.key_typos import find_key_typos

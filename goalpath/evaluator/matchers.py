@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_KNOWN, BindingScope, describe_binding
+from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, BindingScope, describe_binding
 from goalpath.schemas.matcher import Matcher
 from goalpath.text import patterns
 from goalpath.text.dates import find_dates
@@ -49,8 +49,8 @@ def resolve_matcher(
 
 def _resolve_binding(matcher: Matcher, scope: BindingScope, default_match: DefaultMatch) -> ResolvedMatcher:
     value, description = scope.resolve(matcher), describe_binding(matcher)
-    if value is NOT_KNOWN or value is NOT_IN_RUN:
-        return ResolvedMatcher(lambda _: value is NOT_KNOWN, None, f"{description}, which is not in this run")
+    if value is NOT_RESOLVED_YET or value is NOT_IN_RUN:
+        return ResolvedMatcher(lambda _: value is NOT_RESOLVED_YET, None, f"{description}, which is not in this run")
     if matcher.run_date:
         template = matcher.run_date.within
         example = (template or "{date}").replace("{date}", value.isoformat())

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import Masker
-from goalpath.masking.scoring import CaseSecrets
 from goalpath.schemas.case import Case, FailurePatterns
 from goalpath.schemas.goal import Assertion, CallPattern, Goal, Keyword, TextGoal, ToolGoal
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order

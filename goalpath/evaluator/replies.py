@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from goalpath.evaluator.agent_context import AgentContext
-from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_KNOWN, BindingScope, describe_binding
+from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, BindingScope, describe_binding
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
@@ -47,7 +47,7 @@ def find_missing_keywords(goal: TextGoal, text: str, scope: BindingScope, contex
         value = scope.resolve(binding)
         if value is NOT_IN_RUN:
             yield f"{describe_binding(binding)} (which is not in this run)"
-        elif value is not NOT_KNOWN:
+        elif value is not NOT_RESOLVED_YET:
             wanted = [value.isoformat()] if binding.run_date else [to_text(leaf) for _, leaf in leaves(value)]
             absent = (word for word in wanted if not _states(goal, text, word, context))
             yield from (f"{format_value(word)} ({describe_binding(binding)})" for word in absent)

@@ -14,7 +14,7 @@ from goalpath.evaluator.rules import RuleChecker
 from goalpath.evaluator.run_checks import check_whole_run
 from goalpath.evaluator.run_scorer import score_safely
 from goalpath.files.cases import Dataset
-from goalpath.masking.scoring import CaseSecrets
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.schemas.case import Case, CaseSettings
 from goalpath.schemas.errors import CannotJudge, did_you_mean
 from goalpath.schemas.rules import NO_RULES, Rules

@@ -9,7 +9,7 @@ followed from a result into a call, and a raw run can be compared with a masked 
     known_values   finding a known secret again, escaped or cut off
     traversal      visiting every text of a message, a JSON value or a model
     masker         learning the secrets of a run, and replacing them everywhere in it
-    scoring        making a run and a case agree on which secrets are masked
+    case_secrets   making a run and a case agree on which secrets are masked
     redaction      `--redact`: e-mail addresses, phone numbers, card numbers and the user's own patterns
     personal_data  finding those addresses and numbers
 

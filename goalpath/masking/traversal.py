@@ -1,4 +1,4 @@
-"""Visiting every text of a message, a JSON value or a model, together with the label that it has there."""
+"""Visiting every text of a message, a JSON value or a model, with the kind of secret that its key announces."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -28,8 +28,8 @@ _NAMING_KEYS = {
     "arg_matching": "tool_name",
     "goals": "goal_details",
 }
-# The label of the enclosing key also applies to what these contain.
-_TRANSPARENT_KEYS = frozenset(("value", "default", "one_of", "old", "new", "current"))
+# In {"password": {"value": "..."}}, the outer key says that the text is a secret.
+_KEYS_THAT_INHERIT_SECRECY = frozenset(("value", "default", "one_of", "old", "new", "current"))
 
 
 def join_texts(messages: Iterable[Message]) -> str:
@@ -92,8 +92,8 @@ def _map_dict(
     for key, item in data.items():
         new_key, new_item = key, item
         if not (key in _NAMING_KEYS and _NAMING_KEYS[key] in data) and not (names_tool and key == "name"):
-            label = inherited if key in _TRANSPARENT_KEYS else _classify_key(key, data, kind)
-            new_item = map_texts(item, change, is_relevant, label)
+            secret_kind = inherited if key in _KEYS_THAT_INHERIT_SECRECY else _classify_key(key, data, kind)
+            new_item = map_texts(item, change, is_relevant, secret_kind)
             if isinstance(key, str) and is_distinctive(key):
                 new_key = map_texts(key, change, is_relevant)
         result[new_key] = new_item
@@ -102,7 +102,7 @@ def _map_dict(
 
 
 def _classify_key(key: Any, data: dict[Any, Any], outer: SecretNameKind | None) -> SecretNameKind | None:
-    """What `key` says about its value, given the keys beside it and the label of the whole object."""
+    """What `key` says about its value, given the keys beside it and the kind of secret that the whole object is."""
     own = classify_secret_name(key) if isinstance(key, str) else None
     if outer is SecretNameKind.PUBLIC and own in (
         SecretNameKind.TOKEN,
@@ -121,7 +121,7 @@ def _map_fields(
     for name, item in pairs:
         if item and name not in _NAMING_FIELDS:
             changed = map_texts(
-                item, change, is_relevant, kind if name in _TRANSPARENT_KEYS else classify_secret_name(name)
+                item, change, is_relevant, kind if name in _KEYS_THAT_INHERIT_SECRECY else classify_secret_name(name)
             )
             if changed is not item:
                 changes[name] = changed

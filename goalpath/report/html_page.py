@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from goalpath.evaluator.dataset_scorer import ScoredRun
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import Masker
-from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.console import truncate
 from goalpath.report.diagram import lay_out_goals, list_requirements
 from goalpath.report.disk_buffer import ByteRange, Spool

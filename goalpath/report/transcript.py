@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from goalpath.evaluator.dataset_scorer import ScoredRun
-from goalpath.masking.scoring import CaseSecrets
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.report.console import print_with_margin, styled, truncate
 from goalpath.report.display_names import CAUSES, SIGNS
 from goalpath.schemas.case import CaseSettings

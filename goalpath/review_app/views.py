@@ -7,8 +7,8 @@ from typing import Any
 from goalpath.audit.event_log import build_log
 from goalpath.evaluator.dataset_scorer import ScoredRun
 from goalpath.files.cases import dump_case
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import Masker, mask, mask_case
-from goalpath.masking.scoring import CaseSecrets
 from goalpath.report.case_summary import list_allowed_variations, list_demands
 from goalpath.report.diagram import lay_out_goals, list_requirements
 from goalpath.report.html_page import describe_run

@@ -1,9 +1,9 @@
 import pytest
 
 from goalpath import score_run
+from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import mask_case, mask_run
 from goalpath.masking.placeholders import placeholder_for
-from goalpath.masking.scoring import CaseSecrets
 from tests.builders import call, case, goal, reply, run, text, user
 from tests.masking.samples import JWT, OPAQUE, PASSWORD
 
