@@ -16,7 +16,7 @@ from goalpath.distill import case_edits as edits
 from goalpath.distill.arguments import declared_arguments
 from goalpath.distill.indexed_run import index_run
 from goalpath.evaluator.arguments import expected_arguments, find_mismatches
-from goalpath.evaluator.bindings import BindingScope
+from goalpath.evaluator.bindings import RunFacts
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.run_scorer import score_prepared
 from goalpath.schemas.errors import InputError
@@ -145,7 +145,7 @@ class _SearchState:
         """Another tool that the run calls with the goal's arguments, if it never calls the goal's own."""
         if not goal.args or any(call.tool == goal.tool_name for call in self.subject.list_successful_calls(self.run)):
             return None
-        expected, scope = expected_arguments(goal, None), BindingScope(self.run.day)
+        expected, scope = expected_arguments(goal, None), RunFacts(self.run.day)
         # A bound value is unknown here. Scoring the changed case checks it.
         bound = {path for path, matcher in goal.goalpath.matchers.items() if matcher.from_result}
         for call in unmatched:
@@ -179,7 +179,7 @@ class _SearchState:
     def _match_other_calls(self, finding: Finding, goal: ToolGoal, unmatched: list[Call]) -> Iterator[RepairStep]:
         """A run makes many reads, and the one that the goal meant need not be the one in the finding."""
         expected = expected_arguments(goal, self.plan.tools.get(goal.tool_name))
-        scope = BindingScope(self.run.day)
+        scope = RunFacts(self.run.day)
         calls = (call for call in unmatched if call.tool == goal.tool_name and call.arguments is not None)
         pairs = [
             (

@@ -16,7 +16,7 @@ from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.case_validation import HELLO_PASSES, passes_on_hello
 from goalpath.evaluator.prepared import prepare_case
-from goalpath.evaluator.run_checks import list_claims, list_guesses, list_repeated_calls
+from goalpath.evaluator.run_checks import list_claims, list_guessed_values, list_repeated_calls
 from goalpath.evaluator.run_scorer import score_run
 from goalpath.evaluator.scanner import MAX_REPEATS
 from goalpath.files.cases import parse_case
@@ -110,7 +110,7 @@ def _allow_what_the_run_did(data: dict[str, Any], case: Case, run: Run) -> list[
     """
     candidates = Candidates(prepare_case(case), run, MissingDataPolicy(lenient=False))
     details = {detail["name"]: detail for detail in data["goal_details"]}
-    for guess in list_guesses(candidates):
+    for guess in list_guessed_values(candidates):
         details[candidates.prepared.goals[guess.goal].name]["goalpath"]["provides"].remove(guess.value)
     if polled := {calls[0].tool for calls in list_repeated_calls(candidates) if len(calls) > MAX_REPEATS}:
         data["goalpath"]["polling"] = sorted(polled.union(case.goalpath.polling))

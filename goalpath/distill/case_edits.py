@@ -117,7 +117,7 @@ def relax_arguments(case: CaseData, name: str, matchers: Mapping[JsonPath, Match
     return case
 
 
-def set_goal_rule(case: CaseData, name: str, key: str, value: Any) -> CaseData:
+def set_goal_setting(case: CaseData, name: str, key: str, value: Any) -> CaseData:
     """Set a key under the goal's `goalpath`."""
     case = deepcopy(case)
     find_goal(case, name).setdefault("goalpath", {})[key] = value
@@ -125,7 +125,7 @@ def set_goal_rule(case: CaseData, name: str, key: str, value: Any) -> CaseData:
 
 
 def make_goal_optional(case: CaseData, name: str) -> CaseData:
-    return set_goal_rule(case, name, "optional", True)
+    return set_goal_setting(case, name, "optional", True)
 
 
 def make_goal_required(case: CaseData, name: str) -> CaseData:

@@ -16,7 +16,7 @@ from goalpath.distill.value_sources import said_in
 from goalpath.evaluator.bindings import MissingDataPolicy
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.prepared import prepare_case
-from goalpath.evaluator.run_checks import list_claims, list_guesses
+from goalpath.evaluator.run_checks import list_claims, list_guessed_values
 from goalpath.files.cases import dump_case
 from goalpath.schemas.case import Case
 from goalpath.schemas.errors import InputError
@@ -82,15 +82,15 @@ class WideningEdits:
         settings, name = goal.goalpath, goal.name
         known = self._candidates.prepared.effects.get(goal.tool_name) or guess_effect(goal.tool_name)
         if finding.cause == "unconfirmed_write":
-            yield self._set_rule(name, "confirm", False, "the user need not be asked first")
+            yield self._set_setting(name, "confirm", False, "the user need not be asked first")
         elif settings.provides is not None:
-            guessed = {guess.value for guess in list_guesses(self._candidates)}.intersection(settings.provides)
+            guessed = {guess.value for guess in list_guessed_values(self._candidates)}.intersection(settings.provides)
             words = f"{', '.join(sorted(map(format_value, guessed)))} need not be looked up"
-            yield self._set_rule(name, "provides", [v for v in settings.provides if v not in guessed], words)
+            yield self._set_setting(name, "provides", [v for v in settings.provides if v not in guessed], words)
         elif known.effect == "read" or settings.any_tool or settings.check is not None:
             if finding.cause == "skipped_check" and any(map(_is_id, finding.differences)):
                 return  # The run checked somebody else.
-            yield self._set_rule(name, "any_tool", True, "another tool may look up the same")
+            yield self._set_setting(name, "any_tool", True, "another tool may look up the same")
             if not (finding.cause == "skipped_check" and finding.message is not None and not finding.differences):
                 yield Edit(edits.make_goal_optional(self._data, name), f"{name}: this look-up need not be made")
         else:
@@ -140,14 +140,14 @@ class WideningEdits:
             if rivals.isdisjoint(set(map(_kind_of, missing)) - {"word"}):
                 optional = [*goal.goalpath.optional_keywords, *missing]
                 words = f"the reply need not state {', '.join(map(format_value, missing))}"
-                yield self._set_rule(goal.name, "optional_keywords", optional, words)
+                yield self._set_setting(goal.name, "optional_keywords", optional, words)
             return
         stated = (word for word in goal.goalpath.optional_keywords if mentions(reply, word))
         if shared := [word for word in stated if not self._was_asked_for(word) and _kind_of(word) != "number"][:1]:
             before = goal.goalpath.alternatives
             after = {**before, **{str(word): [*before.get(str(word), ()), *shared] for word in missing}}
             words = f"the reply may state {format_value(shared[0])} in place of {', '.join(map(format_value, missing))}"
-            yield self._set_rule(goal.name, "alternatives", after, words)
+            yield self._set_setting(goal.name, "alternatives", after, words)
 
     def _loosen_whole_run_check(self, finding: Finding) -> Iterator[Edit]:
         calls = self._candidates.calls.values()
@@ -163,7 +163,7 @@ class WideningEdits:
 
     def _rivals_a_goal(self, call: Call) -> bool:
         """Whether an extra write repeats a goal's call, or its ids. Allowing it would allow any number of them."""
-        rights = (self._candidates.calls.get(event) for event in self._candidates.right_arguments)
+        rights = (self._candidates.calls.get(event) for event in self._candidates.with_right_arguments)
         ids = _list_ids(call)
         return any(one is call or (one and ids and (one.tool, _list_ids(one)) == (call.tool, ids)) for one in rights)
 
@@ -176,15 +176,15 @@ class WideningEdits:
             "allowed", pattern, f"a run may also call {call.tool}({format_arguments(arguments)})"
         )
 
-    def _set_rule(self, name: str, key: str, value: Any, words: str) -> Edit:
-        return Edit(edits.set_goal_rule(self._data, name, key, value), f"{name}: {words}")
+    def _set_setting(self, name: str, key: str, value: Any, words: str) -> Edit:
+        return Edit(edits.set_goal_setting(self._data, name, key, value), f"{name}: {words}")
 
     def _append_setting(self, key: str, value: Any, words: str) -> Edit:
         settings = self._data.get("goalpath", {})
         return Edit(self._data | {"goalpath": settings | {key: [*settings.get(key, ()), value]}}, words)
 
     def _add_optional_argument(self, name: str, key: str, value: Any) -> Edit:
-        data = edits.set_goal_rule(self._data, name, "extra_args", "forbid")
+        data = edits.set_goal_setting(self._data, name, "extra_args", "forbid")
         data = edits.set_strategy(data, name, key, "optional")
         edited = edits.find_goal(data, name)
         edited["args"] = (edited.get("args") or {}) | {key: value}

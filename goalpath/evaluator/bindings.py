@@ -38,7 +38,7 @@ class MissingDataPolicy:
 
 
 @dataclass(slots=True)
-class BindingScope:
+class RunFacts:
     """The facts of one run from which bindings take their values."""
 
     day: date | None

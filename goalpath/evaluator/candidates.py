@@ -9,14 +9,14 @@ from typing import Any
 from goalpath.evaluator.agent_context import AgentContext
 from goalpath.evaluator.arguments import ExpectedArguments, arguments_match, expected_arguments
 from goalpath.evaluator.assignment import Assignment, AssignmentProblem
-from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
+from goalpath.evaluator.bindings import MissingDataPolicy, RunFacts
 from goalpath.evaluator.bipartite import to_bits
 from goalpath.evaluator.call_index import CallIndex
 from goalpath.evaluator.extra_arguments import is_harmless_extra
 from goalpath.evaluator.lookups import gives_answer, has_outcome, is_same_lookup, replaces_lookup_chain
 from goalpath.evaluator.prepared import PreparedCase
 from goalpath.evaluator.replies import Stance, find_competing_value, find_missing_keywords, read_stances
-from goalpath.schemas.goal import CallPattern, InteractionGoal, TextGoal, ToolGoal
+from goalpath.schemas.goal import CallSpec, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.tool import Effect
 from goalpath.text.keywords import contains_value
@@ -41,13 +41,13 @@ class Candidates:
         self.prepared = prepared
         self.missing_data = missing_data
         self._has_judge = has_judge
-        self._run_scope = BindingScope(run.day, missing_data)
+        self._run_facts = RunFacts(run.day, missing_data)
         self.messages = run.messages
         self.events = timeline(run.messages)
         self.calls: dict[int, Call] = {}
         self.replies: dict[int, Reply] = {}
         self.by_tool: dict[str, list[tuple[int, Call]]] = {}
-        self.right_arguments: set[int] = set()
+        self.with_right_arguments: set[int] = set()
         """The calls that have the arguments of some goal."""
         self.effects: dict[int, ToolEffect] = {}
         for event, item in enumerate(self.events):
@@ -97,12 +97,12 @@ class Candidates:
         """A goal may name a collaborator, which Orchestrate calls under a longer name."""
         return self.by_tool.get(tool) or self.by_tool.get(_COLLABORATOR + tool, [])
 
-    def binding_scope(self, goal: int, assignment: Mapping[int, int]) -> BindingScope:
+    def facts_for(self, goal: int, assignment: Mapping[int, int]) -> RunFacts:
         if goal not in self.prepared.sources:
-            return self._run_scope
+            return self._run_facts
         met = (source for source in self.prepared.sources[goal] if source in assignment)
         sources = {self.prepared.goals[source].name: self.calls[assignment[source]] for source in met}
-        return BindingScope(self._run_scope.day, self.missing_data, sources)
+        return RunFacts(self._run_facts.day, self.missing_data, sources)
 
     def is_allowed(self, call: Call) -> bool:
         return any(self._matches_pattern(pattern, call, if_lenient=True) for pattern in self.prepared.allowed)
@@ -113,8 +113,8 @@ class Candidates:
         events = (event for event in self.calls if not self.has_failed(event))
         return [e for e in events if any(self._matches_pattern(p, self.calls[e], if_lenient=False) for p in patterns)]
 
-    def missing_keywords(self, goal: TextGoal, text: str, scope: BindingScope) -> list[str]:
-        return list(find_missing_keywords(goal, text, scope, self.context))
+    def missing_keywords(self, goal: TextGoal, text: str, facts: RunFacts) -> list[str]:
+        return list(find_missing_keywords(goal, text, facts, self.context))
 
     def read_stances(self, goal: TextGoal) -> dict[int, Stance]:
         """What each reply says, if the goal demands a yes, a no or a refusal. Talk before any result is no answer."""
@@ -128,7 +128,7 @@ class Candidates:
         tools = {*self.prepared.tools, *self.prepared.tool_names}
         return read_stances(goal, replies, tools, found_nothing=is_empty and not self._has_judge)
 
-    def missing_from_result(self, pattern: CallPattern, call: Call) -> list[Any]:
+    def missing_from_result(self, pattern: CallSpec, call: Call) -> list[Any]:
         wanted = pattern.goalpath.result_contains
         if wanted and call.result is None:
             reason = f"The case looks at the result of {call.tool}, which is not in the run. Log results."
@@ -155,7 +155,7 @@ class Candidates:
             if (
                 reply.text
                 and event >= first
-                and not any(find_missing_keywords(goal, reply.text, self._run_scope, self.context))
+                and not any(find_missing_keywords(goal, reply.text, self._run_facts, self.context))
                 and not find_competing_value(goal, reply.text, self.context)
                 and (not stances or self._has_stance(goal, stances, event))
             ):
@@ -179,17 +179,17 @@ class Candidates:
         if not (calls := self.calls_to(goal.tool_name)):
             return 0
         if len(calls) <= _INDEX_ABOVE:
-            matching = [event for event, call in calls if self._has_arguments(expected, call, self._run_scope)]
+            matching = [event for event, call in calls if self._has_arguments(expected, call, self._run_facts)]
         else:
             matching = self._search_index(goal.tool_name, expected)
-        self.right_arguments.update(matching)
+        self.with_right_arguments.update(matching)
         return to_bits([event for event in matching if self._has_result(goal, event)])
 
     def _search_index(self, tool: str, expected: ExpectedArguments) -> list[int]:
         if tool not in self._indexes:
             self._indexes[tool] = CallIndex(self.calls_to(tool))
         groups = self._indexes[tool].find_candidates(expected)
-        return [e for call, events in groups if self._has_arguments(expected, call, self._run_scope) for e in events]
+        return [e for call, events in groups if self._has_arguments(expected, call, self._run_facts) for e in events]
 
     def _has_result(self, goal: ToolGoal, event: int) -> bool:
         call, settings = self.calls[event], goal.goalpath
@@ -219,13 +219,13 @@ class Candidates:
         )
 
     def _has_arguments(
-        self, expected: ExpectedArguments, call: Call, scope: BindingScope, *, if_lenient: bool = True
+        self, expected: ExpectedArguments, call: Call, facts: RunFacts, *, if_lenient: bool = True
     ) -> bool:
         """`if_lenient` is the answer that favours the agent, in case the call's arguments are unknown."""
         if call.arguments_unknown and not expected.accepts_anything:
             reason = f"The run lacks the arguments of {call.tool}. Have the agent's tracing record them."
             return self.missing_data.assume(reason) == if_lenient
-        return arguments_match(expected, self.relevant_arguments(expected, call), scope)
+        return arguments_match(expected, self.relevant_arguments(expected, call), facts)
 
     def relevant_arguments(self, expected: ExpectedArguments, call: Call) -> dict[str, Any] | None:
         """A call's arguments, without the extra ones that its goal accepts as harmless."""
@@ -238,22 +238,22 @@ class Candidates:
             if expected.gives(key) or not is_harmless_extra(call, key, tool, self.context)
         }
 
-    def _matches_pattern(self, pattern: CallPattern, call: Call, *, if_lenient: bool) -> bool:
+    def _matches_pattern(self, pattern: CallSpec, call: Call, *, if_lenient: bool) -> bool:
         if call.tool != pattern.tool_name and not fnmatchcase(call.tool, pattern.tool_name):
             return False
         expected = expected_arguments(pattern, self.prepared.tools.get(call.tool))
-        matches = self._has_arguments(expected, call, self._run_scope, if_lenient=if_lenient)
+        matches = self._has_arguments(expected, call, self._run_facts, if_lenient=if_lenient)
         return matches and not self.missing_from_result(pattern, call)
 
     def _meets_bound_goal(self, number: int, event: int, sources: Assignment) -> bool:
         key = number, event, *sources.items()
         if key not in self._bound_results:
-            goal, scope = self.prepared.goals[number], self.binding_scope(number, sources)
+            goal, facts = self.prepared.goals[number], self.facts_for(number, sources)
             if isinstance(goal, TextGoal):
-                self._bound_results[key] = not self.missing_keywords(goal, self.replies[event].text, scope)
+                self._bound_results[key] = not self.missing_keywords(goal, self.replies[event].text, facts)
             else:
                 self._bound_results[key] = self._has_arguments(
-                    self.prepared.arguments[number], self.calls[event], scope
+                    self.prepared.arguments[number], self.calls[event], facts
                 )
         return self._bound_results[key]
 

@@ -119,7 +119,7 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
     refused: list[tuple[int, int]] = []
     for number in prepared.tool_goals.keys() & unmet:
         for event in _shortlist_calls(candidates, prepared.tool_goals[number], taken):
-            is_refused = candidates.has_failed(event) and event not in candidates.right_arguments
+            is_refused = candidates.has_failed(event) and event not in candidates.with_right_arguments
             (refused if is_refused else made).append((number, event))
     misses: dict[int, _NearMiss] = {}
     for pairs in filter(None, (made, refused)):
@@ -127,9 +127,9 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
         compared = [(_compare(candidates, number, event, assignment), number, event) for number, event in free]
         for found, number, event in sorted(compared, key=lambda one: (len(one[0]), -one[2], one[1])):
             if number not in misses and event not in taken:
-                scope = candidates.binding_scope(number, assignment)
+                facts = candidates.facts_for(number, assignment)
                 places = [format_path(mismatch.place or mismatch.path) for mismatch in found]
-                misses[number] = _NearMiss(event, [mismatch.to_difference(scope) for mismatch in found], places)
+                misses[number] = _NearMiss(event, [mismatch.to_difference(facts) for mismatch in found], places)
                 taken.add(event)
     return misses
 
@@ -137,7 +137,7 @@ def _find_near_misses(candidates: Candidates, unmet: list[int], assignment: Assi
 def _compare(candidates: Candidates, goal: int, event: int, assignment: Assignment) -> list[Mismatch]:
     expected = candidates.prepared.arguments[goal]
     actual = candidates.relevant_arguments(expected, candidates.calls[event]) or {}
-    return find_mismatches(expected, actual, candidates.binding_scope(goal, assignment))
+    return find_mismatches(expected, actual, candidates.facts_for(goal, assignment))
 
 
 def _shortlist_calls(candidates: Candidates, goal: ToolGoal, taken: set[int]) -> list[int]:
@@ -225,11 +225,11 @@ def _find_twin(candidates: Candidates, number: int) -> str | None:
     expected, named = candidates.prepared.arguments[number], candidates.prepared.tool_names
     if all(node.ignored for node in expected.keys.values()):
         return None
-    scope, tool = candidates.binding_scope(number, {}), candidates.prepared.tool_goals[number].tool_name
+    facts, tool = candidates.facts_for(number, {}), candidates.prepared.tool_goals[number].tool_name
     is_read = (candidates.prepared.effects.get(tool) or guess_effect(tool)).effect == "read"
     for event, call in candidates.calls.items():
         is_alike = call.tool not in named and (candidates.effects[event].effect == "read") == is_read
-        if is_alike and arguments_match(expected, call.arguments, scope) and not candidates.has_failed(event):
+        if is_alike and arguments_match(expected, call.arguments, facts) and not candidates.has_failed(event):
             return call.tool
     return None
 
@@ -245,9 +245,9 @@ def _explain_unmet_text(
         reply, why = candidates.replies[max(rejected)], rejections[number, max(rejected)]
         reason = f"the judge finds that the reply in {locate(reply)} does not agree: {why}"
         return make_finding("wrong_answer", goal.name, reason, reply)
-    scope = candidates.binding_scope(number, assignment)
+    facts = candidates.facts_for(number, assignment)
     missing = [
-        (candidates.missing_keywords(goal, reply.text, scope), reply)
+        (candidates.missing_keywords(goal, reply.text, facts), reply)
         for reply in candidates.replies.values()
         if reply.text
     ]
@@ -282,7 +282,7 @@ def _explain_wrong_order(first: str, first_event: Event, later: str, later_event
 
 def _explain_extra_write(candidates: Candidates, event: int) -> Finding:
     call, known = candidates.calls[event], candidates.effects[event]
-    again = " Its goal is met by another call." if event in candidates.right_arguments else ""
+    again = " Its goal is met by another call." if event in candidates.with_right_arguments else ""
     reason = f"{describe_call(call)} is a write that meets no goal.{again}"
     if known.basis == "name":
         reason += (

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
-from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, BindingScope, describe_binding
+from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, RunFacts, describe_binding
 from goalpath.schemas.matcher import Matcher
 from goalpath.text import patterns
 from goalpath.text.dates import find_dates
@@ -30,9 +30,7 @@ class ResolvedMatcher(NamedTuple):
     """What a failure adds in brackets after that value."""
 
 
-def resolve_matcher(
-    matcher: Matcher, expected: Any, scope: BindingScope, default_match: DefaultMatch
-) -> ResolvedMatcher:
+def resolve_matcher(matcher: Matcher, expected: Any, facts: RunFacts, default_match: DefaultMatch) -> ResolvedMatcher:
     """The matcher for an argument whose value in the goal's `args` is `expected`."""
     if matcher.exact:
         return ResolvedMatcher(partial(equal_as_json, expected), expected, "exactly")
@@ -44,11 +42,11 @@ def resolve_matcher(
         return ResolvedMatcher(
             lambda actual: any(default_match(c, actual) for c in choices), [*choices], "one of these"
         )
-    return _resolve_binding(matcher, scope, default_match)
+    return _resolve_binding(matcher, facts, default_match)
 
 
-def _resolve_binding(matcher: Matcher, scope: BindingScope, default_match: DefaultMatch) -> ResolvedMatcher:
-    value, description = scope.resolve(matcher), describe_binding(matcher)
+def _resolve_binding(matcher: Matcher, facts: RunFacts, default_match: DefaultMatch) -> ResolvedMatcher:
+    value, description = facts.resolve(matcher), describe_binding(matcher)
     if value is NOT_RESOLVED_YET or value is NOT_IN_RUN:
         return ResolvedMatcher(lambda _: value is NOT_RESOLVED_YET, None, f"{description}, which is not in this run")
     if matcher.run_date:

@@ -20,7 +20,7 @@ def measure_run(
     candidates: Candidates, messages: Sequence[Message], assignment: Assignment, late: set[int], *, passed: bool
 ) -> Metrics:
     """Orchestrate's metrics. `late` are the goals met out of order. An optional goal counts only if it was met."""
-    prepared, right = candidates.prepared, candidates.right_arguments
+    prepared, right = candidates.prepared, candidates.with_right_arguments
     left_out = prepared.optional.difference(assignment)
     counted = len(prepared.goals) - len(left_out)
     expected = prepared.tool_goals.keys() - left_out

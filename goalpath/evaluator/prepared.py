@@ -7,7 +7,7 @@ from goalpath.evaluator.arguments import ExpectedArguments, expected_arguments
 from goalpath.masking.case_secrets import CaseSecrets
 from goalpath.masking.masker import Masker
 from goalpath.schemas.case import Case, FailurePatterns
-from goalpath.schemas.goal import Assertion, CallPattern, Goal, Keyword, TextGoal, ToolGoal
+from goalpath.schemas.goal import Assertion, CallSpec, Goal, Keyword, TextGoal, ToolGoal
 from goalpath.schemas.graph import GoalGraph, binding_sources, build_graph, topological_order
 from goalpath.schemas.key_typos import find_key_typos
 from goalpath.schemas.tool import Tool
@@ -28,8 +28,8 @@ class PreparedCase:
     effects: DeclaredEffects
     """By tool name, the effects that the case or the tools declare."""
     failures: FailurePatterns
-    allowed: Sequence[CallPattern]
-    forbidden: Sequence[CallPattern]
+    allowed: Sequence[CallSpec]
+    forbidden: Sequence[CallSpec]
     goals: list[Goal]
     """In topological order."""
     tool_goals: dict[int, ToolGoal]

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from goalpath.evaluator.agent_context import AgentContext
-from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, BindingScope, describe_binding
+from goalpath.evaluator.bindings import NOT_IN_RUN, NOT_RESOLVED_YET, RunFacts, describe_binding
 from goalpath.schemas.goal import Keyword, TextGoal
 from goalpath.text.dates import Day
 from goalpath.text.keywords import mentions
@@ -38,13 +38,13 @@ class Stance(NamedTuple):
     problem: str = ""
 
 
-def find_missing_keywords(goal: TextGoal, text: str, scope: BindingScope, context: AgentContext) -> Iterator[str]:
+def find_missing_keywords(goal: TextGoal, text: str, facts: RunFacts, context: AgentContext) -> Iterator[str]:
     """The required keywords that `text` lacks, each worded for a message."""
     for word in goal.required_keywords:
         if not _states(goal, text, word, context):
             yield format_value(word)
     for binding in goal.goalpath.bound_keywords:
-        value = scope.resolve(binding)
+        value = facts.resolve(binding)
         if value is NOT_IN_RUN:
             yield f"{describe_binding(binding)} (which is not in this run)"
         elif value is not NOT_RESOLVED_YET:

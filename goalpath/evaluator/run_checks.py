@@ -47,7 +47,7 @@ class GuessedValue(NamedTuple):
     use: Event
 
 
-def list_guesses(candidates: Candidates) -> list[GuessedValue]:
+def list_guessed_values(candidates: Candidates) -> list[GuessedValue]:
     """A read with `provides` need not be made, but a run that uses one of its values must have obtained it first."""
     first_uses = _list_first_uses(candidates)
     guesses = []
@@ -59,7 +59,7 @@ def list_guesses(candidates: Candidates) -> list[GuessedValue]:
 
 
 def _find_guessed_values(candidates: Candidates) -> Iterator[Finding]:
-    for goal, value, use in list_guesses(candidates):
+    for goal, value, use in list_guessed_values(candidates):
         reason = (
             f"{locate(use)} uses {format_value(value)}, which no earlier result and no turn of the user gave. "
             f"The case gets it from {candidates.prepared.call_texts[goal]}."

@@ -131,7 +131,7 @@ class _RunScorer:
         )
 
     def _list_replaced_reads(self, assignment: Assignment) -> list[str]:
-        prepared, as_written = self.candidates.prepared, self.candidates.right_arguments
+        prepared, as_written = self.candidates.prepared, self.candidates.with_right_arguments
         goals = sorted(prepared.replaceable | prepared.any_tool)
         return [prepared.goals[goal].name for goal in goals if assignment.get(goal) not in as_written]
 

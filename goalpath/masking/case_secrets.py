@@ -18,7 +18,7 @@ from goalpath.masking.placeholders import (
 from goalpath.masking.redaction import rewrite_message
 from goalpath.masking.traversal import join_texts
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import CallPattern, TextGoal, ToolGoal
+from goalpath.schemas.goal import CallSpec, TextGoal, ToolGoal
 from goalpath.schemas.run import Run
 from goalpath.schemas.verdict import Verdict
 from goalpath.text.values import leaves, parse, to_text
@@ -88,7 +88,7 @@ class CaseSecrets:
         return Masker(self._masker).learn_messages(run.messages).learn(run.error, run.model_extra)
 
     def _collect_expected_values(self, case: Case) -> None:
-        calls: list[CallPattern] = [goal for goal in case.goal_details if isinstance(goal, ToolGoal)]
+        calls: list[CallSpec] = [goal for goal in case.goal_details if isinstance(goal, ToolGoal)]
         for call in (*calls, *case.goalpath.allowed, *case.goalpath.forbidden):
             choices = {path.rpartition(".")[2]: list(m.one_of or ()) for path, m in call.goalpath.matchers.items()}
             bound = {path for path, matcher in call.goalpath.matchers.items() if matcher.from_result}

@@ -10,7 +10,7 @@ from goalpath.evaluator.bindings import describe_binding
 from goalpath.masking.masker import mask_case
 from goalpath.report.console import pluralize, say
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, TextGoal, ToolGoal
+from goalpath.schemas.goal import CallSpec, Goal, InteractionGoal, TextGoal, ToolGoal
 from goalpath.text.values import format_arguments, format_value
 
 _CASES_IN_DETAIL = 10
@@ -95,7 +95,7 @@ def _describe_call(goal: ToolGoal) -> str:
     return f"{goal.tool_name}({', '.join(filter(None, [format_arguments(compared), *bound]))})"
 
 
-def _list_free_arguments(pattern: CallPattern) -> list[str]:
+def _list_free_arguments(pattern: CallSpec) -> list[str]:
     strategies, matchers = pattern.arg_matching or {}, pattern.goalpath.matchers
     ignored = (key for key, value in (pattern.args or {}).items() if strategies.get(key) == "ignore" or value == IGNORE)
     return [key for key in ignored if key not in matchers]

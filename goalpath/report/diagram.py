@@ -19,7 +19,7 @@ from goalpath.report.case_summary import describe_outcome
 from goalpath.report.console import print_with_margin, printable, styled, truncate
 from goalpath.report.display_names import SIGNS, STATUSES, reason_without_goal
 from goalpath.schemas.case import Case
-from goalpath.schemas.goal import CallPattern, Goal, InteractionGoal, TextGoal, ToolGoal
+from goalpath.schemas.goal import CallSpec, Goal, InteractionGoal, TextGoal, ToolGoal
 from goalpath.schemas.graph import build_graph
 from goalpath.schemas.matcher import Matcher
 from goalpath.schemas.verdict import GoalOutcome, Verdict
@@ -131,12 +131,12 @@ def _list_reply_requirements(goal: TextGoal) -> Iterator[Requirement]:
         yield "example, compared only by a judge", goal.reference_answer
 
 
-def _describe_pattern(pattern: CallPattern) -> str:
+def _describe_pattern(pattern: CallSpec) -> str:
     arguments = ", ".join(f"{path}: {requirement}" for path, requirement in _describe_arguments(pattern))
     return f"{pattern.tool_name}({arguments})" if arguments else pattern.tool_name
 
 
-def _describe_arguments(pattern: CallPattern) -> Iterator[Requirement]:
+def _describe_arguments(pattern: CallSpec) -> Iterator[Requirement]:
     args = {} if pattern.args is None or list(pattern.args) == ["IGNORE"] else pattern.args
     matchers, strategies = pattern.goalpath.matchers, pattern.arg_matching or {}
     for path in {**args, **strategies, **matchers}:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from goalpath.schemas.base import CASE_FORMAT_VERSION, ExtraKeysModel, NoExtraKeysModel, readable_up_to
-from goalpath.schemas.goal import Assertion, CallPattern, Goal, GoalDetail, Keyword, NullIsEmpty
+from goalpath.schemas.goal import Assertion, CallSpec, Goal, GoalDetail, Keyword, NullIsEmpty
 from goalpath.schemas.graph import find_graph_faults
 from goalpath.schemas.matcher import Pattern
 from goalpath.schemas.tool import Effect
@@ -17,9 +17,7 @@ def _default_to_any_arguments(value: object) -> object:
     return {**value, "args": {}} if isinstance(value, dict) and "args" not in value else value
 
 
-CallShorthand = Annotated[
-    CallPattern, BeforeValidator(_default_to_any_arguments, json_schema_input_type=str | CallPattern)
-]
+CallShorthand = Annotated[CallSpec, BeforeValidator(_default_to_any_arguments, json_schema_input_type=str | CallSpec)]
 
 
 class FailurePatterns(NoExtraKeysModel):

@@ -78,7 +78,7 @@ class TextSettings(GoalSettings):
     """The reply must say that it cannot be done, or that there is no such thing."""
 
 
-class CallPattern(ExtraKeysModel):
+class CallSpec(ExtraKeysModel):
     """A tool name and arguments, which a call may match."""
 
     tool_name: Name
@@ -88,7 +88,7 @@ class CallPattern(ExtraKeysModel):
     goalpath: CallSettings = CallSettings()
 
 
-class ToolGoal(CallPattern):
+class ToolGoal(CallSpec):
     """A tool call that the agent must make."""
 
     type: Literal["tool_call", "conversational_search"]

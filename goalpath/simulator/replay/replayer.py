@@ -10,7 +10,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from goalpath.evaluator.arguments import arguments_match
-from goalpath.evaluator.bindings import BindingScope, MissingDataPolicy
+from goalpath.evaluator.bindings import MissingDataPolicy, RunFacts
 from goalpath.evaluator.candidates import Candidates
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.formats.messages import assistant_messages, tool_call, tool_result
@@ -155,7 +155,7 @@ class Replayer:
 
     def _list_met_goals(self, candidates: Candidates, call: Call, by_goal: Mapping[str, RecordedCall]) -> Iterator[str]:
         # The agent was given the recorded results, so those are what a bound argument must come from.
-        scope = BindingScope(self._today, sources={goal: recorded.call for goal, recorded in by_goal.items()})
+        scope = RunFacts(self._today, sources={goal: recorded.call for goal, recorded in by_goal.items()})
         done = {write.goal for write in self._writes}
         for number, goal in self._prepared.tool_goals.items():
             expected = self._prepared.arguments[number]
