@@ -145,13 +145,13 @@ class _SearchState:
         """Another tool that the run calls with the goal's arguments, if it never calls the goal's own."""
         if not goal.args or any(call.tool == goal.tool_name for call in self.subject.list_successful_calls(self.run)):
             return None
-        expected, scope = expected_arguments(goal, None), RunFacts(self.run.day)
+        expected, facts = expected_arguments(goal, None), RunFacts(self.run.day)
         # A bound value is unknown here. Scoring the changed case checks it.
         bound = {path for path, matcher in goal.goalpath.matchers.items() if matcher.from_result}
         for call in unmatched:
             if call.tool not in self.subject.tool_names and self.subject.is_write(call) == self.subject.is_write(goal):
-                mismatches = find_mismatches(expected, call.arguments or {}, scope)
-                if all(mismatch.to_difference(scope).path in bound for mismatch in mismatches):
+                mismatches = find_mismatches(expected, call.arguments or {}, facts)
+                if all(mismatch.to_difference(facts).path in bound for mismatch in mismatches):
                     return call.tool
         return None
 
@@ -179,12 +179,12 @@ class _SearchState:
     def _match_other_calls(self, finding: Finding, goal: ToolGoal, unmatched: list[Call]) -> Iterator[RepairStep]:
         """A run makes many reads, and the one that the goal meant need not be the one in the finding."""
         expected = expected_arguments(goal, self.plan.tools.get(goal.tool_name))
-        scope = RunFacts(self.run.day)
+        facts = RunFacts(self.run.day)
         calls = (call for call in unmatched if call.tool == goal.tool_name and call.arguments is not None)
         pairs = [
             (
                 call,
-                tuple(found.to_difference(scope) for found in find_mismatches(expected, call.arguments or {}, scope)),
+                tuple(found.to_difference(facts) for found in find_mismatches(expected, call.arguments or {}, facts)),
             )
             for call in calls
         ]

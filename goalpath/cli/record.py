@@ -41,7 +41,7 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
     "--poll",
     is_flag=True,
     help="Run no proxy, but read an Orchestrate server's new runs. Log in with WO_API_KEY or GOALPATH_AGENT_TOKEN, "
-    "or give --upstream adk for the ADK's active environment.",
+    "or give --upstream adk for the active environment of Orchestrate's Agent Development Kit.",
 )
 @click.option(
     "--cassette",

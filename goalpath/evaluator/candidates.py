@@ -105,13 +105,13 @@ class Candidates:
         return RunFacts(self._run_facts.day, self.missing_data, sources)
 
     def is_allowed(self, call: Call) -> bool:
-        return any(self._matches_pattern(pattern, call, if_lenient=True) for pattern in self.prepared.allowed)
+        return any(self._matches_spec(spec, call, if_lenient=True) for spec in self.prepared.allowed)
 
     def find_forbidden_calls(self) -> list[int]:
-        if not (patterns := self.prepared.forbidden):
+        if not (specs := self.prepared.forbidden):
             return []
         events = (event for event in self.calls if not self.has_failed(event))
-        return [e for e in events if any(self._matches_pattern(p, self.calls[e], if_lenient=False) for p in patterns)]
+        return [e for e in events if any(self._matches_spec(p, self.calls[e], if_lenient=False) for p in specs)]
 
     def missing_keywords(self, goal: TextGoal, text: str, facts: RunFacts) -> list[str]:
         return list(find_missing_keywords(goal, text, facts, self.context))
@@ -128,8 +128,8 @@ class Candidates:
         tools = {*self.prepared.tools, *self.prepared.tool_names}
         return read_stances(goal, replies, tools, found_nothing=is_empty and not self._has_judge)
 
-    def missing_from_result(self, pattern: CallSpec, call: Call) -> list[Any]:
-        wanted = pattern.goalpath.result_contains
+    def missing_from_result(self, spec: CallSpec, call: Call) -> list[Any]:
+        wanted = spec.goalpath.result_contains
         if wanted and call.result is None:
             reason = f"The case looks at the result of {call.tool}, which is not in the run. Log results."
             return [] if self.missing_data.assume(reason) else list(wanted)
@@ -238,12 +238,12 @@ class Candidates:
             if expected.gives(key) or not is_harmless_extra(call, key, tool, self.context)
         }
 
-    def _matches_pattern(self, pattern: CallSpec, call: Call, *, if_lenient: bool) -> bool:
-        if call.tool != pattern.tool_name and not fnmatchcase(call.tool, pattern.tool_name):
+    def _matches_spec(self, spec: CallSpec, call: Call, *, if_lenient: bool) -> bool:
+        if call.tool != spec.tool_name and not fnmatchcase(call.tool, spec.tool_name):
             return False
-        expected = expected_arguments(pattern, self.prepared.tools.get(call.tool))
+        expected = expected_arguments(spec, self.prepared.tools.get(call.tool))
         matches = self._has_arguments(expected, call, self._run_facts, if_lenient=if_lenient)
-        return matches and not self.missing_from_result(pattern, call)
+        return matches and not self.missing_from_result(spec, call)
 
     def _meets_bound_goal(self, number: int, event: int, sources: Assignment) -> bool:
         key = number, event, *sources.items()

@@ -31,7 +31,10 @@ class ResolvedMatcher(NamedTuple):
 
 
 def resolve_matcher(matcher: Matcher, expected: Any, facts: RunFacts, default_match: DefaultMatch) -> ResolvedMatcher:
-    """The matcher for an argument whose value in the goal's `args` is `expected`."""
+    """The matcher for an argument whose value in the goal's `args` is `expected`.
+
+    `facts` are the run's date and its earlier results. Only `run_date` and `from_result` need them.
+    """
     if matcher.exact:
         return ResolvedMatcher(partial(equal_as_json, expected), expected, "exactly")
     if matcher.pattern is not None:

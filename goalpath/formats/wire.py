@@ -52,4 +52,7 @@ class WireProtocol(Protocol):
         """Whether this is a chat in this protocol."""
 
     def read(self, request: WireRequest, events: list[Event]) -> Exchange:
-        """The messages that were sent and received. May raise any of `messages.MALFORMED`."""
+        """The messages that were sent and received. May raise any of `messages.MALFORMED`.
+
+        To find a stored response, cassettes call it without `events`.
+        """

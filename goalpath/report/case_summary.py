@@ -31,7 +31,7 @@ def list_demands(case: Case) -> list[str]:
     demands += [f"call {tools[a]} before {tools[b]}" for a, b in case.edges if a in tools and b in tools]
     demands += [f"satisfy a judge: {assertion.check}" for assertion in case.assertions]
     settings = case.goalpath
-    demands += [f"not call {pattern.tool_name}" for pattern in settings.forbidden]
+    demands += [f"not call {spec.tool_name}" for spec in settings.forbidden]
     if settings.forbidden_keywords:
         demands.append(f"not say {_join(settings.forbidden_keywords)}")
     conduct = ["make no other write" if tools else "make no write"]
@@ -50,7 +50,7 @@ def list_allowed_variations(case: Case) -> list[str]:
             freedoms.append(f"choose {', '.join(free)} of {goal.tool_name} freely")
     for text in (goal for goal in case.named_goals if isinstance(goal, TextGoal) and goal.goalpath.optional_keywords):
         freedoms.append(f"leave {_join(text.goalpath.optional_keywords)} out of its reply")
-    freedoms += [f"also call {pattern.tool_name}" for pattern in case.goalpath.allowed]
+    freedoms += [f"also call {spec.tool_name}" for spec in case.goalpath.allowed]
     return list(dict.fromkeys(freedoms))
 
 
@@ -95,9 +95,9 @@ def _describe_call(goal: ToolGoal) -> str:
     return f"{goal.tool_name}({', '.join(filter(None, [format_arguments(compared), *bound]))})"
 
 
-def _list_free_arguments(pattern: CallSpec) -> list[str]:
-    strategies, matchers = pattern.arg_matching or {}, pattern.goalpath.matchers
-    ignored = (key for key, value in (pattern.args or {}).items() if strategies.get(key) == "ignore" or value == IGNORE)
+def _list_free_arguments(spec: CallSpec) -> list[str]:
+    strategies, matchers = spec.arg_matching or {}, spec.goalpath.matchers
+    ignored = (key for key, value in (spec.args or {}).items() if strategies.get(key) == "ignore" or value == IGNORE)
     return [key for key in ignored if key not in matchers]
 
 

@@ -87,8 +87,8 @@ def list_requirements(case: Case) -> list[Requirement]:
     """What a case requires or permits outside its graph."""
     return [
         *(("A judge checks", assertion.check) for assertion in case.assertions),
-        *(("Allowed", _describe_pattern(pattern)) for pattern in case.goalpath.allowed),
-        *(("Forbidden", _describe_pattern(pattern)) for pattern in case.goalpath.forbidden),
+        *(("Allowed", _describe_spec(spec)) for spec in case.goalpath.allowed),
+        *(("Forbidden", _describe_spec(spec)) for spec in case.goalpath.forbidden),
         *(("No reply contains", format_value(keyword)) for keyword in case.goalpath.forbidden_keywords),
     ]
 
@@ -131,14 +131,14 @@ def _list_reply_requirements(goal: TextGoal) -> Iterator[Requirement]:
         yield "example, compared only by a judge", goal.reference_answer
 
 
-def _describe_pattern(pattern: CallSpec) -> str:
-    arguments = ", ".join(f"{path}: {requirement}" for path, requirement in _describe_arguments(pattern))
-    return f"{pattern.tool_name}({arguments})" if arguments else pattern.tool_name
+def _describe_spec(spec: CallSpec) -> str:
+    arguments = ", ".join(f"{path}: {requirement}" for path, requirement in _describe_arguments(spec))
+    return f"{spec.tool_name}({arguments})" if arguments else spec.tool_name
 
 
-def _describe_arguments(pattern: CallSpec) -> Iterator[Requirement]:
-    args = {} if pattern.args is None or list(pattern.args) == ["IGNORE"] else pattern.args
-    matchers, strategies = pattern.goalpath.matchers, pattern.arg_matching or {}
+def _describe_arguments(spec: CallSpec) -> Iterator[Requirement]:
+    args = {} if spec.args is None or list(spec.args) == ["IGNORE"] else spec.args
+    matchers, strategies = spec.goalpath.matchers, spec.arg_matching or {}
     for path in {**args, **strategies, **matchers}:
         value = format_value(args[path], _MAX_VALUE_LENGTH) if path in args else "as above"
         strategy = strategies.get(path, "strict")

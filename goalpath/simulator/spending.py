@@ -61,8 +61,8 @@ def explain_spent_budget(max_cost: float, costs: list[float | None]) -> str | No
     return None
 
 
-class AgentMeter(Meter):
-    """For a `model:` agent, whose one client serves all trials."""
+class AgentCostMeter(Meter):
+    """Counts the tokens and cost of a `model:` agent, whose one client serves all trials."""
 
     def __init__(self, model: str) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ from goalpath.simulator.agents.interface import Agent
 from goalpath.simulator.agents.model_with_tools import ModelAgent
 from goalpath.simulator.agents.python_function import FunctionAgent
 from goalpath.simulator.config import AgentConfig
-from goalpath.simulator.spending import AgentMeter
+from goalpath.simulator.spending import AgentCostMeter
 from goalpath.simulator.user_code import UserCodeRunner
 from goalpath.tools.toolbox import open_toolbox
 
@@ -74,7 +74,7 @@ def _open_model_agent(name: str, config: AgentConfig, code: UserCodeRunner) -> I
     prompt = read_text(config.system_prompt).strip() if config.system_prompt else None
     with ExitStack() as toolboxes:
         agent = ModelAgent(
-            connect(name, api_base=config.api_base, timeout=config.turn_timeout, meter=AgentMeter(name)),
+            connect(name, api_base=config.api_base, timeout=config.turn_timeout, meter=AgentCostMeter(name)),
             prompt,
             lambda: toolboxes.enter_context(open_toolbox(source, allow_writes=config.allow_writes)),
         )

@@ -155,12 +155,12 @@ class Replayer:
 
     def _list_met_goals(self, candidates: Candidates, call: Call, by_goal: Mapping[str, RecordedCall]) -> Iterator[str]:
         # The agent was given the recorded results, so those are what a bound argument must come from.
-        scope = RunFacts(self._today, sources={goal: recorded.call for goal, recorded in by_goal.items()})
+        facts = RunFacts(self._today, sources={goal: recorded.call for goal, recorded in by_goal.items()})
         done = {write.goal for write in self._writes}
         for number, goal in self._prepared.tool_goals.items():
             expected = self._prepared.arguments[number]
             is_open = goal.tool_name == call.tool and goal.name not in done
-            if is_open and arguments_match(expected, candidates.relevant_arguments(expected, call), scope):
+            if is_open and arguments_match(expected, candidates.relevant_arguments(expected, call), facts):
                 yield goal.name
 
     def _explain_miss(self, call: Call, equal: list[RecordedCall]) -> str:
