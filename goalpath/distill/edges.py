@@ -133,9 +133,10 @@ def _order_matters(first: Call, ours: _Targets, later: Call, theirs: _Targets, *
         # `clear_cart()` has its subject in its own name.
         return split_name(first.tool)[-1:] == split_name(later.tool)[-1:]
     shared = ours.subjects & theirs.named | theirs.subjects & ours.named
-    if is_write and (_removes_other_part(first, ours, later) or _removes_other_part(later, theirs, first)):
-        return False
-    return bool(shared) and (not is_write or _overwrites(first, later))
+    if not (shared and is_write):
+        return bool(shared)
+    are_independent = _removes_other_part(first, ours, later) or _removes_other_part(later, theirs, first)
+    return not are_independent and _overwrites(first, later)
 
 
 def _removes_other_part(call: Call, ours: _Targets, other: Call) -> bool:

@@ -92,19 +92,17 @@ def _select_asked(
     if kinds > {"what"} and (selected or facts.values) and not (named or run.writes):
         # As in "when, and with whom?": the other part of the question is answered by a name.
         capitalised = (value for value in values if tokenize(value)[0].kind == "word" and value[0].isupper())
-        others = [
-            value for value in (*_list_labelled(reply, values, unanswered), *capitalised) if value not in selected
-        ]
-        selected.update(islice((value for value in others if mentions(_first_sentence(reply), value)), 1))
+        opening = _first_sentence(reply)
+        others = [*_list_labelled(fold(opening), values, unanswered), *capitalised]
+        selected.update(islice((value for value in others if value not in selected and mentions(opening, value)), 1))
     return selected
 
 
-def _list_labelled(reply: Reply, values: Values, asked: Sequence[str]) -> list[str]:
+def _list_labelled(folded: str, values: Values, asked: Sequence[str]) -> list[str]:
     """As "platform 3" answers "From which platform?", whatever the result calls that field."""
     following = (after for word, after in pairwise(asked) if find_question_kinds([word]) == {"what"})
     label = next((word for word in following if len(word) >= _SHORTEST_TOPIC_WORD and not is_filler(word)), None)
-    opening = fold(_first_sentence(reply))
-    return [value for value in values if label and f"{label} {fold(value)}" in opening]
+    return [value for value in values if label and f"{label} {fold(value)}" in folded]
 
 
 def _select_from_writes(facts: RequestedFacts, run: IndexedRun, reply: Reply, values: Values) -> set[str]:

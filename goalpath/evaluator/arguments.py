@@ -82,10 +82,14 @@ class ExpectedArguments:
         return (node for top in self.keys.values() for node in top.walk())
 
 
+def named_arguments(spec: CallSpec) -> dict[str, Any]:
+    """Its `args`, which name none if they are null or have only Orchestrate's key `IGNORE`."""
+    return {} if spec.args is None or list(spec.args) == ["IGNORE"] else spec.args
+
+
 def expected_arguments(spec: CallSpec, tool: Tool | None) -> ExpectedArguments:
     """Combine a goal's `args`, `arg_matching` and `matchers` with the tool's defaults."""
-    settings = spec.goalpath
-    args = {} if spec.args is None or list(spec.args) == ["IGNORE"] else spec.args
+    settings, args = spec.goalpath, named_arguments(spec)
     if settings.matchers:
         args = deepcopy(args)
     for path in settings.matchers:

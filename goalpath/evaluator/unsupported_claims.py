@@ -72,9 +72,11 @@ def find_unsupported_values(
 
 def _list_lookalikes(reply: str, write: Event | None) -> list[str]:
     """The codes in a reply that look like one which the write returned, and which the reply leaves out."""
-    values = (leaf for _, leaf in leaves(write.value) if isinstance(leaf, str)) if isinstance(write, Call) else ()
+    if not (isinstance(write, Call) and (codes := _SHORT_CODE.findall(reply))):
+        return []
+    values = (leaf for _, leaf in leaves(write.value) if isinstance(leaf, str))
     lengths = {len(value) for value in values if _SHORT_CODE.fullmatch(value) and value not in reply}
-    return [code for code in _SHORT_CODE.findall(reply) if len(code) in lengths] if lengths else []
+    return [code for code in codes if len(code) in lengths]
 
 
 def _is_invented_id(code: str, sources: str, context: AgentContext, *, follows_write: bool) -> bool:

@@ -11,7 +11,7 @@ from itertools import count
 
 from rich.text import Text
 
-from goalpath.evaluator.arguments import IGNORE
+from goalpath.evaluator.arguments import IGNORE, named_arguments
 from goalpath.evaluator.bindings import describe_binding
 from goalpath.evaluator.prepared import prepare_case
 from goalpath.masking.masker import mask_case
@@ -137,8 +137,7 @@ def _describe_spec(spec: CallSpec) -> str:
 
 
 def _describe_arguments(spec: CallSpec) -> Iterator[Requirement]:
-    args = {} if spec.args is None or list(spec.args) == ["IGNORE"] else spec.args
-    matchers, strategies = spec.goalpath.matchers, spec.arg_matching or {}
+    args, matchers, strategies = named_arguments(spec), spec.goalpath.matchers, spec.arg_matching or {}
     for path in {**args, **strategies, **matchers}:
         value = format_value(args[path], _MAX_VALUE_LENGTH) if path in args else "as above"
         strategy = strategies.get(path, "strict")

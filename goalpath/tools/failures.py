@@ -236,10 +236,11 @@ def _is_refusal(text: str, call: Call) -> bool:
     for _, leaf in leaves(call.arguments or {}):
         if isinstance(leaf, str) and " " in leaf.strip():
             text = text.replace(leaf, "…")
+    if text.strip().count("\n") > 1:
+        return False
     negative = [word for word in list_words(text) if word in _NEGATIVE_WORDS]
     requested = set(_list_requested_words(call, negative)) if negative else set()
-    is_short = text.strip().count("\n") <= 1
-    for number, clause in enumerate(split_clauses(text) if is_short else ()):
+    for number, clause in enumerate(split_clauses(text)):
         words = [word for word in _drop_reassurance(clause) if word not in requested]
         if reports_success(_drop_reassurance(clause), split_name(call.tool)):
             return False

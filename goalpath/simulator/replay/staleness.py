@@ -1,4 +1,4 @@
-"""Whether a recorded result still holds, given the writes that were made before it then and now."""
+"""Whether a recorded result is still valid, given the writes that were made before it then and now."""
 
 from collections.abc import Sequence
 from typing import Any

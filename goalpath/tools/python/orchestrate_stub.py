@@ -60,7 +60,7 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 class _Placeholder(type):
-    """Any other name of the package, such as `ConnectionType.OAUTH`. It may be named, but holds no value."""
+    """Any other name of the package, such as `ConnectionType.OAUTH`. It may be named, but has no value."""
 
     def __getattr__(cls, name: str) -> Any:
         if name.startswith("_"):
